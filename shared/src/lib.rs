@@ -1,0 +1,18 @@
+//! What r2a's server and browser share: text, the model, its file format and the messages that
+//! pass between a page and its inference worker. Nothing here does I/O.
+
+pub mod protocol;
+pub mod text;
+
+#[cfg(feature = "model")]
+pub mod archive;
+#[cfg(feature = "model")]
+pub mod bundle;
+#[cfg(feature = "model")]
+pub mod lexicon;
+#[cfg(feature = "model")]
+pub mod live;
+#[cfg(feature = "model")]
+pub mod lstm;
+#[cfg(feature = "model")]
+pub mod model;

@@ -1,0 +1,41 @@
+//! Highlight to attention for one text, split so that a drag repeats as little as possible.
+
+use burn::prelude::*;
+
+use crate::bundle::Bundle;
+use crate::lstm::Lengths;
+use crate::model::{Batch, Dropout, rationale_features};
+
+/// An encoded text, ready for any number of highlights.
+pub struct OpenText {
+    prepared: Tensor<2>,
+    lengths: Lengths,
+}
+
+impl OpenText {
+    /// Encodes the pieces of one or more texts, none of them empty.
+    pub fn new<'a>(bundle: &Bundle, texts: impl IntoIterator<Item = &'a [u32]>) -> Self {
+        let device = bundle.model.invariant_map.weight.device();
+        let batch = Batch::new(texts, &bundle.lexicon, &mut Dropout::off(), &device);
+        Self { prepared: bundle.model.prepare_generator(bundle.model.encode(&batch)), lengths: batch.lengths }
+    }
+
+    /// The generator's score for each piece. Read them back and pass them to [`Self::attention`].
+    pub fn scores(&self, bundle: &Bundle, marks: &[bool], frequencies: &[f32]) -> Tensor<2> {
+        let features = rationale_features(marks, frequencies, &self.prepared.device());
+        bundle.model.generator.scores(self.prepared.clone(), features, &self.lengths)
+    }
+
+    /// Each text's softmax over its pieces. On a GPU this would take five more dispatches.
+    pub fn attention(&self, scores: &TensorData) -> Vec<Vec<f32>> {
+        let scores: Vec<f32> = scores.iter().collect();
+        self.lengths.ranges().map(|text| softmax(&scores[text])).collect()
+    }
+}
+
+fn softmax(scores: &[f32]) -> Vec<f32> {
+    let highest = scores.iter().copied().fold(f32::MIN, f32::max);
+    let weights: Vec<f32> = scores.iter().map(|score| (score - highest).exp()).collect();
+    let total: f64 = weights.iter().copied().map(f64::from).sum();
+    weights.into_iter().map(|weight| weight / total as f32).collect()
+}

@@ -1,0 +1,75 @@
+//! The recurrence as a Burn backend extension.
+
+#[cfg(feature = "gpu")]
+use burn::backend::Cube;
+#[cfg(feature = "cpu")]
+use burn::backend::Flex;
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Backend, Dispatch, backend_extension};
+use burn::tensor::Tensor;
+
+use super::Lengths;
+
+/// Runs both directions of every text from a zero state.
+///
+/// `gates` is the input side, `[tokens, 8 * units]`, and `weights` is `[2, units, 4 * units]`.
+/// The result is `[tokens, 2 * units]`.
+pub fn recur(gates: Tensor<2>, weights: Tensor<3>, lengths: &Lengths) -> Tensor<2> {
+    let [_, units, _] = weights.dims();
+    assert_eq!(weights.dims(), [2, units, 4 * units]);
+    assert_eq!(gates.dims(), [lengths.tokens(), 8 * units]);
+    Tensor::from_dispatch(Dispatch::recur(gates.into_dispatch(), weights.into_dispatch(), lengths.clone()))
+}
+
+#[backend_extension(Flex: cfg(feature = "cpu"), Cube: cfg(feature = "gpu"), Autodiff: cfg(feature = "train"))]
+pub trait Recurrence: Backend {
+    fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self>;
+}
+
+/// What a forward pass leaves for the backward pass.
+#[derive(Clone, Debug)]
+pub struct Trace<T> {
+    /// The gates after their sigmoid or tanh, `[tokens, 8 * units]`.
+    pub activations: T,
+    pub cells: T,
+    pub states: T,
+}
+
+#[cfg(feature = "train")]
+pub struct Unrolled<T> {
+    pub gate_gradients: T,
+    /// The state that each token started from. With it the weights' gradient is one product.
+    pub previous_states: T,
+}
+
+/// A device's two kernels.
+pub trait Kernels: Backend {
+    fn forward(
+        gates: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        lengths: &Lengths,
+    ) -> Trace<FloatTensor<Self>>;
+
+    /// `transposed` is the weights as `[2, 4 * units, units]`.
+    #[cfg(feature = "train")]
+    fn backward(
+        trace: Trace<FloatTensor<Self>>,
+        state_gradients: FloatTensor<Self>,
+        transposed: FloatTensor<Self>,
+        lengths: &Lengths,
+    ) -> Unrolled<FloatTensor<Self>>;
+}
+
+#[cfg(feature = "cpu")]
+impl Recurrence for Flex {
+    fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self> {
+        Self::forward(gates, weights, &lengths).states
+    }
+}
+
+#[cfg(feature = "gpu")]
+impl Recurrence for Cube {
+    fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self> {
+        Self::forward(gates, weights, &lengths).states
+    }
+}

@@ -1,0 +1,46 @@
+use burn::module::Param;
+use burn::prelude::*;
+
+use super::{Attention, D_INVARIANT, Init, matrix};
+use crate::lstm::{Lengths, PackedBiLstm, recur};
+
+const UNITS: usize = 25;
+const D_RATIONALE: usize = 2;
+
+/// Turns a rationale into attention scores.
+///
+/// Its LSTM reads `[invariant vector; rationale bit; frequency]`. The input weights are kept in
+/// two parts, because a new highlight changes only the last two inputs.
+#[derive(Module, Debug)]
+pub struct Generator {
+    lstm: PackedBiLstm,
+    rationale: Param<Tensor<2>>,
+    attention: Attention,
+}
+
+impl Generator {
+    pub fn new(init: &mut Init) -> Self {
+        Self {
+            lstm: PackedBiLstm::new(D_INVARIANT, UNITS, init),
+            rationale: init.by_fan([D_RATIONALE, 8 * UNITS], UNITS),
+            attention: Attention::new(2 * UNITS, init),
+        }
+    }
+
+    /// The part of the work that no highlight changes.
+    pub fn prepare(&self, invariant: Tensor<2>) -> Tensor<2> {
+        self.lstm.input.forward(invariant)
+    }
+
+    /// `[tokens, 1]`, from [`Self::prepare`] and [`rationale_features`].
+    pub fn scores(&self, prepared: Tensor<2>, features: Tensor<2>, lengths: &Lengths) -> Tensor<2> {
+        let gates = features.matmul(self.rationale.val()) + prepared;
+        self.attention.scores(recur(gates, self.lstm.recurrent.val(), lengths))
+    }
+}
+
+/// `[tokens, 2]`: each piece's rationale bit, and how often the task marks that piece.
+pub fn rationale_features(marks: &[bool], frequencies: &[f32], device: &Device) -> Tensor<2> {
+    let pairs = marks.iter().zip(frequencies).flat_map(|(&mark, &frequency)| [f32::from(mark), frequency]);
+    matrix(pairs.collect(), D_RATIONALE, device)
+}

@@ -1,0 +1,39 @@
+use burn::nn::Linear;
+use burn::prelude::*;
+use burn::tensor::activation::relu;
+
+use super::{Attention, D_STATE, Dropout, Init, softmax_by_text};
+use crate::lstm::Lengths;
+
+const D_HIDDEN: usize = 50;
+
+/// One task's attention over the encoder's states, and its output layers.
+#[derive(Module, Debug)]
+pub struct Head {
+    attention: Attention,
+    hidden: Linear,
+    output: Linear,
+}
+
+pub struct Prediction {
+    /// `[texts, outputs]`, before any softmax or sigmoid.
+    pub logits: Tensor<2>,
+    /// `[texts, tokens]`.
+    pub attention: Tensor<2>,
+}
+
+impl Head {
+    pub fn new(outputs: usize, init: &mut Init) -> Self {
+        Self {
+            attention: Attention::new(D_STATE, init),
+            hidden: init.linear(D_STATE, D_HIDDEN),
+            output: init.linear(D_HIDDEN, outputs),
+        }
+    }
+
+    pub fn forward(&self, states: Tensor<2>, lengths: &Lengths, dropout: &mut Dropout) -> Prediction {
+        let attention = softmax_by_text(self.attention.scores(states.clone()), lengths);
+        let hidden = relu(self.hidden.forward(attention.clone().matmul(states)));
+        Prediction { logits: self.output.forward(dropout.forward(hidden)), attention }
+    }
+}

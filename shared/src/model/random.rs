@@ -1,0 +1,98 @@
+//! All randomness comes from generators that the caller holds, never from a device's global one.
+//! So a run can be resumed exactly, and is the same on every device up to rounding.
+
+use burn::module::Param;
+use burn::nn::Linear;
+use burn::prelude::*;
+use rand::{Rng, RngExt, SeedableRng};
+
+pub type Random = rand::rngs::ChaCha8Rng;
+
+/// The generator for one `purpose` at one `step` of a run.
+pub fn seeded(seed: u64, purpose: &str, step: usize) -> Random {
+    let name = purpose.bytes().fold(0u64, |name, byte| name.wrapping_mul(257).wrapping_add(byte.into()));
+    let mut key = [0; 32];
+    key[..24].copy_from_slice([seed, name, step as u64].map(u64::to_le_bytes).as_flattened());
+    Random::from_seed(key)
+}
+
+/// Draws initial weights as PyTorch does, which the papers' settings assume.
+pub struct Init {
+    random: Random,
+    device: Device,
+}
+
+impl Init {
+    pub fn new(seed: u64, purpose: &str, device: &Device) -> Self {
+        Self { random: seeded(seed, purpose, 0), device: device.clone() }
+    }
+
+    pub fn uniform<const D: usize>(&mut self, shape: [usize; D], bound: f32) -> Param<Tensor<D>> {
+        let count = shape.iter().product();
+        let values: Vec<f32> = (0..count).map(|_| self.random.random_range(-bound..bound)).collect();
+        Param::from_tensor(Tensor::from_data(TensorData::new(values, shape), &self.device))
+    }
+
+    /// Uniform within `1 / sqrt(fan)` of zero.
+    pub fn by_fan<const D: usize>(&mut self, shape: [usize; D], fan: usize) -> Param<Tensor<D>> {
+        self.uniform(shape, (fan as f32).sqrt().recip())
+    }
+
+    pub fn linear(&mut self, d_input: usize, d_output: usize) -> Linear {
+        self.linear_with_fan(d_input, d_output, d_input)
+    }
+
+    pub fn linear_with_fan(&mut self, d_input: usize, d_output: usize, fan: usize) -> Linear {
+        Linear { weight: self.by_fan([d_input, d_output], fan), bias: Some(self.by_fan([d_output], fan)) }
+    }
+}
+
+/// Dropout at a rate of 26 / 256, or about 0.1: one random byte decides each value.
+pub struct Dropout(Option<Random>);
+
+impl Dropout {
+    const DROPPED: u8 = 26;
+
+    pub fn on(random: Random) -> Self {
+        Self(Some(random))
+    }
+
+    pub fn off() -> Self {
+        Self(None)
+    }
+
+    pub fn apply_to(&mut self, values: &mut [f32]) {
+        let Some(random) = &mut self.0 else { return };
+        let scale = 256.0 / (256.0 - f32::from(Self::DROPPED));
+        let mut draws = vec![0; values.len()];
+        random.fill_bytes(&mut draws);
+        for (value, draw) in values.iter_mut().zip(draws) {
+            *value *= if draw < Self::DROPPED { 0.0 } else { scale };
+        }
+    }
+
+    pub fn forward(&mut self, input: Tensor<2>) -> Tensor<2> {
+        if self.0.is_none() {
+            return input;
+        }
+        let [rows, columns] = input.dims();
+        let mut mask = vec![1.0; rows * columns];
+        self.apply_to(&mut mask);
+        let mask = super::matrix(mask, columns, &input.device());
+        input * mask
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dropout_drops_a_tenth_and_keeps_the_mean() {
+        let mut values = vec![1.0; 100_000];
+        Dropout::on(seeded(1, "test", 0)).apply_to(&mut values);
+        let dropped = values.iter().filter(|&&value| value == 0.0).count();
+        assert!((9_700..10_500).contains(&dropped), "{dropped}");
+        assert!((values.iter().sum::<f32>() / 100_000.0 - 1.0).abs() < 0.01);
+    }
+}

@@ -1,0 +1,41 @@
+//! What a page and its inference worker say to each other.
+//!
+//! The page first posts the bundle's bytes, and the worker answers [`Reply::Ready`]. From then on
+//! each [`Request`] gets one reply. Requests and replies travel as JSON text.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::Span;
+
+/// Where the server offers the bundle, relative to the page.
+pub const BUNDLE_URL: &str = "model.r2a";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// A text to open. Without one, the worker uses the text that it has already encoded.
+    pub text: Option<String>,
+    pub highlights: Vec<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reply {
+    /// The worker is listening, and wants the bundle.
+    Started,
+    Ready(ModelSummary),
+    Attention {
+        /// A weight for each of [`crate::text::words`].
+        weights: Vec<f32>,
+        /// From highlight to weights, without opening the text.
+        milliseconds: f64,
+    },
+    /// This worker cannot take this text, but can take others.
+    Declined(String),
+    /// This worker is of no more use.
+    Failed(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelSummary {
+    pub tasks: Vec<String>,
+    pub credits: Vec<String>,
+}

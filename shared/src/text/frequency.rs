@@ -1,0 +1,61 @@
+use std::collections::HashMap;
+
+/// How often each piece occurs in a task's annotated texts, and how often it is marked there.
+#[derive(Clone, Debug)]
+pub struct MarkCounts {
+    unknown: u32,
+    marked_and_seen: HashMap<u32, (u64, u64)>,
+}
+
+impl MarkCounts {
+    /// `unknown` stands for many different words, so its frequency is always zero.
+    pub fn new(unknown: u32) -> Self {
+        Self { unknown, marked_and_seen: HashMap::new() }
+    }
+
+    pub fn add(&mut self, ids: &[u32], marks: &[bool]) {
+        for (&id, &mark) in ids.iter().zip(marks).filter(|(id, _)| **id != self.unknown) {
+            let (marked, seen) = self.marked_and_seen.entry(id).or_default();
+            *marked += u64::from(mark);
+            *seen += 1;
+        }
+    }
+
+    /// The share of each piece's occurrences that are marked, or zero for one never seen.
+    pub fn frequencies(&self, ids: &[u32]) -> Vec<f32> {
+        ids.iter().map(|id| share(self.get(id))).collect()
+    }
+
+    /// What [`Self::frequencies`] will give once this text, with these marks, has been added.
+    pub fn frequencies_once_added(&self, ids: &[u32], marks: &[bool]) -> Vec<f32> {
+        let mut open = Self::new(self.unknown);
+        open.add(ids, marks);
+        let both = |id| (self.get(id).0 + open.get(id).0, self.get(id).1 + open.get(id).1);
+        ids.iter().map(|id| share(both(id))).collect()
+    }
+
+    fn get(&self, id: &u32) -> (u64, u64) {
+        self.marked_and_seen.get(id).copied().unwrap_or_default()
+    }
+}
+
+fn share((marked, seen): (u64, u64)) -> f32 {
+    marked as f32 / seen.max(1) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_live_figure_is_the_one_stored_afterwards() {
+        let mut counts = MarkCounts::new(0);
+        counts.add(&[1, 1, 2, 0], &[true, false, false, true]);
+        let (ids, marks) = ([1, 1, 3, 0, 2], [true, true, true, true, false]);
+        assert_eq!(counts.frequencies(&ids), [0.5, 0.5, 0.0, 0.0, 0.0]);
+        let live = counts.frequencies_once_added(&ids, &marks);
+        assert_eq!(live, [0.75, 0.75, 1.0, 0.0, 0.0]);
+        counts.add(&ids, &marks);
+        assert_eq!(counts.frequencies(&ids), live);
+    }
+}

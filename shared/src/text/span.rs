@@ -1,0 +1,69 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A position in a text, counted in Unicode code points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CodePoint(pub usize);
+
+/// A stretch of text, end exclusive. It is written `[start, end]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "[usize; 2]", into = "[usize; 2]")]
+pub struct Span {
+    pub start: CodePoint,
+    pub end: CodePoint,
+}
+
+impl Span {
+    pub const fn new(start: usize, end: usize) -> Self {
+        Self { start: CodePoint(start), end: CodePoint(end) }
+    }
+}
+
+impl From<[usize; 2]> for Span {
+    fn from([start, end]: [usize; 2]) -> Self {
+        Self::new(start, end)
+    }
+}
+
+impl From<Span> for [usize; 2] {
+    fn from(span: Span) -> Self {
+        [span.start.0, span.end.0]
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}, {}]", self.start.0, self.end.0)
+    }
+}
+
+/// For each of `units`, which are in text order, whether a highlight overlaps it.
+/// Highlights may come in any order and overlap each other.
+pub fn overlapped(units: &[Span], highlights: &[Span]) -> Vec<bool> {
+    let mut highlights = highlights.to_vec();
+    highlights.sort_unstable();
+    let mut ahead = highlights.into_iter().peekable();
+    let mut reach = CodePoint(0);
+    units
+        .iter()
+        .map(|unit| {
+            while let Some(highlight) = ahead.next_if(|highlight| highlight.start < unit.end) {
+                reach = reach.max(highlight.end);
+            }
+            reach > unit.start
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn touching_is_not_overlapping_and_order_does_not_matter() {
+        let units = [[0, 3], [4, 10], [10, 11], [12, 15], [16, 18]].map(Span::from);
+        let highlights = [[13, 17], [5, 8], [3, 4], [13, 14], [11, 12]].map(Span::from);
+        assert_eq!(overlapped(&units, &highlights), [false, true, false, true, true]);
+    }
+}

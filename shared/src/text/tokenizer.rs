@@ -1,0 +1,145 @@
+use std::ops::Range;
+
+use tokenizers::models::wordpiece::WordPiece;
+use tokenizers::normalizers::BertNormalizer;
+use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
+use tokenizers::{Model, Normalizer, OffsetType, PreTokenizedString, PreTokenizer};
+
+use super::{MAX_PIECES, Span, TextError, Word, overlapped, validate, words};
+
+/// Uncased BERT WordPiece, applied to each shown word, so that a piece lies in exactly one.
+pub struct Tokenizer {
+    model: WordPiece,
+    unknown: u32,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the vocabulary must list one word piece a line, [UNK] among them")]
+pub struct VocabularyError;
+
+/// A text's words and pieces. Every word has at least one piece.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tokens {
+    pub words: Vec<Span>,
+    pub ids: Vec<u32>,
+    pub pieces: Vec<Span>,
+    pieces_of_word: Vec<Range<usize>>,
+}
+
+impl Tokenizer {
+    /// Reads the contents of a BERT `vocab.txt`.
+    pub fn new(vocabulary: &str) -> Result<Self, VocabularyError> {
+        let model = WordPiece::read_bytes(vocabulary.as_bytes())
+            .and_then(|ids| WordPiece::builder().vocab(ids).build());
+        let model = model.map_err(|_| VocabularyError)?;
+        let unknown = model.token_to_id("[UNK]").ok_or(VocabularyError)?;
+        Ok(Self { model, unknown })
+    }
+
+    /// The id of whatever the vocabulary cannot spell.
+    pub fn unknown(&self) -> u32 {
+        self.unknown
+    }
+
+    pub fn tokenize(&self, text: &str) -> Result<Tokens, TextError> {
+        validate(text, &[])?;
+        let mut tokens = Tokens::default();
+        for word in words(text) {
+            let first = tokens.ids.len();
+            // Most words are in the vocabulary as they stand, and need no alignment table.
+            let whole = word.text.is_ascii().then(|| word.text.to_ascii_lowercase());
+            match whole.and_then(|whole| self.model.token_to_id(&whole)) {
+                Some(id) => tokens.push(id, word.span),
+                None => match self.split(word) {
+                    Ok(pieces) if !pieces.is_empty() => {
+                        pieces.into_iter().for_each(|(id, span)| tokens.push(id, span));
+                    }
+                    _ => tokens.push(self.unknown, word.span),
+                },
+            }
+            if tokens.ids.len() > MAX_PIECES {
+                return Err(TextError::TooManyPieces);
+            }
+            tokens.words.push(word.span);
+            tokens.pieces_of_word.push(first..tokens.ids.len());
+        }
+        Ok(tokens)
+    }
+
+    fn split(&self, word: Word) -> tokenizers::Result<Vec<(u32, Span)>> {
+        let mut text = PreTokenizedString::from(word.text);
+        text.normalize(|part| BertNormalizer::default().normalize(part))?;
+        BertPreTokenizer.pre_tokenize(&mut text)?;
+        text.tokenize(|part| self.model.tokenize(part.get()))?;
+        let encoding = text.into_encoding(None, 0, OffsetType::Char)?;
+        let base = word.span.start.0;
+        let spans = encoding.get_offsets().iter().map(|(from, to)| Span::new(base + from, base + to));
+        Ok(encoding.get_ids().iter().copied().zip(spans).collect())
+    }
+}
+
+impl Tokens {
+    /// The rationale bits: a piece is marked if a highlight overlaps it.
+    pub fn marks(&self, highlights: &[Span]) -> Vec<bool> {
+        overlapped(&self.pieces, highlights)
+    }
+
+    /// A word's weight is the sum over its pieces.
+    pub fn sum_by_word(&self, piece_weights: &[f32]) -> Vec<f32> {
+        self.pieces_of_word.iter().map(|pieces| piece_weights[pieces.clone()].iter().sum()).collect()
+    }
+
+    fn push(&mut self, id: u32, span: Span) {
+        self.ids.push(id);
+        self.pieces.push(span);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const VOCABULARY: &str = "[UNK]\niyi\nama\nso\n##guk\ncafe\ndon\n'\nt\n!";
+
+    fn tokenize(text: &str) -> Tokens {
+        Tokenizer::new(VOCABULARY).unwrap().tokenize(text).unwrap()
+    }
+
+    fn pieces(text: &str) -> Vec<(&'static str, String)> {
+        let tokens = tokenize(text);
+        let name = |id: u32| VOCABULARY.lines().nth(id as usize).unwrap();
+        let quote = |span: &Span| text.chars().take(span.end.0).skip(span.start.0).collect();
+        tokens.ids.iter().zip(&tokens.pieces).map(|(&id, span)| (name(id), quote(span))).collect()
+    }
+
+    #[test]
+    fn pieces_point_into_the_original_text() {
+        let expected = [
+            ("[UNK]", "👍🏽"),
+            ("iyi", "İyi"),
+            ("ama", "AMA"),
+            ("so", "so"),
+            ("##guk", "ğuk"),
+            ("cafe", "Café"),
+        ];
+        assert_eq!(pieces("👍🏽 İyi AMA soğuk Café"), expected.map(|(id, quote)| (id, quote.into())));
+    }
+
+    #[test]
+    fn a_word_that_normalises_to_nothing_still_has_a_piece() {
+        assert_eq!(pieces("\u{301}"), [("[UNK]", "\u{301}".into())]);
+    }
+
+    #[test]
+    fn marks_are_by_piece_and_weights_by_word() {
+        let tokens = tokenize("don't soguk");
+        assert_eq!(tokens.marks(&[Span::new(9, 10)]), [false, false, false, false, true]);
+        assert_eq!(tokens.sum_by_word(&[1.0, 2.0, 4.0, 8.0, 16.0]), [7.0, 24.0]);
+    }
+
+    #[test]
+    fn too_many_pieces_are_refused() {
+        let tokenizer = Tokenizer::new(VOCABULARY).unwrap();
+        assert_eq!(tokenizer.tokenize(&"!".repeat(MAX_PIECES + 1)), Err(TextError::TooManyPieces));
+    }
+}
