@@ -1,0 +1,62 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use r2a_shared::text::{MarkCounts, Span};
+use serde::Serialize;
+
+use super::{Computing, print_line};
+use crate::data::stream_rows;
+use crate::files;
+use crate::learn::attend::{Highlighted, attend};
+
+#[derive(Args)]
+pub struct Attend {
+    /// JSON Lines with text and rationales. How often a word is highlighted is counted over the whole file
+    file: PathBuf,
+    /// A bundle from `r2a train` [default: the built-in one]
+    #[arg(long, value_name = "BUNDLE")]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    computing: Computing,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    id: &'a serde_json::Value,
+    tokens: &'a [Span],
+    attention: Vec<f32>,
+}
+
+impl Attend {
+    pub fn run(self) -> Result<()> {
+        let (bundle, _) = files::open_bundle(self.model.as_deref(), &self.computing.open()?.device)?;
+        let tokenizer = &bundle.lexicon.tokenizer;
+        let mut counts = MarkCounts::new(tokenizer.unknown());
+        let mut rows = Vec::new();
+        for row in stream_rows(&self.file)? {
+            let row = row?;
+            let tokens = row.tokenize(tokenizer)?;
+            let marks = tokens.marks(row.rationales.as_deref().unwrap_or_default());
+            if row.rationales.is_some() {
+                counts.add(&tokens.ids, &marks);
+            }
+            rows.push((row.id, tokens, marks));
+        }
+        let bare = rows.iter().filter(|(_, _, marks)| !marks.contains(&true)).count();
+        if bare > 0 {
+            eprintln!(
+                "warning: {bare} of {} rows have no highlight; their attention comes from the text alone",
+                rows.len()
+            );
+        }
+        let texts = rows.iter().map(|(_, tokens, marks)| Highlighted {
+            ids: &tokens.ids,
+            marks: marks.clone(),
+            frequencies: counts.frequencies(&tokens.ids),
+        });
+        attend(&bundle, texts).zip(&rows).try_for_each(|(by_piece, (id, tokens, _))| {
+            print_line(&Line { id, tokens: &tokens.words, attention: tokens.sum_by_word(&by_piece) })
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! The command line. Results go to standard output; progress and warnings to standard error.
+
+mod attend;
+mod bench;
+mod data;
+mod fit;
+mod predict;
+mod serve;
+mod terminal;
+mod train;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::{Args, Parser};
+use serde::Serialize;
+
+use crate::device::{Compute, DeviceChoice};
+
+/// Text classifiers from a few labels and the highlights that explain them
+#[derive(Parser)]
+#[command(name = "r2a", version)]
+enum Command {
+    /// Serve the web app
+    Serve(serve::Serve),
+    /// Train R2A on source tasks, and write a bundle
+    Train(train::Train),
+    /// Turn each row's highlights into attention
+    Attend(attend::Attend),
+    /// Fit a classifier to annotated rows
+    Fit(fit::Fit),
+    /// Label rows with a fitted classifier
+    Predict(predict::Predict),
+    /// Time the encoder's forward and backward pass
+    Bench(bench::Bench),
+    /// Fetch a public corpus as source tasks
+    #[command(subcommand)]
+    Data(data::Corpus),
+}
+
+#[derive(Args)]
+struct Computing {
+    /// Where to compute
+    #[arg(long, value_enum, default_value_t = DeviceChoice::Auto)]
+    device: DeviceChoice,
+    /// One seed gives one result on the CPU
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+impl Computing {
+    fn open(&self) -> Result<Compute> {
+        let compute = self.device.open()?;
+        eprintln!("Device: {}", compute.description);
+        Ok(compute)
+    }
+}
+
+pub fn run() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Serve(command) => command.run(),
+        Command::Train(command) => command.run(),
+        Command::Attend(command) => command.run(),
+        Command::Fit(command) => command.run(),
+        Command::Predict(command) => command.run(),
+        Command::Bench(command) => command.run(),
+        Command::Data(command) => command.run(),
+    };
+    let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match result {
+        Err(error) if !error.is::<OutputError>() || !error.downcast_ref().is_some_and(reader_left) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Marks a failure on standard output, where a closed pipe (`| head`) is no fault.
+#[derive(Debug)]
+struct OutputError;
+
+impl std::fmt::Display for OutputError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("cannot write the results")
+    }
+}
+
+fn print_line(value: &impl Serialize) -> Result<()> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    anyhow::Context::context(io::stdout().write_all(&line), OutputError)
+}
+
+fn parse_weight(text: &str) -> Result<f32> {
+    let weight = text.parse()?;
+    ensure!((0.0..=1000.0).contains(&weight), "a weight is from 0 to 1000");
+    Ok(weight)
+}

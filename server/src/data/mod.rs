@@ -1,0 +1,10 @@
+//! Data files: rows in JSON Lines, the restaurant corpus and pretrained word vectors.
+
+mod download;
+mod label;
+pub mod restaurants;
+mod rows;
+pub mod vectors;
+
+pub use label::{Classes, Label};
+pub use rows::{Place, Row, read_rows, stream_rows};

@@ -1,0 +1,68 @@
+//! Makes the frozen embedding table from an uncased BERT-family model's input embeddings.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use nalgebra::DMatrix;
+use r2a_shared::lexicon::Lexicon;
+use safetensors::{Dtype, SafeTensors};
+
+use super::download::download;
+use crate::files;
+
+const COMPONENTS: usize = 128;
+const DEVIATION: f32 = 0.5;
+const MAX_BYTES: u64 = 2 << 30;
+
+/// `model` is a folder with `vocab.txt` and `model.safetensors`, or a name on the Hugging Face hub.
+pub fn lexicon_of(model: &str) -> Result<Lexicon> {
+    let read = |file: &str| match Path::new(model) {
+        folder if folder.is_dir() => files::read(&folder.join(file)),
+        _ => download(&format!("https://huggingface.co/{model}/resolve/main/{file}"), MAX_BYTES),
+    };
+    let vocabulary = String::from_utf8(read("vocab.txt")?).context("vocab.txt is not UTF-8")?;
+    let weights = read("model.safetensors")?;
+    let weights = SafeTensors::deserialize(&weights).context("model.safetensors is damaged")?;
+    let (_, table) = (weights.iter().find(|(name, _)| name.ends_with("word_embeddings.weight")))
+        .context("model.safetensors has no word_embeddings.weight")?;
+    let rows = vocabulary.lines().count();
+    ensure!(
+        rows > 1
+            && table.dtype() == Dtype::F32
+            && matches!(table.shape(), &[found, width] if found == rows && width > 0),
+        "the word embeddings must be 32-bit floats, with a row for each of the {rows} lines of vocab.txt"
+    );
+    let values = table.data().as_chunks().0.iter().copied().map(f32::from_le_bytes);
+    let table = DMatrix::from_iterator(table.shape()[1], rows, values);
+    ensure!(table.iter().all(|value| value.is_finite()), "the word embeddings are not all finite");
+    Ok(Lexicon::new(vocabulary, principal_components(table, COMPONENTS).as_slice())?)
+}
+
+/// Centres the columns, projects them on their leading components and scales the result.
+fn principal_components(mut vectors: DMatrix<f32>, count: usize) -> DMatrix<f32> {
+    let mean = vectors.column_mean();
+    vectors.column_iter_mut().for_each(|mut vector| vector -= &mean);
+    let eigen = (&vectors * vectors.transpose()).cast::<f64>().symmetric_eigen();
+    let mut order: Vec<usize> = (0..vectors.nrows()).collect();
+    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    order.truncate(count);
+    let projected = eigen.eigenvectors.select_columns(&order).transpose().cast::<f32>() * vectors;
+    let variance =
+        projected.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>() / projected.len() as f64;
+    projected * (DEVIATION / (variance.sqrt() as f32).max(1e-12))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_direction_of_most_spread_is_kept() {
+        let points = DMatrix::from_vec(2, 4, vec![13.0, 5.1, 7.0, 5.1, 13.0, 4.9, 7.0, 4.9]);
+        let kept = principal_components(points, 1);
+        let sign = kept[0].signum();
+        for (found, expected) in kept.iter().zip([0.5, -0.5, 0.5, -0.5]) {
+            assert!((found * sign - expected).abs() < 1e-4, "{kept}");
+        }
+    }
+}

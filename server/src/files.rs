@@ -1,0 +1,53 @@
+//! Reading models, and writing files whole or not at all.
+
+use std::borrow::Cow;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use burn::tensor::Device;
+use r2a_shared::bundle::Bundle;
+use tempfile::NamedTempFile;
+
+static BUILT_IN_BUNDLE: &[u8] = include_bytes!("../../static/default.r2a");
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The bundle at `path`, or else the built-in one, and the bytes that it was read from.
+pub fn open_bundle(path: Option<&Path>, device: &Device) -> Result<(Bundle, Cow<'static, [u8]>)> {
+    let (bytes, name) = match path {
+        Some(path) => (Cow::from(read(path)?), path),
+        None => (Cow::from(BUILT_IN_BUNDLE), Path::new("the built-in bundle")),
+    };
+    let bundle =
+        Bundle::from_bytes(&bytes, device).with_context(|| format!("cannot use {}", name.display()))?;
+    Ok((bundle, bytes))
+}
+
+/// Writes beside `path` and then renames, so that a failure leaves the earlier file as it was.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> Result<()> {
+        let mut draft = draft_beside(path)?;
+        draft.as_file_mut().write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fails now if [`write_whole`] would for want of a folder or a permission, not after training.
+pub fn check_writable(path: &Path) -> Result<()> {
+    draft_beside(path).map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn draft_beside(path: &Path) -> Result<NamedTempFile> {
+    ensure!(!path.exists() || path.is_file(), "it is not a regular file");
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "there is no folder {}", folder.display());
+    // Opened here so that it gets ordinary permissions, not those of a private temporary file.
+    Ok(tempfile::Builder::new().prefix(".r2a-").make_in(folder, |path| fs::File::create_new(path))?)
+}

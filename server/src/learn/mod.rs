@@ -1,0 +1,51 @@
+//! Learning: machine rationales, R2A on the source tasks, and the target classifier.
+
+pub mod attend;
+pub mod document;
+mod optimizer;
+pub mod progress;
+pub mod rationalizer;
+pub mod sampling;
+pub mod schedule;
+pub mod source;
+mod supervised;
+pub mod target;
+
+use burn::tensor::Device;
+use r2a_shared::lexicon::Lexicon;
+use r2a_shared::model::{Batch, Dropout, Init, Random, seeded};
+
+use document::Document;
+use progress::Progress;
+
+/// What every stage of a run needs.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub lexicon: &'a Lexicon,
+    pub device: &'a Device,
+    pub seed: u64,
+    pub progress: &'a dyn Progress,
+}
+
+impl Run<'_> {
+    fn init(&self, purpose: &str) -> Init {
+        Init::new(self.seed, purpose, self.device)
+    }
+
+    fn random(&self, purpose: &str, step: usize) -> Random {
+        seeded(self.seed, purpose, step)
+    }
+
+    fn batch(&self, documents: &[&Document], dropout: &mut Dropout) -> Batch {
+        Batch::new(documents.iter().map(|document| &document.ids[..]), self.lexicon, dropout, self.device)
+    }
+}
+
+/// Which published or measured settings to start from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Preset {
+    /// Settings that train in minutes on a laptop
+    Default,
+    /// The settings of Bao et al. (2018) and their code, which take far longer
+    Paper,
+}

@@ -1,0 +1,94 @@
+//! Trains R2A on source tasks and, if there is any, unlabelled text from the target domain.
+
+mod figures;
+mod losses;
+mod settings;
+mod state;
+mod task;
+mod update;
+
+use std::path::Path;
+
+use anyhow::Result;
+use burn::module::Module;
+use r2a_shared::model::R2a;
+use sha2::{Digest, Sha256};
+
+pub use figures::DevFigures;
+pub use settings::{Settings, Weights};
+pub use task::SourceTask;
+
+use super::Run;
+use super::rationalizer::rationalize;
+use state::State;
+use update::Problem;
+
+/// Returns the model at its best dev check. It resumes from `checkpoint` if that exists, and
+/// rewrites it after each task's rationales and each check.
+pub fn train(
+    tasks: &mut [SourceTask],
+    mut unlabelled: Vec<Vec<u32>>,
+    settings: &Settings,
+    checkpoint: &Path,
+    run: Run,
+) -> Result<(R2a, DevFigures)> {
+    unlabelled.retain(|text| !text.is_empty());
+    unlabelled.iter_mut().for_each(|text| text.truncate(settings.target_pieces.unwrap_or(usize::MAX)));
+    let mut fingerprint = Sha256::new();
+    // One text's vectors tell one embedding table from another.
+    let vectors = run.lexicon.embed(&tasks[0].train[0].ids);
+    serde_json::to_writer(&mut fingerprint, &(&*tasks, &unlabelled, vectors, settings, run.seed))?;
+    let mut state = State::new(tasks, hex::encode(fingerprint.finalize()), run);
+    if checkpoint.exists() {
+        state = state.resume(checkpoint, run)?;
+        run.progress.note(&format!(
+            "Resuming from {} at update {}",
+            checkpoint.display(),
+            state.position.updates
+        ));
+    }
+    for (index, task) in tasks.iter_mut().enumerate() {
+        if index == state.position.rationales.len() {
+            let complete = task.documents().all(|document| document.marks.is_some());
+            let machine = if complete { Vec::new() } else { rationalize(task, &settings.rationalizer, run)? };
+            state
+                .position
+                .rationales
+                .push(machine.iter().map(|marks| marks.as_deref().map(to_bits)).collect());
+            state.save(checkpoint)?;
+        }
+        let machine = state.position.rationales[index].iter().map(|bits| bits.as_deref().map(from_bits));
+        task.fill_rationales(&machine.collect::<Vec<_>>())?;
+        let (name, texts, marked) = (&task.about.name, task.train.len(), 100.0 * task.marked_share());
+        run.progress
+            .note(&format!("{name}: rationales mark {marked:.0}% of the pieces in {texts} training texts"));
+    }
+
+    let (problem, schedule) = (Problem::new(tasks, &unlabelled, settings, run), &settings.schedule);
+    let (mut critic_streams, mut streams) = (problem.streams("critic"), problem.streams("model"));
+    run.progress.begin("R2A", schedule.max_steps);
+    while !schedule.is_over(state.position.updates, &state.position.overall) {
+        if settings.weights.wasserstein > 0.0 {
+            problem.train_critic(&mut state, &mut critic_streams);
+        }
+        problem.train_model(&mut state, &mut streams);
+        let updates = state.position.updates;
+        run.progress.reached(updates);
+        if schedule.checks_at(updates) {
+            let dev = DevFigures::measure(&problem, &state.model.valid(), &state.critic.valid(), updates);
+            let figures = dev.to_string();
+            state.observe(dev, &settings.weights)?;
+            state.save(checkpoint)?;
+            run.progress.figures(&figures);
+        }
+    }
+    Ok((state.best, state.position.best))
+}
+
+fn to_bits(marks: &[bool]) -> String {
+    marks.iter().map(|&mark| if mark { '1' } else { '0' }).collect()
+}
+
+fn from_bits(bits: &str) -> Vec<bool> {
+    bits.chars().map(|bit| bit == '1').collect()
+}

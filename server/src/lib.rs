@@ -1,0 +1,8 @@
+//! r2a's command line, training and web server.
+
+pub mod cli;
+pub mod data;
+pub mod device;
+pub mod files;
+pub mod http;
+pub mod learn;

@@ -1,0 +1,57 @@
+use std::io::{Cursor, Write};
+
+use r2a::data::{read_rows, restaurants};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use zip::write::SimpleFileOptions;
+
+use crate::support::Folder;
+
+/// A made-up corpus in CEBaB's layout.
+fn corpus() -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for name in ["train_inclusive", "train_exclusive", "dev", "test"] {
+        let reviews = json!([
+            {"id": "a", "description": name, "food_aspect_majority": "Positive", "noise_aspect_majority": "Negative"},
+            {"id": "b", "description": "unsure", "food_aspect_majority": "no majority", "noise_aspect_majority": ""},
+        ]);
+        zip.start_file(format!("CEBaB-v1.1/{name}.json"), SimpleFileOptions::default()).unwrap();
+        zip.write_all(reviews.to_string().as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// Serves the corpus on loopback while the runtime lives.
+fn mirror() -> (tokio::runtime::Runtime, String) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}/corpus.zip", listener.local_addr().unwrap());
+    let app = axum::Router::new().route("/corpus.zip", axum::routing::get(async || corpus()));
+    runtime.spawn(axum::serve(listener, app).into_future());
+    (runtime, url)
+}
+
+#[test]
+fn each_task_takes_the_reviews_with_a_majority_on_its_aspect() {
+    let ((_runtime, url), folder) = (mirror(), Folder::new());
+    let tasks =
+        restaurants::fetch(&url, &hex::encode(Sha256::digest(corpus())), &folder.path("out")).unwrap();
+    assert_eq!(tasks.len(), 4);
+    for (file, text, label) in
+        [("food/train", "train_inclusive", "positive"), ("noise/dev", "dev", "negative")]
+    {
+        let rows = read_rows(&folder.path(&format!("out/restaurant-{file}.jsonl"))).unwrap();
+        let found: Vec<_> =
+            rows.iter().map(|row| (row.text.as_str(), row.required_label().unwrap().to_string())).collect();
+        assert_eq!(found, [(text, label.into())]);
+    }
+    assert!(String::from_utf8(folder.read("out/restaurant-food/CREDIT.txt")).unwrap().contains("CC BY 4.0"));
+}
+
+#[test]
+fn a_wrong_or_missing_download_writes_nothing() {
+    let ((_runtime, url), folder) = (mirror(), Folder::new());
+    folder.refuses(&format!("data restaurants --out out --url {url}"), "is not the expected corpus");
+    folder.refuses(&format!("data restaurants --out out --url {url}.gone"), "404");
+    assert!(!folder.path("out").exists());
+}

@@ -1,0 +1,76 @@
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+
+use flate2::read::GzDecoder;
+
+use crate::support::Folder;
+use crate::train::sources;
+
+struct Server {
+    child: Child,
+    address: String,
+}
+
+impl Server {
+    fn start(folder: &Folder, arguments: &str) -> Self {
+        let mut child = folder
+            .command(&format!("serve --addr 127.0.0.1:0 {arguments}"))
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let line =
+            BufReader::new(child.stdout.take().unwrap()).lines().next().expect("the server starts").unwrap();
+        Self { child, address: line.split('/').nth(2).unwrap().into() }
+    }
+
+    /// The head and the body, exactly as they were sent.
+    fn get(&self, path: &str, header: &str) -> (String, Vec<u8>) {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        write!(stream, "GET {path} HTTP/1.0\r\n{header}\r\n\r\n").unwrap();
+        let mut response = Vec::new();
+        stream.read_to_end(&mut response).unwrap();
+        let body =
+            response.split_off(response.windows(4).position(|window| window == b"\r\n\r\n").unwrap() + 4);
+        (String::from_utf8(response).unwrap(), body)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+    }
+}
+
+#[test]
+fn the_given_bundle_is_served_compressed_and_cacheable() {
+    let folder = sources();
+    folder.run("train --source stars --out b --updates 1");
+    let server = Server::start(&folder, "--model b");
+    let (head, body) = server.get("/model.r2a", "Accept-Encoding: br, gzip");
+    let mut plain = Vec::new();
+    GzDecoder::new(&body[..]).read_to_end(&mut plain).unwrap();
+    assert!(head.contains("content-encoding: gzip") && plain == folder.read("b"));
+    assert!(server.get("/model.r2a", "Accept-Encoding: gzip;q=0").1 == plain);
+
+    let cached =
+        format!("If-None-Match: {}", head.lines().find_map(|line| line.strip_prefix("etag: ")).unwrap());
+    let (head, body) = server.get("/model.r2a", &cached);
+    assert!(head.starts_with("HTTP/1.0 304") && body.is_empty(), "{head}");
+    let (head, _) = Server::start(&folder, "").get("/model.r2a", &cached);
+    assert!(head.starts_with("HTTP/1.0 200"), "another bundle has another tag: {head}");
+}
+
+#[test]
+fn the_binary_serves_the_app_from_any_folder() {
+    let folder = Folder::new();
+    let server = Server::start(&folder, "");
+    for (path, expected) in
+        [("/healthz", "200 OK"), ("/", "location: playground"), ("/playground", "text/html"), ("/x", "404")]
+    {
+        let (head, _) = server.get(path, "Accept: */*");
+        assert!(head.contains(expected), "{path}: {head}");
+    }
+    folder.refuses(&format!("serve --addr {}", server.address), "cannot listen on");
+}

@@ -1,0 +1,128 @@
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use r2a_shared::model::seeded;
+use rand::seq::IndexedRandom;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const R2A: &str = env!("CARGO_BIN_EXE_r2a");
+
+/// A scratch folder that commands run in.
+pub struct Folder(TempDir);
+
+pub struct Printed {
+    pub lines: Vec<Value>,
+    pub log: String,
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn write_rows(&self, name: &str, rows: &[Value]) {
+        self.write(name, rows.iter().map(|row| format!("{row}\n")).collect::<String>());
+    }
+
+    /// `r2a` with these space-separated arguments, on the CPU unless they say otherwise.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(R2A);
+        command.current_dir(&self.0).args(arguments.split_whitespace());
+        if !arguments.contains("--device")
+            && !arguments.starts_with("serve")
+            && !arguments.starts_with("data")
+        {
+            command.args(["--device", "cpu"]);
+        }
+        command
+    }
+
+    #[track_caller]
+    pub fn run(&self, arguments: &str) -> Printed {
+        let output = self.command(arguments).output().unwrap();
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "r2a {arguments}: {log}");
+        Printed {
+            lines: serde_json::Deserializer::from_slice(&output.stdout)
+                .into_iter()
+                .map(Result::unwrap)
+                .collect(),
+            log,
+        }
+    }
+
+    /// Asserts a clean failure, not a panic, whose message holds `cause`.
+    #[track_caller]
+    pub fn refuses(&self, arguments: &str, cause: &str) {
+        let output = self.command(arguments).output().unwrap();
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(1) && log.contains(cause),
+            "r2a {arguments}: {}: {log}",
+            output.status
+        );
+    }
+}
+
+/// Reviews whose label depends on the highlighted word alone. There are three classes.
+pub fn reviews(count: usize, seed: u64) -> Vec<Value> {
+    let classes = [
+        ("bad", ["awful", "terrible", "horrible"]),
+        ("good", ["wonderful", "excellent", "delicious"]),
+        ("costly", ["expensive", "costly", "price"]),
+    ];
+    let filler = ["we", "came", "on", "monday", "with", "two", "friends", "by", "train", "the", "table"];
+    let mut random = seeded(seed, "reviews", 0);
+    let review = |index: usize| {
+        let (label, words) = classes[index % 3];
+        let mut some = |count| filler.sample(&mut random, count).copied().collect::<Vec<_>>().join(" ");
+        let (before, after) = (some(1 + index % 4), some(1 + index % 5));
+        let word = words.choose(&mut random).unwrap();
+        let start = before.len() + 1;
+        json!({"id": index, "text": format!("{before} {word} {after}"), "label": label, "rationales": [[start, start + word.len()]]})
+    };
+    (0..count).map(review).collect()
+}
+
+pub fn without(key: &str, mut rows: Vec<Value>) -> Vec<Value> {
+    rows.iter_mut().for_each(|row| drop(row.as_object_mut().unwrap().remove(key)));
+    rows
+}
+
+pub fn numbers(list: &Value) -> Vec<f64> {
+    list.as_array().unwrap().iter().map(|number| number.as_f64().expect("a number, and so not NaN")).collect()
+}
+
+#[track_caller]
+pub fn assert_same_attention(found: &[Value], expected: &[Value], tolerance: f64) {
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(expected) {
+        assert_eq!(found["tokens"], expected["tokens"]);
+        let mut pairs = numbers(&found["attention"]).into_iter().zip(numbers(&expected["attention"]));
+        assert!(pairs.all(|(a, b)| (a - b).abs() <= tolerance), "{found}\nis not\n{expected}");
+    }
+}
+
+/// The mean attention that `lines` give to the highlighted word of each of [`reviews`].
+pub fn attention_on_highlights(lines: &[Value], rows: &[Value]) -> f64 {
+    let weight = |(line, row): (&Value, &Value)| {
+        let word = line["tokens"].as_array().unwrap().iter().position(|span| *span == row["rationales"][0]);
+        numbers(&line["attention"])[word.unwrap()]
+    };
+    lines.iter().zip(rows).map(weight).sum::<f64>() / rows.len() as f64
+}
