@@ -1,0 +1,42 @@
+//! What the engine asks of the browser.
+
+use js_sys::{ArrayBuffer, Function, Promise, Reflect};
+use leptos::prelude::window;
+use r2a_shared::protocol::BUNDLE_URL;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Response, UrlSearchParams};
+
+use super::Backend;
+
+/// The backend that `?backend=` asks for.
+pub fn forced_backend() -> Option<Backend> {
+    let name = UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?.get("backend")?;
+    [Backend::Cpu, Backend::WebGpu].into_iter().find(|backend| backend.name().eq_ignore_ascii_case(&name))
+}
+
+pub async fn fetch_bundle() -> Result<ArrayBuffer, String> {
+    let failed = |_| "it did not download".to_owned();
+    let response: Response =
+        JsFuture::from(window().fetch_with_str(BUNDLE_URL)).await.map_err(failed)?.unchecked_into();
+    if !response.ok() {
+        return Err(format!("the server answered {}", response.status()));
+    }
+    Ok(JsFuture::from(response.array_buffer().map_err(failed)?).await.map_err(failed)?.unchecked_into())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Adapter {
+    Hardware,
+    Software,
+}
+
+/// Asked here, before the large WebGPU module is downloaded for nothing.
+pub async fn adapter() -> Option<Adapter> {
+    let get = |object: &JsValue, name: &str| Reflect::get(object, &name.into()).ok();
+    let gpu = get(&window().navigator(), "gpu")?;
+    let request: Function = get(&gpu, "requestAdapter")?.dyn_into().ok()?;
+    let adapter = JsFuture::from(Promise::from(request.call0(&gpu).ok()?)).await.ok()?;
+    let is_fallback = get(&get(&adapter, "info")?, "isFallbackAdapter");
+    Some(if is_fallback.is_some_and(|flag| flag.is_truthy()) { Adapter::Software } else { Adapter::Hardware })
+}

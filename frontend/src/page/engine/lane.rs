@@ -1,0 +1,77 @@
+use js_sys::ArrayBuffer;
+use r2a_shared::protocol::{Reply, Request};
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, MessageEvent, Worker, WorkerOptions};
+
+use super::{Backend, Question, Version};
+
+/// One worker, with at most one request in flight, so that the newest highlight never queues
+/// behind more than one older one.
+pub struct Lane {
+    worker: Worker,
+    pub started: bool,
+    has_bundle: bool,
+    pub idle: bool,
+    /// The question that was last sent.
+    pub asked: Version,
+    /// The text that it last gave weights for, and how long they took.
+    pub answered: Option<(usize, f64)>,
+    /// The text that it last turned down.
+    pub declined: Option<usize>,
+}
+
+impl Lane {
+    pub fn spawn(backend: Backend, on_reply: impl Fn(Reply) + Clone + 'static) -> Result<Self, String> {
+        let options = WorkerOptions::new();
+        options.set_name(&format!("{}_worker", backend.name()));
+        let worker =
+            Worker::new_with_options("worker.js", &options).map_err(|_| "its worker did not start")?;
+        let on_error = on_reply.clone();
+        let on_error = Closure::<dyn Fn(Event)>::new(move |_| {
+            on_error(Reply::Failed("its worker did not load, or stopped".into()))
+        });
+        let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+            let reply = serde_json::from_str(&event.data().as_string().unwrap_or_default());
+            on_reply(reply.unwrap_or_else(|error| Reply::Failed(error.to_string())));
+        });
+        worker.set_onerror(Some(on_error.into_js_value().unchecked_ref()));
+        worker.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+        Ok(Self {
+            worker,
+            started: false,
+            has_bundle: false,
+            idle: false,
+            asked: Version::default(),
+            answered: None,
+            declined: None,
+        })
+    }
+
+    pub fn offer_bundle(&mut self, bundle: &ArrayBuffer) {
+        if self.started && !self.has_bundle {
+            self.has_bundle = true;
+            self.worker.post_message(bundle).unwrap_throw();
+        }
+    }
+
+    /// Sends the question, unless the worker is busy or has already had it.
+    pub fn offer(&mut self, question: &Question) {
+        if self.idle && self.asked != question.version {
+            let text = (self.asked.text != question.version.text).then(|| question.passage.text.clone());
+            let request = Request { text, highlights: question.highlights.clone() };
+            self.worker.post_message(&serde_json::to_string(&request).unwrap_throw().into()).unwrap_throw();
+            (self.idle, self.asked) = (false, question.version);
+        }
+    }
+
+    /// How long its latest answer on `text` took, if it has given one.
+    pub fn time_on(&self, text: usize) -> Option<f64> {
+        self.answered.filter(|(answered, _)| *answered == text).map(|(_, milliseconds)| milliseconds)
+    }
+}
+
+impl Drop for Lane {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}

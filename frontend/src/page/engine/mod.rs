@@ -1,0 +1,249 @@
+//! Keeps attention up to date with a draft, on whichever worker suits.
+//!
+//! The CPU answers first. With a hardware adapter, WebGPU takes over once it has warmed up on the
+//! open text, and hands back if it is lost, or misses the frame budget where the CPU met it.
+
+mod browser;
+mod lane;
+
+use std::sync::Arc;
+
+use js_sys::ArrayBuffer;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use r2a_shared::protocol::{ModelSummary, Reply};
+use r2a_shared::text::Span;
+
+use super::passage::{Draft, Passage};
+use browser::Adapter;
+use lane::Lane;
+
+const FRAME_MILLISECONDS: f64 = 16.0;
+/// One slow answer may be a hiccup, or a kernel being compiled.
+const SLOW_ANSWERS_ALLOWED: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Backend {
+    Cpu,
+    WebGpu,
+}
+
+impl Backend {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::WebGpu => "webgpu",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Answer {
+    pub weights: Arc<[f32]>,
+    pub backend: Backend,
+    pub milliseconds: f64,
+    version: Version,
+}
+
+/// Counts texts opened, and changes of text or highlight.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Version {
+    text: usize,
+    change: usize,
+}
+
+#[derive(Default)]
+struct Question {
+    passage: Arc<Passage>,
+    highlights: Vec<Span>,
+    version: Version,
+}
+
+#[derive(Clone, Copy)]
+pub struct Engine {
+    /// The latest weights for the open text. They may trail the highlight during a drag.
+    pub answer: RwSignal<Option<Answer>>,
+    pub busy: RwSignal<bool>,
+    pub model: RwSignal<Option<ModelSummary>>,
+    pub software_adapter: RwSignal<bool>,
+    /// Why the CPU is at work where WebGPU was expected.
+    pub notice: RwSignal<Option<String>>,
+    /// Why there are no weights.
+    pub error: RwSignal<Option<String>>,
+    state: StoredValue<State, LocalStorage>,
+}
+
+#[derive(Default)]
+struct State {
+    forced: Option<Backend>,
+    bundle: Option<ArrayBuffer>,
+    question: Question,
+    cpu: Option<Lane>,
+    gpu: Option<Lane>,
+    looked_for_gpu: bool,
+    slow_gpu_answers: usize,
+    broken: bool,
+}
+
+impl Engine {
+    pub fn follow(draft: Draft) -> Self {
+        let engine = Self {
+            answer: RwSignal::default(),
+            busy: RwSignal::new(true),
+            model: RwSignal::default(),
+            software_adapter: RwSignal::default(),
+            notice: RwSignal::default(),
+            error: RwSignal::default(),
+            state: StoredValue::new_local(State { forced: browser::forced_backend(), ..State::default() }),
+        };
+        spawn_local(async move {
+            let bundle = browser::fetch_bundle().await;
+            engine.update(|state| match bundle {
+                Ok(bundle) => state.bundle = Some(bundle),
+                Err(cause) => engine.fail(state, Backend::Cpu, &cause),
+            });
+        });
+        Effect::new(move || {
+            let passage = draft.passage.get();
+            let highlights = passage.highlights(&draft.marks.read());
+            engine.update(|state| engine.ask(state, passage, highlights));
+        });
+        engine
+    }
+
+    /// Applies a change, then gives each worker whatever it should now be doing.
+    fn update(self, change: impl FnOnce(&mut State)) {
+        let state = &mut *self.state.write_value();
+        change(state);
+        if state.broken {
+            return self.busy.set(false);
+        }
+        let text = state.question.version.text;
+        let wants_gpu = match state.forced {
+            Some(backend) => backend == Backend::WebGpu,
+            // Not before the first weights are drawn: its download would delay them.
+            None => self.answer.read_untracked().is_some(),
+        };
+        if wants_gpu && !std::mem::replace(&mut state.looked_for_gpu, true) {
+            self.look_for_gpu();
+        }
+        let gpu_leads = match (&state.gpu, state.forced) {
+            (Some(gpu), _) if gpu.declined == Some(text) => false,
+            (Some(gpu), None) => gpu.time_on(text).is_some(),
+            (_, forced) => forced == Some(Backend::WebGpu),
+        };
+        if !gpu_leads && state.cpu.is_none() {
+            self.spawn(state, Backend::Cpu);
+        }
+        for (lane, leads) in [(&mut state.cpu, !gpu_leads), (&mut state.gpu, gpu_leads)] {
+            let (Some(lane), Some(bundle)) = (lane, &state.bundle) else { continue };
+            lane.offer_bundle(bundle);
+            let warming_up = state.forced.is_none() && !gpu_leads && lane.asked.text != text;
+            if leads || warming_up {
+                lane.offer(&state.question);
+            }
+        }
+        let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
+        self.busy.set(shown != Some(state.question.version) && self.error.read_untracked().is_none());
+    }
+
+    fn ask(self, state: &mut State, passage: Arc<Passage>, highlights: Vec<Span>) {
+        let mut version = state.question.version;
+        version.change += 1;
+        if !Arc::ptr_eq(&passage, &state.question.passage) {
+            version.text += 1;
+            self.answer.set(None);
+            if !state.broken {
+                self.error.set(None);
+            }
+            if state.gpu.is_some() {
+                self.notice.set(None);
+            }
+        }
+        state.question = Question { passage, highlights, version };
+    }
+
+    fn look_for_gpu(self) {
+        spawn_local(async move {
+            let adapter = browser::adapter().await;
+            self.software_adapter.set(adapter == Some(Adapter::Software));
+            self.update(|state| match (adapter, state.forced) {
+                (Some(Adapter::Hardware), _) | (Some(_), Some(_)) => self.spawn(state, Backend::WebGpu),
+                (None, Some(_)) => self.fail(state, Backend::WebGpu, "this browser offers no adapter"),
+                (_, None) => {}
+            });
+        });
+    }
+
+    fn spawn(self, state: &mut State, backend: Backend) {
+        match Lane::spawn(backend, move |reply| self.update(|state| self.receive(state, backend, reply))) {
+            Ok(lane) => *state.lane(backend) = Some(lane),
+            Err(cause) => self.fail(state, backend, &cause),
+        }
+    }
+
+    fn receive(self, state: &mut State, backend: Backend, reply: Reply) {
+        let text = state.question.version.text;
+        let Some(lane) = state.lane(backend) else { return };
+        lane.idle = reply != Reply::Started;
+        let version = lane.asked;
+        match reply {
+            Reply::Started => lane.started = true,
+            Reply::Ready(model) => self.model.set(Some(model)),
+            Reply::Failed(cause) => self.fail(state, backend, &cause),
+            _ if version.text != text => {}
+            Reply::Declined(reason) => {
+                lane.declined = Some(text);
+                match backend {
+                    Backend::Cpu => self.error.set(Some(format!("No attention: {reason}."))),
+                    Backend::WebGpu => self.notice.set(Some(format!("Running on the CPU: {reason}."))),
+                }
+            }
+            Reply::Attention { weights, milliseconds } => {
+                let warming_up = lane.time_on(text).is_none();
+                lane.answered = Some((text, milliseconds));
+                // A warm-up's time is mostly compilation, so it is shown only for want of another.
+                let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
+                if shown < Some(version) {
+                    self.answer.set(Some(Answer { weights: weights.into(), backend, milliseconds, version }));
+                }
+                if backend == Backend::WebGpu && !warming_up && state.gpu_is_too_slow(milliseconds) {
+                    self.fail(state, backend, "it was slower here");
+                }
+            }
+        }
+    }
+
+    fn fail(self, state: &mut State, backend: Backend, cause: &str) {
+        state.gpu = None;
+        match backend {
+            Backend::WebGpu => {
+                state.forced = Some(Backend::Cpu);
+                // The weights on show are computed again, so that they are the CPU's own.
+                state.question.version.change += 1;
+                self.notice.set(Some(format!("Running on the CPU instead of WebGPU: {cause}.")));
+            }
+            Backend::Cpu => {
+                (state.cpu, state.broken) = (None, true);
+                self.notice.set(None);
+                self.error.set(Some(format!("The model cannot run: {cause}. Reload the page to try again.")));
+            }
+        }
+    }
+}
+
+impl State {
+    fn lane(&mut self, backend: Backend) -> &mut Option<Lane> {
+        match backend {
+            Backend::Cpu => &mut self.cpu,
+            Backend::WebGpu => &mut self.gpu,
+        }
+    }
+
+    fn gpu_is_too_slow(&mut self, milliseconds: f64) -> bool {
+        let cpu = self.cpu.as_ref().and_then(|cpu| cpu.time_on(self.question.version.text));
+        let missed = milliseconds > FRAME_MILLISECONDS && cpu.is_some_and(|cpu| cpu <= FRAME_MILLISECONDS);
+        self.slow_gpu_answers = if missed { self.slow_gpu_answers + 1 } else { 0 };
+        self.forced.is_none() && self.slow_gpu_answers >= SLOW_ANSWERS_ALLOWED
+    }
+}

@@ -1,0 +1,164 @@
+//! The text that people mark, by mouse, touch or keyboard, tinted by attention.
+
+mod words;
+
+use std::sync::Arc;
+
+use leptos::ev::{KeyboardEvent, PointerEvent};
+use leptos::html::Div;
+use leptos::prelude::*;
+use wasm_bindgen::{JsValue, UnwrapThrowExt};
+
+use super::passage::Draft;
+use words::WordElements;
+
+/// The weight that gets the full tint. The floor keeps evenly spread attention pale.
+pub fn hottest(weights: &[f32]) -> f32 {
+    weights.iter().copied().fold((3.0 / weights.len() as f32).min(1.0), f32::max)
+}
+
+struct Drag {
+    before: Vec<bool>,
+    /// The first word reached: a drag may begin between words.
+    anchor: Option<usize>,
+    left_anchor: bool,
+}
+
+#[component]
+pub fn Highlighter(
+    draft: Draft,
+    /// A weight for each word, once there are any for this text.
+    weights: Signal<Option<Arc<[f32]>>>,
+    /// Whether newer weights are on their way.
+    busy: Signal<bool>,
+    /// Set to the word under the pointer or the keyboard's cursor.
+    pointed: RwSignal<Option<usize>>,
+) -> impl IntoView {
+    let container = NodeRef::<Div>::new();
+    let elements = StoredValue::new_local(WordElements::default());
+    let filled = Trigger::new();
+    let drag = StoredValue::new(None::<Drag>);
+    let cursor = RwSignal::new(0);
+    let cursor_id = move || format!("word-{}", cursor.get());
+    let paint = move |paint: &dyn Fn(&mut WordElements) -> Result<(), JsValue>| {
+        paint(&mut elements.write_value()).unwrap_throw()
+    };
+
+    Effect::new(move || {
+        let Some(container) = container.get() else { return };
+        elements.set_value(WordElements::fill(&container, &draft.passage.read()).unwrap_throw());
+        drag.set_value(None);
+        cursor.set(0);
+        pointed.set(None);
+        filled.notify();
+    });
+    Effect::new(move || {
+        filled.track();
+        paint(&|elements| elements.show_marks(&draft.marks.read()));
+    });
+    Effect::new(move || {
+        filled.track();
+        if let Some(weights) = weights.get() {
+            paint(&|elements| elements.show_weights(&weights, hottest(&weights)));
+        }
+    });
+    Effect::new(move || {
+        filled.track();
+        let by_keyboard =
+            container.get().is_some_and(|container| container.matches(":focus-visible") == Ok(true));
+        paint(&|elements| elements.show_cursor(cursor.get(), &cursor_id(), by_keyboard));
+    });
+
+    let follow = move |event: PointerEvent| {
+        let word = WordElements::at(event.client_x(), event.client_y());
+        let Some(word) = word else { return };
+        pointed.set(Some(word));
+        if let Some(drag) = drag.write_value().as_mut() {
+            let anchor = *drag.anchor.get_or_insert(word);
+            drag.left_anchor |= word != anchor;
+            let mut marks = drag.before.clone();
+            marks[anchor.min(word)..=anchor.max(word)].fill(true);
+            draft.preview(marks);
+            cursor.set(word);
+        }
+    };
+    let press = move |event: PointerEvent| {
+        if event.button() == 0 && event.is_primary() {
+            drag.set_value(Some(Drag {
+                before: draft.marks.get_untracked(),
+                anchor: None,
+                left_anchor: false,
+            }));
+            if let Some(container) = container.get_untracked() {
+                // Capture fails only for a pointer that is already gone.
+                let _ = container.set_pointer_capture(event.pointer_id());
+            }
+            follow(event);
+        }
+    };
+    let release = move |_| {
+        let Some(Drag { before, anchor, left_anchor }) = drag.write_value().take() else { return };
+        if let Some(clicked) = anchor.filter(|&anchor| before[anchor] && !left_anchor) {
+            draft.marks.update(|marks| remove_run(marks, clicked));
+        }
+        draft.commit(before);
+    };
+    // A touch that turns out to be a scroll marks nothing.
+    let cancel = move |_| {
+        if let Some(drag) = drag.write_value().take() {
+            draft.preview(drag.before);
+        }
+    };
+    let key = move |event: KeyboardEvent| {
+        let Some(last) = draft.marks.read_untracked().len().checked_sub(1) else { return };
+        let from = cursor.get_untracked();
+        let go = |to: usize| {
+            if event.shift_key() {
+                draft.change(|marks| marks[from.min(to)..=from.max(to)].fill(true));
+            }
+            cursor.set(to);
+        };
+        match (event.key().as_str(), event.ctrl_key() || event.meta_key() || event.alt_key()) {
+            ("z", true) => draft.undo(),
+            ("ArrowRight" | "ArrowDown", false) => go((from + 1).min(last)),
+            ("ArrowLeft" | "ArrowUp", false) => go(from.saturating_sub(1)),
+            ("Home", false) => go(0),
+            ("End", false) => go(last),
+            (" " | "Enter", false) => draft.change(|marks| marks[from] = !marks[from]),
+            ("Backspace" | "Delete", false) => draft.change(|marks| remove_run(marks, from)),
+            _ => return,
+        }
+        pointed.set(Some(cursor.get_untracked()));
+        event.prevent_default();
+    };
+
+    view! {
+        <div
+            node_ref=container
+            class="highlighter"
+            dir="auto"
+            tabindex="0"
+            role="listbox"
+            aria-label="Words to highlight"
+            aria-multiselectable="true"
+            aria-orientation="horizontal"
+            aria-activedescendant=move || (!draft.passage.read().words.is_empty()).then(cursor_id)
+            aria-busy=move || busy.get().to_string()
+            on:pointerdown=press
+            on:pointermove=follow
+            on:pointerup=release
+            on:pointercancel=cancel
+            on:keydown=key
+        ></div>
+    }
+}
+
+/// Unmarks the run of marked words that holds `word`.
+fn remove_run(marks: &mut [bool], word: usize) {
+    if marks[word] {
+        let (before, after) = marks.split_at_mut(word);
+        let unmark = |mark: &mut bool| *mark = false;
+        before.iter_mut().rev().take_while(|mark| **mark).for_each(unmark);
+        after.iter_mut().take_while(|mark| **mark).for_each(unmark);
+    }
+}

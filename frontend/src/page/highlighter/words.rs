@@ -1,0 +1,89 @@
+//! The words' elements. They are made once for a text and then written to directly: a drag changes
+//! every weight, and a reactive attribute for each of 50,000 words would cost more than the model.
+
+use leptos::prelude::document;
+use wasm_bindgen::JsValue;
+use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
+
+use crate::page::passage::Passage;
+
+/// The steps of the tint. An element is restyled only when its step changes.
+const HEAT_STEPS: f32 = 32.0;
+
+#[derive(Default)]
+pub struct WordElements {
+    words: Vec<WordElement>,
+    cursor: Option<Element>,
+}
+
+struct WordElement {
+    element: Element,
+    /// Whether this word is marked, and the next one too.
+    marked: (bool, bool),
+    heat: u8,
+}
+
+impl WordElements {
+    pub fn fill(container: &Element, passage: &Passage) -> Result<Self, JsValue> {
+        container.set_text_content(None);
+        let document = document();
+        let mut words = Vec::with_capacity(passage.words.len());
+        for (index, word) in passage.words.iter().enumerate() {
+            let element = document.create_element("span")?;
+            element.set_attribute("data-token", &index.to_string())?;
+            element.set_attribute("role", "option")?;
+            element.set_attribute("aria-selected", "false")?;
+            element.set_text_content(Some(&word.text));
+            container.append_with_str_1(&word.gap)?;
+            container.append_child(&element)?;
+            words.push(WordElement { element, marked: (false, false), heat: 0 });
+        }
+        Ok(Self { words, cursor: None })
+    }
+
+    /// The word at a point of the window.
+    pub fn at(x: i32, y: i32) -> Option<usize> {
+        document().element_from_point(x as f32, y as f32)?.get_attribute("data-token")?.parse().ok()
+    }
+
+    pub fn show_marks(&mut self, marks: &[bool]) -> Result<(), JsValue> {
+        for (index, (word, &mark)) in self.words.iter_mut().zip(marks).enumerate() {
+            let marked = (mark, mark && marks.get(index + 1) == Some(&true));
+            if word.marked != marked {
+                word.marked = marked;
+                word.element.set_attribute("aria-selected", if mark { "true" } else { "false" })?;
+                word.element.toggle_attribute_with_force("data-joined", marked.1)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tints each word in proportion to its weight, fully at `hottest`.
+    pub fn show_weights(&mut self, weights: &[f32], hottest: f32) -> Result<(), JsValue> {
+        for (word, weight) in self.words.iter_mut().zip(weights) {
+            word.element.set_attribute("data-weight", &weight.to_string())?;
+            let heat = (weight / hottest * HEAT_STEPS).round() as u8;
+            if word.heat != heat {
+                word.heat = heat;
+                word.element.set_attribute("style", &format!("--heat:{}", f32::from(heat) / HEAT_STEPS))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the id that the container's `aria-activedescendant` names.
+    pub fn show_cursor(&mut self, index: usize, id: &str, scroll: bool) -> Result<(), JsValue> {
+        if let Some(earlier) = self.cursor.take() {
+            earlier.remove_attribute("id")?;
+        }
+        let Some(word) = self.words.get(index) else { return Ok(()) };
+        word.element.set_id(id);
+        if scroll {
+            let options = ScrollIntoViewOptions::new();
+            options.set_block(ScrollLogicalPosition::Nearest);
+            word.element.scroll_into_view_with_scroll_into_view_options(&options);
+        }
+        self.cursor = Some(word.element.clone());
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! A text as it is shown, and which of its words are marked.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use r2a_shared::text::{self, MAX_PIECES, Span, TextError, overlapped};
+
+const UNDO_DEPTH: usize = 100;
+
+#[derive(Default, PartialEq)]
+pub struct Passage {
+    pub text: String,
+    pub words: Vec<ShownWord>,
+}
+
+#[derive(PartialEq)]
+pub struct ShownWord {
+    /// What stands between the word before and this one.
+    pub gap: String,
+    pub text: String,
+    pub span: Span,
+}
+
+impl Passage {
+    pub fn new(text: &str) -> Result<Self, TextError> {
+        text::validate(text, &[])?;
+        let (mut characters, mut position) = (text.chars(), 0);
+        let words: Vec<_> = (text::words(text).take(MAX_PIECES + 1))
+            .map(|word| {
+                let gap = characters.by_ref().take(word.span.start.0 - position).collect();
+                position = word.span.end.0;
+                ShownWord {
+                    gap,
+                    text: characters.by_ref().take(position - word.span.start.0).collect(),
+                    span: word.span,
+                }
+            })
+            .collect();
+        if words.len() > MAX_PIECES {
+            return Err(TextError::TooManyPieces);
+        }
+        Ok(Self { text: text.into(), words })
+    }
+
+    pub fn marks(&self, highlights: &[Span]) -> Vec<bool> {
+        overlapped(&self.words.iter().map(|word| word.span).collect::<Vec<_>>(), highlights)
+    }
+
+    /// A span for each run of marked words.
+    pub fn highlights(&self, marks: &[bool]) -> Vec<Span> {
+        let words: Vec<_> = self.words.iter().zip(marks).collect();
+        let runs = words.chunk_by(|a, b| a.1 == b.1).filter(|run| *run[0].1);
+        runs.map(|run| Span { start: run[0].0.span.start, end: run[run.len() - 1].0.span.end }).collect()
+    }
+
+    /// Marks outlive typing, which changes a word or two, but not a replaced text.
+    pub fn marks_after_edit(&self, before: &Self, marks: &[bool]) -> Vec<bool> {
+        let (old, new) = (&before.words, &self.words);
+        let same = |(a, b): &(&ShownWord, &ShownWord)| a.text == b.text;
+        let head = old.iter().zip(new).take_while(same).count();
+        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
+        let changed = &marks[head..old.len() - tail];
+        if changed.len() > 2 || changed.len() >= head + tail {
+            return vec![false; new.len()];
+        }
+        let middle = vec![changed.contains(&true); new.len() - head - tail];
+        [&marks[..head], &middle, &marks[old.len() - tail..]].concat()
+    }
+}
+
+/// The open passage with a mark for each of its words, and the marks that undo returns to.
+#[derive(Clone, Copy, Default)]
+pub struct Draft {
+    pub passage: RwSignal<Arc<Passage>>,
+    pub marks: RwSignal<Vec<bool>>,
+    earlier: RwSignal<Vec<Vec<bool>>>,
+}
+
+impl Draft {
+    pub fn open(self, passage: Passage, marks: Vec<bool>) {
+        self.passage.set(passage.into());
+        self.marks.set(marks);
+        self.earlier.set(Vec::new());
+    }
+
+    /// Shows marks that are not yet an undo step, as during a drag.
+    pub fn preview(self, marks: Vec<bool>) {
+        if *self.marks.read_untracked() != marks {
+            self.marks.set(marks);
+        }
+    }
+
+    /// Makes the change from `before` to the present marks one undo step.
+    pub fn commit(self, before: Vec<bool>) {
+        if *self.marks.read_untracked() != before {
+            let mut earlier = self.earlier.write();
+            if earlier.len() == UNDO_DEPTH {
+                earlier.remove(0);
+            }
+            earlier.push(before);
+        }
+    }
+
+    pub fn change(self, change: impl FnOnce(&mut [bool])) {
+        let before = self.marks.get_untracked();
+        self.marks.update(|marks| change(marks));
+        self.commit(before);
+    }
+
+    pub fn can_undo(self) -> bool {
+        !self.earlier.read().is_empty()
+    }
+
+    pub fn undo(self) {
+        if let Some(marks) = self.earlier.write().pop() {
+            self.marks.set(marks);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+use leptos::prelude::*;
+
+use super::engine::Engine;
+use super::examples::{Example, examples};
+use super::highlighter::Highlighter;
+use super::passage::{Draft, Passage};
+use super::readouts::{BackendBadge, Legend, TopWords};
+
+#[component]
+pub fn Playground() -> impl IntoView {
+    let draft = Draft::default();
+    let engine = Engine::follow(draft);
+    let weights = Signal::derive(move || engine.answer.read().as_ref().map(|answer| answer.weights.clone()));
+    let pointed = RwSignal::new(None);
+    let typed = RwSignal::new(String::new());
+    let refusal = RwSignal::new(None);
+
+    let read = move |text: String| {
+        let passage = Passage::new(&text);
+        refusal.set(passage.as_ref().err().map(|error| format!("No attention: {error}.")));
+        typed.set(text);
+        passage.unwrap_or_default()
+    };
+    let edit = move |event| {
+        let passage = read(event_target_value(&event));
+        let marks = passage.marks_after_edit(&draft.passage.get_untracked(), &draft.marks.get_untracked());
+        draft.open(passage, marks);
+    };
+    let pick = move |example: &Example| {
+        let passage = read(example.text.clone());
+        let marks = passage.marks(&example.highlights);
+        draft.open(passage, marks);
+    };
+    examples().take(1).for_each(|first| pick(&first));
+
+    let nothing_marked = move || !draft.marks.read().contains(&true);
+    let hint = move || match (draft.passage.read().words.is_empty(), nothing_marked()) {
+        (true, _) => "Type or pick a text below.",
+        (false, true) => {
+            "Nothing is highlighted, so this attention comes from the text alone. Drag over some words."
+        }
+        (false, false) => "Drag to highlight more. Click or tap a highlight to remove it.",
+    };
+    let message = |text: String| view! { <span>{text}</span> };
+    let example_buttons = examples().map(|example| {
+        let name = example.name;
+        view! { <button on:click=move |_| pick(&example)>{name}</button> }
+    });
+    let credits = move || {
+        engine.model.get().map(|model| {
+            view! {
+                <p>"Trained on: " {model.tasks.join(", ")} "."</p>
+                {model.credits.into_iter().map(|credit| view! { <p>{credit}</p> }).collect_view()}
+            }
+        })
+    };
+
+    view! {
+        <header>
+            <p class="brand"><b>"r2a"</b> "Playground"</p>
+            <BackendBadge engine />
+        </header>
+        <main>
+            <div class="intro">
+                <h1>"Highlight why. See where a model should look."</h1>
+                <p>
+                    "Drag over the words that explain a judgement. R2A turns them into the attention that a \
+                    well-trained classifier would use. It runs in this browser, and your text stays here."
+                </p>
+            </div>
+            <section class="card stage" aria-label="Highlight and attention">
+                <p class="alert" role="alert">{move || refusal.get().or(engine.error.get()).map(message)}</p>
+                <p class="notice" role="status">{move || engine.notice.get().map(message)}</p>
+                <Highlighter draft weights busy=engine.busy.into() pointed />
+                <Legend draft weights pointed />
+                <div class="toolbar">
+                    <p class="hint">{hint}</p>
+                    <button disabled=move || !draft.can_undo() on:click=move |_| draft.undo()>"Undo"</button>
+                    <button disabled=nothing_marked on:click=move |_| draft.change(|marks| marks.fill(false))>"Clear"</button>
+                </div>
+            </section>
+            <section class="card editor">
+                <div class="toolbar">
+                    <label for="text">"Text"</label>
+                    <div class="examples" role="group" aria-label="Examples">{example_buttons.collect_view()}</div>
+                </div>
+                <textarea id="text" rows="4" dir="auto" placeholder="Type or paste an English review" prop:value=typed on:input=edit></textarea>
+            </section>
+            <section class="card ranking">
+                <h2>"Most attention"</h2>
+                <TopWords draft weights />
+            </section>
+            <section class="card keys">
+                <h2>"With the keyboard"</h2>
+                <dl>
+                    <dt><kbd>"←"</kbd> <kbd>"→"</kbd></dt> <dd>"Move"</dd>
+                    <dt><kbd>"Space"</kbd></dt> <dd>"Mark or unmark a word"</dd>
+                    <dt><kbd>"Shift"</kbd> <kbd>"→"</kbd></dt> <dd>"Extend"</dd>
+                    <dt><kbd>"Delete"</kbd></dt> <dd>"Remove a highlight"</dd>
+                    <dt><kbd>"Ctrl"</kbd> <kbd>"Z"</kbd></dt> <dd>"Undo"</dd>
+                </dl>
+            </section>
+        </main>
+        <footer>
+            <p>"Method: Bao, Chang, Yu and Barzilay (2018). The examples are model-written and model-labelled."</p>
+            {credits}
+        </footer>
+    }
+}

@@ -1,0 +1,86 @@
+//! The figures around the highlighter.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use super::engine::{Backend, Engine};
+use super::highlighter::hottest;
+use super::passage::Draft;
+
+const TOP_WORDS: usize = 6;
+
+fn percent(weight: f32) -> String {
+    format!("{:.1}%", 100.0 * weight)
+}
+
+/// Which backend computed the weights on show, and how long it took.
+#[component]
+pub fn BackendBadge(engine: Engine) -> impl IntoView {
+    let backend = move || engine.answer.read().as_ref().map(|answer| answer.backend.name());
+    let milliseconds =
+        move || engine.answer.read().as_ref().map(|answer| format!("{:.1}", answer.milliseconds));
+    let label = move || match (
+        engine.answer.read().as_ref().map(|answer| answer.backend),
+        engine.model.read().is_some(),
+    ) {
+        (Some(Backend::WebGpu), _) if engine.software_adapter.get() => "WebGPU (software)",
+        (Some(Backend::WebGpu), _) => "WebGPU",
+        (Some(Backend::Cpu), _) => "CPU",
+        (None, _) if engine.error.read().is_some() => "Stopped",
+        (None, true) => "Reading the text…",
+        (None, false) => "Loading the model…",
+    };
+    view! {
+        <p class="badge" class:ready=move || backend().is_some()>
+            <span data-backend=backend>{label}</span>
+            <span class="time" data-milliseconds=milliseconds>
+                {move || milliseconds().map(|time| format!("{time} ms"))}
+            </span>
+        </p>
+    }
+}
+
+#[component]
+pub fn Legend(
+    draft: Draft,
+    weights: Signal<Option<Arc<[f32]>>>,
+    pointed: RwSignal<Option<usize>>,
+) -> impl IntoView {
+    let scale =
+        move || weights.get().filter(|weights| !weights.is_empty()).map(|weights| percent(hottest(&weights)));
+    let value = move || {
+        let (index, passage) = (pointed.get()?, draft.passage.get());
+        let (word, weight) = (passage.words.get(index)?.text.clone(), *weights.get()?.get(index)?);
+        Some(view! { <bdi>{word}</bdi> <b>{percent(weight)}</b> })
+    };
+    view! {
+        <div class="legend">
+            <span><span class="key-mark">"Your highlight"</span></span>
+            <span>"Attention 0" <span class="key-heat"></span> {scale}</span>
+            <span class="pointed">{value}</span>
+        </div>
+    }
+}
+
+/// The words with the most attention, as bars.
+#[component]
+pub fn TopWords(draft: Draft, weights: Signal<Option<Arc<[f32]>>>) -> impl IntoView {
+    let rows = move || {
+        let (weights, passage, marks) = (weights.get()?, draft.passage.get(), draft.marks.get());
+        let mut ranked: Vec<_> = weights.iter().zip(&passage.words).zip(marks).collect();
+        ranked.sort_by(|a, b| b.0.0.total_cmp(a.0.0));
+        let hottest = hottest(&weights);
+        let rows = ranked.into_iter().take(TOP_WORDS).map(|((&weight, word), marked)| {
+            view! {
+                <li>
+                    <span class="word"><bdi class:key-mark=marked>{word.text.clone()}</bdi></span>
+                    <span class="bar" style:width=percent(weight / hottest)></span>
+                    <span class="value">{percent(weight)}</span>
+                </li>
+            }
+        });
+        Some(rows.collect_view())
+    };
+    view! { <ol class="top-words">{rows}</ol> }
+}

@@ -1,0 +1,103 @@
+//! The inference worker: the same on either device. See [`r2a_shared::protocol`].
+
+use burn::tensor::Device;
+use js_sys::Uint8Array;
+use r2a_shared::bundle::Bundle;
+use r2a_shared::live::OpenText;
+use r2a_shared::protocol::{ModelSummary, Reply, Request};
+use r2a_shared::text::{MarkCounts, Tokens};
+use wasm_bindgen::prelude::*;
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+
+/// Serves the page on `device`, declining texts of more than `max_pieces`.
+pub fn start(max_pieces: usize, device: impl Future<Output = Result<Device, String>> + 'static) {
+    std::panic::set_hook(Box::new(|panic| fail(panic.to_string())));
+    wasm_bindgen_futures::spawn_local(async move {
+        if let Err(cause) = async { serve(max_pieces, device.await?).await }.await {
+            fail(cause);
+        }
+    });
+}
+
+pub fn fail(cause: String) {
+    send(&Reply::Failed(cause));
+}
+
+async fn serve(max_pieces: usize, device: Device) -> Result<(), String> {
+    let (sender, mut inbox) = futures_channel::mpsc::unbounded();
+    let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        // The inbox closes only once the worker has failed, and has said so.
+        let _ = sender.unbounded_send(event.data());
+    });
+    scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+    send(&Reply::Started);
+
+    let bytes = Uint8Array::new(&inbox.recv().await.map_err(describe)?).to_vec();
+    let bundle = Bundle::from_bytes(&bytes, &device).map_err(describe)?;
+    drop(bytes);
+    let tasks = bundle.info.tasks.iter().map(|task| task.name.clone()).collect();
+    send(&Reply::Ready(ModelSummary { tasks, credits: bundle.info.credits() }));
+
+    let mut session = Session { bundle, max_pieces, text: Ok(None) };
+    loop {
+        let message = inbox.recv().await.map_err(describe)?.as_string().unwrap_or_default();
+        send(&session.answer(serde_json::from_str(&message).map_err(describe)?).await?);
+    }
+}
+
+struct Session {
+    bundle: Bundle,
+    max_pieces: usize,
+    /// `None` for a text with no words, and the reason for one that was declined.
+    text: Result<Option<(Tokens, OpenText)>, String>,
+}
+
+impl Session {
+    async fn answer(&mut self, request: Request) -> Result<Reply, String> {
+        if let Some(text) = &request.text {
+            self.text = self.open(text);
+        }
+        let (tokens, open) = match &self.text {
+            Ok(Some(text)) => text,
+            Ok(None) => return Ok(Reply::Attention { weights: Vec::new(), milliseconds: 0.0 }),
+            Err(reason) => return Ok(Reply::Declined(reason.clone())),
+        };
+        let start = now();
+        let marks = tokens.marks(&request.highlights);
+        let nothing_stored = MarkCounts::new(self.bundle.lexicon.tokenizer.unknown());
+        let scores =
+            open.scores(&self.bundle, &marks, &nothing_stored.frequencies_once_added(&tokens.ids, &marks));
+        let scores = scores.into_data_async().await.map_err(describe)?;
+        let weights = tokens.sum_by_word(&open.attention(&scores)[0]);
+        if !weights.iter().all(|weight| weight.is_finite()) {
+            return Err("the device returned values that are not numbers".into());
+        }
+        Ok(Reply::Attention { weights, milliseconds: now() - start })
+    }
+
+    fn open(&self, text: &str) -> Result<Option<(Tokens, OpenText)>, String> {
+        let tokens = self.bundle.lexicon.tokenizer.tokenize(text).map_err(describe)?;
+        if tokens.ids.len() > self.max_pieces {
+            return Err(format!("the text has more than {} word pieces", self.max_pieces));
+        }
+        let open = (!tokens.ids.is_empty()).then(|| OpenText::new(&self.bundle, [&tokens.ids[..]]));
+        Ok(open.map(|open| (tokens, open)))
+    }
+}
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+fn now() -> f64 {
+    scope().performance().map_or(0.0, |performance| performance.now())
+}
+
+fn send(reply: &Reply) {
+    let text = serde_json::to_string(reply).expect("a reply is plain data");
+    scope().post_message(&text.into()).expect("a string can be posted");
+}
+
+fn describe(error: impl ToString) -> String {
+    error.to_string()
+}
