@@ -1,0 +1,58 @@
+PREFIX ?= $(HOME)/.local
+export R2A_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/r2a
+export PATH := $(R2A_CACHE)/tools/bin:$(PATH)
+# In CI the build directory outlives the checkout, so that a fresh clone need not compile Burn again.
+export CARGO_TARGET_DIR ?= $(if $(CI),$(R2A_CACHE)/target,$(CURDIR)/target)
+export R2A := $(abspath $(CARGO_TARGET_DIR))/release/r2a
+# Older makes look a command up on their own PATH unless it goes through another program.
+CARGO := env cargo
+WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
+WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a')
+PYTHON_TOOLS := $(R2A_CACHE)/python/bin
+
+.PHONY: build run test lint install bundle bench-browser build-tools
+
+build: dist/index.html
+	$(CARGO) build --release --locked
+
+run: build
+	"$(R2A)" serve $(ARGS)
+
+test: build
+	@.tools/setup test
+	$(CARGO) test --release --locked
+	cd tests && npx playwright test --project browser
+
+lint: dist/index.html
+	@.tools/setup lint
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --release --all-targets -- -D warnings
+	for module in page cpu webgpu; do $(WEB_CLIPPY) --all-targets --features $$module -- -D warnings || exit; done
+	tests/node_modules/.bin/biome ci --error-on-warnings
+	cd tests && npx tsc
+	"$(PYTHON_TOOLS)/ruff" check --no-cache tests/bench
+	"$(PYTHON_TOOLS)/ruff" format --no-cache --check tests/bench
+	"$(PYTHON_TOOLS)/mypy" --strict --ignore-missing-imports --cache-dir /dev/null tests/bench
+	shellcheck .ci/run .tools/setup
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 "$(R2A)" "$(DESTDIR)$(PREFIX)/bin/r2a"
+
+# Rebuilds the built-in bundle. ARGS goes to `r2a data restaurants`, for a mirror's --url.
+bundle: build
+	"$(R2A)" data restaurants --out "$(R2A_CACHE)/data" $(ARGS)
+	cd "$(R2A_CACHE)/data" && "$(R2A)" train --device cpu --out "$(CURDIR)/static/default.r2a" \
+		--source restaurant-food restaurant-service restaurant-ambiance restaurant-noise \
+		--vectors sentence-transformers/all-MiniLM-L6-v2 \
+		--credit "The model all-MiniLM-L6-v2 is by the Sentence Transformers project, Apache-2.0."
+
+bench-browser: build
+	@.tools/setup test
+	cd tests && npx playwright test --project bench
+
+dist/index.html: $(WEB_SOURCES) | build-tools
+	env -u NO_COLOR trunk build --release
+
+build-tools:
+	@.tools/setup build

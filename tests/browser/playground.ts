@@ -1,0 +1,104 @@
+import { execFileSync } from "node:child_process";
+import { expect, type Locator, type Page, type Worker } from "@playwright/test";
+
+export const R2A = process.env.R2A ?? "../target/release/r2a";
+
+export const REVIEW = "👍🏽 Crisp calamari, unforgettable tiramisù.\nBut the waiter didn't care and the waiter was rude.";
+
+type Span = [number, number];
+
+/** What the command line makes of one row. */
+function attend(text: string, rationales: Span[]): { tokens: Span[]; attention: number[] } {
+  const command = 'cat | "$0" attend --device cpu /dev/stdin';
+  const input = JSON.stringify({ text, rationales });
+  return JSON.parse(execFileSync("sh", ["-c", command, R2A], { input, stdio: "pipe", maxBuffer: 1e8 }).toString());
+}
+
+export class Playground {
+  readonly words: Locator;
+  readonly backend: Locator;
+  readonly highlighter: Locator;
+  readonly text: Locator;
+
+  constructor(
+    readonly page: Page,
+    readonly origin: string,
+  ) {
+    this.words = page.locator("[data-token]");
+    this.backend = page.locator("[data-backend]");
+    this.highlighter = page.locator(".highlighter");
+    this.text = page.getByLabel("Text", { exact: true });
+  }
+
+  async open(query = "", text?: string): Promise<void> {
+    await this.page.goto(`${this.origin}/playground${query}`);
+    if (text !== undefined) await this.text.fill(text);
+    await this.settled();
+  }
+
+  async settled(): Promise<void> {
+    await expect(this.highlighter).toHaveAttribute("aria-busy", "false");
+  }
+
+  word(index: number): Locator {
+    return this.page.locator(`[data-token="${index}"]`);
+  }
+
+  async moveTo(index: number): Promise<void> {
+    const box = await this.word(index).boundingBox();
+    if (!box) throw new Error(`word ${index} is not shown`);
+    await this.page.mouse.move(box.x + box.width / 2, box.y + box.height / 2, { steps: 4 });
+  }
+
+  async drag(from: number, to: number): Promise<void> {
+    await this.moveTo(from);
+    await this.page.mouse.down();
+    await this.moveTo(to);
+    await this.page.mouse.up();
+    await this.settled();
+  }
+
+  marked(): Promise<number[]> {
+    const marked = this.page.locator('[data-token][aria-selected="true"]');
+    return marked.evaluateAll((words) => words.map((word) => Number(word.dataset.token)));
+  }
+
+  /** Asserts that the weights are those of `r2a attend` with these runs of words highlighted. */
+  async expectWeights(...runs: Span[]): Promise<number> {
+    await this.settled();
+    const text = await this.text.inputValue();
+    const { tokens } = attend(text, []);
+    const { attention } = attend(text, runs.map(([first, last]) => [tokens[first][0], tokens[last][1]]));
+    const weights = await this.words.evaluateAll((words) => words.map((word) => Number(word.dataset.weight)));
+    expect(weights.length).toBe(attention.length);
+    const error = weights.reduce((most, weight, index) => Math.max(most, Math.abs(weight - attention[index])), 0);
+    expect(error).toBeLessThan(1e-4);
+    return error;
+  }
+
+  async gpuWorker(): Promise<Worker> {
+    for (const worker of this.page.workers()) {
+      if ((await worker.evaluate(() => self.name)) === "webgpu_worker") return worker;
+    }
+    throw new Error("there is no WebGPU worker");
+  }
+
+  /** The WebGPU dispatches and read-backs that one click on a word costs. */
+  async gpuCalls(word: number): Promise<Record<string, number>> {
+    const worker = await this.gpuWorker();
+    await worker.evaluate(`{
+      self.calls = { dispatches: 0, readBacks: 0 };
+      self.counting ??= [
+        [GPUComputePassEncoder, "dispatchWorkgroups", "dispatches"],
+        [GPUComputePassEncoder, "dispatchWorkgroupsIndirect", "dispatches"],
+        [GPUBuffer, "mapAsync", "readBacks"],
+      ].map(([{ prototype }, method, count]) => {
+        const original = prototype[method];
+        prototype[method] = function (...values) { calls[count] += 1; return original.apply(this, values); };
+      });
+    }`);
+    await this.word(word).click();
+    await this.settled();
+    return worker.evaluate("calls");
+  }
+}
