@@ -51,6 +51,7 @@ bench-browser: build
 	@.tools/setup test
 	cd tests && npx playwright test --project bench
 
+# Trunk refuses the usual NO_COLOR=1.
 dist/index.html: $(WEB_SOURCES) | build-tools
 	env -u NO_COLOR trunk build --release
 

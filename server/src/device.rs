@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail, ensure};
 use burn::tensor::Device;
 use burn_wgpu::wgpu::{AdapterInfo, DeviceType};
 
@@ -18,12 +18,36 @@ pub enum DeviceChoice {
 pub struct Compute {
     pub device: Device,
     pub description: String,
+    pub capacity: Capacity,
+}
+
+/// The most pieces that a device can take in one batch.
+#[derive(Clone, Copy)]
+pub struct Capacity(u64);
+
+impl Capacity {
+    /// The widest value kept for a piece is under 1,024 floats, and a batch's must fit one buffer.
+    const BYTES_A_PIECE: u64 = 4096;
+
+    /// Checks the largest batch of `batch_size` that texts of these lengths could make.
+    pub fn check(self, lengths: impl IntoIterator<Item = usize>, batch_size: usize) -> Result<()> {
+        let mut lengths: Vec<_> = lengths.into_iter().collect();
+        lengths.sort_unstable();
+        let (pieces, most) = (lengths.iter().rev().take(batch_size).sum::<usize>() as u64, self.0);
+        ensure!(
+            pieces <= most,
+            "a batch of {pieces} word pieces is more than the {most} that this GPU can hold; use --device cpu"
+        );
+        Ok(())
+    }
 }
 
 /// wgpu can be set up only once in a process.
-static WGPU: LazyLock<Result<(Device, AdapterInfo), String>> = LazyLock::new(|| {
+static WGPU: LazyLock<Result<(Device, AdapterInfo, Capacity), String>> = LazyLock::new(|| {
     let (device, setup) = Device::wgpu_options().init_with_setup().map_err(|error| error.to_string())?;
-    Ok((device, setup.adapter.get_info()))
+    let limits = setup.device.limits();
+    let bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+    Ok((device, setup.adapter.get_info(), Capacity(bytes / Capacity::BYTES_A_PIECE)))
 });
 
 impl DeviceChoice {
@@ -31,24 +55,23 @@ impl DeviceChoice {
         if self == Self::Cpu {
             return Ok(cpu(""));
         }
-        match (&*WGPU, self) {
-            (Ok((device, adapter)), _) if adapter.device_type != DeviceType::Cpu => Ok(Compute {
-                device: device.clone(),
-                description: format!("GPU ({}, {})", adapter.name, adapter.backend),
-            }),
-            (Ok((device, adapter)), Self::Gpu) => Ok(Compute {
-                device: device.clone(),
-                description: format!("wgpu on a software adapter, not a GPU ({})", adapter.name),
-            }),
-            (Err(cause), Self::Gpu) => Err(anyhow!("no GPU adapter was found ({cause}); use --device cpu")),
-            _ => Ok(cpu("; no hardware GPU was found")),
-        }
+        let (device, adapter, capacity) = match &*WGPU {
+            Ok(found) if found.1.device_type != DeviceType::Cpu || self == Self::Gpu => found.clone(),
+            Err(cause) if self == Self::Gpu => bail!("no GPU adapter was found ({cause}); use --device cpu"),
+            _ => return Ok(cpu("; no hardware GPU was found")),
+        };
+        let description = match adapter.device_type {
+            DeviceType::Cpu => format!("wgpu on a software adapter, not a GPU ({})", adapter.name),
+            _ => format!("GPU ({}, {})", adapter.name, adapter.backend),
+        };
+        Ok(Compute { device, description, capacity })
     }
 }
 
 fn cpu(reason: &str) -> Compute {
     Compute {
         device: Device::flex(),
+        capacity: Capacity(u64::MAX),
         description: format!("CPU (threads: {}{reason})", rayon::current_num_threads()),
     }
 }

@@ -39,8 +39,17 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Fails now if [`write_whole`] would for want of a folder or a permission, not after training.
-pub fn check_writable(path: &Path) -> Result<()> {
+/// Fails now, not after training, if `path` cannot be written or is one of the command's `inputs`.
+pub fn check_output(path: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+    if let Ok(output) = path.canonicalize() {
+        let is_input =
+            inputs.into_iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == output));
+        ensure!(
+            !is_input,
+            "{} is one of the inputs, and would be lost; choose another --out",
+            path.display()
+        );
+    }
     draft_beside(path).map(drop).with_context(|| format!("cannot write {}", path.display()))
 }
 

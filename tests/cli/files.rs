@@ -33,6 +33,17 @@ fn a_bad_bundle_is_refused_with_the_cause() {
 }
 
 #[test]
+fn an_input_is_never_overwritten() {
+    let folder = Folder::new();
+    folder.write_rows("task/train.jsonl", &reviews(30, 0));
+    let rows = folder.read("task/train.jsonl");
+    for command in ["fit --method trans --train task/train.jsonl", "train --source task"] {
+        folder.refuses(&format!("{command} --out ./task/train.jsonl"), "is one of the inputs");
+    }
+    assert_eq!(folder.read("task/train.jsonl"), rows);
+}
+
+#[test]
 fn a_failed_write_leaves_the_earlier_file_whole() {
     let folder = Folder::new();
     folder.write_rows("rows.jsonl", &reviews(3, 0));

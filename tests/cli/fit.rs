@@ -17,6 +17,8 @@ fn labels(rows: &[Value]) -> Vec<&Value> {
 #[test]
 fn each_method_learns_three_classes() {
     let (folder, test) = task();
+    // Labels alone need more rows than rationales do to tell the deciding word from the filler.
+    folder.write_rows("train.jsonl", &reviews(120, 1));
     for method in ["trans", "ra-trans", "r2a"] {
         folder.run(&format!("fit --method {method} --train train.jsonl --dev dev.jsonl --out c --steps 80"));
         let lines = folder.run("predict c test.jsonl").lines;
@@ -53,6 +55,19 @@ fn without_a_dev_set_part_is_held_out_and_it_says_so() {
     assert!(printed.log.contains("holding out 6 of 30 rows"), "{}", printed.log);
     assert_eq!(printed.lines[0]["validation"], "held_out");
     assert_eq!(labels(&folder.run("predict c test.jsonl").lines), labels(&test));
+}
+
+#[test]
+fn the_saved_classifier_is_the_calibrated_one_that_was_scored() {
+    let (folder, _) = task();
+    let dev = reviews(15, 2);
+    let info =
+        folder.run("fit --method r2a --train train.jsonl --dev dev.jsonl --out c --steps 10").lines.remove(0);
+    let surprise = |(line, row): (&Value, &Value)| {
+        -line["probabilities"][row["label"].as_str().unwrap()].as_f64().unwrap().ln()
+    };
+    let loss = folder.run("predict c dev.jsonl").lines.iter().zip(&dev).map(surprise).sum::<f64>() / 15.0;
+    assert!((loss - info["dev"]["loss"].as_f64().unwrap()).abs() < 1e-4, "{loss} {info}");
 }
 
 #[test]

@@ -36,6 +36,18 @@ fn training_fitting_and_inference_agree_with_the_cpu() {
 }
 
 #[test]
+fn a_text_of_50_000_words_fits_the_gpu_or_gets_a_message() {
+    let folder = sources();
+    folder.write_rows("long.jsonl", &[serde_json::json!({"text": "word ".repeat(50_000)})]);
+    let output = folder.command("attend long.jsonl --device gpu").output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        output.status.success() || log.contains("long.jsonl, line 1: a batch of 50000 word pieces"),
+        "{log}"
+    );
+}
+
+#[test]
 fn auto_never_takes_a_software_adapter() {
     let folder = sources();
     let log = folder.run("attend target.jsonl --device auto").log;

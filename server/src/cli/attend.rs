@@ -30,13 +30,14 @@ struct Line<'a> {
 
 impl Attend {
     pub fn run(self) -> Result<()> {
-        let (bundle, _) = files::open_bundle(self.model.as_deref(), &self.computing.open()?.device)?;
+        let compute = self.computing.open()?;
+        let (bundle, _) = files::open_bundle(self.model.as_deref(), &compute.device)?;
         let tokenizer = &bundle.lexicon.tokenizer;
         let mut counts = MarkCounts::new(tokenizer.unknown());
         let mut rows = Vec::new();
         for row in stream_rows(&self.file)? {
             let row = row?;
-            let tokens = row.tokenize(tokenizer)?;
+            let tokens = compute.tokenize(&row, tokenizer)?;
             let marks = tokens.marks(row.rationales.as_deref().unwrap_or_default());
             if row.rationales.is_some() {
                 counts.add(&tokens.ids, &marks);

@@ -48,7 +48,10 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self) -> Result<()> {
-        files::check_writable(&self.out)?;
+        files::check_output(
+            &self.out,
+            [&self.dev, &self.unlabelled, &self.model].into_iter().flatten().chain([&self.train]),
+        )?;
         if self.unlabelled.is_some() {
             eprintln!(
                 "warning: this method does not read --unlabelled; to adapt to that text, give it to `r2a train`"
@@ -70,10 +73,14 @@ impl Fit {
         let (bundle, _) = files::open_bundle(self.model.as_deref(), &compute.device)?;
         let documents = |rows| labelling.documents(rows, &bundle.lexicon.tokenizer);
         let (train, dev) = (documents(&train)?, dev.as_deref().map(documents).transpose()?);
+        let settings = self.settings();
+        compute.capacity.check(
+            train.iter().chain(dev.iter().flatten()).map(|text| text.ids.len()),
+            settings.batch_size,
+        )?;
         let (terminal, method, seed) = (Terminal::default(), self.method, self.computing.seed);
         let run = Run { lexicon: &bundle.lexicon, device: &compute.device, seed, progress: &terminal };
-        let fit =
-            target::Fit { bundle: &bundle, method, classes: labels.len(), settings: &self.settings(), run };
+        let fit = target::Fit { bundle: &bundle, method, classes: labels.len(), settings: &settings, run };
         let (model, outcome) = fit.fit(&train, dev.as_deref())?;
         terminal.clear();
 

@@ -12,10 +12,12 @@ mod train;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
+use r2a_shared::text::{Tokenizer, Tokens};
 use serde::Serialize;
 
+use crate::data::Row;
 use crate::device::{Compute, DeviceChoice};
 
 /// Text classifiers from a few labels and the highlights that explain them
@@ -57,6 +59,15 @@ impl Computing {
     }
 }
 
+impl Compute {
+    /// A row's tokens, if the device can take a text of that length.
+    fn tokenize(&self, row: &Row, tokenizer: &Tokenizer) -> Result<Tokens> {
+        let tokens = row.tokenize(tokenizer)?;
+        self.capacity.check([tokens.ids.len()], 1).with_context(|| row.place.clone())?;
+        Ok(tokens)
+    }
+}
+
 pub fn run() -> ExitCode {
     let result = match Command::parse() {
         Command::Serve(command) => command.run(),
@@ -90,7 +101,7 @@ impl std::fmt::Display for OutputError {
 fn print_line(value: &impl Serialize) -> Result<()> {
     let mut line = serde_json::to_vec(value)?;
     line.push(b'\n');
-    anyhow::Context::context(io::stdout().write_all(&line), OutputError)
+    io::stdout().write_all(&line).context(OutputError)
 }
 
 fn parse_weight(text: &str) -> Result<f32> {

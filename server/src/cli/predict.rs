@@ -34,12 +34,13 @@ struct Line<'a> {
 
 impl Predict {
     pub fn run(self) -> Result<()> {
-        let fitted = Fitted::from_bytes(&files::read(&self.classifier)?, &self.computing.open()?.device)
+        let compute = self.computing.open()?;
+        let fitted = Fitted::from_bytes(&files::read(&self.classifier)?, &compute.device)
             .with_context(|| format!("cannot use {}", self.classifier.display()))?;
         // The rows before a broken one are still answered, wherever its batch began.
         let mut broken = Ok(());
         let rows = stream_rows(&self.file)?.map_while(|row| {
-            let row = row.and_then(|row| Ok((row.tokenize(&fitted.lexicon.tokenizer)?, row)));
+            let row = row.and_then(|row| Ok((compute.tokenize(&row, &fitted.lexicon.tokenizer)?, row)));
             row.map_err(|error| broken = Err(error)).ok()
         });
         for batch in inference_batches(rows.fuse(), |(tokens, _)| tokens.ids.len()) {

@@ -16,7 +16,7 @@ use crate::data::restaurants::CREDIT_FILE;
 use crate::data::{read_rows, vectors};
 use crate::files;
 use crate::learn::source::{self, Settings, SourceTask};
-use crate::learn::{Preset, Run};
+use crate::learn::{Preset, Run, rationalizer};
 
 #[derive(Args)]
 pub struct Train {
@@ -68,7 +68,10 @@ pub struct Train {
 impl Train {
     pub fn run(self) -> Result<()> {
         let (settings, names, data_credits) = (self.settings()?, self.task_names()?, self.credits()?);
-        files::check_writable(&self.out)?;
+        let splits =
+            self.source.iter().flat_map(|folder| ["train", "dev"].map(|split| split_file(folder, split)));
+        let inputs = splits.collect::<Result<Vec<_>>>()?;
+        files::check_output(&self.out, inputs.iter().chain([&self.unlabelled]).flatten())?;
         let compute = self.computing.open()?;
         let (lexicon, vectors_credit) = self.lexicon()?;
         let terminal = Terminal::default();
@@ -92,6 +95,12 @@ impl Train {
             .transpose()?
             .unwrap_or_default();
         let unlabelled_texts = unlabelled.len();
+        let source_lengths = tasks.iter().flat_map(SourceTask::documents).map(|text| text.ids.len());
+        let target_lengths =
+            unlabelled.iter().map(|text| text.len().min(settings.target_pieces.unwrap_or(usize::MAX)));
+        compute
+            .capacity
+            .check(source_lengths.chain(target_lengths), settings.batch_size.max(rationalizer::BATCH_SIZE))?;
 
         let checkpoint = self.out.with_added_extension("checkpoint");
         let (model, dev) = source::train(&mut tasks, unlabelled, &settings, &checkpoint, run)?;

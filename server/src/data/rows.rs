@@ -50,19 +50,18 @@ impl Row {
     }
 }
 
-/// All the rows of a file that must have some.
 pub fn read_rows(path: &Path) -> Result<Vec<Row>> {
-    let rows: Vec<Row> = stream_rows(path)?.collect::<Result<_>>()?;
-    ensure!(!rows.is_empty(), "{} has no rows", path.display());
-    Ok(rows)
+    stream_rows(path)?.collect()
 }
 
-/// The rows one at a time. A name ending in `.gz` is decompressed.
+/// The rows one at a time, of which there must be some. A name ending in `.gz` is decompressed.
 pub fn stream_rows(path: &Path) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
     let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
     let gzipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
     let input: Box<dyn Read> = if gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    Ok(parse_lines(BufReader::new(input), path.into()))
+    let mut rows = parse_lines(BufReader::new(input), path.into()).peekable();
+    ensure!(rows.peek().is_some(), "{} has no rows", path.display());
+    Ok(rows)
 }
 
 fn parse_lines(mut input: impl BufRead, file: Arc<Path>) -> impl Iterator<Item = Result<Row>> {
@@ -106,13 +105,26 @@ fn parse_row(line: &str, place: &Place, number: usize) -> Result<Row> {
         Some(_) => bail!("\"label\" must be one string, number or boolean"),
         None => None,
     };
-    let rationales: Option<Vec<Span>> = take(&mut fields, "rationales")?
-        .map(serde_json::from_value)
-        .transpose()
-        .map_err(|error| anyhow!("\"rationales\" must be a list of [start, end] pairs ({error})"))?;
+    let rationales = take(&mut fields, "rationales")?.as_ref().map(parse_spans).transpose()?;
     text::validate(&text, rationales.as_deref().unwrap_or_default())?;
     let id = take(&mut fields, "id")?.unwrap_or_else(|| number.to_string().into());
     Ok(Row { place: place.clone(), id, text, label, rationales })
+}
+
+/// Data frames and spreadsheets also write the offset 4 as `4.0` or `"4"`.
+fn parse_spans(spans: &Value) -> Result<Vec<Span>> {
+    let offset = |value: &Value| {
+        let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
+        (number >= 0.0 && number.fract() == 0.0).then_some(number as usize)
+    };
+    let span = |pair: &Value| match &pair.as_array()?[..] {
+        [start, end] => Some(Span::new(offset(start)?, offset(end)?)),
+        _ => None,
+    };
+    let spans = spans.as_array().and_then(|spans| spans.iter().map(span).collect());
+    spans.context(
+        "\"rationales\" must be a list of [start, end] pairs of whole numbers, such as [[0, 4], [9, 12]]",
+    )
 }
 
 /// Takes a field, whatever the case of its key. Null counts as absent.
@@ -132,7 +144,7 @@ mod tests {
 
     #[test]
     fn marks_blank_lines_and_letter_case_change_nothing() {
-        let file = "\u{feff}{\"Text\":\"a\\r\\nb\",\"LABEL\":\" x \",\"Rationales\":[[3,4]]}\r\n\r\n{\"text\":\"c\",\"label\":null}";
+        let file = "\u{feff}{\"Text\":\"a\\r\\nb\",\"LABEL\":\" x \",\"Rationales\":[[3.0,\"4\"]]}\r\n\r\n{\"text\":\"c\",\"label\":null}";
         let rows = parse(file.as_bytes()).unwrap();
         assert_eq!(rows[0].text, "a\r\nb");
         assert_eq!(rows[0].label, Some(Label::Text("x".into())));

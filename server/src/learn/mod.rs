@@ -1,6 +1,7 @@
 //! Learning: machine rationales, R2A on the source tasks, and the target classifier.
 
 pub mod attend;
+mod average;
 pub mod document;
 mod optimizer;
 pub mod progress;

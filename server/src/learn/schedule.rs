@@ -10,11 +10,15 @@ pub struct Schedule {
     pub max_steps: Option<usize>,
     /// Stop after this many checks in a row with no new best.
     pub patience: usize,
+    /// Check and keep a running average of the weights, in which the latest step has this share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub averaging: Option<f32>,
 }
 
 impl Schedule {
     /// The R2A authors' schedule, which has no limit but patience.
-    pub const PAPER: Self = Self { rate: 1e-3, check_every: 100, max_steps: None, patience: 10 };
+    pub const PAPER: Self =
+        Self { rate: 1e-3, check_every: 100, max_steps: None, patience: 10, averaging: None };
 
     pub fn checks_at(&self, step: usize) -> bool {
         step.is_multiple_of(self.check_every) || Some(step) == self.max_steps

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use burn::prelude::*;
 
+use super::average::towards;
 use super::document::Score;
 use super::optimizer::Optimizer;
 use super::progress::Progress;
@@ -26,21 +27,25 @@ pub fn train<M: Module>(
     let mut best = Trained { model: model.clone(), steps: 0, dev: None };
     let (mut model, mut optimizer, mut watch) = (model.train(), Optimizer::default(), Watch::default());
     let mut steps = 0;
+    let mut average = best.model.clone();
+
     while !schedule.is_over(steps, &watch) {
         let mut gradients = loss(&model, steps).backward();
         optimizer.step("model", &mut model, &mut gradients, watch.rate(schedule));
         steps += 1;
+        // Early on the latest step counts for more, so that the untrained weights soon fade.
+        let share = schedule.averaging.map_or(1.0, |share| share.max(2.0 / (steps + 1) as f32));
+        average = if share < 1.0 { towards(average, &model.valid(), share) } else { model.valid() };
         progress.reached(steps);
         if schedule.checks_at(steps) {
-            let model = model.valid();
-            let dev = evaluate(&model);
+            let dev = evaluate(&average);
             if let Some(dev) = dev {
                 progress.figures(&format!("dev {dev}"));
                 if !watch.observe(dev.loss)? {
                     continue;
                 }
             }
-            best = Trained { model, steps, dev };
+            best = Trained { model: average.clone(), steps, dev };
         }
     }
     Ok(best)

@@ -18,7 +18,7 @@ use super::source::SourceTask;
 use super::{Preset, Run, supervised};
 use network::Rationalizer;
 
-const BATCH_SIZE: usize = 50;
+pub const BATCH_SIZE: usize = 50;
 /// The predictor's pooling takes memory for a batch of its longest text, so it reads no further.
 const MAX_TRAINING_PIECES: usize = 2_000;
 
@@ -43,7 +43,7 @@ impl Settings {
         match max_steps {
             // The dev loss is lowest before the penalties bite, so the last step is the one to keep.
             Some(steps) if !self.preset_is_paper => {
-                Schedule { rate: 2e-3, check_every: steps, max_steps, patience: 1 }
+                Schedule { rate: 2e-3, check_every: steps, max_steps, ..Schedule::PAPER }
             }
             _ => Schedule { check_every: steps_per_pass, max_steps, ..Schedule::PAPER },
         }

@@ -1,11 +1,14 @@
 //! Fits a target task's classifier: R2A's encoder, fine-tuned under a new head whose attention is
 //! drawn towards a target that the method chooses.
 
+mod calibration;
 mod fitted;
+
+use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use r2a_shared::bundle::Bundle;
-use r2a_shared::model::{Classifier, Dropout, Head, cosine_distance};
+use r2a_shared::model::{Classifier, Dropout, Head, cosine_distance, values};
 use serde::{Deserialize, Serialize};
 
 pub use fitted::{Fitted, FittedInfo, Verdict};
@@ -16,6 +19,7 @@ use super::sampling::{Batches, hold_out, shares};
 use super::schedule::Schedule;
 use super::supervised::{self, Trained};
 use super::{Preset, Run};
+use calibration::{Calibration, Sample};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -34,6 +38,8 @@ pub struct Settings {
     /// Weights for the attention term. The one with the best dev loss is kept.
     pub lambdas: Vec<f32>,
     pub schedule: Schedule,
+    /// Whether a dev file also calibrates the probabilities.
+    pub calibrate: bool,
 }
 
 impl Settings {
@@ -42,11 +48,21 @@ impl Settings {
             Preset::Default => Self {
                 batch_size: 20,
                 lambdas: vec![1.0],
-                schedule: Schedule { rate: 1e-3, check_every: 20, max_steps: Some(200), patience: 4 },
+                calibrate: true,
+                schedule: Schedule {
+                    rate: 1e-3,
+                    check_every: 20,
+                    max_steps: Some(200),
+                    patience: 4,
+                    averaging: Some(0.04),
+                },
             },
-            Preset::Paper => {
-                Self { batch_size: 50, lambdas: vec![100.0, 10.0, 1.0, 0.1, 0.01], schedule: Schedule::PAPER }
-            }
+            Preset::Paper => Self {
+                batch_size: 50,
+                lambdas: vec![100.0, 10.0, 1.0, 0.1, 0.01],
+                schedule: Schedule::PAPER,
+                calibrate: false,
+            },
         }
     }
 }
@@ -70,6 +86,12 @@ pub enum Validation {
     None,
 }
 
+#[derive(Clone, Copy)]
+struct Dev<'a> {
+    documents: &'a [Document],
+    calibrates: bool,
+}
+
 pub struct Fit<'a> {
     pub bundle: &'a Bundle,
     pub method: Method,
@@ -84,8 +106,18 @@ impl Fit<'_> {
     pub fn fit(&self, train: &[Document], dev: Option<&[Document]>) -> Result<(Classifier, Outcome)> {
         self.check_rationales(train)?;
         let outcome = |steps, lambda, validation, dev| Outcome { steps, lambda, validation, dev };
-        if let Some(dev) = dev {
-            let (best, lambda) = self.search(train, dev)?;
+        if let Some(documents) = dev {
+            let seen: BTreeSet<_> = documents.iter().map(Document::class).collect();
+            if self.settings.calibrate && seen.len() < self.classes {
+                self.run
+                    .progress
+                    .note("The dev set lacks a class, so the probabilities are not calibrated on it");
+            }
+            let dev = Dev { documents, calibrates: self.settings.calibrate && seen.len() == self.classes };
+            let (mut best, lambda) = self.search(train, dev)?;
+            let (_, Calibration { scale, biases }) = self.calibrate(&best.model, dev);
+            let biases: Vec<_> = biases.into_iter().map(|bias| bias as f32).collect();
+            best.model.head = best.model.head.calibrated(scale as f32, &biases);
             return Ok((best.model, outcome(best.steps, lambda, Validation::DevFile, best.dev)));
         }
         let (kept, held_out) = hold_out(train, 0.2, &mut self.run.random("dev", 0));
@@ -100,11 +132,11 @@ impl Fit<'_> {
             self.run.progress.note(&format!(
                 "No dev set: holding out {count} of {total} rows, stratified, to choose the number of steps, then fitting on all"
             ));
-            let (best, lambda) = self.search(&kept, &held_out)?;
+            let (best, lambda) = self.search(&kept, Dev { documents: &held_out, calibrates: false })?;
             outcome(best.steps, lambda, Validation::HeldOut, best.dev)
         };
         let schedule = Schedule { max_steps: Some(outcome.steps), ..self.settings.schedule };
-        Ok((self.train(train, &[], outcome.lambda, &schedule)?.model, outcome))
+        Ok((self.train(train, None, outcome.lambda, &schedule)?.model, outcome))
     }
 
     fn check_rationales(&self, train: &[Document]) -> Result<()> {
@@ -126,11 +158,29 @@ impl Fit<'_> {
         if self.method == Method::Trans { &[0.0] } else { &self.settings.lambdas }
     }
 
-    fn search(&self, train: &[Document], dev: &[Document]) -> Result<(Trained<Classifier>, f32)> {
-        let attempt = |&lambda: &f32| Ok((self.train(train, dev, lambda, &self.settings.schedule)?, lambda));
+    fn search(&self, train: &[Document], dev: Dev) -> Result<(Trained<Classifier>, f32)> {
+        let attempt =
+            |&lambda: &f32| Ok((self.train(train, Some(dev), lambda, &self.settings.schedule)?, lambda));
         let attempts = self.lambdas().iter().map(attempt).collect::<Result<Vec<_>>>()?;
         let loss = |(trained, _): &(Trained<Classifier>, f32)| trained.dev.map_or(f32::MAX, |dev| dev.loss);
         Ok(attempts.into_iter().min_by(|a, b| loss(a).total_cmp(&loss(b))).expect("there is a lambda"))
+    }
+
+    /// The model's logits on the dev set, and the calibration that goes with them.
+    fn calibrate(&self, model: &Classifier, dev: Dev) -> (Vec<Sample>, Calibration) {
+        let mut samples = Vec::new();
+        for (documents, _) in shares(dev.documents) {
+            let batch = self.run.batch(&documents, &mut Dropout::off());
+            let logits = values(model.forward(&batch, &mut Dropout::off()).logits);
+            let rows = logits.chunks(self.classes).zip(documents.into_iter().flat_map(Document::class));
+            samples.extend(rows.map(|(logits, class)| Sample { logits: logits.into(), class }));
+        }
+        let calibration = if dev.calibrates {
+            Calibration::fit(&samples, self.classes)
+        } else {
+            Calibration::identity(self.classes)
+        };
+        (samples, calibration)
     }
 
     /// Each document's attention target. It is zero, and so pulls nowhere, without a highlight.
@@ -156,7 +206,7 @@ impl Fit<'_> {
     fn train(
         &self,
         train: &[Document],
-        dev: &[Document],
+        dev: Option<Dev>,
         lambda: f32,
         schedule: &Schedule,
     ) -> Result<Trained<Classifier>> {
@@ -179,12 +229,8 @@ impl Fit<'_> {
             }
         };
         let evaluate = |model: &Classifier| {
-            let mut score = Score::default();
-            for (documents, share) in shares(dev) {
-                let batch = run.batch(&documents, &mut Dropout::off());
-                score.add(model.forward(&batch, &mut Dropout::off()).logits, &documents, share);
-            }
-            (!dev.is_empty()).then_some(score)
+            let (samples, calibration) = self.calibrate(model, dev?);
+            Some(calibration.score(&samples))
         };
         let model = Classifier {
             encoder: self.bundle.model.encoder.clone(),
