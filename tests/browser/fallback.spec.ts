@@ -12,7 +12,9 @@ for (const query of ["", "?backend=webgpu"]) {
     await playground.drag(9, 16);
     await playground.expectWeights([9, 16]);
     await expect(playground.backend).toHaveAttribute("data-backend", "cpu");
-    expect(requests.filter((url) => url.includes("webgpu_worker") || !url.startsWith(playground.origin))).toEqual([]);
+    expect(
+      requests.filter((url) => url.includes("webgpu_worker") || !url.startsWith(playground.origin)),
+    ).toEqual([]);
   });
 }
 

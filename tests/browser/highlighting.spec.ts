@@ -67,7 +67,12 @@ for (const colorScheme of ["light", "dark"] as const) {
       await playground.open("", REVIEW);
       await playground.word(16).tap();
       const touch = await page.context().newCDPSession(page);
-      for (const [type, word] of [["touchStart", 0], ["touchMove", 1], ["touchMove", 2], ["touchEnd", 2]] as const) {
+      for (const [type, word] of [
+        ["touchStart", 0],
+        ["touchMove", 1],
+        ["touchMove", 2],
+        ["touchEnd", 2],
+      ] as const) {
         const box = await playground.word(word).boundingBox();
         const touchPoints = box && type !== "touchEnd" ? [{ x: box.x + 5, y: box.y + box.height / 2 }] : [];
         await touch.send("Input.dispatchTouchEvent", { type, touchPoints });

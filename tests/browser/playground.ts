@@ -3,7 +3,8 @@ import { expect, type Locator, type Page, type Worker } from "@playwright/test";
 
 export const R2A = process.env.R2A ?? "../target/release/r2a";
 
-export const REVIEW = "👍🏽 Crisp calamari, unforgettable tiramisù.\nBut the waiter didn't care and the waiter was rude.";
+export const REVIEW =
+  "👍🏽 Crisp calamari, unforgettable tiramisù.\nBut the waiter didn't care and the waiter was rude.";
 
 type Span = [number, number];
 
@@ -11,7 +12,9 @@ type Span = [number, number];
 function attend(text: string, rationales: Span[]): { tokens: Span[]; attention: number[] } {
   const command = 'cat | "$0" attend --device cpu /dev/stdin';
   const input = JSON.stringify({ text, rationales });
-  return JSON.parse(execFileSync("sh", ["-c", command, R2A], { input, stdio: "pipe", maxBuffer: 1e8 }).toString());
+  return JSON.parse(
+    execFileSync("sh", ["-c", command, R2A], { input, stdio: "pipe", maxBuffer: 1e8 }).toString(),
+  );
 }
 
 export class Playground {
@@ -68,10 +71,16 @@ export class Playground {
     await this.settled();
     const text = await this.text.inputValue();
     const { tokens } = attend(text, []);
-    const { attention } = attend(text, runs.map(([first, last]) => [tokens[first][0], tokens[last][1]]));
+    const { attention } = attend(
+      text,
+      runs.map(([first, last]) => [tokens[first][0], tokens[last][1]]),
+    );
     const weights = await this.words.evaluateAll((words) => words.map((word) => Number(word.dataset.weight)));
     expect(weights.length).toBe(attention.length);
-    const error = weights.reduce((most, weight, index) => Math.max(most, Math.abs(weight - attention[index])), 0);
+    const error = weights.reduce(
+      (most, weight, index) => Math.max(most, Math.abs(weight - attention[index])),
+      0,
+    );
     expect(error).toBeLessThan(1e-4);
     return error;
   }

@@ -4,7 +4,10 @@ import { REVIEW } from "./playground";
 test.use(chromium({ webgpu: true }));
 
 for (const backend of ["webgpu", "cpu"]) {
-  test(`on ${backend}, weights follow a drag, equal r2a attend and need no network`, async ({ playground, page }) => {
+  test(`on ${backend}, weights follow a drag, equal r2a attend and need no network`, async ({
+    playground,
+    page,
+  }) => {
     await playground.open(`?backend=${backend}`, REVIEW);
     const requests: string[] = [];
     page.context().on("request", (request) => requests.push(request.url()));
@@ -76,7 +79,10 @@ test("a software adapter is not chosen unasked", async ({ playground, page }) =>
   expect(page.workers()).toHaveLength(1);
 });
 
-test("a hardware adapter takes over when warm, and hands back if it is slow", async ({ playground, page }) => {
+test("a hardware adapter takes over when warm, and hands back if it is slow", async ({
+  playground,
+  page,
+}) => {
   await page.addInitScript(adapterIsFallback(false));
   await playground.open("", REVIEW);
   const clickUntil = (backend: string) =>

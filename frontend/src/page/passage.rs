@@ -60,10 +60,11 @@ impl Passage {
         let head = old.iter().zip(new).take_while(same).count();
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
         let changed = &marks[head..old.len() - tail];
-        if changed.len() > 2 || changed.len() >= head + tail {
+        let added = new.len() - head - tail;
+        if changed.len().max(added) > 2 || changed.len() >= head + tail {
             return vec![false; new.len()];
         }
-        let middle = vec![changed.contains(&true); new.len() - head - tail];
+        let middle = vec![changed.contains(&true); added];
         [&marks[..head], &middle, &marks[old.len() - tail..]].concat()
     }
 }

@@ -94,7 +94,7 @@ pub fn Playground() -> impl IntoView {
                 <h2>"With the keyboard"</h2>
                 <dl>
                     <dt><kbd>"←"</kbd> <kbd>"→"</kbd></dt> <dd>"Move"</dd>
-                    <dt><kbd>"Space"</kbd></dt> <dd>"Mark or unmark a word"</dd>
+                    <dt><kbd>"Space"</kbd></dt> <dd>"Mark or unmark"</dd>
                     <dt><kbd>"Shift"</kbd> <kbd>"→"</kbd></dt> <dd>"Extend"</dd>
                     <dt><kbd>"Delete"</kbd></dt> <dd>"Remove a highlight"</dd>
                     <dt><kbd>"Ctrl"</kbd> <kbd>"Z"</kbd></dt> <dd>"Undo"</dd>

@@ -12,6 +12,9 @@ use wasm_bindgen::{JsValue, UnwrapThrowExt};
 use super::passage::Draft;
 use words::WordElements;
 
+/// Longer texts are set in smaller type.
+const LARGE_TYPE_WORDS: usize = 80;
+
 /// The weight that gets the full tint. The floor keeps evenly spread attention pale.
 pub fn hottest(weights: &[f32]) -> f32 {
     weights.iter().copied().fold((3.0 / weights.len() as f32).min(1.0), f32::max)
@@ -136,6 +139,7 @@ pub fn Highlighter(
         <div
             node_ref=container
             class="highlighter"
+            class:long=move || { draft.passage.read().words.len() > LARGE_TYPE_WORDS }
             dir="auto"
             tabindex="0"
             role="listbox"

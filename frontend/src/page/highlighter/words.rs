@@ -9,6 +9,10 @@ use crate::page::passage::Passage;
 
 /// The steps of the tint. An element is restyled only when its step changes.
 const HEAT_STEPS: f32 = 32.0;
+/// A longer text is laid out in blocks, so that the browser can skip those that are out of sight.
+const UNBROKEN_WORDS: usize = 1_000;
+/// A block ends at the first sentence end after this many words, or else after twice as many.
+const BLOCK_WORDS: usize = 150;
 
 #[derive(Default)]
 pub struct WordElements {
@@ -28,14 +32,19 @@ impl WordElements {
         container.set_text_content(None);
         let document = document();
         let mut words = Vec::with_capacity(passage.words.len());
+        let (mut block, mut block_start) = (container.clone(), 0);
         for (index, word) in passage.words.iter().enumerate() {
+            block.append_with_str_1(&word.gap)?;
+            if passage.words.len() > UNBROKEN_WORDS && starts_block(passage, index, index - block_start) {
+                (block, block_start) = (document.create_element("div")?, index);
+                container.append_child(&block)?;
+            }
             let element = document.create_element("span")?;
             element.set_attribute("data-token", &index.to_string())?;
             element.set_attribute("role", "option")?;
             element.set_attribute("aria-selected", "false")?;
             element.set_text_content(Some(&word.text));
-            container.append_with_str_1(&word.gap)?;
-            container.append_child(&element)?;
+            block.append_child(&element)?;
             words.push(WordElement { element, marked: (false, false), heat: 0 });
         }
         Ok(Self { words, cursor: None })
@@ -86,4 +95,11 @@ impl WordElements {
         self.cursor = Some(word.element.clone());
         Ok(())
     }
+}
+
+fn starts_block(passage: &Passage, index: usize, words_in_block: usize) -> bool {
+    let Some(previous) = index.checked_sub(1) else { return true };
+    let new_sentence =
+        passage.words[index].gap.contains('\n') || passage.words[previous].text.ends_with(['.', '!', '?']);
+    words_in_block >= if new_sentence { BLOCK_WORDS } else { 2 * BLOCK_WORDS }
 }
