@@ -26,6 +26,8 @@ test("the keyboard does the whole job", async ({ playground }) => {
   expect(await press("Home", "Delete")).toEqual([3]);
   expect(await press("Control+z")).toEqual([0, 1, 3]);
   await playground.expectWeights([0, 1], [3, 3]);
+  await playground.text.fill("aa aa aa\naa aa aa\naa");
+  expect(await press("ArrowRight", "ArrowDown", "Space", "ArrowDown", "ArrowUp", "Space")).toEqual([3, 4]);
 });
 
 test("typing keeps the highlight, and an example brings its own", async ({ playground, page }) => {
@@ -36,6 +38,22 @@ test("typing keeps the highlight, and an example brings its own", async ({ playg
   await playground.expectWeights([3, 5]);
   await page.getByRole("button", { name: "Food" }).click();
   await playground.expectWeights([0, 6]);
+});
+
+test("Ctrl+Z undoes Clear, and an example that replaced a typed text", async ({ playground, page }) => {
+  await playground.open("", "the soup was cold");
+  await playground.drag(1, 3);
+  for (const name of ["Clear", "Hotel"]) {
+    await page.getByRole("button", { name }).click();
+    await page.keyboard.press("Control+z");
+    await expect(playground.text).toHaveValue("the soup was cold");
+    await playground.expectWeights([1, 3]);
+  }
+});
+
+test("the text box stays in sight after a long paste", async ({ playground }) => {
+  await playground.open("", "The staff were very rude to us. ".repeat(60));
+  await expect(playground.text).toBeInViewport();
 });
 
 test("markup stays text, and an empty text is no error", async ({ playground, page }) => {

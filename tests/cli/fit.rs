@@ -77,7 +77,9 @@ fn two_rows_are_enough_and_labels_keep_their_type() {
         "two.jsonl",
         &[json!({"text": "awful", "label": 0}), json!({"text": "lovely", "label": 1})],
     );
-    assert_eq!(folder.run("fit --method trans --train two.jsonl --out c").lines[0]["validation"], "none");
+    let printed = folder.run("fit --method trans --train two.jsonl --out c");
+    assert_eq!(printed.lines[0]["validation"], "none");
+    assert!(printed.log.contains("two.jsonl, line 2: no other row has the label \"1\""), "{}", printed.log);
     assert_eq!(labels(&folder.run("predict c two.jsonl").lines), [0, 1]);
 }
 

@@ -66,9 +66,13 @@ fn the_given_bundle_is_served_compressed_and_cacheable() {
 fn the_binary_serves_the_app_from_any_folder() {
     let folder = Folder::new();
     let server = Server::start(&folder, "");
-    for (path, expected) in
-        [("/healthz", "200 OK"), ("/", "location: playground"), ("/playground", "text/html"), ("/x", "404")]
-    {
+    for (path, expected) in [
+        ("/healthz", "200 OK"),
+        ("/?backend=cpu", "location: playground?backend=cpu"),
+        ("/playground/", "location: ../playground"),
+        ("/playground", "text/html"),
+        ("/x", "404"),
+    ] {
         let (head, _) = server.get(path, "Accept: */*");
         assert!(head.contains(expected), "{path}: {head}");
     }

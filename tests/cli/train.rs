@@ -116,8 +116,10 @@ fn unusable_sources_are_refused_before_training() {
     let folder = sources();
     folder.write_rows("same/train.jsonl", &reviews(1, 0));
     folder.write("empty/notes.txt", "");
+    folder.write_rows("bare/train.jsonl", &[json!({"text": "a", "label": "x", "rationales": []})]);
     for (arguments, cause) in [
         ("--source same --out b", "at least two classes"),
+        ("--source bare --out b", "leave the key out"),
         ("--source empty --out b", "empty has no train.jsonl"),
         ("--source plain plain --out b", "two source folders are named plain"),
         (

@@ -2,10 +2,20 @@
 
 use r2a_shared::text::Span;
 
+use super::passage::Passage;
+
 pub struct Example {
     pub name: &'static str,
-    pub text: String,
-    pub highlights: Vec<Span>,
+    text: String,
+    highlights: Vec<Span>,
+}
+
+impl Example {
+    pub fn marked_passage(&self) -> (Passage, Vec<bool>) {
+        let passage = Passage::new(&self.text).expect("the examples are short");
+        let marks = passage.marks(&self.highlights);
+        (passage, marks)
+    }
 }
 
 pub fn examples() -> impl Iterator<Item = Example> {

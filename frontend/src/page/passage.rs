@@ -69,15 +69,25 @@ impl Passage {
     }
 }
 
-/// The open passage with a mark for each of its words, and the marks that undo returns to.
+/// The open passage with a mark for each of its words, and the steps that undo returns to.
 #[derive(Clone, Copy, Default)]
 pub struct Draft {
     pub passage: RwSignal<Arc<Passage>>,
     pub marks: RwSignal<Vec<bool>>,
-    earlier: RwSignal<Vec<Vec<bool>>>,
+    earlier: RwSignal<Vec<Step>>,
 }
 
+type Step = (Arc<Passage>, Vec<bool>);
+
 impl Draft {
+    /// Opens another passage as one undo step.
+    pub fn replace(self, passage: Passage, marks: Vec<bool>) {
+        self.remember(self.marks.get_untracked());
+        self.passage.set(passage.into());
+        self.marks.set(marks);
+    }
+
+    /// Opens a passage with nothing to undo.
     pub fn open(self, passage: Passage, marks: Vec<bool>) {
         self.passage.set(passage.into());
         self.marks.set(marks);
@@ -94,12 +104,16 @@ impl Draft {
     /// Makes the change from `before` to the present marks one undo step.
     pub fn commit(self, before: Vec<bool>) {
         if *self.marks.read_untracked() != before {
-            let mut earlier = self.earlier.write();
-            if earlier.len() == UNDO_DEPTH {
-                earlier.remove(0);
-            }
-            earlier.push(before);
+            self.remember(before);
         }
+    }
+
+    fn remember(self, marks: Vec<bool>) {
+        let mut earlier = self.earlier.write();
+        if earlier.len() == UNDO_DEPTH {
+            earlier.remove(0);
+        }
+        earlier.push((self.passage.get_untracked(), marks));
     }
 
     pub fn change(self, change: impl FnOnce(&mut [bool])) {
@@ -113,7 +127,10 @@ impl Draft {
     }
 
     pub fn undo(self) {
-        if let Some(marks) = self.earlier.write().pop() {
+        if let Some((passage, marks)) = self.earlier.write().pop() {
+            if !Arc::ptr_eq(&passage, &self.passage.get_untracked()) {
+                self.passage.set(passage);
+            }
             self.marks.set(marks);
         }
     }

@@ -1,8 +1,12 @@
+use std::sync::Arc;
+
+use leptos::ev::keydown;
+use leptos::html::Textarea;
 use leptos::prelude::*;
 
 use super::engine::Engine;
-use super::examples::{Example, examples};
-use super::highlighter::Highlighter;
+use super::examples::examples;
+use super::highlighter::{Highlighter, reveal};
 use super::passage::{Draft, Passage};
 use super::readouts::{BackendBadge, Legend, TopWords};
 
@@ -12,26 +16,49 @@ pub fn Playground() -> impl IntoView {
     let engine = Engine::follow(draft);
     let weights = Signal::derive(move || engine.answer.read().as_ref().map(|answer| answer.weights.clone()));
     let pointed = RwSignal::new(None);
-    let typed = RwSignal::new(String::new());
-    let refusal = RwSignal::new(None);
+    let text_box = NodeRef::<Textarea>::new();
+    // A text past the limits stays in the box, and an empty passage stands in for it.
+    let refusal = RwSignal::new(None::<(Arc<Passage>, String)>);
+    let refused = move || {
+        let passage = draft.passage.get();
+        refusal.get().filter(|(stand_in, _)| Arc::ptr_eq(stand_in, &passage)).map(|(_, cause)| cause)
+    };
+    Effect::new(move || {
+        let (Some(text_box), None) = (text_box.get(), refused()) else { return };
+        let text = &draft.passage.read().text;
+        if text_box.value() != *text {
+            text_box.set_value(text);
+        }
+    });
 
-    let read = move |text: String| {
-        let passage = Passage::new(&text);
-        refusal.set(passage.as_ref().err().map(|error| format!("No attention: {error}.")));
-        typed.set(text);
-        passage.unwrap_or_default()
-    };
     let edit = move |event| {
-        let passage = read(event_target_value(&event));
-        let marks = passage.marks_after_edit(&draft.passage.get_untracked(), &draft.marks.get_untracked());
-        draft.open(passage, marks);
+        match Passage::new(&event_target_value(&event)) {
+            Ok(passage) => {
+                let marks =
+                    passage.marks_after_edit(&draft.passage.get_untracked(), &draft.marks.get_untracked());
+                draft.open(passage, marks);
+            }
+            Err(error) => {
+                draft.open(Passage::default(), Vec::new());
+                refusal.set(Some((draft.passage.get_untracked(), format!("No attention: {error}."))));
+            }
+        }
+        // A paste makes the words above grow, which can push the box out of sight.
+        request_animation_frame(move || {
+            text_box.get_untracked().iter().for_each(|text_box| reveal(text_box))
+        });
     };
-    let pick = move |example: &Example| {
-        let passage = read(example.text.clone());
-        let marks = passage.marks(&example.highlights);
+    let undo_key = window_event_listener(keydown, move |event| {
+        let in_text_box = event_target::<web_sys::Element>(&event).id() == "text";
+        if event.key() == "z" && (event.ctrl_key() || event.meta_key()) && !in_text_box {
+            event.prevent_default();
+            draft.undo();
+        }
+    });
+    on_cleanup(move || undo_key.remove());
+    if let Some((passage, marks)) = examples().next().map(|first| first.marked_passage()) {
         draft.open(passage, marks);
-    };
-    examples().take(1).for_each(|first| pick(&first));
+    }
 
     let nothing_marked = move || !draft.marks.read().contains(&true);
     let hint = move || match (draft.passage.read().words.is_empty(), nothing_marked()) {
@@ -44,7 +71,11 @@ pub fn Playground() -> impl IntoView {
     let message = |text: String| view! { <span>{text}</span> };
     let example_buttons = examples().map(|example| {
         let name = example.name;
-        view! { <button on:click=move |_| pick(&example)>{name}</button> }
+        let pick = move |_| {
+            let (passage, marks) = example.marked_passage();
+            draft.replace(passage, marks);
+        };
+        view! { <button on:click=pick>{name}</button> }
     });
     let credits = move || {
         engine.model.get().map(|model| {
@@ -69,14 +100,14 @@ pub fn Playground() -> impl IntoView {
                 </p>
             </div>
             <section class="card stage" aria-label="Highlight and attention">
-                <p class="alert" role="alert">{move || refusal.get().or(engine.error.get()).map(message)}</p>
+                <p class="alert" role="alert">{move || refused().or(engine.error.get()).map(message)}</p>
                 <p class="notice" role="status">{move || engine.notice.get().map(message)}</p>
                 <Highlighter draft weights busy=engine.busy.into() pointed />
                 <Legend draft weights pointed />
                 <div class="toolbar">
                     <p class="hint">{hint}</p>
-                    <button disabled=move || !draft.can_undo() on:click=move |_| draft.undo()>"Undo"</button>
-                    <button disabled=nothing_marked on:click=move |_| draft.change(|marks| marks.fill(false))>"Clear"</button>
+                    <button aria-disabled=move || (!draft.can_undo()).to_string() on:click=move |_| draft.undo()>"Undo"</button>
+                    <button aria-disabled=move || nothing_marked().to_string() on:click=move |_| draft.change(|marks| marks.fill(false))>"Clear"</button>
                 </div>
             </section>
             <section class="card editor">
@@ -84,7 +115,7 @@ pub fn Playground() -> impl IntoView {
                     <label for="text">"Text"</label>
                     <div class="examples" role="group" aria-label="Examples">{example_buttons.collect_view()}</div>
                 </div>
-                <textarea id="text" rows="4" dir="auto" placeholder="Type or paste an English review" prop:value=typed on:input=edit></textarea>
+                <textarea id="text" rows="4" dir="auto" placeholder="Type or paste an English review" node_ref=text_box on:input=edit></textarea>
             </section>
             <section class="card ranking">
                 <h2>"Most attention"</h2>
@@ -93,7 +124,7 @@ pub fn Playground() -> impl IntoView {
             <section class="card keys">
                 <h2>"With the keyboard"</h2>
                 <dl>
-                    <dt><kbd>"←"</kbd> <kbd>"→"</kbd></dt> <dd>"Move"</dd>
+                    <dt><kbd>"Arrows"</kbd></dt> <dd>"Move"</dd>
                     <dt><kbd>"Space"</kbd></dt> <dd>"Mark or unmark"</dd>
                     <dt><kbd>"Shift"</kbd> <kbd>"→"</kbd></dt> <dd>"Extend"</dd>
                     <dt><kbd>"Delete"</kbd></dt> <dd>"Remove a highlight"</dd>

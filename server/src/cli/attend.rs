@@ -6,7 +6,7 @@ use r2a_shared::text::{MarkCounts, Span};
 use serde::Serialize;
 
 use super::{Computing, print_line};
-use crate::data::stream_rows;
+use crate::data::{Needs, stream_rows};
 use crate::files;
 use crate::learn::attend::{Highlighted, attend};
 
@@ -35,7 +35,7 @@ impl Attend {
         let tokenizer = &bundle.lexicon.tokenizer;
         let mut counts = MarkCounts::new(tokenizer.unknown());
         let mut rows = Vec::new();
-        for row in stream_rows(&self.file)? {
+        for row in stream_rows(&self.file, Needs::Highlights)? {
             let row = row?;
             let tokens = compute.tokenize(&row, tokenizer)?;
             let marks = tokens.marks(row.rationales.as_deref().unwrap_or_default());

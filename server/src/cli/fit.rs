@@ -19,7 +19,7 @@ pub struct Fit {
     /// JSON Lines with text, label and rationales
     #[arg(long, value_name = "FILE")]
     train: PathBuf,
-    /// Labelled rows that choose when to stop [default: a fifth of --train, held out]
+    /// Labelled rows, like those you will predict, that choose when to stop and calibrate the probabilities [default: a fifth of --train, held out]
     #[arg(long, value_name = "FILE")]
     dev: Option<PathBuf>,
     /// Not read by these methods: give unlabelled text to `r2a train`
@@ -33,7 +33,7 @@ pub struct Fit {
     out: PathBuf,
     #[arg(long, value_enum, default_value_t = Preset::Default)]
     preset: Preset,
-    /// Weight of the attention loss; of several, the dev loss chooses [default: 1]
+    /// Weight of the attention loss; of several, as in 0.1,1,10, the dev loss chooses [default: 1]
     #[arg(long, value_name = "W", value_parser = parse_weight, value_delimiter = ',')]
     lambda: Vec<f32>,
     /// The most training steps [default: 200]
@@ -65,7 +65,8 @@ impl Fit {
             );
         }
         let dev = self.dev.as_deref().map(read_rows).transpose()?;
-        let classes = Labelling::classes(&train)?;
+        let terminal = Terminal::default();
+        let classes = Labelling::classes(&train, &terminal)?;
         let labels = classes.labels.clone();
         let labelling = Labelling::Classes(classes);
 
@@ -78,7 +79,7 @@ impl Fit {
             train.iter().chain(dev.iter().flatten()).map(|text| text.ids.len()),
             settings.batch_size,
         )?;
-        let (terminal, method, seed) = (Terminal::default(), self.method, self.computing.seed);
+        let (method, seed) = (self.method, self.computing.seed);
         let run = Run { lexicon: &bundle.lexicon, device: &compute.device, seed, progress: &terminal };
         let fit = target::Fit { bundle: &bundle, method, classes: labels.len(), settings: &settings, run };
         let (model, outcome) = fit.fit(&train, dev.as_deref())?;

@@ -7,7 +7,7 @@ use r2a_shared::text::{Span, Tokens};
 use serde::Serialize;
 
 use super::{Computing, print_line};
-use crate::data::{Label, Row, stream_rows};
+use crate::data::{Label, Needs, Row, stream_rows};
 use crate::files;
 use crate::learn::document::highest;
 use crate::learn::sampling::inference_batches;
@@ -39,7 +39,7 @@ impl Predict {
             .with_context(|| format!("cannot use {}", self.classifier.display()))?;
         // The rows before a broken one are still answered, wherever its batch began.
         let mut broken = Ok(());
-        let rows = stream_rows(&self.file)?.map_while(|row| {
+        let rows = stream_rows(&self.file, Needs::Text)?.map_while(|row| {
             let row = row.and_then(|row| Ok((compute.tokenize(&row, &fitted.lexicon.tokenizer)?, row)));
             row.map_err(|error| broken = Err(error)).ok()
         });

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::terminal::Terminal;
 use super::{Computing, parse_weight, print_line};
 use crate::data::restaurants::CREDIT_FILE;
-use crate::data::{read_rows, vectors};
+use crate::data::{Needs, read_rows, stream_rows, vectors};
 use crate::files;
 use crate::learn::source::{self, Settings, SourceTask};
 use crate::learn::{Preset, Run, rationalizer};
@@ -175,7 +175,15 @@ impl Train {
         };
         let lexicon =
             vectors::lexicon_of(model).with_context(|| format!("cannot take word vectors from {model}"))?;
-        Ok((lexicon, format!("Vocabulary and word vectors: derived from {model}.")))
+        // A page shows the credit, so a folder's place on the disk stays out of it.
+        let folder = Path::new(model)
+            .canonicalize()
+            .ok()
+            .and_then(|folder| Some(folder.file_name()?.to_str()?.to_owned()));
+        Ok((
+            lexicon,
+            format!("Vocabulary and word vectors: derived from {}.", folder.as_ref().unwrap_or(model)),
+        ))
     }
 }
 
@@ -194,10 +202,9 @@ fn split_file(folder: &Path, split: &str) -> Result<Option<PathBuf>> {
 }
 
 fn read_unlabelled(path: &Path, lexicon: &Lexicon) -> Result<Vec<Vec<u32>>> {
-    let texts: Vec<_> = read_rows(path)?
-        .par_iter()
-        .map(|row| Ok(row.tokenize(&lexicon.tokenizer)?.ids))
-        .collect::<Result<_>>()?;
+    let rows: Vec<_> = stream_rows(path, Needs::Text)?.collect::<Result<_>>()?;
+    let texts: Vec<_> =
+        rows.par_iter().map(|row| Ok(row.tokenize(&lexicon.tokenizer)?.ids)).collect::<Result<_>>()?;
     ensure!(texts.iter().any(|text| !text.is_empty()), "every text in {} is empty", path.display());
     Ok(texts)
 }

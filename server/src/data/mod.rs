@@ -7,4 +7,4 @@ mod rows;
 pub mod vectors;
 
 pub use label::{Classes, Label};
-pub use rows::{Place, Row, read_rows, stream_rows};
+pub use rows::{Needs, Place, Row, read_rows, stream_rows};

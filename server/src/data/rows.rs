@@ -27,6 +27,14 @@ pub struct Row {
     pub rationales: Option<Vec<Span>>,
 }
 
+/// How much of a row a command uses. The rest is not checked, and comes back as `None`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needs {
+    Text,
+    Highlights,
+    Labels,
+}
+
 /// A file and a line in it, for messages.
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -46,25 +54,29 @@ impl Row {
     }
 
     pub fn required_label(&self) -> Result<&Label> {
-        self.label.as_ref().with_context(|| format!("{}: the row has no \"label\"", self.place))
+        self.label
+            .as_ref()
+            .with_context(|| format!("{}: the row has no \"label\", or an empty one", self.place))
     }
 }
 
+/// Every row, with its label and highlights.
 pub fn read_rows(path: &Path) -> Result<Vec<Row>> {
-    stream_rows(path)?.collect()
+    stream_rows(path, Needs::Labels)?.collect()
 }
 
 /// The rows one at a time, of which there must be some. A name ending in `.gz` is decompressed.
-pub fn stream_rows(path: &Path) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
+pub fn stream_rows(path: &Path, needs: Needs) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
+    ensure!(!path.is_dir(), "{} is a folder, and a file is needed here", path.display());
     let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
     let gzipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
     let input: Box<dyn Read> = if gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    let mut rows = parse_lines(BufReader::new(input), path.into()).peekable();
+    let mut rows = parse_lines(BufReader::new(input), path.into(), needs).peekable();
     ensure!(rows.peek().is_some(), "{} has no rows", path.display());
     Ok(rows)
 }
 
-fn parse_lines(mut input: impl BufRead, file: Arc<Path>) -> impl Iterator<Item = Result<Row>> {
+fn parse_lines(mut input: impl BufRead, file: Arc<Path>, needs: Needs) -> impl Iterator<Item = Result<Row>> {
     let mut place = Place { file, line: 0 };
     let mut rows = 0;
     let mut bytes = Vec::new();
@@ -75,18 +87,19 @@ fn parse_lines(mut input: impl BufRead, file: Arc<Path>) -> impl Iterator<Item =
             return Ok(None);
         }
         ensure!(bytes.len() <= MAX_LINE_BYTES, "the line is longer than the limit of 16 MiB");
-        let line =
-            str::from_utf8(&bytes).map_err(|_| anyhow!("the line is not UTF-8; save the file as UTF-8"))?;
+        let line = str::from_utf8(&bytes).map_err(|_| {
+            anyhow!("the line is not UTF-8; save the file as UTF-8, or name it .gz if it is gzipped")
+        })?;
         let line = line.trim_start_matches('\u{feff}').trim();
         if !line.is_empty() {
             rows += 1;
-            return parse_row(line, place, rows).map(Some);
+            return parse_row(line, place, rows, needs).map(Some);
         }
     };
     std::iter::from_fn(move || next(&mut place).with_context(|| place.clone()).transpose())
 }
 
-fn parse_row(line: &str, place: &Place, number: usize) -> Result<Row> {
+fn parse_row(line: &str, place: &Place, number: usize, needs: Needs) -> Result<Row> {
     let mut fields: Map<String, Value> = serde_json::from_str(line).map_err(|error| {
         let cause = error.to_string().replace("line 1 ", "");
         anyhow!("expected one JSON object a line, such as {{\"text\": \"...\"}} ({cause})")
@@ -96,7 +109,7 @@ fn parse_row(line: &str, place: &Place, number: usize) -> Result<Row> {
         Some(_) => bail!("\"text\" must be a string"),
         None => bail!("the row has no \"text\"; its other keys are {:?}", fields.keys().collect::<Vec<_>>()),
     };
-    let label = match take(&mut fields, "label")? {
+    let label = match take(&mut fields, "label")?.filter(|_| needs >= Needs::Labels) {
         Some(Value::String(name)) => {
             Some(name.trim()).filter(|name| !name.is_empty()).map(|name| Label::Text(name.into()))
         }
@@ -105,7 +118,8 @@ fn parse_row(line: &str, place: &Place, number: usize) -> Result<Row> {
         Some(_) => bail!("\"label\" must be one string, number or boolean"),
         None => None,
     };
-    let rationales = take(&mut fields, "rationales")?.as_ref().map(parse_spans).transpose()?;
+    let rationales = take(&mut fields, "rationales")?.filter(|_| needs >= Needs::Highlights);
+    let rationales = rationales.as_ref().map(parse_spans).transpose()?;
     text::validate(&text, rationales.as_deref().unwrap_or_default())?;
     let id = take(&mut fields, "id")?.unwrap_or_else(|| number.to_string().into());
     Ok(Row { place: place.clone(), id, text, label, rationales })
@@ -139,7 +153,7 @@ mod tests {
     use super::*;
 
     fn parse(bytes: &[u8]) -> Result<Vec<Row>> {
-        parse_lines(bytes, Path::new("f.jsonl").into()).collect()
+        parse_lines(bytes, Path::new("f.jsonl").into(), Needs::Labels).collect()
     }
 
     #[test]
@@ -150,6 +164,13 @@ mod tests {
         assert_eq!(rows[0].label, Some(Label::Text("x".into())));
         assert_eq!(rows[0].rationales, Some(vec![Span::new(3, 4)]));
         assert_eq!((&rows[1].id, rows[1].place.line, &rows[1].label), (&"2".into(), 3, &None));
+    }
+
+    #[test]
+    fn what_a_command_does_not_use_is_not_checked() {
+        let line = br#"{"text": "a", "label": [[0, 1, "X"]], "rationales": [[8, 13]]}"#;
+        let first = |needs| parse_lines(&line[..], Path::new("f").into(), needs).next().unwrap();
+        assert!(first(Needs::Text).is_ok() && first(Needs::Highlights).is_err());
     }
 
     #[test]

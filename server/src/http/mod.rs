@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::Router;
+use axum::extract::RawQuery;
 use axum::http::HeaderMap;
 use axum::response::Redirect;
 use axum::routing::{MethodRouter, get};
@@ -26,7 +27,8 @@ pub fn router(bundle: Cow<'static, [u8]>) -> Result<Router> {
         Ok(serve(Asset::new(file.data, file.metadata.mimetype())?))
     };
     let mut router = Router::new()
-        .route("/", get(async || Redirect::temporary("playground")))
+        .route("/", redirect("playground"))
+        .route("/playground/", redirect("../playground"))
         .route("/healthz", get(async || "ok"))
         .route("/playground", embedded("index.html")?)
         .route(&format!("/{BUNDLE_URL}"), serve(Asset::new(bundle, "application/octet-stream")?));
@@ -34,6 +36,13 @@ pub fn router(bundle: Cow<'static, [u8]>) -> Result<Router> {
         router = router.route(&format!("/{name}"), embedded(&name)?);
     }
     Ok(router)
+}
+
+/// Relative, so that it holds under a sub-path, and with the query kept.
+fn redirect(to: &'static str) -> MethodRouter {
+    get(async move |RawQuery(query)| {
+        Redirect::temporary(&query.map_or(to.into(), |query| format!("{to}?{query}")))
+    })
 }
 
 fn serve(asset: Asset) -> MethodRouter {

@@ -9,6 +9,7 @@ use r2a_shared::text::{MarkCounts, Tokenizer};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::progress::Progress;
 use crate::data::{Classes, Label, Row};
 
 /// A labelled text of at least one piece.
@@ -34,13 +35,25 @@ pub enum Labelling {
 }
 
 impl Labelling {
-    pub fn classes(train: &[Row]) -> Result<Classes> {
+    pub fn classes(train: &[Row], progress: &dyn Progress) -> Result<Classes> {
         let classes = Classes::of(train.iter().map(Row::required_label).collect::<Result<Vec<_>>>()?);
         if let [only] = &classes.labels[..] {
             bail!(
                 "{}: every row has the label \"{only}\", and learning needs at least two classes",
                 train[0].place.file.display()
             );
+        }
+        let mut members = vec![Vec::new(); classes.labels.len()];
+        for row in train {
+            members[classes.index(row.required_label()?).expect("the classes are these rows'")].push(row);
+        }
+        for (label, rows) in classes.labels.iter().zip(members) {
+            if let [row] = rows[..] {
+                progress.note(&format!(
+                    "warning: {}: no other row has the label \"{label}\"; is it mistyped?",
+                    row.place
+                ));
+            }
         }
         Ok(classes)
     }

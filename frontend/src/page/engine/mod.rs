@@ -202,7 +202,6 @@ impl Engine {
             Reply::Attention { weights, milliseconds } => {
                 let warming_up = lane.time_on(text).is_none();
                 lane.answered = Some((text, milliseconds));
-                // A warm-up's time is mostly compilation, so it is shown only for want of another.
                 let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
                 if shown < Some(version) {
                     self.answer.set(Some(Answer { weights: weights.into(), backend, milliseconds, version }));

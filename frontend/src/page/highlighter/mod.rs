@@ -11,6 +11,7 @@ use wasm_bindgen::{JsValue, UnwrapThrowExt};
 
 use super::passage::Draft;
 use words::WordElements;
+pub use words::reveal;
 
 /// Longer texts are set in smaller type.
 const LARGE_TYPE_WORDS: usize = 80;
@@ -122,9 +123,10 @@ pub fn Highlighter(
             cursor.set(to);
         };
         match (event.key().as_str(), event.ctrl_key() || event.meta_key() || event.alt_key()) {
-            ("z", true) => draft.undo(),
-            ("ArrowRight" | "ArrowDown", false) => go((from + 1).min(last)),
-            ("ArrowLeft" | "ArrowUp", false) => go(from.saturating_sub(1)),
+            ("ArrowDown", false) => go(elements.read_value().on_another_line(from, from + 1..=last)),
+            ("ArrowUp", false) => go(elements.read_value().on_another_line(from, (0..from).rev())),
+            ("ArrowRight", false) => go((from + 1).min(last)),
+            ("ArrowLeft", false) => go(from.saturating_sub(1)),
             ("Home", false) => go(0),
             ("End", false) => go(last),
             (" " | "Enter", false) => draft.change(|marks| marks[from] = !marks[from]),

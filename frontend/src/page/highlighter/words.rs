@@ -1,6 +1,8 @@
 //! The words' elements. They are made once for a text and then written to directly: a drag changes
 //! every weight, and a reactive attribute for each of 50,000 words would cost more than the model.
 
+use std::ops::Range;
+
 use leptos::prelude::document;
 use wasm_bindgen::JsValue;
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
@@ -55,6 +57,20 @@ impl WordElements {
         document().element_from_point(x as f32, y as f32)?.get_attribute("data-token")?.parse().ok()
     }
 
+    /// Among `candidates`, which lead away from `from`, the nearest word on the first other line.
+    pub fn on_another_line(&self, from: usize, candidates: impl Iterator<Item = usize>) -> usize {
+        let place = |index: usize| {
+            let area = self.words[index].element.get_bounding_client_rect();
+            (index, area.x() + area.width() / 2.0, area.y()..area.bottom())
+        };
+        let level = |a: &Range<f64>, b: &Range<f64>| a.contains(&b.start.midpoint(b.end));
+        let (_, x, line) = place(from);
+        let mut beyond = candidates.map(place).skip_while(|word| level(&line, &word.2)).peekable();
+        let Some((_, _, line)) = beyond.peek().cloned() else { return from };
+        let words = beyond.take_while(|word| level(&line, &word.2));
+        words.min_by(|a, b| (a.1 - x).abs().total_cmp(&(b.1 - x).abs())).map_or(from, |word| word.0)
+    }
+
     pub fn show_marks(&mut self, marks: &[bool]) -> Result<(), JsValue> {
         for (index, (word, &mark)) in self.words.iter_mut().zip(marks).enumerate() {
             let marked = (mark, mark && marks.get(index + 1) == Some(&true));
@@ -88,13 +104,18 @@ impl WordElements {
         let Some(word) = self.words.get(index) else { return Ok(()) };
         word.element.set_id(id);
         if scroll {
-            let options = ScrollIntoViewOptions::new();
-            options.set_block(ScrollLogicalPosition::Nearest);
-            word.element.scroll_into_view_with_scroll_into_view_options(&options);
+            reveal(&word.element);
         }
         self.cursor = Some(word.element.clone());
         Ok(())
     }
+}
+
+/// Scrolls no further than it takes to show the element.
+pub fn reveal(element: &Element) {
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(ScrollLogicalPosition::Nearest);
+    element.scroll_into_view_with_scroll_into_view_options(&options);
 }
 
 fn starts_block(passage: &Passage, index: usize, words_in_block: usize) -> bool {

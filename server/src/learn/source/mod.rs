@@ -48,17 +48,27 @@ pub fn train(
         ));
     }
     for (index, task) in tasks.iter_mut().enumerate() {
-        if index == state.position.rationales.len() {
+        let (is_new, before) = (index == state.position.rationales.len(), task.train.len());
+        if is_new {
             let complete = task.documents().all(|document| document.marks.is_some());
             let machine = if complete { Vec::new() } else { rationalize(task, &settings.rationalizer, run)? };
             state
                 .position
                 .rationales
                 .push(machine.iter().map(|marks| marks.as_deref().map(to_bits)).collect());
-            state.save(checkpoint)?;
         }
         let machine = state.position.rationales[index].iter().map(|bits| bits.as_deref().map(from_bits));
         task.fill_rationales(&machine.collect::<Vec<_>>())?;
+        if is_new {
+            state.save(checkpoint)?;
+        }
+        if task.train.len() < before {
+            run.progress.note(&format!(
+                "{}: the clean-up discarded {} texts",
+                task.about.name,
+                before - task.train.len()
+            ));
+        }
         let (name, texts, marked) = (&task.about.name, task.train.len(), 100.0 * task.marked_share());
         run.progress
             .note(&format!("{name}: rationales mark {marked:.0}% of the pieces in {texts} training texts"));

@@ -17,9 +17,13 @@ pub struct SourceTask {
 impl SourceTask {
     /// The task is a regression if `regression` is set or a label has a fractional part.
     pub fn new(name: &str, train: &[Row], dev: Option<&[Row]>, regression: bool, run: Run) -> Result<Self> {
+        ensure!(
+            !train.iter().all(|row| row.rationales.as_ref().is_some_and(Vec::is_empty)),
+            "{name}: every row's \"rationales\" is an empty list; leave the key out to get machine rationales"
+        );
         let labelling = match regression || train.iter().flat_map(|row| &row.label).any(Label::is_fraction) {
             true => Labelling::ratings(train)?,
-            false => Labelling::Classes(Labelling::classes(train)?),
+            false => Labelling::Classes(Labelling::classes(train, run.progress)?),
         };
         let kind = match &labelling {
             Labelling::Classes(classes) => format!("{} classes", classes.labels.len()),
@@ -63,7 +67,7 @@ impl SourceTask {
         }
         ensure!(
             !self.train.is_empty() && !self.dev.is_empty(),
-            "the paper's clean-up discarded every machine rationale for {}; use the default preset, or give rationales",
+            "the paper's clean-up discarded every machine rationale for {}; allow more --rationale-steps, use the default preset, or give rationales",
             self.about.name
         );
         Ok(())
