@@ -51,9 +51,9 @@ test("Ctrl+Z undoes Clear, and an example that replaced a typed text", async ({ 
   }
 });
 
-test("the text box stays in sight after a long paste", async ({ playground }) => {
+test("a long paste leaves its first words in sight", async ({ playground }) => {
   await playground.open("", "The staff were very rude to us. ".repeat(60));
-  await expect(playground.text).toBeInViewport();
+  await expect(playground.word(0)).toBeInViewport({ ratio: 1 });
 });
 
 test("markup stays text, and an empty text is no error", async ({ playground, page }) => {

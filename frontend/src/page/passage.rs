@@ -53,7 +53,7 @@ impl Passage {
         runs.map(|run| Span { start: run[0].0.span.start, end: run[run.len() - 1].0.span.end }).collect()
     }
 
-    /// Marks outlive typing, which changes a word or two, but not a replaced text.
+    /// Marks outlive typing, where a key splits or joins up to three words, but not a replaced text.
     pub fn marks_after_edit(&self, before: &Self, marks: &[bool]) -> Vec<bool> {
         let (old, new) = (&before.words, &self.words);
         let same = |(a, b): &(&ShownWord, &ShownWord)| a.text == b.text;
@@ -61,7 +61,7 @@ impl Passage {
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
         let changed = &marks[head..old.len() - tail];
         let added = new.len() - head - tail;
-        if changed.len().max(added) > 2 || changed.len() >= head + tail {
+        if changed.len().max(added) > 3 || changed.len() >= head + tail {
             return vec![false; new.len()];
         }
         let middle = vec![changed.contains(&true); added];

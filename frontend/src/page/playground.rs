@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::engine::Engine;
 use super::examples::examples;
-use super::highlighter::{Highlighter, reveal};
+use super::highlighter::Highlighter;
 use super::passage::{Draft, Passage};
 use super::readouts::{BackendBadge, Legend, TopWords};
 
@@ -31,22 +31,16 @@ pub fn Playground() -> impl IntoView {
         }
     });
 
-    let edit = move |event| {
-        match Passage::new(&event_target_value(&event)) {
-            Ok(passage) => {
-                let marks =
-                    passage.marks_after_edit(&draft.passage.get_untracked(), &draft.marks.get_untracked());
-                draft.open(passage, marks);
-            }
-            Err(error) => {
-                draft.open(Passage::default(), Vec::new());
-                refusal.set(Some((draft.passage.get_untracked(), format!("No attention: {error}."))));
-            }
+    let edit = move |event| match Passage::new(&event_target_value(&event)) {
+        Ok(passage) => {
+            let marks =
+                passage.marks_after_edit(&draft.passage.get_untracked(), &draft.marks.get_untracked());
+            draft.open(passage, marks);
         }
-        // A paste makes the words above grow, which can push the box out of sight.
-        request_animation_frame(move || {
-            text_box.get_untracked().iter().for_each(|text_box| reveal(text_box))
-        });
+        Err(error) => {
+            draft.open(Passage::default(), Vec::new());
+            refusal.set(Some((draft.passage.get_untracked(), format!("No attention: {error}."))));
+        }
     };
     let undo_key = window_event_listener(keydown, move |event| {
         let in_text_box = event_target::<web_sys::Element>(&event).id() == "text";

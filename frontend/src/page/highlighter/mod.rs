@@ -11,7 +11,6 @@ use wasm_bindgen::{JsValue, UnwrapThrowExt};
 
 use super::passage::Draft;
 use words::WordElements;
-pub use words::reveal;
 
 /// Longer texts are set in smaller type.
 const LARGE_TYPE_WORDS: usize = 80;

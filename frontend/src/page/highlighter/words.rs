@@ -112,7 +112,7 @@ impl WordElements {
 }
 
 /// Scrolls no further than it takes to show the element.
-pub fn reveal(element: &Element) {
+fn reveal(element: &Element) {
     let options = ScrollIntoViewOptions::new();
     options.set_block(ScrollLogicalPosition::Nearest);
     element.scroll_into_view_with_scroll_into_view_options(&options);
