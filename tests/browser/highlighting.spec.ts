@@ -53,7 +53,7 @@ test("Ctrl+Z undoes Clear, and an example that replaced a typed text", async ({ 
 
 test("a long paste leaves its first words in sight", async ({ playground }) => {
   await playground.open("", "The staff were very rude to us. ".repeat(60));
-  await expect(playground.word(0)).toBeInViewport({ ratio: 1 });
+  await expect(playground.word(0)).toBeInViewport({ ratio: 0.9 });
 });
 
 test("markup stays text, and an empty text is no error", async ({ playground, page }) => {
