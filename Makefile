@@ -37,7 +37,7 @@ lint: dist/index.html
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
-	install -m 755 "$(R2A)" "$(DESTDIR)$(PREFIX)/bin/r2a"
+	install -s -m 755 "$(R2A)" "$(DESTDIR)$(PREFIX)/bin/r2a"
 
 # Rebuilds the built-in bundle. ARGS goes to `r2a data restaurants`, for a mirror's --url.
 bundle: build
