@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use burn::tensor::Device;
@@ -14,6 +14,18 @@ static BUILT_IN_BUNDLE: &[u8] = include_bytes!("../../static/default.r2a");
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// What a folder holds, in order of name.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>();
+    let mut entries = list().with_context(|| format!("cannot read {}", folder.display()))?;
+    entries.sort();
+    Ok(entries)
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// The bundle at `path`, or else the built-in one, and the bytes that it was read from.
@@ -55,7 +67,7 @@ pub fn check_output(path: &Path, inputs: impl IntoIterator<Item = impl AsRef<Pat
 
 fn draft_beside(path: &Path) -> Result<NamedTempFile> {
     ensure!(!path.exists() || path.is_file(), "it is not a regular file");
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     ensure!(folder.is_dir(), "there is no folder {}", folder.display());
     // Opened here so that it gets ordinary permissions, not those of a private temporary file.
     Ok(tempfile::Builder::new().prefix(".r2a-").make_in(folder, |path| fs::File::create_new(path))?)

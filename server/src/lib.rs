@@ -3,6 +3,8 @@
 pub mod cli;
 pub mod data;
 pub mod device;
+pub mod experiment;
 pub mod files;
 pub mod http;
 pub mod learn;
+pub mod recipe;

@@ -11,6 +11,7 @@ const SCALES: &str = "lexicon.scales";
 
 /// The table is most of a bundle, so it is held as a byte a value with a scale a row. Training
 /// reads the same rounded values as the browser does.
+#[derive(Clone)]
 pub struct Lexicon {
     pub tokenizer: Tokenizer,
     vocabulary: String,
@@ -23,14 +24,19 @@ impl Lexicon {
     pub fn new(vocabulary: String, vectors: &[f32]) -> Result<Self, VocabularyError> {
         let tokenizer = Tokenizer::new(&vocabulary)?;
         let width = vectors.len() / vocabulary.lines().count();
-        let mut table = Vec::with_capacity(vectors.len());
-        let scales = vectors.chunks_exact(width).map(|row| {
-            let scale = row.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs() / 127.0));
-            table.extend(row.iter().map(|value| (value / scale).round() as i8));
-            scale
-        });
-        let scales = scales.collect();
+        let mut table = vec![0; vectors.len()];
+        let rows = vectors.chunks_exact(width).zip(table.chunks_exact_mut(width));
+        let scales = rows.map(|(vector, row)| round(vector, row)).collect();
         Ok(Self { tokenizer, vocabulary, table, scales })
+    }
+
+    /// A copy in which each of `ids` has its row of `vectors`.
+    pub fn with_vectors(&self, ids: &[u32], vectors: &[f32]) -> Self {
+        let (mut changed, width) = (self.clone(), self.width());
+        for (&id, vector) in ids.iter().zip(vectors.chunks_exact(width)) {
+            changed.scales[id as usize] = round(vector, &mut changed.table[id as usize * width..][..width]);
+        }
+        changed
     }
 
     pub fn width(&self) -> usize {
@@ -82,6 +88,13 @@ impl Lexicon {
             scales: reader.floats(SCALES, &[rows])?,
         })
     }
+}
+
+/// Fills `row` with `vector` as bytes, and returns their scale.
+fn round(vector: &[f32], row: &mut [i8]) -> f32 {
+    let scale = vector.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs() / 127.0));
+    row.iter_mut().zip(vector).for_each(|(byte, value)| *byte = (value / scale).round() as i8);
+    scale
 }
 
 #[cfg(test)]

@@ -1,12 +1,15 @@
 use std::process::Command;
 
+use r2a::device::DeviceChoice;
+use r2a::learn::target::Fitted;
+
 use crate::support::{Folder, R2A, reviews};
 
 const BUNDLE: &[u8] = include_bytes!("../../static/default.r2a");
 
-fn replaced(from: &str, to: &str) -> Vec<u8> {
-    let at = BUNDLE.windows(from.len()).position(|window| window == from.as_bytes()).unwrap();
-    [&BUNDLE[..at], to.as_bytes(), &BUNDLE[at + from.len()..]].concat()
+fn replaced(file: &[u8], from: &str, to: &str) -> Vec<u8> {
+    let at = file.windows(from.len()).position(|window| window == from.as_bytes()).unwrap();
+    [&file[..at], to.as_bytes(), &file[at + from.len()..]].concat()
 }
 
 #[test]
@@ -20,8 +23,14 @@ fn a_bad_bundle_is_refused_with_the_cause() {
         (Vec::new(), "cut off"),
         (BUNDLE[..100].to_vec(), "cut off"),
         (BUNDLE[..BUNDLE.len() - 1].to_vec(), "cut off"),
-        (replaced(r#"\"version\":1"#, r#"\"version\":9"#), "format version 9, and this r2a reads up to 1"),
-        (replaced("generator.rationale", "generator.rationalX"), "`model.generator.rationale` is missing"),
+        (
+            replaced(BUNDLE, r#"\"version\":1"#, r#"\"version\":9"#),
+            "format version 9, and this r2a reads up to 1",
+        ),
+        (
+            replaced(BUNDLE, "generator.rationale", "generator.rationalX"),
+            "`model.generator.rationale` is missing",
+        ),
         (not_a_number, "not a usable number"),
     ] {
         folder.write("bad.r2a", bytes);
@@ -30,6 +39,33 @@ fn a_bad_bundle_is_refused_with_the_cause() {
     folder.refuses("serve --model bad.r2a --addr 127.0.0.1:0", "cannot use bad.r2a");
     folder.write("good.r2a", BUNDLE);
     folder.refuses("predict good.r2a rows.jsonl", "is an r2a bundle, and a classifier is needed");
+}
+
+#[test]
+fn a_classifier_of_format_1_predicts_what_it_did() {
+    let (folder, file) = (Folder::new(), include_bytes!("../fixtures/classifier-v1.r2a"));
+    folder.write("c", file);
+    folder.write("rows.jsonl", r#"{"text": "the awful room"}"#);
+    let line = folder.run("predict c rows.jsonl").lines.remove(0);
+    assert!((line["probabilities"]["bad"].as_f64().unwrap() - 0.5119947).abs() < 1e-5, "{line}");
+    assert!((line["attention"][1].as_f64().unwrap() - 0.339207).abs() < 1e-5, "{line}");
+    let fitted = Fitted::from_bytes(file, &DeviceChoice::Cpu.open().unwrap().device).unwrap();
+    assert_eq!(fitted.info.outcome.setting.to_string(), "lambda=1");
+}
+
+#[test]
+fn a_damaged_classifier_is_refused_with_the_cause() {
+    let folder = Folder::new();
+    folder.write_rows("rows.jsonl", &reviews(9, 0));
+    folder.run("fit --method svm --train rows.jsonl --out c");
+    for (from, to, cause) in [
+        (r#"\"svm"#, r#"\"r2a"#, "`model.head.output.bias` is missing"),
+        (r#"\"bad\",\"costly"#, r#"\"bad and costly"#, "`calibration` does not fit the classes"),
+        ("monday\n", "monday ", "`linear.idf` has shape"),
+    ] {
+        folder.write("bad", replaced(&folder.read("c"), from, to));
+        folder.refuses("predict bad rows.jsonl", cause);
+    }
 }
 
 #[test]

@@ -2,6 +2,9 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, attention_on_highlights, numbers, reviews, without};
 
+const METHODS: [&str; 9] =
+    ["svm", "ra-svm", "loglinear", "annotator-crf", "ra-cnn", "trans", "ra-trans", "r2a", "oracle"];
+
 fn task() -> (Folder, Vec<Value>) {
     let (folder, test) = (Folder::new(), reviews(30, 3));
     folder.write_rows("train.jsonl", &reviews(30, 1));
@@ -19,14 +22,19 @@ fn each_method_learns_three_classes() {
     let (folder, test) = task();
     // Labels alone need more rows than rationales do to tell the deciding word from the filler.
     folder.write_rows("train.jsonl", &reviews(120, 1));
-    for method in ["trans", "ra-trans", "r2a"] {
-        folder.run(&format!("fit --method {method} --train train.jsonl --dev dev.jsonl --out c --steps 80"));
+    folder.write_rows("large.jsonl", &reviews(150, 4));
+    for method in METHODS {
+        let arguments = format!("fit --method {method} --train train.jsonl --dev dev.jsonl --out c");
+        folder.run(&format!("{arguments} --steps 80 --lambda 1"));
         let lines = folder.run("predict c test.jsonl").lines;
         assert_eq!(labels(&lines), labels(&test), "{method}");
         assert_eq!(lines[29]["id"], 29);
         let probabilities =
             ["bad", "costly", "good"].map(|class| lines[0]["probabilities"][class].as_f64().unwrap());
         assert!((probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-5);
+        let weights = numbers(&lines[0]["attention"]);
+        assert_eq!(weights.len(), lines[0]["tokens"].as_array().unwrap().len());
+        assert!((weights.iter().sum::<f64>() - 1.0).abs() < 1e-5, "{method}");
     }
 }
 
@@ -41,7 +49,7 @@ fn rationales_steer_attention_unless_the_method_ignores_them() {
     folder.write_rows("train.jsonl", &train);
     let [trans, ra_trans, r2a] = ["trans", "ra-trans", "r2a"].map(|method| {
         folder.run(&format!(
-            "fit --method {method} --train train.jsonl --dev dev.jsonl --out c --steps 60 --check-every 60"
+            "fit --method {method} --train train.jsonl --dev dev.jsonl --out c --steps 60 --check-every 60 --lambda 1"
         ));
         attention_on_highlights(&folder.run("predict c test.jsonl").lines, &test)
     });
@@ -49,38 +57,116 @@ fn rationales_steer_attention_unless_the_method_ignores_them() {
 }
 
 #[test]
-fn without_a_dev_set_part_is_held_out_and_it_says_so() {
+fn rationales_overrule_a_misleading_word_unless_the_method_ignores_them() {
+    let folder = Folder::new();
+    // In training, three filler words go with each label. At test time they go with the other one.
+    let row = |word: &str, filler: &str, label: &str| json!({"text": format!("{word} . {filler} ."), "label": label, "rationales": [[0, word.len()]]});
+    let (bad, good) = ("monday by train", "friday with friends");
+    let train = [row("awful", bad, "bad"), row("lovely", good, "good")];
+    let test = [row("awful", good, "bad"), row("lovely", bad, "good")];
+    let numbered = |(number, mut row): (usize, Value)| {
+        row["text"] = format!("{} {}", row["text"].as_str().unwrap(), number / 2).into();
+        row
+    };
+    folder.write_rows(
+        "train.jsonl",
+        &train.iter().cycle().take(20).cloned().enumerate().map(numbered).collect::<Vec<_>>(),
+    );
+    folder.write_rows("test.jsonl", &test);
+    for (method, expected) in [
+        ("svm", ["good", "bad"]),
+        ("loglinear", ["good", "bad"]),
+        ("ra-svm --set mu=1 --set contrast=1 --set c=10", ["bad", "good"]),
+        ("annotator-crf --set rationale-weight=1 --set variance=1", ["bad", "good"]),
+        ("ra-cnn --steps 20", ["bad", "good"]),
+    ] {
+        folder.run(&format!("fit --method {method} --train train.jsonl --dev train.jsonl --out c"));
+        assert_eq!(labels(&folder.run("predict c test.jsonl").lines), expected, "{method}");
+    }
+}
+
+#[test]
+fn the_setting_with_the_lowest_dev_loss_is_kept() {
+    let (folder, _) = task();
+    for (method, name, tried) in
+        [("r2a --steps 20", "lambda", 3), ("loglinear --set min-count=1", "variance", 4)]
+    {
+        let printed =
+            folder.run(&format!("fit --method {method} --train train.jsonl --dev dev.jsonl --out c"));
+        let figures = |line: &str| -> Option<[f64; 2]> {
+            let (value, rest) = line.split_once(&format!("{name}="))?.1.split_once(": dev")?;
+            Some([value, rest.split_once("loss ")?.1].map(|figure| figure.parse().unwrap()))
+        };
+        let attempts: Vec<_> = printed.log.lines().filter_map(figures).collect();
+        let kept = attempts.iter().find(|[value, _]| printed.lines[0]["setting"][name] == *value).unwrap();
+        assert!(
+            attempts.len() == tried && attempts.iter().all(|[_, loss]| kept[1] <= *loss),
+            "{}",
+            printed.log
+        );
+        assert!(attempts.iter().any(|[_, loss]| kept[1] < *loss), "{}", printed.log);
+    }
+}
+
+#[test]
+fn without_a_dev_set_it_cross_validates_and_says_so() {
     let (folder, test) = task();
-    let printed = folder.run("fit --method r2a --train train.jsonl --out c --steps 80");
-    assert!(printed.log.contains("holding out 6 of 30 rows"), "{}", printed.log);
-    assert_eq!(printed.lines[0]["validation"], "held_out");
-    assert_eq!(labels(&folder.run("predict c test.jsonl").lines), labels(&test));
+    for (method, folds) in [("r2a --steps 80 --lambda 1,10", 3), ("ra-svm", 5), ("annotator-crf", 5)] {
+        let printed = folder.run(&format!("fit --method {method} --train train.jsonl --out c"));
+        assert!(printed.log.contains(&format!("{folds}-fold cross-validation")), "{}", printed.log);
+        assert_eq!(printed.lines[0]["validation"], "cross_validation");
+        assert_eq!(labels(&folder.run("predict c test.jsonl").lines), labels(&test), "{method}");
+    }
 }
 
 #[test]
 fn the_saved_classifier_is_the_calibrated_one_that_was_scored() {
     let (folder, _) = task();
     let dev = reviews(15, 2);
-    let info =
-        folder.run("fit --method r2a --train train.jsonl --dev dev.jsonl --out c --steps 10").lines.remove(0);
     let surprise = |(line, row): (&Value, &Value)| {
         -line["probabilities"][row["label"].as_str().unwrap()].as_f64().unwrap().ln()
     };
-    let loss = folder.run("predict c dev.jsonl").lines.iter().zip(&dev).map(surprise).sum::<f64>() / 15.0;
-    assert!((loss - info["dev"]["loss"].as_f64().unwrap()).abs() < 1e-4, "{loss} {info}");
+    for method in &METHODS[..8] {
+        let arguments =
+            format!("fit --method {method} --train train.jsonl --dev dev.jsonl --out c --steps 10");
+        let info = folder.run(&arguments).lines.remove(0);
+        let loss = folder.run("predict c dev.jsonl").lines.iter().zip(&dev).map(surprise).sum::<f64>() / 15.0;
+        assert!((loss - info["dev"]["loss"].as_f64().unwrap()).abs() < 1e-4, "{loss} {info}");
+    }
 }
 
 #[test]
 fn two_rows_are_enough_and_labels_keep_their_type() {
     let folder = Folder::new();
-    folder.write_rows(
-        "two.jsonl",
-        &[json!({"text": "awful", "label": 0}), json!({"text": "lovely", "label": 1})],
-    );
-    let printed = folder.run("fit --method trans --train two.jsonl --out c");
-    assert_eq!(printed.lines[0]["validation"], "none");
-    assert!(printed.log.contains("two.jsonl, line 2: no other row has the label \"1\""), "{}", printed.log);
-    assert_eq!(labels(&folder.run("predict c two.jsonl").lines), [0, 1]);
+    let row = |text, label| json!({"text": text, "label": label, "rationales": [[0, 5]]});
+    folder.write_rows("two.jsonl", &[row("awful", 0), row("lovely", 1)]);
+    for method in &METHODS[..8] {
+        let printed = folder.run(&format!("fit --method {method} --train two.jsonl --out c"));
+        assert_eq!(printed.lines[0]["validation"], "none");
+        assert!(
+            printed.log.contains("two.jsonl, line 2: no other row has the label \"1\""),
+            "{}",
+            printed.log
+        );
+        assert_eq!(labels(&folder.run("predict c two.jsonl").lines), [0, 1], "{method}");
+    }
+}
+
+#[test]
+fn missing_rationales_shared_rows_and_wrong_settings_are_named() {
+    let (folder, _) = task();
+    folder.write_rows("train.jsonl", &[reviews(9, 1), without("rationales", reviews(3, 2))].concat());
+    let log = folder.run("fit --method ra-svm --train train.jsonl --dev dev.jsonl --out c").log;
+    assert!(log.contains("3 of 12 training rows have no highlight"), "{log}");
+    assert!(log.contains("3 of 15 rows have a text that is also in train.jsonl"), "{log}");
+    for (method, cause) in [
+        ("svm --set mu=1", "\"mu\" is not a setting of svm"),
+        ("svm --set ngrams=1.5", "ngrams takes whole numbers from 1 to 3"),
+        ("r2a --lambda NaN", "lambda takes numbers from 0 to 1000"),
+        ("oracle", "give them with --large FILE"),
+    ] {
+        folder.refuses(&format!("fit --method {method} --train train.jsonl --out c"), cause);
+    }
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn training_fitting_and_inference_agree_with_the_cpu() {
         let trained =
             run("train --source plain --unlabelled target.jsonl --out b --updates 2 --rationale-steps 2");
         assert_eq!(trained.log.contains("Device: CPU"), device == "cpu", "{}", trained.log);
-        run("fit --method r2a --model b --train rows.jsonl --dev rows.jsonl --out c --steps 2");
+        run("fit --method r2a --model b --train rows.jsonl --dev rows.jsonl --out c --steps 2 --lambda 1");
         (
             trained.lines[0]["training"]["dev"].clone(),
             run("attend rows.jsonl").lines,
@@ -33,6 +33,20 @@ fn training_fitting_and_inference_agree_with_the_cpu() {
     }
     assert_same_attention(&gpu.1, &cpu.1, 1e-4);
     assert_same_attention(&gpu.2, &cpu.2, 1e-3);
+}
+
+#[test]
+fn ra_cnn_agrees_with_the_cpu() {
+    let folder = sources();
+    folder.write_rows("rows.jsonl", &reviews(3, 1));
+    let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
+        folder.run(&format!(
+            "fit --method ra-cnn --train rows.jsonl --dev rows.jsonl --out c --steps 2 --device {device}"
+        ));
+        let lines = folder.run(&format!("predict c rows.jsonl --device {device}")).lines;
+        lines[0]["probabilities"]["bad"].as_f64().unwrap()
+    });
+    assert!((cpu - gpu).abs() < 1e-2, "{cpu} on the CPU, {gpu} on wgpu");
 }
 
 #[test]

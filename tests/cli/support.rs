@@ -52,18 +52,27 @@ impl Folder {
         command
     }
 
+    /// Standard output and standard error.
+    #[track_caller]
+    pub fn run_for_text(&self, arguments: &str) -> [String; 2] {
+        let output = self.command(arguments).output().unwrap();
+        let [text, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(output.status.success(), "r2a {arguments}: {log}");
+        [text, log]
+    }
+
     #[track_caller]
     pub fn run(&self, arguments: &str) -> Printed {
-        let output = self.command(arguments).output().unwrap();
-        let log = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.success(), "r2a {arguments}: {log}");
+        let [text, log] = self.run_for_text(arguments);
         Printed {
-            lines: serde_json::Deserializer::from_slice(&output.stdout)
-                .into_iter()
-                .map(Result::unwrap)
-                .collect(),
+            lines: serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect(),
             log,
         }
+    }
+
+    /// The experiments in `compare`'s results.
+    pub fn findings(&self) -> Value {
+        serde_json::from_slice::<Value>(&self.read("comparison/results.json")).unwrap()["experiments"].take()
     }
 
     /// Asserts a clean failure, not a panic, whose message holds `cause`.

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use r2a_shared::text::{MarkCounts, Span};
 use serde::Serialize;
@@ -37,7 +37,8 @@ impl Attend {
         let mut rows = Vec::new();
         for row in stream_rows(&self.file, Needs::Highlights)? {
             let row = row?;
-            let tokens = compute.tokenize(&row, tokenizer)?;
+            let tokens = row.tokenize(tokenizer)?;
+            compute.capacity.check([tokens.ids.len()], 1).with_context(|| row.place.clone())?;
             let marks = tokens.marks(row.rationales.as_deref().unwrap_or_default());
             if row.rationales.is_some() {
                 counts.add(&tokens.ids, &marks);

@@ -1,107 +1,113 @@
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use clap::Args;
 
 use super::terminal::Terminal;
-use super::{Computing, parse_weight, print_line};
-use crate::data::{Label, read_rows};
+use super::{Computing, print_line};
+use crate::data::{Row, Split, TaskFiles, read_rows, shared_rows};
+use crate::device::DeviceChoice;
 use crate::files;
-use crate::learn::document::Labelling;
-use crate::learn::target::{self, Fitted, FittedInfo, Method, Settings};
-use crate::learn::{Preset, Run};
+use crate::learn::target::oracle::Oracle;
+use crate::learn::target::{self, Example, Method, Options, classes_of};
 
 #[derive(Args)]
 pub struct Fit {
     #[arg(long, value_enum)]
     method: Method,
-    /// JSON Lines with text, label and rationales
+    /// Rows with text, label and rationales
     #[arg(long, value_name = "FILE")]
     train: PathBuf,
-    /// Labelled rows, like those you will predict, that choose when to stop and calibrate the probabilities [default: a fifth of --train, held out]
+    /// Labelled rows, like those you will predict, that choose the settings and calibrate the probabilities [default: cross-validation]
     #[arg(long, value_name = "FILE")]
     dev: Option<PathBuf>,
+    /// For the oracle method: many more labelled rows, to learn attention from [default: the task's own, such as large.jsonl beside train.jsonl]
+    #[arg(long, value_name = "FILE")]
+    large: Option<PathBuf>,
     /// Not read by these methods: give unlabelled text to `r2a train`
     #[arg(long, value_name = "FILE")]
     unlabelled: Option<PathBuf>,
-    /// A bundle from `r2a train` [default: the built-in one]
+    /// A bundle from `r2a train`, for the networks [default: the built-in one]
     #[arg(long, value_name = "BUNDLE")]
     model: Option<PathBuf>,
     /// The classifier to write
     #[arg(long, value_name = "CLASSIFIER")]
     out: PathBuf,
-    #[arg(long, value_enum, default_value_t = Preset::Default)]
-    preset: Preset,
-    /// Weight of the attention loss; of several, as in 0.1,1,10, the dev loss chooses [default: 1]
-    #[arg(long, value_name = "W", value_parser = parse_weight, value_delimiter = ',')]
-    lambda: Vec<f32>,
-    /// The most training steps [default: 200]
-    #[arg(long, value_name = "N")]
-    steps: Option<NonZeroUsize>,
-    /// Steps between dev checks [default: 20]
-    #[arg(long, value_name = "N")]
-    check_every: Option<NonZeroUsize>,
+    #[command(flatten)]
+    options: Options,
     #[command(flatten)]
     computing: Computing,
 }
 
 impl Fit {
-    pub fn run(self) -> Result<()> {
-        files::check_output(
-            &self.out,
-            [&self.dev, &self.unlabelled, &self.model].into_iter().flatten().chain([&self.train]),
-        )?;
+    pub fn run(mut self) -> Result<()> {
+        let (method, terminal) = (self.method, Terminal::default());
+        self.options.check_names(&[method])?;
         if self.unlabelled.is_some() {
             eprintln!(
                 "warning: this method does not read --unlabelled; to adapt to that text, give it to `r2a train`"
             );
         }
         let train = read_rows(&self.train)?;
-        if let Some(row) = train.iter().find(|row| row.label.as_ref().is_some_and(Label::is_fraction)) {
-            bail!(
-                "{}: the label looks like a rating, and `fit` learns classes; quote it if it is a class name",
-                row.place
-            );
-        }
         let dev = self.dev.as_deref().map(read_rows).transpose()?;
-        let terminal = Terminal::default();
-        let classes = Labelling::classes(&train, &terminal)?;
-        let labels = classes.labels.clone();
-        let labelling = Labelling::Classes(classes);
+        let large = self.large_rows(&train)?;
+        let inputs = [&self.dev, &self.large, &self.unlabelled, &self.model];
+        files::check_output(&self.out, inputs.into_iter().flatten().chain([&self.train]))?;
+        for trained in large.iter().chain([&train]) {
+            if let Some(shared) = dev.as_ref().and_then(|dev| shared_rows(trained, dev)) {
+                eprintln!("warning: {shared}");
+            }
+        }
+        let (classes, plan) = (classes_of(&train, &terminal)?, self.options.plan(method, train.len())?);
 
+        if !method.is_neural() {
+            self.computing.device = DeviceChoice::Cpu;
+        }
         let compute = self.computing.open()?;
         let (bundle, _) = files::open_bundle(self.model.as_deref(), &compute.device)?;
-        let documents = |rows| labelling.documents(rows, &bundle.lexicon.tokenizer);
-        let (train, dev) = (documents(&train)?, dev.as_deref().map(documents).transpose()?);
-        let settings = self.settings();
-        compute.capacity.check(
-            train.iter().chain(dev.iter().flatten()).map(|text| text.ids.len()),
-            settings.batch_size,
-        )?;
-        let (method, seed) = (self.method, self.computing.seed);
-        let run = Run { lexicon: &bundle.lexicon, device: &compute.device, seed, progress: &terminal };
-        let fit = target::Fit { bundle: &bundle, method, classes: labels.len(), settings: &settings, run };
-        let (model, outcome) = fit.fit(&train, dev.as_deref())?;
+        let examples = |rows| Example::all(rows, &classes, method.tokenizer(&bundle));
+        let (mut train, dev) = (examples(&train)?, dev.as_deref().map(examples).transpose()?);
+        let (seed, classes) = (self.computing.seed, &classes.labels);
+        let fit = target::Fit {
+            plan: &plan,
+            classes,
+            bundle: &bundle,
+            compute: &compute,
+            seed,
+            progress: &terminal,
+        };
+        if let Some(large) = &large {
+            Oracle::learn(fit, &examples(large)?, &train)?.attach(&mut train);
+        }
+        let dev = dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>());
+        let fitted = fit.fit(&train.iter().collect::<Vec<_>>(), dev.as_deref())?;
         terminal.clear();
 
-        let credits = bundle.info.credits();
-        let info =
-            FittedInfo { method, classes: labels, credits, seed, device: compute.description, outcome };
-        let fitted = Fitted { info, lexicon: bundle.lexicon, model };
+        for annotator in &fitted.info.annotators {
+            eprintln!("Annotator {:?}, {} texts. {}", annotator.name, annotator.texts, annotator.description);
+        }
         files::write_whole(&self.out, &fitted.to_bytes())?;
-        eprintln!("Wrote {}", self.out.display());
+        eprintln!("Wrote {}, with {}", self.out.display(), fitted.info.outcome.setting);
         print_line(&fitted.info)
     }
 
-    fn settings(&self) -> Settings {
-        let mut settings = Settings::new(self.preset);
-        if !self.lambda.is_empty() {
-            settings.lambdas.clone_from(&self.lambda);
+    /// What the oracle learns from, unless the training rows come with its attention.
+    fn large_rows(&mut self, train: &[Row]) -> Result<Option<Vec<Row>>> {
+        if self.method != Method::Oracle {
+            self.large.iter().for_each(|_| eprintln!("warning: only the oracle method reads --large"));
+            return Ok(None);
         }
-        let schedule = &mut settings.schedule;
-        schedule.max_steps = self.steps.map(usize::from).or(schedule.max_steps);
-        schedule.check_every = self.check_every.map_or(schedule.check_every, usize::from);
-        settings
+        if self.large.is_none() && train.iter().all(|row| row.oracle_attention.is_some()) {
+            eprintln!("The oracle attention is that of {}", self.train.display());
+            return Ok(None);
+        }
+        if let Some(task) = TaskFiles::around(&self.train).filter(|_| self.large.is_none()) {
+            self.large = task.file(Split::Large)?;
+        }
+        let large = self.large.as_ref().context(
+            "the oracle method learns its attention from many more labelled rows of the same task: give them with --large FILE",
+        )?;
+        eprintln!("The oracle learns from {}", large.display());
+        read_rows(large).map(Some)
     }
 }

@@ -2,6 +2,7 @@
 
 mod attend;
 mod bench;
+mod compare;
 mod data;
 mod fit;
 mod predict;
@@ -12,12 +13,10 @@ mod train;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Args, Parser};
-use r2a_shared::text::{Tokenizer, Tokens};
 use serde::Serialize;
 
-use crate::data::Row;
 use crate::device::{Compute, DeviceChoice};
 
 /// Text classifiers from a few labels and the highlights that explain them
@@ -34,6 +33,8 @@ enum Command {
     Fit(fit::Fit),
     /// Label rows with a fitted classifier
     Predict(predict::Predict),
+    /// Compare methods on tasks, or run experiments from config files
+    Compare(compare::Compare),
     /// Time the encoder's forward and backward pass
     Bench(bench::Bench),
     /// Fetch a public corpus as source tasks
@@ -59,15 +60,6 @@ impl Computing {
     }
 }
 
-impl Compute {
-    /// A row's tokens, if the device can take a text of that length.
-    fn tokenize(&self, row: &Row, tokenizer: &Tokenizer) -> Result<Tokens> {
-        let tokens = row.tokenize(tokenizer)?;
-        self.capacity.check([tokens.ids.len()], 1).with_context(|| row.place.clone())?;
-        Ok(tokens)
-    }
-}
-
 pub fn run() -> ExitCode {
     let result = match Command::parse() {
         Command::Serve(command) => command.run(),
@@ -75,6 +67,7 @@ pub fn run() -> ExitCode {
         Command::Attend(command) => command.run(),
         Command::Fit(command) => command.run(),
         Command::Predict(command) => command.run(),
+        Command::Compare(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Data(command) => command.run(),
     };
@@ -99,13 +92,9 @@ impl std::fmt::Display for OutputError {
 }
 
 fn print_line(value: &impl Serialize) -> Result<()> {
-    let mut line = serde_json::to_vec(value)?;
-    line.push(b'\n');
-    io::stdout().write_all(&line).context(OutputError)
+    print(&(serde_json::to_string(value)? + "\n"))
 }
 
-fn parse_weight(text: &str) -> Result<f32> {
-    let weight = text.parse()?;
-    ensure!((0.0..=1000.0).contains(&weight), "a weight is from 0 to 1000");
-    Ok(weight)
+fn print(text: &str) -> Result<()> {
+    io::stdout().write_all(text.as_bytes()).context(OutputError)
 }

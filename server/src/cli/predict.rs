@@ -3,22 +3,26 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use r2a_shared::text::{Span, Tokens};
+use r2a_shared::text::Span;
 use serde::Serialize;
 
 use super::{Computing, print_line};
-use crate::data::{Label, Needs, Row, stream_rows};
+use crate::data::{Classes, Label, Needs, Row, stream_rows};
 use crate::files;
-use crate::learn::document::highest;
+use crate::learn::document::class_of;
 use crate::learn::sampling::inference_batches;
-use crate::learn::target::{Fitted, Verdict};
+use crate::learn::target::annotator::Profile;
+use crate::learn::target::{Fitted, Text, Verdict};
 
 #[derive(Args)]
 pub struct Predict {
     /// A classifier from `r2a fit`
     classifier: PathBuf,
-    /// JSON Lines with text
+    /// Rows with text
     file: PathBuf,
+    /// With an annotator-crf classifier: also predict this annotator's highlights, for the row's label if it has one
+    #[arg(long, value_name = "NAME")]
+    annotator: Option<String>,
     #[command(flatten)]
     computing: Computing,
 }
@@ -30,6 +34,14 @@ struct Line<'a> {
     probabilities: BTreeMap<String, f32>,
     tokens: &'a [Span],
     attention: Vec<f32>,
+    #[serde(flatten)]
+    highlights: Option<Highlights>,
+}
+
+#[derive(Default, Serialize)]
+struct Highlights {
+    rationales: Vec<Span>,
+    highlight_probabilities: Vec<f32>,
 }
 
 impl Predict {
@@ -37,40 +49,60 @@ impl Predict {
         let compute = self.computing.open()?;
         let fitted = Fitted::from_bytes(&files::read(&self.classifier)?, &compute.device)
             .with_context(|| format!("cannot use {}", self.classifier.display()))?;
+        let annotator = self.annotator.as_deref().map(|name| find_annotator(&fitted, name)).transpose()?;
+        let classes = Classes::of(&fitted.info.classes);
+        let open = |row: Row| {
+            let text = Text::new(&row, fitted.tokenizer())?;
+            compute.capacity.check([text.pieces.ids.len()], 1).with_context(|| row.place.clone())?;
+            let given = annotator.and(row.label.as_ref()).map(|_| class_of(&row, &classes)).transpose()?;
+            Ok((row, text, given))
+        };
         // The rows before a broken one are still answered, wherever its batch began.
         let mut broken = Ok(());
-        let rows = stream_rows(&self.file, Needs::Text)?.map_while(|row| {
-            let row = row.and_then(|row| Ok((compute.tokenize(&row, &fitted.lexicon.tokenizer)?, row)));
-            row.map_err(|error| broken = Err(error)).ok()
-        });
-        for batch in inference_batches(rows.fuse(), |(tokens, _)| tokens.ids.len()) {
-            let texts: Vec<_> = batch.iter().map(|(tokens, _)| &tokens.ids[..]).collect();
-            for ((tokens, row), verdict) in batch.iter().zip(fitted.predict(&texts)) {
-                print_line(&Line::new(row, tokens, verdict, &fitted.info.classes))?;
+        let rows = stream_rows(&self.file, if annotator.is_some() { Needs::Labels } else { Needs::Text })?
+            .map_while(|row| row.and_then(open).map_err(|error| broken = Err(error)).ok());
+        for batch in inference_batches(rows.fuse(), |(_, text, _)| text.size()) {
+            let texts: Vec<_> = batch.iter().map(|(_, text, _)| text).collect();
+            for ((row, text, given), verdict) in batch.iter().zip(fitted.predict(&texts)) {
+                let class = given.or(verdict.as_ref().map(|verdict| verdict.class));
+                let highlights = annotator.map(|annotator| {
+                    let evidence = class.and_then(|class| fitted.evidence(text, class)).unwrap_or_default();
+                    let (chances, marks) = annotator.expect(&evidence);
+                    let highlight_probabilities = chances.into_iter().map(|chance| chance as f32).collect();
+                    Highlights { rationales: text.spans(&marks), highlight_probabilities }
+                });
+                print_line(&Line { highlights, ..Line::new(row, text, verdict, &fitted.info.classes) })?;
             }
         }
         broken
     }
 }
 
-impl<'a> Line<'a> {
-    fn new(row: &'a Row, tokens: &'a Tokens, verdict: Option<Verdict>, classes: &'a [Label]) -> Self {
-        let Some(Verdict { probabilities, attention }) = verdict else {
-            eprintln!("warning: {}: the text is empty, so its label is null", row.place);
-            return Self {
-                id: &row.id,
-                label: None,
-                probabilities: BTreeMap::new(),
-                tokens: &[],
-                attention: Vec::new(),
-            };
-        };
-        Self {
-            id: &row.id,
-            label: Some(&classes[highest(&probabilities)]),
-            probabilities: classes.iter().map(Label::to_string).zip(probabilities).collect(),
-            tokens: &tokens.words,
-            attention: tokens.sum_by_word(&attention),
+fn find_annotator<'a>(fitted: &'a Fitted, name: &str) -> Result<&'a Profile> {
+    let known = &fitted.info.annotators;
+    known.iter().find(|annotator| annotator.name == name.trim()).with_context(|| match &known[..] {
+        [] => {
+            format!("--annotator needs an annotator-crf classifier, and this one is {}", fitted.info.method)
         }
+        _ => format!(
+            "the classifier knows no annotator \"{name}\"; it knows {:?}",
+            known.iter().map(|annotator| &annotator.name).collect::<Vec<_>>()
+        ),
+    })
+}
+
+impl<'a> Line<'a> {
+    fn new(row: &'a Row, text: &'a Text, verdict: Option<Verdict>, classes: &'a [Label]) -> Self {
+        let (label, probabilities, attention) = match verdict {
+            Some(Verdict { class, probabilities, weights }) => {
+                (Some(&classes[class]), probabilities, weights)
+            }
+            None => {
+                eprintln!("warning: {}: the text is empty, so its label is null", row.place);
+                Default::default()
+            }
+        };
+        let probabilities = classes.iter().map(Label::to_string).zip(probabilities).collect();
+        Self { id: &row.id, label, probabilities, tokens: &text.words, attention, highlights: None }
     }
 }

@@ -13,6 +13,11 @@ pub enum Label {
 }
 
 impl Label {
+    pub fn number(text: &str) -> Option<Self> {
+        let text = text.trim();
+        text.parse().ok().or_else(|| serde_json::Number::from_f64(text.parse().ok()?)).map(Self::Number)
+    }
+
     pub fn rating(&self) -> Option<f64> {
         self.to_string().parse().ok().filter(|rating: &f64| rating.is_finite())
     }

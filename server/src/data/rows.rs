@@ -1,30 +1,30 @@
-//! Reads r2a's JSON Lines: `{"id", "text", "label", "rationales"}`, of which only `text` is required.
+//! A row of data, and reading rows in whichever layout a file's name stands for.
 
-use std::fmt;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use flate2::read::MultiGzDecoder;
+use anyhow::{Context, Result, ensure};
 use r2a_shared::text::{self, Span, Tokenizer, Tokens};
-use serde_json::{Map, Value};
+use serde::Serialize;
+use serde_json::Value;
 
-use super::Label;
+use super::{Label, Place, bao, jsonl, lei, lines, zaidan};
 
-/// Room for the longest text allowed with every character escaped.
-const MAX_LINE_BYTES: usize = 16 << 20;
-
-#[derive(Clone, Debug)]
+/// It serialises as what learning reads of it, for fingerprints.
+#[derive(Clone, Debug, Serialize)]
 pub struct Row {
+    #[serde(skip)]
     pub place: Place,
     /// As given, or else the row's number, from 1.
+    #[serde(skip)]
     pub id: Value,
     pub text: String,
     pub label: Option<Label>,
     /// `None` if nobody has annotated the row; empty if somebody marked nothing.
     pub rationales: Option<Vec<Span>>,
+    pub annotator: Option<String>,
+    /// Where the file gives it: a weight for each of the file's own tokens, in order.
+    pub oracle_attention: Option<Vec<(Span, f32)>>,
 }
 
 /// How much of a row a command uses. The rest is not checked, and comes back as `None`.
@@ -35,20 +35,19 @@ pub enum Needs {
     Labels,
 }
 
-/// A file and a line in it, for messages.
-#[derive(Clone, Debug)]
-pub struct Place {
-    pub file: Arc<Path>,
-    pub line: usize,
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, line {}", self.file.display(), self.line)
-    }
-}
-
 impl Row {
+    pub fn new(place: &Place, text: String) -> Self {
+        Self {
+            place: place.clone(),
+            id: Value::Null,
+            text,
+            label: None,
+            rationales: None,
+            annotator: None,
+            oracle_attention: None,
+        }
+    }
+
     pub fn tokenize(&self, tokenizer: &Tokenizer) -> Result<Tokens> {
         tokenizer.tokenize(&self.text).with_context(|| self.place.clone())
     }
@@ -58,6 +57,11 @@ impl Row {
             .as_ref()
             .with_context(|| format!("{}: the row has no \"label\", or an empty one", self.place))
     }
+
+    /// The same for two copies of a text that differ in letter case or spacing.
+    pub fn text_key(&self) -> String {
+        self.text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    }
 }
 
 /// Every row, with its label and highlights.
@@ -65,131 +69,78 @@ pub fn read_rows(path: &Path) -> Result<Vec<Row>> {
     stream_rows(path, Needs::Labels)?.collect()
 }
 
-/// The rows one at a time, of which there must be some. A name ending in `.gz` is decompressed.
-pub fn stream_rows(path: &Path, needs: Needs) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
-    ensure!(!path.is_dir(), "{} is a folder, and a file is needed here", path.display());
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let gzipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-    let input: Box<dyn Read> = if gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    let mut rows = parse_lines(BufReader::new(input), path.into(), needs).peekable();
-    ensure!(rows.peek().is_some(), "{} has no rows", path.display());
+/// The rows one at a time, of which there must be some.
+pub fn stream_rows(path: &Path, needs: Needs) -> Result<Box<dyn Iterator<Item = Result<Row>>>> {
+    if path.is_dir() {
+        ensure!(zaidan::is_corpus(path), "{} is a folder, and a file is needed here", path.display());
+        return Ok(Box::new(zaidan::read(path, 0..=9)?.into_iter().map(Ok)));
+    }
+    Ok(Box::new(parse_lines(path, lines::open(path)?, needs)?))
+}
+
+fn parse_lines<I: Iterator<Item = Result<(Place, String)>>>(
+    path: &Path,
+    lines: I,
+    needs: Needs,
+) -> Result<impl Iterator<Item = Result<Row>> + use<I>> {
+    let (bao, lei) = (bao::File::named(path), lei::File::named(path));
+    let hint = bao.as_ref().map(bao::File::hint).unwrap_or_default();
+    let mut count = 0;
+    let mut parse = move |place: &Place, line: &str| -> Result<_> {
+        let row = match (&bao, &lei) {
+            (Some(file), _) => file.parse(line, place, needs, count > 0)?,
+            (_, Some(file)) => Some(file.parse(line, place)?),
+            _ => Some(jsonl::parse(line, place, needs)?),
+        };
+        let Some(mut row) = row else { return Ok(None) };
+        text::validate(&row.text, row.rationales.as_deref().unwrap_or_default())?;
+        count += 1;
+        if row.id.is_null() {
+            row.id = count.to_string().into();
+        }
+        Ok(Some(row))
+    };
+    let rows = lines.filter_map(move |line| {
+        line.and_then(|(place, line)| parse(&place, &line).context(place)).transpose()
+    });
+    let mut rows = rows.peekable();
+    ensure!(rows.peek().is_some(), "{} has no rows{hint}", path.display());
     Ok(rows)
 }
 
-fn parse_lines(mut input: impl BufRead, file: Arc<Path>, needs: Needs) -> impl Iterator<Item = Result<Row>> {
-    let mut place = Place { file, line: 0 };
-    let mut rows = 0;
-    let mut bytes = Vec::new();
-    let mut next = move |place: &mut Place| loop {
-        place.line += 1;
-        bytes.clear();
-        if input.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? == 0 {
-            return Ok(None);
-        }
-        ensure!(bytes.len() <= MAX_LINE_BYTES, "the line is longer than the limit of 16 MiB");
-        let line = str::from_utf8(&bytes).map_err(|_| {
-            anyhow!("the line is not UTF-8; save the file as UTF-8, or name it .gz if it is gzipped")
-        })?;
-        let line = line.trim_start_matches('\u{feff}').trim();
-        if !line.is_empty() {
-            rows += 1;
-            return parse_row(line, place, rows, needs).map(Some);
-        }
-    };
-    std::iter::from_fn(move || next(&mut place).with_context(|| place.clone()).transpose())
+/// A warning, if any of the `scored` rows has the text of one that is `trained` on.
+pub fn shared_rows(trained: &[Row], scored: &[Row]) -> Option<String> {
+    let texts: HashSet<_> = trained.iter().map(Row::text_key).collect();
+    let shared: Vec<_> = scored.iter().filter(|row| texts.contains(&row.text_key())).collect();
+    let first = &shared.first()?.place;
+    Some(format!(
+        "{} of {} rows have a text that is also in {}, which flatters the scores; the first is {first}",
+        shared.len(),
+        scored.len(),
+        trained[0].place.file.display()
+    ))
 }
 
-fn parse_row(line: &str, place: &Place, number: usize, needs: Needs) -> Result<Row> {
-    let mut fields: Map<String, Value> = serde_json::from_str(line).map_err(|error| {
-        let cause = error.to_string().replace("line 1 ", "");
-        anyhow!("expected one JSON object a line, such as {{\"text\": \"...\"}} ({cause})")
-    })?;
-    let text = match take(&mut fields, "text")? {
-        Some(Value::String(text)) => text,
-        Some(_) => bail!("\"text\" must be a string"),
-        None => bail!("the row has no \"text\"; its other keys are {:?}", fields.keys().collect::<Vec<_>>()),
-    };
-    let label = match take(&mut fields, "label")?.filter(|_| needs >= Needs::Labels) {
-        Some(Value::String(name)) => {
-            Some(name.trim()).filter(|name| !name.is_empty()).map(|name| Label::Text(name.into()))
-        }
-        Some(Value::Number(number)) => Some(Label::Number(number)),
-        Some(Value::Bool(flag)) => Some(Label::Flag(flag)),
-        Some(_) => bail!("\"label\" must be one string, number or boolean"),
-        None => None,
-    };
-    let rationales = take(&mut fields, "rationales")?.filter(|_| needs >= Needs::Highlights);
-    let rationales = rationales.as_ref().map(parse_spans).transpose()?;
-    text::validate(&text, rationales.as_deref().unwrap_or_default())?;
-    let id = take(&mut fields, "id")?.unwrap_or_else(|| number.to_string().into());
-    Ok(Row { place: place.clone(), id, text, label, rationales })
-}
-
-/// Data frames and spreadsheets also write the offset 4 as `4.0` or `"4"`.
-fn parse_spans(spans: &Value) -> Result<Vec<Span>> {
-    let offset = |value: &Value| {
-        let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
-        (number >= 0.0 && number.fract() == 0.0).then_some(number as usize)
-    };
-    let span = |pair: &Value| match &pair.as_array()?[..] {
-        [start, end] => Some(Span::new(offset(start)?, offset(end)?)),
-        _ => None,
-    };
-    let spans = spans.as_array().and_then(|spans| spans.iter().map(span).collect());
-    spans.context(
-        "\"rationales\" must be a list of [start, end] pairs of whole numbers, such as [[0, 4], [9, 12]]",
-    )
-}
-
-/// Takes a field, whatever the case of its key. Null counts as absent.
-fn take(fields: &mut Map<String, Value>, name: &str) -> Result<Option<Value>> {
-    let keys: Vec<_> = fields.keys().filter(|key| key.trim().eq_ignore_ascii_case(name)).cloned().collect();
-    ensure!(keys.len() < 2, "the keys {keys:?} both mean \"{name}\"; keep one");
-    Ok(keys.first().and_then(|key| fields.remove(key)).filter(|value| !value.is_null()))
+/// The rows of a file of this name and contents.
+#[cfg(test)]
+pub fn parse_file(name: &str, bytes: &[u8], needs: Needs) -> Result<Vec<Row>> {
+    let path = Path::new(name);
+    parse_lines(path, lines::read(bytes, path.into()), needs)?.collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn parse(bytes: &[u8]) -> Result<Vec<Row>> {
-        parse_lines(bytes, Path::new("f.jsonl").into(), Needs::Labels).collect()
-    }
-
     #[test]
-    fn marks_blank_lines_and_letter_case_change_nothing() {
-        let file = "\u{feff}{\"Text\":\"a\\r\\nb\",\"LABEL\":\" x \",\"Rationales\":[[3.0,\"4\"]]}\r\n\r\n{\"text\":\"c\",\"label\":null}";
-        let rows = parse(file.as_bytes()).unwrap();
-        assert_eq!(rows[0].text, "a\r\nb");
-        assert_eq!(rows[0].label, Some(Label::Text("x".into())));
-        assert_eq!(rows[0].rationales, Some(vec![Span::new(3, 4)]));
-        assert_eq!((&rows[1].id, rows[1].place.line, &rows[1].label), (&"2".into(), 3, &None));
-    }
-
-    #[test]
-    fn what_a_command_does_not_use_is_not_checked() {
-        let line = br#"{"text": "a", "label": [[0, 1, "X"]], "rationales": [[8, 13]]}"#;
-        let first = |needs| parse_lines(&line[..], Path::new("f").into(), needs).next().unwrap();
-        assert!(first(Needs::Text).is_ok() && first(Needs::Highlights).is_err());
-    }
-
-    #[test]
-    fn a_broken_row_is_named_with_its_cause() {
-        let long = vec![b' '; MAX_LINE_BYTES + 1];
-        let cases: [(&[u8], &str); 9] = [
-            (b"text,label", "one JSON object a line"),
-            (b"[{\"text\":\"a\"}]", "one JSON object a line"),
-            (b"{\"text\":\"caf\xe9\"}", "not UTF-8"),
-            (b"{\"review\":\"a\"}", "no \"text\"; its other keys are [\"review\"]"),
-            (b"{\"text\":\"a\",\"Text\":\"b\"}", "both mean"),
-            (b"{\"text\":\"a\",\"label\":[\"x\"]}", "one string"),
-            (b"{\"text\":\"a\",\"rationales\":[[-1,1]]}", "[start, end] pairs"),
-            (b"{\"text\":\"a\",\"rationales\":[[0,2]]}", "[0, 2] is outside the text"),
-            (&long, "limit of 16 MiB"),
-        ];
-        for (line, cause) in cases {
-            let message = format!("{:#}", parse(&[b"{\"text\":\"fine\"}\n", line].concat()).unwrap_err());
-            assert!(message.starts_with("f.jsonl, line 2: ") && message.contains(cause), "{message}");
-        }
+    fn copies_are_found_whatever_their_case_and_spacing() {
+        let file = |name, texts: &[&str]| {
+            let lines: String = texts.iter().map(|text| format!("{{\"text\": \"{text}\"}}\n")).collect();
+            parse_file(name, lines.as_bytes(), Needs::Text).unwrap()
+        };
+        let train = file("train", &["Nice room", "Rude staff"]);
+        assert_eq!(shared_rows(&train, &file("test", &["Nice rooms"])), None);
+        let warning = shared_rows(&train, &file("test", &["New", " rude  STAFF"])).unwrap();
+        assert!(warning.starts_with("1 of 2 rows") && warning.ends_with("test, line 2"), "{warning}");
     }
 }

@@ -21,7 +21,7 @@ pub fn attend<'a>(
         let marks: Vec<_> = batch.iter().flat_map(|text| &text.marks).copied().collect();
         let frequencies: Vec<_> = batch.iter().flat_map(|text| &text.frequencies).copied().collect();
         let texts: Vec<_> = batch.iter().map(|text| text.ids).collect();
-        let attention = skipping_empty(&texts, |texts| {
+        let attention = skipping_empty(&texts, <[_]>::is_empty, |texts| {
             let open = OpenText::new(bundle, texts);
             open.attention(&open.scores(bundle, &marks, &frequencies).into_data())
         });
@@ -29,12 +29,13 @@ pub fn attend<'a>(
     })
 }
 
-/// Runs `model` on the texts that have pieces, and gives `None` in the place of each other one.
-pub fn skipping_empty<'a, T>(
-    texts: &[&'a [u32]],
-    model: impl FnOnce(Vec<&'a [u32]>) -> Vec<T>,
-) -> Vec<Option<T>> {
-    let filled: Vec<_> = texts.iter().copied().filter(|text| !text.is_empty()).collect();
+/// Runs `model` on the texts that are not empty, and gives `None` in the place of each other one.
+pub fn skipping_empty<T: Copy, R>(
+    texts: &[T],
+    is_empty: impl Fn(T) -> bool,
+    model: impl FnOnce(Vec<T>) -> Vec<R>,
+) -> Vec<Option<R>> {
+    let filled: Vec<_> = texts.iter().copied().filter(|&text| !is_empty(text)).collect();
     let mut results = if filled.is_empty() { Vec::new() } else { model(filled) }.into_iter();
-    texts.iter().map(|text| if text.is_empty() { None } else { results.next() }).collect()
+    texts.iter().map(|&text| if is_empty(text) { None } else { results.next() }).collect()
 }

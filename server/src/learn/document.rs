@@ -95,16 +95,7 @@ impl Labelling {
 
     fn answer(&self, row: &Row) -> Result<Answer> {
         match self {
-            Self::Classes(classes) => {
-                let label = row.required_label()?;
-                classes.index(label).map(Answer::Class).with_context(|| {
-                    format!(
-                        "{}: the label \"{label}\" is not in the training file, which has {:?}",
-                        row.place,
-                        classes.names()
-                    )
-                })
-            }
+            Self::Classes(classes) => class_of(row, classes).map(Answer::Class),
             Self::Ratings { low, high } => {
                 // Halved, so that the range of two huge ratings is still finite.
                 let share = (rating(row)? / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0);
@@ -112,6 +103,17 @@ impl Labelling {
             }
         }
     }
+}
+
+pub fn class_of(row: &Row, classes: &Classes) -> Result<usize> {
+    let label = row.required_label()?;
+    classes.index(label).with_context(|| {
+        format!(
+            "{}: the label \"{label}\" is not in the training file, which has {:?}",
+            row.place,
+            classes.names()
+        )
+    })
 }
 
 fn rating(row: &Row) -> Result<f64> {

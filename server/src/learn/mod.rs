@@ -4,6 +4,7 @@ pub mod attend;
 mod average;
 pub mod document;
 mod optimizer;
+mod pooling;
 pub mod progress;
 pub mod rationalizer;
 pub mod sampling;
@@ -15,6 +16,8 @@ pub mod target;
 use burn::tensor::Device;
 use r2a_shared::lexicon::Lexicon;
 use r2a_shared::model::{Batch, Dropout, Init, Random, seeded};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use document::Document;
 use progress::Progress;
@@ -43,10 +46,19 @@ impl Run<'_> {
 }
 
 /// Which published or measured settings to start from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
 pub enum Preset {
     /// Settings that train in minutes on a laptop
+    #[default]
     Default,
     /// The settings of Bao et al. (2018) and their code, which take far longer
     Paper,
+}
+
+/// A hash of all that decides a result, by which an interrupted run knows its own work.
+pub fn fingerprint(inputs: &impl Serialize) -> String {
+    let mut hash = Sha256::new();
+    serde_json::to_writer(&mut hash, inputs).expect("the inputs are plain data");
+    hex::encode(hash.finalize())
 }

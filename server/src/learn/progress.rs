@@ -7,3 +7,20 @@ pub trait Progress {
     fn figures(&self, figures: &str);
     fn note(&self, message: &str);
 }
+
+/// Passes on the stages and steps, but not the lines, for a run of many fits.
+pub struct Quiet<'a>(pub &'a dyn Progress);
+
+impl Progress for Quiet<'_> {
+    fn begin(&self, stage: &str, steps: Option<usize>) {
+        self.0.begin(stage, steps);
+    }
+
+    fn reached(&self, step: usize) {
+        self.0.reached(step);
+    }
+
+    fn figures(&self, _: &str) {}
+
+    fn note(&self, _: &str) {}
+}

@@ -1,6 +1,7 @@
 //! Which documents go together: training batches, inference batches and held-out parts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
 
 use r2a_shared::model::{Random, seeded};
 use rand::seq::SliceRandom;
@@ -69,7 +70,49 @@ pub fn shares(documents: &[Document]) -> impl Iterator<Item = (Vec<&Document>, f
     })
 }
 
-/// Splits off about `share` of each class, as `(kept, held_out)`. A class keeps at least one.
+/// Each item's fold, from its text's key and its class: stratified, and the same for copies of a
+/// text. A class's only text is in no fold, so training never lacks a class. `None` if that would
+/// leave a fold empty.
+pub fn folds<K: Copy + Eq + Hash>(
+    items: impl Iterator<Item = (K, usize)> + Clone,
+    count: usize,
+    random: &mut Random,
+) -> Option<Vec<Option<usize>>> {
+    let (mut fold_of, mut by_class) = (HashMap::new(), BTreeMap::<_, Vec<_>>::new());
+    for (key, class) in items.clone() {
+        if fold_of.insert(key, None).is_none() {
+            by_class.entry(class).or_default().push(key);
+        }
+    }
+    let mut dealt = 0;
+    for mut keys in by_class.into_values().filter(|keys| keys.len() > 1) {
+        keys.shuffle(random);
+        for key in keys {
+            fold_of.insert(key, Some(dealt % count));
+            dealt += 1;
+        }
+    }
+    (dealt >= count).then(|| items.map(|(key, _)| fold_of[&key]).collect())
+}
+
+/// The places of the items in a random order whose every beginning has each class in about its
+/// share, and has them all as early as can be.
+pub fn stratified_order(classes: impl Iterator<Item = usize>, random: &mut Random) -> Vec<usize> {
+    let mut by_class = BTreeMap::<_, Vec<_>>::new();
+    classes.enumerate().for_each(|(place, class)| by_class.entry(class).or_default().push(place));
+    let mut ranked = Vec::new();
+    for mut places in by_class.into_values() {
+        places.shuffle(random);
+        ranked.extend(
+            places.iter().enumerate().map(|(rank, &place)| (rank as f64 / places.len() as f64, place)),
+        );
+    }
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    ranked.into_iter().map(|(_, place)| place).collect()
+}
+
+/// Splits off about `share` of each class, as `(kept, held_out)`, both in order of class. A class
+/// keeps at least one.
 pub fn hold_out(documents: &[Document], share: f32, random: &mut Random) -> (Vec<Document>, Vec<Document>) {
     let mut by_class = BTreeMap::<_, Vec<_>>::new();
     for document in documents {
@@ -109,6 +152,21 @@ mod tests {
     fn a_long_text_gets_a_batch_to_itself() {
         let batches: Vec<_> = inference_batches([5, 6, 60_000, 7], |&pieces| pieces).collect();
         assert_eq!(batches, [vec![5, 6], vec![60_000], vec![7]]);
+    }
+
+    #[test]
+    fn folds_keep_copies_together_and_never_take_a_class_away() {
+        let items = [("a", 0), ("b", 0), ("a", 1), ("c", 1), ("d", 1), ("lone", 2)];
+        let found = folds(items.into_iter(), 2, &mut seeded(0, "test", 0)).unwrap();
+        assert!(found[0] == found[2] && found[0] != found[1] && found[3] != found[4] && found[5].is_none());
+        assert_eq!(folds(items.into_iter(), 5, &mut seeded(0, "test", 0)), None);
+    }
+
+    #[test]
+    fn every_beginning_of_a_stratified_order_has_the_classes_in_their_shares() {
+        let classes = [[0].repeat(6), [1].repeat(2)].concat();
+        let order = stratified_order(classes.iter().copied(), &mut seeded(0, "test", 0));
+        assert_eq!(order.iter().map(|&place| classes[place]).collect::<Vec<_>>(), [0, 1, 0, 0, 0, 1, 0, 0]);
     }
 
     #[test]

@@ -15,6 +15,12 @@ pub struct Trained<M> {
     pub dev: Option<Score>,
 }
 
+impl<M> Trained<M> {
+    pub fn map<N>(self, change: impl FnOnce(M) -> N) -> Trained<N> {
+        Trained { model: change(self.model), steps: self.steps, dev: self.dev }
+    }
+}
+
 /// Minimises `loss`, which gets the step's number, and returns the model as it was at the best
 /// dev loss. Where `evaluate` has no dev set to score, that is the last step.
 pub fn train<M: Module>(

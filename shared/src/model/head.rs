@@ -31,14 +31,6 @@ impl Head {
         }
     }
 
-    /// Makes each logit `scale` times what it was, plus its entry of `biases`.
-    pub fn calibrated(mut self, scale: f32, biases: &[f32]) -> Self {
-        let shift = |bias: Tensor<1>| Tensor::from_data(biases, &bias.device()) + bias * scale;
-        self.output.weight = self.output.weight.map(|weight| weight * scale);
-        self.output.bias = self.output.bias.map(|bias| bias.map(shift));
-        self
-    }
-
     pub fn forward(&self, states: Tensor<2>, lengths: &Lengths, dropout: &mut Dropout) -> Prediction {
         let attention = softmax_by_text(self.attention.scores(states.clone()), lengths);
         let hidden = relu(self.hidden.forward(attention.clone().matmul(states)));

@@ -47,14 +47,18 @@ impl Init {
     }
 }
 
-/// Dropout at a rate of 26 / 256, or about 0.1: one random byte decides each value.
-pub struct Dropout(Option<Random>);
+/// One random byte decides each value, which is dropped if the byte is under a threshold.
+pub struct Dropout(Option<(Random, u8)>);
 
 impl Dropout {
-    const DROPPED: u8 = 26;
-
+    /// At R2A's rate, 0.1.
     pub fn on(random: Random) -> Self {
-        Self(Some(random))
+        Self::at(0.1, random)
+    }
+
+    /// The rate is rounded to a multiple of 1 / 256, and stays under 1.
+    pub fn at(rate: f32, random: Random) -> Self {
+        Self(Some((random, (rate * 256.0).round() as u8)))
     }
 
     pub fn off() -> Self {
@@ -62,12 +66,12 @@ impl Dropout {
     }
 
     pub fn apply_to(&mut self, values: &mut [f32]) {
-        let Some(random) = &mut self.0 else { return };
-        let scale = 256.0 / (256.0 - f32::from(Self::DROPPED));
+        let Some((random, dropped)) = &mut self.0 else { return };
+        let scale = 256.0 / (256.0 - f32::from(*dropped));
         let mut draws = vec![0; values.len()];
         random.fill_bytes(&mut draws);
         for (value, draw) in values.iter_mut().zip(draws) {
-            *value *= if draw < Self::DROPPED { 0.0 } else { scale };
+            *value *= if draw < *dropped { 0.0 } else { scale };
         }
     }
 

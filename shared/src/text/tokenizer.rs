@@ -3,11 +3,12 @@ use std::ops::Range;
 use tokenizers::models::wordpiece::WordPiece;
 use tokenizers::normalizers::BertNormalizer;
 use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
-use tokenizers::{Model, Normalizer, OffsetType, PreTokenizedString, PreTokenizer};
+use tokenizers::{Model, NormalizedString, Normalizer, OffsetType, PreTokenizedString, PreTokenizer};
 
 use super::{MAX_PIECES, Span, TextError, Word, overlapped, validate, words};
 
 /// Uncased BERT WordPiece, applied to each shown word, so that a piece lies in exactly one.
+#[derive(Clone)]
 pub struct Tokenizer {
     model: WordPiece,
     unknown: u32,
@@ -41,13 +42,23 @@ impl Tokenizer {
         self.unknown
     }
 
+    /// A word as a vocabulary must spell it to be found: in lower case, without accents.
+    pub fn spelling(word: &str) -> String {
+        if word.is_ascii() {
+            return word.to_ascii_lowercase();
+        }
+        let mut normalized = NormalizedString::from(word);
+        BertNormalizer::default().normalize(&mut normalized).expect("this normalizer has no failing step");
+        normalized.get().trim().into()
+    }
+
     pub fn tokenize(&self, text: &str) -> Result<Tokens, TextError> {
         validate(text, &[])?;
         let mut tokens = Tokens::default();
         for word in words(text) {
             let first = tokens.ids.len();
             // Most words are in the vocabulary as they stand, and need no alignment table.
-            let whole = word.text.is_ascii().then(|| word.text.to_ascii_lowercase());
+            let whole = word.text.is_ascii().then(|| Self::spelling(word.text));
             match whole.and_then(|whole| self.model.token_to_id(&whole)) {
                 Some(id) => tokens.push(id, word.span),
                 None => match self.split(word) {

@@ -4,6 +4,8 @@ use burn::tensor::activation::relu;
 use r2a_shared::lstm::{Lengths, PackedBiLstm};
 use r2a_shared::model::{Batch, Dropout, ENCODER_UNITS, Init, indices};
 
+use crate::learn::pooling::max_by_text;
+
 const FILTERS: usize = 50;
 const D_HIDDEN: usize = 50;
 
@@ -64,19 +66,6 @@ fn windows(rows: Tensor<2>, lengths: &Lengths, size: usize) -> Tensor<2> {
     }
     let picks = indices(picks, &rows.device());
     rows.select(0, picks).reshape([lengths.tokens(), size * width])
-}
-
-/// Shorter texts repeat their last row, which leaves their maximum as it is.
-fn max_by_text(rows: Tensor<2>, lengths: &Lengths) -> Tensor<2> {
-    let [_, width] = rows.dims();
-    let longest = lengths.ranges().map(|text| text.len()).max().unwrap_or(1);
-    let picks =
-        lengths.ranges().flat_map(|text| (0..longest).map(move |at| (text.start + at).min(text.end - 1)));
-    let picks = indices(picks, &rows.device());
-    rows.select(0, picks)
-        .reshape([lengths.texts(), longest, width])
-        .max_dim(1)
-        .reshape([lengths.texts(), width])
 }
 
 #[cfg(test)]

@@ -12,14 +12,13 @@ use std::path::Path;
 use anyhow::Result;
 use burn::module::Module;
 use r2a_shared::model::R2a;
-use sha2::{Digest, Sha256};
 
 pub use figures::DevFigures;
 pub use settings::{Settings, Weights};
 pub use task::SourceTask;
 
-use super::Run;
 use super::rationalizer::rationalize;
+use super::{Run, fingerprint};
 use state::State;
 use update::Problem;
 
@@ -34,11 +33,9 @@ pub fn train(
 ) -> Result<(R2a, DevFigures)> {
     unlabelled.retain(|text| !text.is_empty());
     unlabelled.iter_mut().for_each(|text| text.truncate(settings.target_pieces.unwrap_or(usize::MAX)));
-    let mut fingerprint = Sha256::new();
     // One text's vectors tell one embedding table from another.
     let vectors = run.lexicon.embed(&tasks[0].train[0].ids);
-    serde_json::to_writer(&mut fingerprint, &(&*tasks, &unlabelled, vectors, settings, run.seed))?;
-    let mut state = State::new(tasks, hex::encode(fingerprint.finalize()), run);
+    let mut state = State::new(tasks, fingerprint(&(&*tasks, &unlabelled, vectors, settings, run.seed)), run);
     if checkpoint.exists() {
         state = state.resume(checkpoint, run)?;
         run.progress.note(&format!(

@@ -1,7 +1,9 @@
-//! A scale and a bias for each class, fitted to a classifier's logits on a dev set.
+//! A scale, and a bias for each class, fitted to a classifier's logits on rows that it did not learn from.
 //!
 //! Fine-tuning on a few hundred rows ranks texts well but leaves the threshold adrift, all the more
 //! when the dev texts are longer or from another source than the annotated ones.
+
+use serde::{Deserialize, Serialize};
 
 use crate::learn::document::{Score, highest};
 
@@ -9,10 +11,10 @@ const ITERATIONS: usize = 50;
 /// The scale stays positive, so that calibration never reverses the ranking.
 const MIN_SCALE: f64 = 0.05;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Calibration {
-    pub scale: f64,
-    pub biases: Vec<f64>,
+    scale: f64,
+    biases: Vec<f64>,
 }
 
 /// One dev text's logits and its true class.
@@ -26,9 +28,39 @@ impl Calibration {
         Self { scale: 1.0, biases: vec![0.0; classes] }
     }
 
+    /// The scale at which the logits' root mean square is 1.
+    pub fn to_unit_spread(samples: &[Sample]) -> Self {
+        let classes = samples[0].logits.len();
+        let squares: f64 =
+            samples.iter().flat_map(|sample| &sample.logits).map(|&logit| f64::from(logit).powi(2)).sum();
+        let spread = (squares / (samples.len() * classes) as f64).sqrt();
+        Self { scale: if spread > 1e-6 { spread.recip() } else { 1.0 }, ..Self::identity(classes) }
+    }
+
+    /// Fits the rest to the logits as this scale leaves them.
+    pub fn refined(&self, samples: &[Sample]) -> Self {
+        let scaled = samples.iter().map(|sample| Sample { logits: self.apply(&sample.logits), ..*sample });
+        let fitted = Self::fit(&scaled.collect::<Vec<_>>(), self.biases.len());
+        Self { scale: self.scale * fitted.scale, ..fitted }
+    }
+
+    pub fn apply(&self, logits: &[f32]) -> Vec<f32> {
+        logits
+            .iter()
+            .zip(&self.biases)
+            .map(|(&logit, bias)| (self.scale * f64::from(logit) + bias) as f32)
+            .collect()
+    }
+
+    /// Whether a stored one suits so many classes, and cannot overflow.
+    pub fn is_usable(&self, classes: usize) -> bool {
+        self.biases.len() == classes
+            && self.biases.iter().chain([&self.scale]).all(|value| value.abs() < 1e12)
+    }
+
     /// Maximises the likelihood under a unit normal prior around the identity, which keeps a small
     /// dev set from moving anything far. The problem is convex.
-    pub fn fit(samples: &[Sample], classes: usize) -> Self {
+    fn fit(samples: &[Sample], classes: usize) -> Self {
         let mut best = Self::identity(classes);
         for _ in 0..ITERATIONS {
             let (objective, step) = (best.objective(samples), best.newton_step(samples));
@@ -55,15 +87,8 @@ impl Calibration {
     }
 
     fn log_probabilities(&self, sample: &Sample) -> Vec<f64> {
-        let logits: Vec<_> = sample
-            .logits
-            .iter()
-            .zip(&self.biases)
-            .map(|(&logit, bias)| self.scale * f64::from(logit) + bias)
-            .collect();
-        let most = logits.iter().copied().fold(f64::MIN, f64::max);
-        let total = most + logits.iter().map(|logit| (logit - most).exp()).sum::<f64>().ln();
-        logits.into_iter().map(|logit| logit - total).collect()
+        let logits = sample.logits.iter().zip(&self.biases);
+        log_softmax(logits.map(|(&logit, bias)| self.scale * f64::from(logit) + bias).collect())
     }
 
     fn loss(&self, samples: &[Sample]) -> f64 {
@@ -102,6 +127,12 @@ impl Calibration {
             biases: self.biases.iter().zip(&step.biases).map(|(bias, step)| bias - share * step).collect(),
         }
     }
+}
+
+pub fn log_softmax(logits: Vec<f64>) -> Vec<f64> {
+    let most = logits.iter().copied().fold(f64::MIN, f64::max);
+    let total = most + logits.iter().map(|logit| (logit - most).exp()).sum::<f64>().ln();
+    logits.into_iter().map(|logit| logit - total).collect()
 }
 
 #[cfg(test)]

@@ -1,22 +1,21 @@
 //! A fitted classifier: its file, and its predictions.
 
 use burn::prelude::*;
-use burn::tensor::activation::softmax;
 use r2a_shared::archive::{ArchiveError, Header, Reader, Writer};
-use r2a_shared::lexicon::Lexicon;
-use r2a_shared::lstm::PackedBiLstm;
-use r2a_shared::model::{Batch, Classifier, Dropout, ENCODER_UNITS, Head, Init, values};
+use r2a_shared::text::Tokenizer;
 use serde::{Deserialize, Serialize};
 
-use super::{Method, Outcome};
+use super::annotator::Profile;
+use super::calibration::{Calibration, log_softmax};
+use super::{Method, Model, Outcome, Text, attention, cnn, linear};
 use crate::data::Label;
 use crate::learn::attend::skipping_empty;
+use crate::learn::document::highest;
 
-/// It holds its own lexicon, so it needs no bundle.
+/// It holds its own vocabulary, so it needs no bundle.
 pub struct Fitted {
     pub info: FittedInfo,
-    pub lexicon: Lexicon,
-    pub model: Classifier,
+    pub(super) model: Box<dyn Model>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -28,56 +27,93 @@ pub struct FittedInfo {
     pub device: String,
     #[serde(flatten)]
     pub outcome: Outcome,
+    /// Format 1 has none here, for it is folded into the last layer.
+    pub calibration: Option<Calibration>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub annotators: Vec<Profile>,
+}
+
+/// The header of either format.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    #[serde(flatten)]
+    info: FittedInfo,
+    /// Format 1's only setting.
+    lambda: Option<f64>,
 }
 
 impl Header for FittedInfo {
     const KIND: &str = "classifier";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+}
+
+impl Header for Stored {
+    const KIND: &str = FittedInfo::KIND;
+    const VERSION: u32 = FittedInfo::VERSION;
 }
 
 pub struct Verdict {
+    pub class: usize,
     /// In the order of [`FittedInfo::classes`].
     pub probabilities: Vec<f32>,
-    /// By piece.
-    pub attention: Vec<f32>,
+    /// By word, summing to 1.
+    pub weights: Vec<f32>,
 }
 
 impl Fitted {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut writer = Writer::default();
-        self.lexicon.write(&mut writer);
-        writer.module("model", &self.model);
+        self.model.write(&mut writer);
         writer.finish(&self.info)
     }
 
     pub fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self, ArchiveError> {
-        let (reader, info) = Reader::open::<FittedInfo>(bytes)?;
-        if info.classes.len() < 2 {
+        let (reader, Stored { mut info, lambda }) = Reader::open(bytes)?;
+        info.outcome.setting.0.extend(lambda.map(|lambda| ("lambda".into(), lambda)));
+        let classes = info.classes.len();
+        if classes < 2 {
             return Err(ArchiveError::damaged("classes", "lists fewer than two"));
         }
-        reader.floats("model.head.output.bias", &[info.classes.len()])?;
-        let lexicon = Lexicon::read(&reader)?;
-        let init = &mut Init::new(0, "blank", device);
-        let encoder = PackedBiLstm::new(lexicon.width(), ENCODER_UNITS, init);
-        let model =
-            reader.module("model", Classifier { encoder, head: Head::new(info.classes.len(), init) })?;
-        Ok(Self { info, lexicon, model })
+        if !info.calibration.iter().all(|calibration| calibration.is_usable(classes)) {
+            return Err(ArchiveError::damaged("calibration", "does not fit the classes"));
+        }
+        let model: Box<dyn Model> = match info.method {
+            Method::RaCnn => Box::new(cnn::CnnModel::load(&reader, classes, device)?),
+            method if method.is_neural() => {
+                Box::new(attention::AttentionModel::load(&reader, classes, device)?)
+            }
+            _ => Box::new(linear::LinearModel::load(&reader, &info)?),
+        };
+        Ok(Self { info, model })
+    }
+
+    /// What [`Text::new`] needs for this classifier.
+    pub fn tokenizer(&self) -> Option<&Tokenizer> {
+        self.model.tokenizer()
     }
 
     /// A verdict for each text of one batch, or `None` for an empty one.
-    pub fn predict(&self, texts: &[&[u32]]) -> Vec<Option<Verdict>> {
-        skipping_empty(texts, |texts| {
-            let device = self.model.encoder.recurrent.device();
-            let batch = Batch::new(texts, &self.lexicon, &mut Dropout::off(), &device);
-            let prediction = self.model.forward(&batch, &mut Dropout::off());
-            let probabilities = values(softmax(prediction.logits, 1));
-            let attention = values(prediction.attention.sum_dim(0));
-            (probabilities.chunks(self.info.classes.len()).zip(batch.lengths.ranges()))
-                .map(|(probabilities, text)| Verdict {
-                    probabilities: probabilities.into(),
-                    attention: attention[text].into(),
-                })
-                .collect()
-        })
+    pub fn predict(&self, texts: &[&Text]) -> Vec<Option<Verdict>> {
+        let calibration =
+            self.info.calibration.clone().unwrap_or(Calibration::identity(self.info.classes.len()));
+        let readings = skipping_empty(
+            texts,
+            |text| text.words.is_empty(),
+            |texts| self.model.read(&texts, &calibration),
+        );
+        let verdict = |reading: super::Reading| Verdict {
+            class: highest(&reading.logits),
+            probabilities: log_softmax(reading.logits.iter().copied().map(f64::from).collect())
+                .into_iter()
+                .map(|log| log.exp() as f32)
+                .collect(),
+            weights: reading.weights,
+        };
+        readings.into_iter().map(|reading| reading.map(verdict)).collect()
+    }
+
+    /// How far each word speaks for `class`, if the classifier is a log-linear one.
+    pub fn evidence(&self, text: &Text, class: usize) -> Option<Vec<f64>> {
+        self.model.evidence(text, class)
     }
 }

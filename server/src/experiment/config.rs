@@ -1,0 +1,254 @@
+//! An experiment's config file, and what it comes to once its data is read and checked.
+
+use std::num::{NonZeroU16, NonZeroUsize};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use super::task::Task;
+use crate::data::{TaskFiles, shared_rows};
+use crate::learn::progress::Progress;
+use crate::learn::target::{Method, Options};
+use crate::recipe::Recipe;
+
+const DEFAULT_SEEDS: u16 = 3;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    #[default]
+    Accuracy,
+    Curves,
+    Attention,
+    Alignment,
+    Styles,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    title: Option<String>,
+    about: String,
+    kind: Kind,
+    tasks: Vec<PathBuf>,
+    methods: Vec<Method>,
+    variants: Vec<Variant>,
+    seeds: Option<NonZeroU16>,
+    against: Option<String>,
+    sizes: Vec<NonZeroUsize>,
+    simulate: bool,
+    train: Option<toml::Table>,
+    fit: Options,
+}
+
+/// A method under a name, with its own changes to the experiment's keys.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Variant {
+    name: String,
+    method: Method,
+    against: Option<String>,
+    sizes: Option<Vec<NonZeroUsize>>,
+    #[serde(default)]
+    large: bool,
+    #[serde(default)]
+    train: toml::Table,
+    #[serde(default)]
+    fit: Options,
+}
+
+/// The flags of `r2a compare` that stand in for a config's keys.
+#[derive(clap::Args)]
+pub struct Overrides {
+    /// A folder for each task, with train.jsonl, test.jsonl and, if there is one, dev.jsonl; or a task in a paper's layout
+    #[arg(long, visible_alias = "task", value_name = "DIR", num_args = 1..)]
+    pub tasks: Vec<PathBuf>,
+    /// As in svm,r2a [default: every method that the tasks allow]
+    #[arg(long, visible_alias = "method", value_enum, value_delimiter = ',')]
+    methods: Vec<Method>,
+    /// How many seeds to run, counting up from --seed [default: 3]
+    #[arg(long, value_name = "N")]
+    seeds: Option<NonZeroU16>,
+    /// The folder that a config's paths start from
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    data: PathBuf,
+    #[command(flatten)]
+    fit: Options,
+}
+
+pub struct Experiment {
+    pub title: String,
+    pub about: String,
+    pub kind: Kind,
+    pub tasks: Vec<Task>,
+    pub arms: Vec<Arm>,
+    pub seeds: Vec<u64>,
+    pub simulate: bool,
+}
+
+/// One row of a table, or one line of a plot.
+pub struct Arm {
+    pub name: String,
+    pub method: Method,
+    /// The place of the arm that this one is measured against.
+    pub against: Option<usize>,
+    pub sizes: Vec<usize>,
+    /// Whether it trains on the task's large set.
+    pub large: bool,
+    pub options: Options,
+    recipe: Option<Recipe>,
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self> {
+        ensure!(!path.is_dir(), "it is a folder; give a task with --tasks");
+        let config: Self = toml::from_str(&std::fs::read_to_string(path)?)?;
+        let title = config.title.or_else(|| Some(path.file_stem()?.to_string_lossy().into()));
+        Ok(Self { title, ..config })
+    }
+
+    /// Reads the tasks and checks all that can be checked before anything is trained.
+    pub fn resolve(
+        mut self,
+        given: &Overrides,
+        first_seed: u64,
+        progress: &dyn Progress,
+    ) -> Result<Experiment> {
+        let paths = match &given.tasks[..] {
+            [] => self.tasks.iter().map(|task| given.data.join(task)).collect(),
+            tasks => tasks.to_vec(),
+        };
+        ensure!(!paths.is_empty(), "there are no tasks; give --tasks DIR, or a config file that lists some");
+        let mut tasks = paths.iter().map(|path| Task::read(path, progress)).collect::<Result<Vec<_>>>()?;
+        if let Some(name) = repeated(tasks.iter().map(|task| &task.name)) {
+            anyhow::bail!("two tasks are named {name}; a task takes its folder's name");
+        }
+        if !given.methods.is_empty() {
+            self.methods.clone_from(&given.methods);
+            self.variants.clear();
+            self.against.take_if(|name| given.methods.iter().all(|method| method.to_string() != *name));
+        }
+        if self.methods.is_empty() && self.variants.is_empty() {
+            self.methods = match self.kind {
+                Kind::Attention | Kind::Alignment => vec![Method::R2a],
+                Kind::Styles => vec![Method::AnnotatorCrf],
+                _ => Method::value_variants()
+                    .iter()
+                    .copied()
+                    .filter(|&method| tasks.iter().any(|task| task.allows(method)))
+                    .collect(),
+            };
+        }
+        let arms = self.arms(given)?;
+        for task in &mut tasks {
+            task.check(&arms, self.kind, progress).with_context(|| format!("in the task {}", task.name))?;
+        }
+        let count = given.seeds.or(self.seeds).map_or(DEFAULT_SEEDS, u16::from);
+        Ok(Experiment {
+            title: self.title.unwrap_or("Comparison".into()),
+            about: self.about,
+            kind: self.kind,
+            tasks,
+            arms,
+            seeds: (0..count).map(|offset| first_seed.wrapping_add(offset.into())).collect(),
+            simulate: self.simulate,
+        })
+    }
+
+    fn arms(&mut self, given: &Overrides) -> Result<Vec<Arm>> {
+        let plain = self.methods.iter().map(|&method| Variant {
+            name: method.to_string(),
+            method,
+            against: None,
+            sizes: None,
+            large: false,
+            train: toml::Table::new(),
+            fit: Options::default(),
+        });
+        let variants: Vec<_> = plain.chain(std::mem::take(&mut self.variants)).collect();
+        let names: Vec<_> = variants.iter().map(|variant| &variant.name).collect();
+        if let Some(name) = repeated(names.iter().copied()) {
+            anyhow::bail!("\"{name}\" is listed twice");
+        }
+        let methods: Vec<_> = variants.iter().map(|variant| variant.method).collect();
+        self.fit.check_names(&methods).and(given.fit.check_names(&methods))?;
+        let arm = |variant: &Variant| -> Result<_> {
+            variant.fit.check_names(&[variant.method])?;
+            let against = variant.against.as_ref().or(self.against.as_ref()).unwrap_or(names[0]);
+            let place = names.iter().position(|name| *name == against);
+            let place = place.with_context(|| format!("against = \"{against}\" is none of {names:?}"))?;
+            let mut train = self.train.clone().unwrap_or_default();
+            train.extend(variant.train.clone());
+            let recipe =
+                (!train.is_empty()).then(|| train.try_into::<Recipe>()).transpose().context("in [train]")?;
+            let mut sizes: Vec<_> =
+                variant.sizes.as_ref().unwrap_or(&self.sizes).iter().map(|size| size.get()).collect();
+            sizes.sort_unstable();
+            Ok(Arm {
+                name: variant.name.clone(),
+                method: variant.method,
+                against: (*against != variant.name).then_some(place),
+                sizes,
+                large: variant.large,
+                options: self.fit.overridden(&variant.fit).overridden(&given.fit),
+                recipe: recipe.map(|recipe| recipe.under(&given.data)),
+            })
+        };
+        variants
+            .iter()
+            .map(|variant| arm(variant).with_context(|| format!("for \"{}\"", variant.name)))
+            .collect()
+    }
+}
+
+impl Experiment {
+    /// Reads each bundle's sources now, so that a wrong path does not wait for hours of other work.
+    pub fn check_sources(&mut self, progress: &dyn Progress) -> Result<()> {
+        for task in &mut self.tasks {
+            let mut recipes: Vec<_> = self.arms.iter().filter_map(|arm| arm.recipe(task)).collect();
+            recipes.dedup();
+            for recipe in recipes {
+                for source in recipe.read()?.sources {
+                    shared_rows(&source.train, &task.test).inspect(|shared| task.warn(shared, progress));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Arm {
+    /// How to train the bundle for `task`, which is never one of its own sources.
+    pub fn recipe(&self, task: &Task) -> Option<Recipe> {
+        let mut recipe = self.recipe.clone().filter(|_| self.method.is_neural())?;
+        recipe.source.retain(|source| !TaskFiles::open(source).is_ok_and(|source| source.name == task.name));
+        Some(recipe)
+    }
+}
+
+fn repeated<'a>(mut names: impl Iterator<Item = &'a String>) -> Option<&'a String> {
+    let mut seen = std::collections::HashSet::new();
+    names.find(|name| !seen.insert(*name))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, Command, FromArgMatches};
+
+    use super::*;
+
+    #[test]
+    fn every_config_in_the_docs_describes_runnable_arms() {
+        let flags = Overrides::augment_args(Command::new("compare")).get_matches_from(["compare"]);
+        let given = Overrides::from_arg_matches(&flags).unwrap();
+        let files = crate::files::entries(Path::new("../docs/experiments")).unwrap();
+        assert!(files.len() >= 8);
+        for file in files {
+            for arm in Config::read(&file).and_then(|mut config| config.arms(&given)).unwrap() {
+                arm.options.plan(arm.method, 200).unwrap();
+            }
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Accuracy by the size of the training set, and how many plain labels are worth the annotated rows.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use super::config::Arm;
+use super::report::{Findings, Plot, Table, or_dash};
+use super::statistics::Spread;
+use super::{Experiment, Lab};
+
+const DEFAULT_SIZES: [usize; 8] = [25, 50, 100, 200, 400, 800, 1600, 3200];
+
+/// Where a curve first reaches some accuracy.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Rows {
+    AtMost(usize),
+    About(usize),
+    Over(usize),
+}
+
+pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Result<()> {
+    let Experiment { tasks, arms, seeds, .. } = experiment;
+    for task in tasks {
+        let mut curves = Vec::new();
+        for arm in arms {
+            let (rows, mut curve, mut all) = (task.rows_for(arm).unwrap_or_default(), Vec::new(), Vec::new());
+            for size in sizes(arm, rows.len()) {
+                let trials = lab.trials(arm, task, rows, size, seeds)?;
+                curve.push((size, Spread::of(trials.iter().map(|trial| trial.accuracy))));
+                all.push(trials);
+            }
+            curves.push((curve, all));
+        }
+        let sizes: BTreeSet<_> = curves.iter().flat_map(|(curve, _)| curve).map(|(size, _)| *size).collect();
+        let table = |caption| Table::new(caption, "training rows", &sizes);
+        let mut accuracies = table(format!(
+            "{}: test accuracy in per cent, over {} seed(s) that each draw their own rows",
+            task.name,
+            seeds.len()
+        ));
+        let mut matches = table(format!(
+            "{}: the rows that the second method needs to match the first, read off its curve",
+            task.name
+        ));
+        for (arm, (curve, trials)) in arms.iter().zip(&curves) {
+            let against = arm.against.map(|other| (&arms[other].name, &curves[other].0));
+            let matching = |accuracy: &Spread| rows_to_reach(accuracy.mean, against?.1);
+            for ((rows, accuracy), trials) in curve.iter().zip(trials) {
+                findings.results.push(json!({
+                    "method": arm.name,
+                    "task": task.name,
+                    "rows": rows,
+                    "accuracy": accuracy,
+                    "against": against.map(|(name, _)| name),
+                    "rows_to_match": matching(accuracy),
+                    "trials": trials,
+                }));
+            }
+            let points = sizes
+                .iter()
+                .map(|size| curve.iter().find(|(rows, _)| rows == size).map(|(_, accuracy)| accuracy));
+            accuracies.push(&arm.name, points.clone().map(|point| or_dash(&point)));
+            if let Some((name, _)) = against {
+                matches.push(
+                    format!("{}, by {name}", arm.name),
+                    points.map(|point| or_dash(&point.and_then(matching))),
+                );
+            }
+        }
+        findings.tables.extend([accuracies, matches].into_iter().filter(|table| !table.rows.is_empty()));
+        let lines = arms.iter().zip(curves).map(|(arm, (curve, _))| (arm.name.clone(), curve));
+        let lines: Vec<_> = lines.filter(|(_, curve)| !curve.is_empty()).collect();
+        findings.plots.extend((!lines.is_empty()).then(|| Plot::Curves { title: task.name.clone(), lines }));
+    }
+    Ok(())
+}
+
+/// The arm's sizes, with all the rows in the place of any that there are too few for.
+fn sizes(arm: &Arm, rows: usize) -> BTreeSet<usize> {
+    let sizes = if arm.sizes.is_empty() { &DEFAULT_SIZES[..] } else { &arm.sizes };
+    sizes.iter().map(|&size| size.min(rows)).filter(|&size| size > 0).collect()
+}
+
+/// Between two points, accuracy is taken to be linear in the logarithm of the rows.
+fn rows_to_reach(accuracy: f64, curve: &[(usize, Spread)]) -> Option<Rows> {
+    Some(match curve.iter().position(|(_, reached)| reached.mean >= accuracy) {
+        None => Rows::Over(curve.last()?.0),
+        Some(0) => Rows::AtMost(curve[0].0),
+        Some(point) => {
+            let ((few, below), (many, above)) = (curve[point - 1], curve[point]);
+            let share = (accuracy - below.mean) / (above.mean - below.mean);
+            Rows::About((few as f64 * (many as f64 / few as f64).powf(share)).round() as usize)
+        }
+    })
+}
+
+impl fmt::Display for Rows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::AtMost(rows) => write!(f, "≤ {rows}"),
+            Self::About(rows) => write!(f, "{rows}"),
+            Self::Over(rows) => write!(f, "> {rows}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_match_is_interpolated_and_never_extrapolated() {
+        let curve = [(100, 70.0), (400, 80.0), (800, 78.0)]
+            .map(|(rows, accuracy)| (rows, Spread::of([accuracy].into_iter())));
+        let found = [65.0, 75.0, 81.0].map(|accuracy| rows_to_reach(accuracy, &curve).unwrap());
+        assert_eq!(found, [Rows::AtMost(100), Rows::About(200), Rows::Over(800)]);
+    }
+}

@@ -1,0 +1,103 @@
+//! What experiments find, and its three forms: text, JSON and one HTML file.
+
+mod html;
+mod plot;
+
+use std::fmt::{self, Display};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub use html::page;
+pub use plot::Plot;
+
+use super::Experiment;
+use super::config::Kind;
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+pub struct Findings {
+    pub title: String,
+    pub about: String,
+    kind: Kind,
+    pub notes: Vec<String>,
+    pub results: Vec<Value>,
+    #[serde(skip)]
+    pub tables: Vec<Table>,
+    #[serde(skip)]
+    pub plots: Vec<Plot>,
+}
+
+pub struct Table {
+    pub caption: String,
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Findings {
+    pub fn new(experiment: &Experiment) -> Self {
+        Self {
+            title: experiment.title.clone(),
+            about: experiment.about.trim().into(),
+            kind: experiment.kind,
+            notes: experiment.tasks.iter().flat_map(|task| task.warnings.clone()).collect(),
+            results: Vec::new(),
+            tables: Vec::new(),
+            plots: Vec::new(),
+        }
+    }
+}
+
+pub fn json(findings: &[Findings]) -> Value {
+    json!({"version": FORMAT_VERSION, "r2a": env!("CARGO_PKG_VERSION"), "experiments": findings})
+}
+
+pub fn or_dash(value: &Option<impl Display>) -> String {
+    value.as_ref().map_or("–".into(), ToString::to_string)
+}
+
+impl Table {
+    pub fn new(
+        caption: impl Into<String>,
+        corner: &str,
+        columns: impl IntoIterator<Item = impl Display>,
+    ) -> Self {
+        let columns = columns.into_iter().map(|column| column.to_string());
+        Self {
+            caption: caption.into(),
+            header: [corner.into()].into_iter().chain(columns).collect(),
+            rows: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, name: impl Into<String>, cells: impl IntoIterator<Item = String>) {
+        self.rows.push([name.into()].into_iter().chain(cells).collect());
+    }
+}
+
+/// As Markdown, with the columns lined up.
+impl Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plain = |cell: &String| cell.replace('|', "\\|").replace(char::is_control, " ");
+        let mut lines: Vec<Vec<_>> =
+            [&self.header].into_iter().chain(&self.rows).map(|row| row.iter().map(plain).collect()).collect();
+        let width =
+            |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0).min(200);
+        let widths: Vec<_> = (0..self.header.len()).map(width).collect();
+        lines.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
+        writeln!(f, "{}\n", self.caption)?;
+        lines.iter().try_for_each(|line| {
+            line.iter().zip(&widths).try_for_each(|(cell, &width)| write!(f, "| {cell:width$} "))?;
+            writeln!(f, "|")
+        })
+    }
+}
+
+impl Display for Findings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "## {}\n", self.title)?;
+        self.notes.iter().try_for_each(|note| writeln!(f, "{note}\n"))?;
+        self.tables.iter().try_for_each(|table| writeln!(f, "{table}"))
+    }
+}

@@ -1,0 +1,154 @@
+//! Whether one annotator's style predicts another's highlights, on texts that the model has not seen.
+
+use anyhow::{Context, Result, ensure};
+use r2a_shared::model::{Random, seeded};
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::config::Arm;
+use super::report::{Findings, Table, or_dash};
+use super::task::Task;
+use super::{Experiment, Lab};
+use crate::learn::sampling::folds;
+use crate::learn::target::annotator::Profile;
+use crate::learn::target::{Example, Plan, runs};
+
+/// A table of every annotator by every other can be read only up to a point.
+const MAX_ANNOTATORS: usize = 12;
+
+#[derive(Serialize, Deserialize)]
+struct Transfer {
+    annotators: Vec<Profile>,
+    /// Bits a word, by the annotator who made the highlights and then by the style that predicts them.
+    bits: Vec<Vec<Option<f64>>>,
+}
+
+pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Result<()> {
+    if experiment.simulate {
+        findings.notes.push(
+            "These annotators are simulated. Each text goes to one of four, who keeps the real highlights, cuts each to its \
+             last two words, widens each to its sentence, or moves each to a random place."
+                .into(),
+        );
+    }
+    for (task, arm) in
+        experiment.tasks.iter().flat_map(|task| experiment.arms.iter().map(move |arm| (task, arm)))
+    {
+        let plan = arm.options.plan(arm.method, task.train.len())?;
+        let key = ("styles", &plan, &task.train, &task.dev, experiment.simulate, lab.seed);
+        let Transfer { annotators, bits } =
+            lab.store.remembered(&key, || measure(lab, arm, task, &plan, experiment.simulate))?;
+        let mut styles = Table::new(
+            format!("{}: what {} has learnt of each annotator", task.name, arm.name),
+            "annotator",
+            ["texts", "style"],
+        );
+        let caption = format!(
+            "{}: bits a word to predict the highlights in a held-out fifth of the texts, by whose style is used; fewer is better",
+            task.name
+        );
+        let mut transfer =
+            Table::new(caption, "highlights of", annotators.iter().map(|annotator| &annotator.name));
+        for (annotator, bits) in annotators.iter().zip(&bits) {
+            styles.push(&annotator.name, [annotator.texts.to_string(), annotator.description.clone()]);
+            transfer.push(
+                &annotator.name,
+                bits.iter().map(|bits| or_dash(&bits.map(|bits| format!("{bits:.3}")))),
+            );
+        }
+        findings.tables.extend([styles, transfer]);
+        findings.results.push(json!({"method": arm.name, "task": task.name, "simulated": experiment.simulate, "annotators": annotators, "bits": bits}));
+    }
+    Ok(())
+}
+
+fn measure(lab: &Lab, arm: &Arm, task: &Task, plan: &Plan, simulate: bool) -> Result<Transfer> {
+    let examples = |rows| Example::all(rows, &task.classes, None);
+    let (mut all, dev) = (examples(&task.train)?, task.dev.as_deref().map(examples).transpose()?);
+    let random = &mut seeded(lab.seed, "styles", 0);
+    let fold_of = folds(all.iter().map(|example| (&example.key, example.class)), 5, random);
+    let fold_of = fold_of.with_context(|| format!("{} has too few texts to hold out a fifth", task.name))?;
+    for (number, example) in all.iter_mut().filter(|_| simulate).enumerate() {
+        // Rows often alternate between two classes, and each annotator should get both.
+        restyle(example, number / 2 % 4, random);
+    }
+    let part = |held_out| {
+        all.iter()
+            .zip(&fold_of)
+            .filter(move |(_, fold)| (**fold == Some(0)) == held_out)
+            .map(|(example, _)| example)
+    };
+    let (known, dev) = (lab.bundle(arm, task)?, dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>()));
+    let fitted =
+        lab.fit(plan, task, &known.bundle, lab.seed).fit(&part(false).collect::<Vec<_>>(), dev.as_deref())?;
+    let mut annotators = fitted.info.annotators.clone();
+    ensure!(
+        annotators.len() > 1,
+        "{} has one annotator; give its rows an \"annotator\", or set simulate = true",
+        task.name
+    );
+    if annotators.len() > MAX_ANNOTATORS {
+        lab.progress.note(&format!(
+            "Comparing the {MAX_ANNOTATORS} of {} annotators who have the most texts",
+            annotators.len()
+        ));
+        annotators.sort_by_key(|annotator| std::cmp::Reverse(annotator.texts));
+        annotators.truncate(MAX_ANNOTATORS);
+    }
+    let row = |author: &Profile| {
+        let own = part(true).filter(|example| example.annotator == author.name);
+        let texts: Vec<_> = own
+            .filter_map(|example| fitted.evidence(&example.text, example.class).zip(example.word_marks()))
+            .collect();
+        let words: usize = texts.iter().map(|(_, marks)| marks.len()).sum();
+        let bits = |style: &Profile| {
+            let nats: f64 =
+                texts.iter().map(|(evidence, marks)| -style.log_likelihood(evidence, marks)).sum();
+            (words > 0).then(|| nats / std::f64::consts::LN_2 / words as f64)
+        };
+        annotators.iter().map(bits).collect()
+    };
+    Ok(Transfer { bits: annotators.iter().map(row).collect(), annotators })
+}
+
+/// Puts the example's highlights in one of four simulated styles.
+fn restyle(example: &mut Example, style: usize, random: &mut Random) {
+    let Some(real) = example.word_marks() else { return };
+    let (terms, mut marks) = (&example.text.terms, vec![false; real.len()]);
+    let is_stop = |term: &String| matches!(term.as_str(), "." | "!" | "?");
+    for run in runs(&real) {
+        let span = match style {
+            0 => run,
+            1 => run.end.saturating_sub(2).max(run.start)..run.end,
+            2 => {
+                let start = terms[..run.start].iter().rposition(is_stop).map_or(0, |stop| stop + 1);
+                start
+                    ..terms[run.end - 1..].iter().position(is_stop).map_or(terms.len(), |stop| run.end + stop)
+            }
+            _ => {
+                let start = random.random_range(0..=terms.len() - run.len());
+                start..start + run.len()
+            }
+        };
+        marks[span].fill(true);
+    }
+    example.annotator = ["original", "sparing", "generous", "careless"][style].into();
+    example.highlights = Some(example.text.spans(&marks));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn simulated_styles_cut_and_widen_the_real_highlight() {
+        let restyled = |style| {
+            let mut example = Example::marked_up("Hi . It [is so dull] now . Bye", 0);
+            restyle(&mut example, style, &mut seeded(0, "test", 0));
+            runs(&example.word_marks().unwrap()).next().unwrap()
+        };
+        assert_eq!([0, 1, 2].map(restyled), [3..6, 4..6, 2..8]);
+        assert_eq!(restyled(3).len(), 3);
+    }
+}

@@ -1,0 +1,131 @@
+//! A target task's rows, and what must hold of them before an experiment starts.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::config::{Arm, Kind};
+use crate::data::{Classes, Row, Split, TaskFiles, shared_rows};
+use crate::learn::progress::Progress;
+use crate::learn::target::{Example, Method, classes_of};
+
+pub struct Task {
+    pub name: String,
+    pub classes: Classes,
+    pub train: Vec<Row>,
+    pub dev: Option<Vec<Row>>,
+    pub test: Vec<Row>,
+    /// Read only if the experiment uses it.
+    pub large: Option<Vec<Row>>,
+    /// What a reader of the results should know about these rows.
+    pub warnings: Vec<String>,
+    files: TaskFiles,
+    highlighted: usize,
+}
+
+impl Task {
+    pub fn read(path: &Path, progress: &dyn Progress) -> Result<Self> {
+        let files = TaskFiles::open(path)?;
+        let train = files.required_rows(Split::Train)?;
+        let classes = classes_of(&train, progress)?;
+        let highlighted =
+            Example::all(&train, &classes, None)?.iter().filter(|example| example.is_highlighted()).count();
+        let (dev, test) = (files.rows(Split::Dev)?, files.rows(Split::Test)?.unwrap_or_default());
+        let name = files.name.clone();
+        Ok(Self { name, classes, train, dev, test, large: None, warnings: Vec::new(), files, highlighted })
+    }
+
+    pub fn allows(&self, method: Method) -> bool {
+        match method {
+            Method::Oracle => self.has_oracle_attention() || self.has_large(),
+            _ => method.without_rationales().is_none() || self.highlighted > 0,
+        }
+    }
+
+    /// Whether the training rows come with it.
+    pub fn has_oracle_attention(&self) -> bool {
+        self.train.iter().all(|row| row.oracle_attention.is_some())
+    }
+
+    fn has_large(&self) -> bool {
+        self.files.file(Split::Large).is_ok_and(|file| file.is_some())
+    }
+
+    /// The rows that `arm` trains on, if this task has all that it needs.
+    pub fn rows_for(&self, arm: &Arm) -> Option<&[Row]> {
+        match arm.large {
+            true => self.large.as_deref(),
+            false => self.allows(arm.method).then_some(&self.train),
+        }
+    }
+
+    pub fn check(&mut self, arms: &[Arm], kind: Kind, progress: &dyn Progress) -> Result<()> {
+        if matches!(kind, Kind::Accuracy | Kind::Curves) && self.test.is_empty() {
+            self.test = self.files.required_rows(Split::Test)?;
+        }
+        let needs_oracle = kind == Kind::Attention || arms.iter().any(|arm| arm.method == Method::Oracle);
+        if (needs_oracle && !self.has_oracle_attention()) || arms.iter().any(|arm| arm.large) {
+            self.large = self.files.rows(Split::Large)?;
+        }
+        ensure!(
+            kind != Kind::Attention || self.allows(Method::Oracle),
+            "oracle attention needs a large labelled set, such as large.jsonl, and there is none"
+        );
+        for rows in self.dev.iter().chain(&self.large).chain([&self.test]) {
+            Example::all(rows, &self.classes, None)?;
+        }
+        let mut warnings = Vec::new();
+        for arm in arms {
+            arm.options.plan(arm.method, self.train.len())?;
+            let Some(rows) =
+                self.rows_for(arm).or((arm.method != Method::Oracle && !arm.large).then_some(&self.train))
+            else {
+                warnings.push(format!(
+                    "{} is left out, for it needs a large labelled set, such as large.jsonl",
+                    arm.name
+                ));
+                continue;
+            };
+            ensure!(
+                !arm.large || arm.method != Method::Oracle,
+                "the oracle method cannot train on its own large set"
+            );
+            let highlighted = match arm.large {
+                true => rows
+                    .iter()
+                    .filter(|row| row.rationales.as_ref().is_some_and(|spans| !spans.is_empty()))
+                    .count(),
+                false => self.highlighted,
+            };
+            warnings.extend(arm.method.check_rationales(highlighted, rows.len())?);
+            if let Some(size) = arm.sizes.first() {
+                let classes = self.classes.labels.len();
+                ensure!(*size >= classes, "a size of {size} is too few rows for {classes} classes");
+            }
+            if kind == Kind::Alignment {
+                arm.recipe(self).context("a plot of source and target texts needs a network, and a [train] table that names the sources")?;
+            }
+            ensure!(
+                kind != Kind::Styles || arm.method == Method::AnnotatorCrf,
+                "only annotator-crf has styles"
+            );
+            ensure!(kind != Kind::Attention || arm.method == Method::R2a, "only r2a generates attention");
+        }
+        for trained in self.large.iter().chain([&self.train]) {
+            warnings.extend(
+                self.dev.iter().chain([&self.test]).filter_map(|scored| shared_rows(trained, scored)),
+            );
+        }
+        warnings.extend(self.dev.as_ref().and_then(|dev| shared_rows(dev, &self.test)));
+        warnings.iter().for_each(|warning| self.warn(warning, progress));
+        Ok(())
+    }
+
+    pub fn warn(&mut self, warning: &str, progress: &dyn Progress) {
+        let warning = format!("{}: {warning}", self.name);
+        if !self.warnings.contains(&warning) {
+            progress.note(&format!("warning: {warning}"));
+            self.warnings.push(warning);
+        }
+    }
+}

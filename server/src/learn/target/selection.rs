@@ -1,0 +1,168 @@
+//! Chooses among a method's settings, on a dev set or by cross-validation.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::calibration::{Calibration, Sample};
+use super::{Example, Fit, Learner, Model, Setting, Stop};
+use crate::learn::document::Score;
+use crate::learn::sampling::{folds, inference_batches};
+
+const STEPS_UNCHECKED: usize = 100;
+
+/// What fitting settled on, and how it did on the rows that made the choice.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    #[serde(default)]
+    pub setting: Setting,
+    /// Zero for a method that does not train in steps.
+    pub steps: usize,
+    pub validation: Validation,
+    pub dev: Option<Score>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Validation {
+    DevFile,
+    /// Then the classifier was fitted again on everything.
+    CrossValidation,
+    /// On a stratified fifth. Only files of format 1 say so.
+    HeldOut,
+    /// There were too few rows to hold any out.
+    None,
+}
+
+/// Rows that are kept out of training, and how a model is scored on them.
+#[derive(Clone, Copy)]
+pub struct Dev<'a> {
+    pub examples: &'a [&'a Example],
+    classes: usize,
+    calibrates: bool,
+    /// A linear model's scores may be of any size. A network's are already log-odds.
+    rescales: bool,
+}
+
+impl<'a> Dev<'a> {
+    pub fn new(fit: Fit, examples: &'a [&'a Example]) -> Self {
+        let (classes, seen) = (fit.classes.len(), examples.iter().map(|example| example.class));
+        let calibrates = fit.plan.calibrates && seen.collect::<BTreeSet<_>>().len() == classes;
+        Self { examples, classes, calibrates, rescales: !fit.plan.method.is_neural() }
+    }
+
+    /// The score that `model` has once it is calibrated.
+    pub(super) fn score(self, model: &dyn Model) -> Score {
+        self.calibrate(&self.samples(model)).1
+    }
+
+    fn samples(self, model: &dyn Model) -> Vec<Sample> {
+        let batches = inference_batches(self.examples, |example| example.text.size());
+        let read = |batch: Vec<&&Example>| -> Vec<_> {
+            let texts: Vec<_> = batch.iter().map(|example| &example.text).collect();
+            let readings = model.read(&texts, &Calibration::identity(self.classes)).into_iter().zip(batch);
+            readings
+                .map(|(reading, example)| Sample { logits: reading.logits, class: example.class })
+                .collect()
+        };
+        batches.flat_map(read).collect()
+    }
+
+    fn calibrate(self, samples: &[Sample]) -> (Calibration, Score) {
+        let start = if self.rescales {
+            Calibration::to_unit_spread(samples)
+        } else {
+            Calibration::identity(self.classes)
+        };
+        let calibration = if self.calibrates { start.refined(samples) } else { start };
+        let score = calibration.score(samples);
+        (calibration, score)
+    }
+}
+
+type Chosen = (Box<dyn Model>, Calibration, Outcome);
+
+pub(super) fn select(
+    fit: Fit,
+    learner: &dyn Learner,
+    train: &[&Example],
+    dev: Option<&[&Example]>,
+) -> Result<Chosen> {
+    if let Some(examples) = dev {
+        return on_dev(fit, learner, train, Dev::new(fit, examples));
+    }
+    let (calibration, outcome) = by_cross_validation(fit, learner, train)?;
+    fit.progress.begin(&format!("{} on all {} rows", fit.plan.method, train.len()), None);
+    let trained = learner.prepare(train)?(&outcome.setting, Stop::After(outcome.steps))?;
+    Ok((trained.model, calibration, Outcome { steps: trained.steps, ..outcome }))
+}
+
+fn on_dev(fit: Fit, learner: &dyn Learner, train: &[&Example], dev: Dev) -> Result<Chosen> {
+    if fit.plan.calibrates && !dev.calibrates {
+        fit.progress.note("The dev set lacks a class, so the probabilities are not calibrated on it");
+    }
+    let (mut trainer, mut best) = (learner.prepare(train)?, None::<(f32, Chosen)>);
+    for setting in &fit.plan.settings {
+        let trained = trainer(setting, Stop::AtBest(dev))?;
+        let (calibration, score) = dev.calibrate(&dev.samples(&*trained.model));
+        fit.progress.note(&format!("{setting}: dev {score}"));
+        if best.as_ref().is_none_or(|(loss, _)| score.loss < *loss) {
+            let (setting, validation) = (setting.clone(), Validation::DevFile);
+            let outcome = Outcome { setting, steps: trained.steps, validation, dev: Some(score) };
+            best = Some((score.loss, (trained.model, calibration, outcome)));
+        }
+    }
+    Ok(best.expect("a plan has a setting").1)
+}
+
+fn by_cross_validation(
+    fit: Fit,
+    learner: &dyn Learner,
+    train: &[&Example],
+) -> Result<(Calibration, Outcome)> {
+    let (settings, count) = (&fit.plan.settings, if fit.plan.method.is_neural() { 3 } else { 5 });
+    let items = train.iter().map(|example| (&example.key, example.class));
+    let Some(fold_of) = folds(items, count, &mut fit.run().random("folds", 0)) else {
+        let setting = settings[settings.len() / 2].clone();
+        fit.progress.note(&format!(
+            "No dev set, and too few texts to cross-validate: fitting unchecked, with {setting}"
+        ));
+        let steps = fit.plan.schedule.max_steps.unwrap_or(usize::MAX).min(STEPS_UNCHECKED);
+        let outcome = Outcome { setting, steps, validation: Validation::None, dev: None };
+        return Ok((Calibration::identity(fit.classes.len()), outcome));
+    };
+    fit.progress
+        .note(&format!("No dev set: choosing by {count}-fold cross-validation, then fitting on all rows"));
+    // For each setting, every fold's held-out logits, and the sum of its steps.
+    let mut pooled: Vec<_> = settings.iter().map(|_| (Vec::new(), 0)).collect();
+    for fold in 0..count {
+        let part = |held_out| -> Vec<_> {
+            train
+                .iter()
+                .zip(&fold_of)
+                .filter(|(_, of)| (**of == Some(fold)) == held_out)
+                .map(|(&example, _)| example)
+                .collect()
+        };
+        let (kept, held_out) = (part(false), part(true));
+        // One fold is too small to calibrate on, so that waits until all are pooled.
+        let dev = Dev { calibrates: false, ..Dev::new(fit, &held_out) };
+        let mut trainer = learner.prepare(&kept)?;
+        for (setting, (samples, steps)) in settings.iter().zip(&mut pooled) {
+            let trained = trainer(setting, Stop::AtBest(dev))?;
+            samples.extend(dev.samples(&*trained.model));
+            *steps += trained.steps;
+        }
+    }
+    let held_out: Vec<_> =
+        train.iter().zip(&fold_of).filter(|(_, of)| of.is_some()).map(|(&example, _)| example).collect();
+    let judge = |(setting, (samples, steps)): (&Setting, (Vec<Sample>, usize))| {
+        let (calibration, score) = Dev::new(fit, &held_out).calibrate(&samples);
+        fit.progress.note(&format!("{setting}: cross-validated {score}"));
+        let (steps, validation) = (steps.div_ceil(count), Validation::CrossValidation);
+        (score.loss, (calibration, Outcome { setting: setting.clone(), steps, validation, dev: Some(score) }))
+    };
+    let best = settings.iter().zip(pooled).map(judge).min_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(best.expect("a plan has a setting").1)
+}

@@ -1,0 +1,221 @@
+//! Each method's settings, the values that are tried, and the options that change those.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Method;
+use crate::learn::Preset;
+use crate::learn::schedule::Schedule;
+
+const MAX_SETTINGS: usize = 10_000;
+
+/// The flags of `r2a fit` that are also an experiment's `[fit]` table.
+#[derive(Clone, Debug, Default, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Options {
+    /// The networks' batches, schedule and lambdas [default: default]
+    #[arg(long, value_enum)]
+    preset: Option<Preset>,
+    /// The values to try for a setting, as in c=0.1,1; the summary names a method's settings
+    #[arg(long, value_name = "NAME=VALUES", value_parser = parse_values)]
+    #[serde(deserialize_with = "table_of_values")]
+    set: Vec<(String, Vec<f64>)>,
+    /// Short for --set lambda=W: the weights to try for the attention loss [default: 0.1,1,10]
+    #[arg(long, value_name = "W", value_delimiter = ',')]
+    lambda: Vec<f64>,
+    /// A network's most training steps [default: 200, or five passes if that is more]
+    #[arg(long, value_name = "N")]
+    steps: Option<NonZeroUsize>,
+    /// Steps between dev checks [default: a tenth of the default steps]
+    #[arg(long, value_name = "N")]
+    check_every: Option<NonZeroUsize>,
+}
+
+/// All that decides how a method is fitted, but for the data and the seed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Plan {
+    pub method: Method,
+    pub settings: Vec<Setting>,
+    pub batch_size: usize,
+    pub schedule: Schedule,
+    /// Whether the held-out rows also calibrate the probabilities.
+    pub calibrates: bool,
+}
+
+/// A value for each of a method's knobs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Setting(pub BTreeMap<String, f64>);
+
+pub struct Knob {
+    name: &'static str,
+    allowed: RangeInclusive<f64>,
+    whole: bool,
+}
+
+pub const LAMBDA: Knob = Knob { name: "lambda", allowed: 0.0..=1e3, whole: false };
+pub const DROPOUT: Knob = Knob { name: "dropout", allowed: 0.0..=0.9, whole: false };
+pub const NGRAMS: Knob = Knob { name: "ngrams", allowed: 1.0..=3.0, whole: true };
+pub const COST: Knob = Knob { name: "c", allowed: 1e-4..=1e4, whole: false };
+pub const MARGIN: Knob = Knob { name: "mu", allowed: 1e-3..=1e2, whole: false };
+pub const CONTRAST: Knob = Knob { name: "contrast", allowed: 0.0..=1e2, whole: false };
+pub const MIN_COUNT: Knob = Knob { name: "min-count", allowed: 1.0..=1e6, whole: true };
+pub const VARIANCE: Knob = Knob { name: "variance", allowed: 1e-4..=1e4, whole: false };
+pub const RATIONALE_WEIGHT: Knob = Knob { name: "rationale-weight", allowed: 0.0..=10.0, whole: false };
+
+/// Knobs that change the features come first, so that they change least often.
+fn grid(method: Method, preset: Preset) -> Vec<(Knob, &'static [f64])> {
+    match method {
+        Method::Svm => vec![(NGRAMS, &[3.0]), (COST, &[1e-3, 0.01, 0.1, 1.0, 10.0, 100.0, 1e3])],
+        Method::RaSvm => vec![
+            (NGRAMS, &[1.0, 3.0]),
+            (COST, &[0.01, 0.1, 1.0, 10.0]),
+            (MARGIN, &[0.01, 0.1, 1.0]),
+            (CONTRAST, &[0.01, 0.1, 1.0]),
+        ],
+        Method::Loglinear => vec![(MIN_COUNT, &[1.0, 4.0]), (VARIANCE, &[0.01, 0.1, 1.0, 10.0])],
+        Method::AnnotatorCrf => vec![
+            (MIN_COUNT, &[1.0, 4.0]),
+            (VARIANCE, &[0.01, 0.1, 1.0]),
+            (RATIONALE_WEIGHT, &[0.003, 0.02, 0.1]),
+        ],
+        Method::RaCnn => vec![(DROPOUT, &[0.5])],
+        Method::Trans => Vec::new(),
+        Method::RaTrans | Method::R2a | Method::Oracle => match preset {
+            Preset::Default => vec![(LAMBDA, &[0.1, 1.0, 10.0])],
+            Preset::Paper => vec![(LAMBDA, &[100.0, 10.0, 1.0, 0.1, 0.01])],
+        },
+    }
+}
+
+impl Options {
+    /// These options, with those that `other` gives in their place.
+    pub fn overridden(&self, other: &Self) -> Self {
+        Self {
+            preset: other.preset.or(self.preset),
+            set: self
+                .values()
+                .chain(other.values())
+                .map(|(name, values)| (name.into(), values.into()))
+                .collect(),
+            lambda: Vec::new(),
+            steps: other.steps.or(self.steps),
+            check_every: other.check_every.or(self.check_every),
+        }
+    }
+
+    /// Of two entries with one name, the later holds.
+    fn values(&self) -> impl Iterator<Item = (&str, &[f64])> {
+        let lambda = (!self.lambda.is_empty()).then_some((LAMBDA.name, &self.lambda[..]));
+        self.set.iter().map(|(name, values)| (name.as_str(), &values[..])).chain(lambda)
+    }
+
+    /// Refuses a setting that none of `methods` has.
+    pub fn check_names(&self, methods: &[Method]) -> Result<()> {
+        let knobs = methods.iter().flat_map(|&method| grid(method, Preset::Default));
+        let names: std::collections::BTreeSet<_> = knobs.map(|(knob, _)| knob.name).collect();
+        for (name, _) in &self.set {
+            let methods = methods.iter().map(Method::to_string).collect::<Vec<_>>().join(", ");
+            ensure!(
+                names.contains(name.as_str()),
+                "\"{name}\" is not a setting of {methods}, whose settings are {names:?}"
+            );
+        }
+        Ok(())
+    }
+
+    /// The plan for a training set of so many rows.
+    pub fn plan(&self, method: Method, rows: usize) -> Result<Plan> {
+        let preset = self.preset.unwrap_or_default();
+        let mut settings = vec![Setting::default()];
+        for (Knob { name, allowed, whole }, defaults) in grid(method, preset) {
+            let values =
+                self.values().filter(|given| given.0 == name).last().map_or(defaults, |given| given.1);
+            ensure!(
+                !values.is_empty()
+                    && values.iter().all(|value| allowed.contains(value) && !(whole && value.fract() != 0.0)),
+                "{name} takes {}numbers from {} to {}, not {values:?}",
+                if whole { "whole " } else { "" },
+                allowed.start(),
+                allowed.end()
+            );
+            ensure!(
+                settings.len() * values.len() <= MAX_SETTINGS,
+                "that makes over {MAX_SETTINGS} settings to try"
+            );
+            let extend =
+                |setting: Setting| values.iter().map(move |&value| setting.clone().with(name, value));
+            settings = settings.into_iter().flat_map(extend).collect();
+        }
+        let (batch_size, mut schedule) = match preset {
+            Preset::Default => {
+                let check_every = rows.div_ceil(40).max(20);
+                let max_steps = Some(10 * check_every);
+                (20, Schedule { rate: 1e-3, check_every, max_steps, patience: 4, averaging: Some(0.04) })
+            }
+            Preset::Paper => (50, Schedule::PAPER),
+        };
+        schedule.max_steps = self.steps.map(usize::from).or(schedule.max_steps);
+        schedule.check_every = self.check_every.map_or(schedule.check_every, usize::from);
+        let calibrates = preset == Preset::Default || !method.is_neural();
+        Ok(Plan { method, settings, batch_size, schedule, calibrates })
+    }
+}
+
+impl Setting {
+    /// Zero for a knob that the method lacks, which switches that part of the model off.
+    pub fn get(&self, knob: &Knob) -> f64 {
+        self.0.get(knob.name).copied().unwrap_or(0.0)
+    }
+
+    pub fn with(mut self, name: &str, value: f64) -> Self {
+        self.0.insert(name.into(), value);
+        self
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let values: Vec<_> = self.0.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        f.write_str(&if values.is_empty() { "no settings".into() } else { values.join(" ") })
+    }
+}
+
+fn parse_values(text: &str) -> Result<(String, Vec<f64>)> {
+    let (name, values) = text.split_once('=').context("write NAME=VALUES, as in c=0.1,1")?;
+    Ok((
+        name.trim().to_lowercase(),
+        values.split(',').map(|value| value.trim().parse()).collect::<Result<_, _>>()?,
+    ))
+}
+
+fn table_of_values<'de, D: serde::Deserializer<'de>>(table: D) -> Result<Vec<(String, Vec<f64>)>, D::Error> {
+    Ok(BTreeMap::deserialize(table)?.into_iter().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn options(text: &str) -> Options {
+        toml::from_str(text).unwrap()
+    }
+
+    #[test]
+    fn given_values_replace_one_knobs_and_the_rest_are_still_tried() {
+        let given = options("set = { c = [1], mu = [9] }").overridden(&options("set = { mu = [0.5] }"));
+        let plan = given.plan(Method::RaSvm, 200).unwrap();
+        assert_eq!(plan.settings.len(), 6);
+        assert_eq!(plan.settings[5].to_string(), "c=1 contrast=1 mu=0.5 ngrams=3");
+    }
+
+    #[test]
+    fn a_large_training_set_gets_five_passes() {
+        let steps = |rows| Options::default().plan(Method::Trans, rows).unwrap().schedule.max_steps;
+        assert_eq!([steps(42), steps(800), steps(6000)], [200, 200, 1500].map(Some));
+    }
+}
