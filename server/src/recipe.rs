@@ -191,6 +191,7 @@ impl Ingredients {
                 path.display()
             );
         }
+        run.warn_of_unknown_words(tasks.iter().flat_map(|task| &task.train).map(|text| &text.ids[..]));
         let source_lengths = tasks.iter().flat_map(SourceTask::documents).map(|text| text.ids.len());
         let target_lengths =
             unlabelled.iter().map(|text| text.len().min(settings.target_pieces.unwrap_or(usize::MAX)));

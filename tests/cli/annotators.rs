@@ -21,7 +21,9 @@ fn annotated(count: usize) -> Vec<Value> {
 #[test]
 fn each_annotator_gets_a_style_that_predicts_their_highlights() {
     let (folder, test) = (Folder::new(), reviews(12, 3));
-    folder.write_rows("train.jsonl", &annotated(90));
+    let mut train = annotated(90);
+    train[3]["annotator"] = " EXACT".into();
+    folder.write_rows("train.jsonl", &train);
     folder.write_rows("test.jsonl", &test);
     let printed = folder.run("fit --method annotator-crf --train train.jsonl --out c --set variance=1");
     let [careless, exact, generous] = [0, 1, 2].map(|place| &printed.lines[0]["annotators"][place]);
@@ -29,7 +31,7 @@ fn each_annotator_gets_a_style_that_predicts_their_highlights() {
     for (annotator, words) in [
         (exact, "follow the evidence closely"),
         (generous, "Marks generously"),
-        (careless, "do not follow the evidence"),
+        (careless, "no sign that the marks follow the evidence"),
     ] {
         let description = annotator["description"].as_str().unwrap();
         assert!(description.contains(words) && printed.log.contains(description), "{annotator}");

@@ -125,6 +125,7 @@ fn faults_in_any_task_or_config_are_named_before_anything_is_fitted() {
         ("methods = ['svm', 'svm']", "\"svm\" is listed twice"),
         ("against = 'best'", "against = \"best\" is none of"),
         ("fit.set.gamma = [1]", "\"gamma\" is not a setting"),
+        ("sizes = [9]", "sizes need kind = \"curves\""),
         ("train.source = ['missing']", "missing is not a folder"),
         ("kind = 'curves'\nsizes = [2]", "too few rows for 3 classes"),
     ] {
@@ -132,6 +133,21 @@ fn faults_in_any_task_or_config_are_named_before_anything_is_fitted() {
         folder.refuses("compare bad.toml", cause);
     }
     assert!(!folder.path("comparison").exists());
+}
+
+#[test]
+fn a_curve_leaves_out_a_point_whose_rows_have_no_highlight() {
+    let folder = tasks(&["a"]);
+    folder.write_rows("a/train.jsonl", &[without("rationales", reviews(59, 0)), reviews(1, 9)].concat());
+    folder.write(
+        "c.toml",
+        "kind = 'curves'\ntasks = ['a']\nsizes = [3, 60]\nfit.set = { c = 1, variance = 1 }",
+    );
+    let [text, _] = folder.run_for_text("compare c.toml --methods ra-svm");
+    assert!(
+        text.contains("A point is left out: ra-svm on a, 3 rows") && text.contains("60 rows |"),
+        "{text}"
+    );
 }
 
 #[test]

@@ -159,6 +159,8 @@ fn missing_rationales_shared_rows_and_wrong_settings_are_named() {
     let log = folder.run("fit --method ra-svm --train train.jsonl --dev dev.jsonl --out c").log;
     assert!(log.contains("3 of 12 training rows have no highlight"), "{log}");
     assert!(log.contains("3 of 15 rows have a text that is also in train.jsonl"), "{log}");
+    let log = folder.run("fit --method loglinear --set min-count=1000 --train train.jsonl --out c").log;
+    assert!(log.contains("no better than guessing"), "{log}");
     for (method, cause) in [
         ("svm --set mu=1", "\"mu\" is not a setting of svm"),
         ("svm --set ngrams=1.5", "ngrams takes whole numbers from 1 to 3"),

@@ -65,6 +65,7 @@ fn the_r2a_authors_layout_runs_with_fasttext_vectors() {
          --updates 2 --rationale-steps 2 --out b",
     );
     assert_eq!(bundle.log.matches("a regression from 0 to 1").count(), 2, "{}", bundle.log);
+    assert!(bundle.log.contains("of the training words have no vector"), "{}", bundle.log);
     assert_eq!(bundle.lines[0]["training"]["unlabelled_texts"], 2);
 
     let fit = "fit --model b --dev target/beer0.dev --steps 3 --lambda 1 --out c";

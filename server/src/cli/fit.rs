@@ -58,6 +58,7 @@ impl Fit {
                 eprintln!("warning: {shared}");
             }
         }
+        eprintln!("{}: {} training rows", self.train.display(), train.len());
         let (classes, plan) = (classes_of(&train, &terminal)?, self.options.plan(method, train.len())?);
 
         if !method.is_neural() {
@@ -94,7 +95,9 @@ impl Fit {
     /// What the oracle learns from, unless the training rows come with its attention.
     fn large_rows(&mut self, train: &[Row]) -> Result<Option<Vec<Row>>> {
         if self.method != Method::Oracle {
-            self.large.iter().for_each(|_| eprintln!("warning: only the oracle method reads --large"));
+            if self.large.is_some() {
+                eprintln!("warning: only the oracle method reads --large");
+            }
             return Ok(None);
         }
         if self.large.is_none() && train.iter().all(|row| row.oracle_attention.is_some()) {

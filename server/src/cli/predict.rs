@@ -80,15 +80,20 @@ impl Predict {
 
 fn find_annotator<'a>(fitted: &'a Fitted, name: &str) -> Result<&'a Profile> {
     let known = &fitted.info.annotators;
-    known.iter().find(|annotator| annotator.name == name.trim()).with_context(|| match &known[..] {
-        [] => {
-            format!("--annotator needs an annotator-crf classifier, and this one is {}", fitted.info.method)
-        }
-        _ => format!(
-            "the classifier knows no annotator \"{name}\"; it knows {:?}",
-            known.iter().map(|annotator| &annotator.name).collect::<Vec<_>>()
-        ),
-    })
+    known.iter().find(|annotator| annotator.name.to_lowercase() == name.trim().to_lowercase()).with_context(
+        || match &known[..] {
+            [] => {
+                format!(
+                    "--annotator needs an annotator-crf classifier, and this one is {}",
+                    fitted.info.method
+                )
+            }
+            _ => format!(
+                "the classifier knows no annotator \"{name}\"; it knows {:?}",
+                known.iter().map(|annotator| &annotator.name).collect::<Vec<_>>()
+            ),
+        },
+    )
 }
 
 impl<'a> Line<'a> {

@@ -8,6 +8,7 @@ use r2a_shared::text::Span;
 
 use super::lines::plain_name;
 use super::{Label, Needs, Place, Row};
+use crate::files::folder_of;
 
 pub struct File {
     task: String,
@@ -21,7 +22,8 @@ impl File {
     pub fn named(path: &Path) -> Option<Self> {
         let name = plain_name(path);
         let split = name.rsplit_once('.')?.1;
-        let folder = path.parent().map(plain_name).unwrap_or_default();
+        let folder = folder_of(path);
+        let folder = plain_name(&folder.canonicalize().unwrap_or(folder.into()));
         let labels_only = folder == "oracle" || (folder == "target" && split != "train");
         let mixes_tasks = split == "train" && folder != "source" && folder != "oracle";
         let task = name.split('.').next()?.into();
@@ -31,7 +33,7 @@ impl File {
     /// Why such a file may seem empty.
     pub fn hint(&self) -> String {
         format!(
-            ": a file of this name is read as Bao et al.'s, whose lines start with the task, \"{}\", and a tab",
+            ": a file of this name is read as Bao et al.'s, whose lines are the task \"{}\", a label and a text, in that order, unquoted and with tabs between",
             self.task
         )
     }
@@ -113,7 +115,7 @@ mod tests {
         let rows = parse("target/beer0.pred_att.gold_att.train", lines).unwrap();
         assert_eq!(rows[0].rationales, Some(vec![Span::new(2, 10), Span::new(16, 20)]));
         assert_eq!(rows[0].oracle_attention.as_ref().unwrap()[4], (Span::new(16, 20), 0.25));
-        assert_eq!(rows[0].label.as_ref().unwrap().to_string(), "1");
+        assert_eq!(rows[0].label, Some(Label::Number(1.into())));
         assert_eq!((rows.len(), &rows[1].id, &rows[1].rationales), (2, &"2".into(), &None));
     }
 
@@ -136,7 +138,7 @@ mod tests {
             ("beer0\t1\ta b\t1", "line 2: in the rationale: there are 1 entries for 2 tokens"),
             ("beer0\t0,6\ta", "line 2: the label \"0,6\" is not a number"),
             ("beer0\t1\ta\nrest of the text", "line 3: expected a task, a label and a text"),
-            ("beer0,1,a", "start with the task, \"beer0\", and a tab"),
+            ("beer0,1,a", "unquoted and with tabs between"),
         ] {
             let message = format!("{:#}", parse("beer0.train", lines).unwrap_err());
             assert!(message.contains(cause), "{message}");

@@ -13,9 +13,10 @@ pub enum Label {
 }
 
 impl Label {
+    /// From a column of numbers, in which `1.0` is the class `1`.
     pub fn number(text: &str) -> Option<Self> {
-        let text = text.trim();
-        text.parse().ok().or_else(|| serde_json::Number::from_f64(text.parse().ok()?)).map(Self::Number)
+        let shortest = text.trim().parse::<f64>().ok()?.to_string();
+        shortest.parse().ok().map(Self::Number)
     }
 
     pub fn rating(&self) -> Option<f64> {

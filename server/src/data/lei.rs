@@ -21,7 +21,9 @@ impl File {
     }
 
     pub fn parse(&self, line: &str, place: &Place) -> Result<Row> {
-        let (ratings, text) = line.split_once('\t').context("expected ratings, a tab, then the text")?;
+        let (ratings, text) = line.split_once('\t').context(
+            "a file of this name is read as Lei et al.'s, whose lines are ratings, a tab and the text",
+        )?;
         let rating = |aspect| {
             let rating = ratings.split_whitespace().nth(aspect).and_then(Label::number);
             rating.with_context(|| format!("\"{ratings}\" has no number for aspect {aspect}"))

@@ -40,6 +40,11 @@ impl TaskFiles {
         let name = named.file_name().unwrap_or_default().to_string_lossy().into();
         let task = Self { path: path.into(), name };
         ensure!(
+            !path.is_file(),
+            "{} is a file, and a task is a folder or the start of its files' names, as target/beer0 is of target/beer0.train",
+            path.display()
+        );
+        ensure!(
             path.is_dir() || task.file(Split::Train)?.is_some(),
             "{0} is not a folder, and there is no {0}.train",
             path.display()

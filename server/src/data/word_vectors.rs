@@ -20,6 +20,8 @@ pub fn is_named_so(path: &Path) -> bool {
 
 /// The vectors of the common words and of those in `texts`. Any other word gets zeros.
 pub fn lexicon_of<'a>(file: &Path, texts: impl Iterator<Item = &'a str>) -> Result<Lexicon> {
+    let is_packed = [".bin", ".zip"].iter().any(|ending| lines::plain_name(file).ends_with(ending));
+    ensure!(!is_packed, "only the text format is read, such as fastText's .vec or an unzipped GloVe .txt");
     let wanted = texts.flat_map(words).map(|word| Tokenizer::spelling(word.text)).collect();
     parse(lines::open(file)?, &wanted, COMMON_WORDS)
 }
@@ -53,6 +55,7 @@ fn parse(
             Some(1) => &fields[1..],
             // GloVe has a few words with spaces inside, which no text's word can match.
             Some(parts @ 2..) if fields[parts - 1].parse::<f32>().is_err() => continue,
+            Some(0) if line.starts_with(' ') => continue,
             _ => bail!("{place}: there are {} values, and the first line makes it {width}", fields.len() - 1),
         };
         let word = Tokenizer::spelling(fields[0]);

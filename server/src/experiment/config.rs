@@ -3,7 +3,7 @@
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
@@ -69,7 +69,7 @@ pub struct Overrides {
     #[arg(long, visible_alias = "method", value_enum, value_delimiter = ',')]
     methods: Vec<Method>,
     /// How many seeds to run, counting up from --seed [default: 3]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_seeds)]
     seeds: Option<NonZeroU16>,
     /// The folder that a config's paths start from
     #[arg(long, value_name = "DIR", default_value = ".")]
@@ -123,8 +123,16 @@ impl Config {
         ensure!(!paths.is_empty(), "there are no tasks; give --tasks DIR, or a config file that lists some");
         let mut tasks = paths.iter().map(|path| Task::read(path, progress)).collect::<Result<Vec<_>>>()?;
         if let Some(name) = repeated(tasks.iter().map(|task| &task.name)) {
-            anyhow::bail!("two tasks are named {name}; a task takes its folder's name");
+            bail!("two tasks are named {name}; a task takes its folder's name");
         }
+        ensure!(
+            self.kind == Kind::Curves
+                || (self.sizes.is_empty() && self.variants.iter().all(|variant| variant.sizes.is_none())),
+            "sizes need kind = \"curves\""
+        );
+        ensure!(self.kind == Kind::Styles || !self.simulate, "simulate needs kind = \"styles\"");
+        // Against every method, so that --methods can narrow a config.
+        self.fit.check_names(Method::value_variants())?;
         if !given.methods.is_empty() {
             self.methods.clone_from(&given.methods);
             self.variants.clear();
@@ -137,7 +145,7 @@ impl Config {
                 _ => Method::value_variants()
                     .iter()
                     .copied()
-                    .filter(|&method| tasks.iter().any(|task| task.allows(method)))
+                    .filter(|&method| tasks.iter().all(|task| task.allows(method)))
                     .collect(),
             };
         }
@@ -145,6 +153,10 @@ impl Config {
         for task in &mut tasks {
             task.check(&arms, self.kind, progress).with_context(|| format!("in the task {}", task.name))?;
         }
+        ensure!(
+            tasks.iter().any(|task| arms.iter().any(|arm| task.rows_for(arm).is_some())),
+            "none of the methods can run on these tasks"
+        );
         let count = given.seeds.or(self.seeds).map_or(DEFAULT_SEEDS, u16::from);
         Ok(Experiment {
             title: self.title.unwrap_or("Comparison".into()),
@@ -170,10 +182,10 @@ impl Config {
         let variants: Vec<_> = plain.chain(std::mem::take(&mut self.variants)).collect();
         let names: Vec<_> = variants.iter().map(|variant| &variant.name).collect();
         if let Some(name) = repeated(names.iter().copied()) {
-            anyhow::bail!("\"{name}\" is listed twice");
+            bail!("\"{name}\" is listed twice");
         }
         let methods: Vec<_> = variants.iter().map(|variant| variant.method).collect();
-        self.fit.check_names(&methods).and(given.fit.check_names(&methods))?;
+        given.fit.check_names(&methods)?;
         let arm = |variant: &Variant| -> Result<_> {
             variant.fit.check_names(&[variant.method])?;
             let against = variant.against.as_ref().or(self.against.as_ref()).unwrap_or(names[0]);
@@ -226,6 +238,10 @@ impl Arm {
         recipe.source.retain(|source| !TaskFiles::open(source).is_ok_and(|source| source.name == task.name));
         Some(recipe)
     }
+}
+
+fn parse_seeds(text: &str) -> Result<NonZeroU16> {
+    text.parse().context("give how many seeds to run, such as 3; --seed sets the first")
 }
 
 fn repeated<'a>(mut names: impl Iterator<Item = &'a String>) -> Option<&'a String> {

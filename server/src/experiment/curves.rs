@@ -11,6 +11,7 @@ use super::config::Arm;
 use super::report::{Findings, Plot, Table, or_dash};
 use super::statistics::Spread;
 use super::{Experiment, Lab};
+use crate::learn::target::NoRationales;
 
 const DEFAULT_SIZES: [usize; 8] = [25, 50, 100, 200, 400, 800, 1600, 3200];
 
@@ -30,21 +31,27 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
         for arm in arms {
             let (rows, mut curve, mut all) = (task.rows_for(arm).unwrap_or_default(), Vec::new(), Vec::new());
             for size in sizes(arm, rows.len()) {
-                let trials = lab.trials(arm, task, rows, size, seeds)?;
+                let trials = match lab.trials(arm, task, rows, size, seeds) {
+                    Err(error) if error.is::<NoRationales>() => {
+                        findings.notes.push(format!("A point is left out: {error:#}"));
+                        continue;
+                    }
+                    trials => trials?,
+                };
                 curve.push((size, Spread::of(trials.iter().map(|trial| trial.accuracy))));
                 all.push(trials);
             }
             curves.push((curve, all));
         }
         let sizes: BTreeSet<_> = curves.iter().flat_map(|(curve, _)| curve).map(|(size, _)| *size).collect();
-        let table = |caption| Table::new(caption, "training rows", &sizes);
+        let table = |caption| Table::new(caption, "method", sizes.iter().map(|size| format!("{size} rows")));
         let mut accuracies = table(format!(
             "{}: test accuracy in per cent, over {} seed(s) that each draw their own rows",
             task.name,
             seeds.len()
         ));
         let mut matches = table(format!(
-            "{}: the rows that the second method needs to match the first, read off its curve",
+            "{}: the rows that one method needs to match another, read off its curve",
             task.name
         ));
         for (arm, (curve, trials)) in arms.iter().zip(&curves) {
@@ -67,7 +74,7 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
             accuracies.push(&arm.name, points.clone().map(|point| or_dash(&point)));
             if let Some((name, _)) = against {
                 matches.push(
-                    format!("{}, by {name}", arm.name),
+                    format!("{name}, to match {}", arm.name),
                     points.map(|point| or_dash(&point.and_then(matching))),
                 );
             }

@@ -40,6 +40,16 @@ impl Run<'_> {
         seeded(self.seed, purpose, step)
     }
 
+    pub fn warn_of_unknown_words<'a>(&self, texts: impl Iterator<Item = &'a [u32]> + Clone) {
+        let (pieces, unknown) = (texts.flatten(), self.lexicon.tokenizer.unknown());
+        let share = 100 * pieces.clone().filter(|&&id| id == unknown).count() / pieces.count().max(1);
+        if share > 20 {
+            self.progress.note(&format!(
+                "warning: {share}% of the training words have no vector; do the vectors suit this language?"
+            ));
+        }
+    }
+
     fn batch(&self, documents: &[&Document], dropout: &mut Dropout) -> Batch {
         Batch::new(documents.iter().map(|document| &document.ids[..]), self.lexicon, dropout, self.device)
     }

@@ -1,5 +1,6 @@
 //! Rows as the target methods see them.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
@@ -60,13 +61,20 @@ impl Text {
 
 impl Example {
     pub fn all(rows: &[Row], classes: &Classes, tokenizer: Option<&Tokenizer>) -> Result<Vec<Self>> {
+        // As with labels, letter case makes no new annotator, and the first spelling stands.
+        let names: HashMap<_, _> = rows
+            .iter()
+            .rev()
+            .flat_map(|row| &row.annotator)
+            .map(|name| (name.to_lowercase(), name))
+            .collect();
         let example = |row: &Row| {
             let text = Text::new(row, tokenizer)?;
             ensure!(!text.words.is_empty(), "{}: the text is empty; remove the row", row.place);
             Ok(Self {
                 class: class_of(row, classes)?,
                 highlights: row.rationales.clone(),
-                annotator: row.annotator.clone().unwrap_or(UNNAMED.into()),
+                annotator: row.annotator.as_ref().map_or(UNNAMED, |name| names[&name.to_lowercase()]).into(),
                 oracle: row.oracle_attention.as_ref().map(|weights| spread(weights, &text.pieces.pieces)),
                 key: row.text_key(),
                 text,
@@ -96,7 +104,7 @@ impl Example {
 pub fn classes_of(train: &[Row], progress: &dyn Progress) -> Result<Classes> {
     if let Some(row) = train.iter().find(|row| row.label.as_ref().is_some_and(Label::is_fraction)) {
         bail!(
-            "{}: the label looks like a rating, and a classifier learns classes; quote it if it is a class name",
+            "{}: the label looks like a rating, and a classifier learns classes; ratings suit only a source task, and in JSON a class name like this must be quoted",
             row.place
         );
     }

@@ -29,6 +29,16 @@ pub enum Method {
     Oracle,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{method} needs rationales, and none of the {rows} training rows has a highlight; {plain} needs none"
+)]
+pub struct NoRationales {
+    method: Method,
+    plain: Method,
+    rows: usize,
+}
+
 impl Method {
     pub fn is_neural(self) -> bool {
         !matches!(self, Self::Svm | Self::RaSvm | Self::Loglinear | Self::AnnotatorCrf)
@@ -52,10 +62,7 @@ impl Method {
     /// Fails if the method has no rationale to learn from, and gives a note if some rows lack one.
     pub fn check_rationales(self, highlighted: usize, rows: usize) -> Result<Option<String>> {
         let Some(plain) = self.without_rationales() else { return Ok(None) };
-        ensure!(
-            highlighted > 0,
-            "{self} needs rationales, and none of the {rows} training rows has a highlight; {plain} needs none"
-        );
+        ensure!(highlighted > 0, NoRationales { method: self, plain, rows });
         let lacking = rows - highlighted;
         Ok((lacking > 0).then(|| {
             format!(

@@ -21,7 +21,7 @@ use r2a_shared::text::Tokenizer;
 pub use attention::generated_attention;
 pub use example::{Example, Text, classes_of, runs};
 pub use fitted::{Fitted, FittedInfo, Verdict};
-pub use method::Method;
+pub use method::{Method, NoRationales};
 pub use selection::{Outcome, Validation};
 pub use setting::{Options, Plan, Setting};
 
@@ -95,6 +95,8 @@ impl<'a> Fit<'a> {
         let pieces =
             train.iter().chain(dev.into_iter().flatten()).map(|example| example.text.pieces.ids.len());
         self.compute.capacity.check(pieces, self.plan.batch_size)?;
+        let texts = train.iter().map(|example| &example.text.pieces.ids[..]);
+        self.run().warn_of_unknown_words(texts);
         let learner: Box<dyn Learner> = match method {
             Method::Svm | Method::RaSvm => Box::new(linear::Svm(self)),
             Method::Loglinear | Method::AnnotatorCrf => Box::new(annotator::JointModel(self)),
@@ -104,10 +106,16 @@ impl<'a> Fit<'a> {
             }
         };
         let (model, calibration, outcome) = selection::select(self, &*learner, train, dev)?;
+        if outcome.dev.is_some_and(|dev| f64::from(dev.loss) > 0.99 * (self.classes.len() as f64).ln()) {
+            self.progress.note("warning: on held-out rows, this classifier is no better than guessing");
+        }
         let annotators = match method {
-            Method::AnnotatorCrf => {
-                annotator::profiles(&*learner, &outcome.setting, train, &mut self.run().random("halves", 0))?
-            }
+            Method::AnnotatorCrf => annotator::profiles(
+                &*learner,
+                (&*model, &outcome.setting),
+                train,
+                &mut self.run().random("halves", 0),
+            )?,
             _ => Vec::new(),
         };
         let info = FittedInfo {

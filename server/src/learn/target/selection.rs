@@ -124,7 +124,7 @@ fn by_cross_validation(
     let (settings, count) = (&fit.plan.settings, if fit.plan.method.is_neural() { 3 } else { 5 });
     let items = train.iter().map(|example| (&example.key, example.class));
     let Some(fold_of) = folds(items, count, &mut fit.run().random("folds", 0)) else {
-        let setting = settings[(settings.len() - 1) / 2].clone();
+        let setting = fit.plan.middle.clone();
         fit.progress.note(&format!(
             "No dev set, and too few texts to cross-validate: fitting unchecked, with {setting}"
         ));

@@ -1,12 +1,12 @@
 //! Each method's settings, the values that are tried, and the options that change those.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Method;
 use crate::learn::Preset;
@@ -25,10 +25,11 @@ pub struct Options {
     #[arg(long, value_name = "NAME=VALUES", value_parser = parse_values)]
     #[serde(deserialize_with = "table_of_values")]
     set: Vec<(String, Vec<f64>)>,
-    /// Short for --set lambda=W: the weights to try for the attention loss [default: 0.1,1,10]
+    /// The weights to try for the attention loss, in the methods that have one [default: 0.1,1,10]
     #[arg(long, value_name = "W", value_delimiter = ',')]
+    #[serde(deserialize_with = "list_of_values")]
     lambda: Vec<f64>,
-    /// A network's most training steps [default: 200, or five passes if that is more]
+    /// A classifier network's most training steps [default: 200, or five passes if that is more]
     #[arg(long, value_name = "N")]
     steps: Option<NonZeroUsize>,
     /// Steps between dev checks [default: a tenth of the default steps]
@@ -41,6 +42,9 @@ pub struct Options {
 pub struct Plan {
     pub method: Method,
     pub settings: Vec<Setting>,
+    /// Each knob's middle value, for when there are too few rows to choose.
+    #[serde(skip)]
+    pub middle: Setting,
     pub batch_size: usize,
     pub schedule: Schedule,
     /// Whether the held-out rows also calibrate the probabilities.
@@ -117,13 +121,11 @@ impl Options {
     /// Refuses a setting that none of `methods` has.
     pub fn check_names(&self, methods: &[Method]) -> Result<()> {
         let knobs = methods.iter().flat_map(|&method| grid(method, Preset::Default));
-        let names: std::collections::BTreeSet<_> = knobs.map(|(knob, _)| knob.name).collect();
+        let names: BTreeSet<_> = knobs.map(|(knob, _)| knob.name).collect();
         for (name, _) in &self.set {
             let methods = methods.iter().map(Method::to_string).collect::<Vec<_>>().join(", ");
-            ensure!(
-                names.contains(name.as_str()),
-                "\"{name}\" is not a setting of {methods}, whose settings are {names:?}"
-            );
+            let known = if names.is_empty() { "it has none".into() } else { format!("those are {names:?}") };
+            ensure!(names.contains(name.as_str()), "\"{name}\" is not a setting of {methods}; {known}");
         }
         Ok(())
     }
@@ -131,7 +133,7 @@ impl Options {
     /// The plan for a training set of so many rows.
     pub fn plan(&self, method: Method, rows: usize) -> Result<Plan> {
         let preset = self.preset.unwrap_or_default();
-        let mut settings = vec![Setting::default()];
+        let (mut settings, mut middle) = (vec![Setting::default()], Setting::default());
         for (Knob { name, allowed, whole }, defaults) in grid(method, preset) {
             let values =
                 self.values().filter(|given| given.0 == name).last().map_or(defaults, |given| given.1);
@@ -149,6 +151,7 @@ impl Options {
             );
             let extend =
                 |setting: Setting| values.iter().map(move |&value| setting.clone().with(name, value));
+            middle = middle.with(name, values[(values.len() - 1) / 2]);
             settings = settings.into_iter().flat_map(extend).collect();
         }
         let (batch_size, mut schedule) = match preset {
@@ -162,7 +165,7 @@ impl Options {
         schedule.max_steps = self.steps.map(usize::from).or(schedule.max_steps);
         schedule.check_every = self.check_every.map_or(schedule.check_every, usize::from);
         let calibrates = preset == Preset::Default || !method.is_neural();
-        Ok(Plan { method, settings, batch_size, schedule, calibrates })
+        Ok(Plan { method, settings, middle, batch_size, schedule, calibrates })
     }
 }
 
@@ -193,8 +196,31 @@ fn parse_values(text: &str) -> Result<(String, Vec<f64>)> {
     ))
 }
 
-fn table_of_values<'de, D: serde::Deserializer<'de>>(table: D) -> Result<Vec<(String, Vec<f64>)>, D::Error> {
-    Ok(BTreeMap::deserialize(table)?.into_iter().collect())
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a number, or a list of numbers")]
+enum Values {
+    One(f64),
+    Several(Vec<f64>),
+}
+
+impl From<Values> for Vec<f64> {
+    fn from(values: Values) -> Self {
+        match values {
+            Values::One(value) => vec![value],
+            Values::Several(values) => values,
+        }
+    }
+}
+
+fn list_of_values<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<f64>, D::Error> {
+    Values::deserialize(list).map(Vec::from)
+}
+
+fn table_of_values<'de, D: Deserializer<'de>>(table: D) -> Result<Vec<(String, Vec<f64>)>, D::Error> {
+    Ok(BTreeMap::<_, Values>::deserialize(table)?
+        .into_iter()
+        .map(|(name, values)| (name, values.into()))
+        .collect())
 }
 
 #[cfg(test)]
@@ -207,9 +233,12 @@ mod tests {
 
     #[test]
     fn given_values_replace_one_knobs_and_the_rest_are_still_tried() {
-        let given = options("set = { c = [1], mu = [9] }").overridden(&options("set = { mu = [0.5] }"));
+        let given = options("set = { c = 1, mu = [9] }").overridden(&options("set = { mu = [0.5] }"));
         let plan = given.plan(Method::RaSvm, 200).unwrap();
-        assert_eq!(plan.settings.len(), 6);
+        assert_eq!(
+            (plan.settings.len(), plan.middle.to_string()),
+            (6, "c=1 contrast=0.1 mu=0.5 ngrams=1".into())
+        );
         assert_eq!(plan.settings[5].to_string(), "c=1 contrast=1 mu=0.5 ngrams=3");
     }
 

@@ -10,7 +10,7 @@ use argmin::solver::quasinewton::LBFGS;
 const MEMORY: usize = 10;
 const MAX_ITERATIONS: u64 = 100;
 /// An iteration that gains less than this share of the starting value is the last.
-const TOLERANCE: f64 = 1e-6;
+const TOLERANCE: f64 = 1e-5;
 
 pub type Slope = (f64, Vec<f64>);
 

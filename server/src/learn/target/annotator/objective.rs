@@ -76,7 +76,7 @@ impl Objective<'_> {
     /// The word weights. It fits them to the labels, then takes turns with the styles.
     pub fn optimum(&self) -> Result<Vec<f64>> {
         let Corpus { classes, words, annotations, .. } = self.corpus;
-        let (mut weights, _) = minimize(vec![0.0; words * classes], |weights| self.slope(weights, &[]))?;
+        let (mut weights, _) = self.descend(vec![0.0; words * classes], &[])?;
         let (mut styles, mut loss) = (vec![Style::default(); annotations.len()], f64::INFINITY);
         for _ in 0..if self.rationale_weight > 0.0 { MAX_ROUNDS } else { 0 } {
             let table = evidence_table(&weights);
@@ -86,12 +86,36 @@ impl Objective<'_> {
                 *style = style.fitted(&texts, self.rationale_weight)?;
             }
             let before = loss;
-            (weights, loss) = minimize(weights, |weights| self.slope(weights, &styles))?;
+            (weights, loss) = self.descend(weights, &styles)?;
             if before - loss < TOLERANCE * loss {
                 break;
             }
         }
         Ok(weights)
+    }
+
+    /// The best word weights for these styles. The loss curves thousands of times more along a common
+    /// word than along a rare one, so L-BFGS gets each in units of a rough guess at its curvature.
+    fn descend(&self, start: Vec<f64>, styles: &[Style]) -> Result<(Vec<f64>, f64)> {
+        let Corpus { classes, words, labelled, annotations } = self.corpus;
+        let mut curvature = vec![0.5 / self.variance; *words];
+        labelled.iter().flat_map(|(words, _)| words).for_each(|&word| curvature[word as usize] += 0.05);
+        for (style, texts) in styles.iter().zip(annotations) {
+            let each = 0.05 * self.rationale_weight * (style.relevant.powi(2) + style.anti.powi(2));
+            let cells = texts.iter().flat_map(|text| &text.cells).flatten();
+            cells.for_each(|&cell| curvature[cell as usize / classes] += each);
+        }
+        let units: Vec<_> =
+            curvature.iter().flat_map(|curvature| vec![curvature.sqrt().recip(); *classes]).collect();
+        let in_units = |values: &[f64]| -> Vec<_> {
+            values.iter().zip(&units).map(|(value, unit)| value * unit).collect()
+        };
+        let start = start.iter().zip(&units).map(|(weight, unit)| weight / unit).collect();
+        let (best, loss) = minimize(start, |point| {
+            let (loss, gradient) = self.slope(&in_units(point), styles);
+            (loss, in_units(&gradient))
+        })?;
+        Ok((in_units(&best), loss))
     }
 
     /// The loss and its gradient by the word weights. Without `styles` it is the labels' alone.

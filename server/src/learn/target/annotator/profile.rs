@@ -9,10 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::chain::{Evidence, Style};
 use crate::learn::sampling::folds;
 use crate::learn::target::example::runs;
-use crate::learn::target::{Example, Learner, Setting, Stop};
+use crate::learn::target::{Example, Learner, Model, Setting, Stop};
 
 /// A word is strong evidence if it speaks for the label more than this share of all words do.
 const STRONG: f64 = 0.99;
+/// By chance, two useless parameters gain this much log-likelihood one time in twenty.
+const CHANCE_GAIN: f64 = 3.0;
+const FEW_TEXTS: usize = 50;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Profile {
@@ -21,10 +24,13 @@ pub struct Profile {
     pub marked_share: f64,
     /// The mean length of a highlight.
     pub span_words: f64,
-    /// The odds of marking a word of strong evidence, over those of marking a neutral one.
-    pub evidence_odds: f64,
+    /// The odds of marking a word of strong evidence, over those of marking a neutral one. `None`
+    /// if the evidence explains the marks no better than it might by chance.
+    pub evidence_odds: Option<f64>,
     pub description: String,
+    /// It reads word weights in units of `strong_weight`, whose size the classifier's setting decides.
     pub style: Style,
+    pub strong_weight: f64,
 }
 
 /// Each annotator's style, fitted afresh with the marks at full weight: at the small weight that suits
@@ -34,59 +40,75 @@ pub struct Profile {
 /// evidence. So each half of the texts is read with the weights that the other half gives.
 pub(in crate::learn::target) fn profiles(
     learner: &dyn Learner,
-    setting: &Setting,
+    (model, setting): (&dyn Model, &Setting),
     train: &[&Example],
     random: &mut Random,
 ) -> Result<Vec<Profile>> {
     let fold_of = folds(train.iter().map(|example| (&example.key, example.class)), 2, random);
     let fold_of = fold_of.unwrap_or_else(|| vec![None; train.len()]);
-    let (mut by_annotator, mut all) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    let mut by_annotator = BTreeMap::<_, Vec<_>>::new();
     for half in 0..2 {
-        let part = |own| {
-            train
-                .iter()
-                .zip(&fold_of)
-                .filter(move |(_, fold)| (fold.unwrap_or(0) == half) == own)
-                .map(|(&example, _)| example)
-        };
-        let others: Vec<_> = part(false).collect();
-        let model = learner.prepare(&others)?(setting, Stop::After(0))?.model;
-        for example in part(true) {
+        let [own, others] = [true, false].map(|own| -> Vec<_> {
+            let part = train.iter().zip(&fold_of).filter(|(_, fold)| (fold.unwrap_or(0) == half) == own);
+            part.map(|(&example, _)| example).collect()
+        });
+        let reader = learner.prepare(&others)?(setting, Stop::After(0))?.model;
+        let unit = strong_weight(&*reader, &own);
+        for example in own {
             if let Some((weights, marks)) =
-                model.evidence(&example.text, example.class).zip(example.word_marks())
+                reader.evidence(&example.text, example.class).zip(example.word_marks())
             {
-                all.extend_from_slice(&weights);
-                by_annotator.entry(&example.annotator).or_default().push((weights, marks));
+                by_annotator.entry(&example.annotator).or_default().push((evidence(&weights, unit), marks));
             }
         }
     }
-    all.sort_unstable_by(f64::total_cmp);
-    let strong = Evidence::new(all.get((all.len() as f64 * STRONG) as usize).copied().unwrap_or(0.0));
-    let profile = |(name, texts): (&String, Vec<(Vec<f64>, Vec<bool>)>)| {
-        let texts: Vec<_> = texts.iter().map(|(weights, marks)| (evidence(weights), &marks[..])).collect();
-        let style = Style::default().fitted(&texts, 1.0)?;
-        let spans: Vec<_> = texts.iter().flat_map(|(_, marks)| runs(marks)).map(|run| run.len()).collect();
-        let (marked, words) =
-            (spans.iter().sum::<usize>() as f64, texts.iter().map(|(_, marks)| marks.len()).sum::<usize>());
-        let profile = Profile {
-            name: name.clone(),
-            texts: texts.len(),
-            marked_share: marked / words as f64,
-            span_words: marked / spans.len().max(1) as f64,
-            evidence_odds: style.emission(&strong).exp(),
-            description: String::new(),
-            style,
-        };
-        Ok(Profile { description: profile.describe(), ..profile })
-    };
-    by_annotator.into_iter().map(profile).collect()
+    let unit = strong_weight(model, train);
+    by_annotator.into_iter().map(|(name, texts)| Profile::fit(name, texts, unit)).collect()
 }
 
-fn evidence(weights: &[f64]) -> Vec<Evidence> {
-    weights.iter().copied().map(Evidence::new).collect()
+fn strong_weight(model: &dyn Model, examples: &[&Example]) -> f64 {
+    let weights = examples.iter().flat_map(|example| model.evidence(&example.text, example.class));
+    let mut weights: Vec<_> = weights.flatten().collect();
+    weights.sort_unstable_by(f64::total_cmp);
+    weights
+        .get((weights.len() as f64 * STRONG) as usize)
+        .copied()
+        .filter(|&weight| weight > 1e-9)
+        .unwrap_or(1.0)
+}
+
+fn evidence(weights: &[f64], unit: f64) -> Vec<Evidence> {
+    weights.iter().map(|weight| Evidence::new(weight / unit)).collect()
 }
 
 impl Profile {
+    fn fit(name: &str, texts: Vec<(Vec<Evidence>, Vec<bool>)>, strong_weight: f64) -> Result<Self> {
+        let (evidence, marks): (Vec<_>, Vec<_>) = texts.into_iter().unzip();
+        let fitted = |evidence: Vec<Vec<Evidence>>| -> Result<_> {
+            let texts: Vec<_> = evidence.into_iter().zip(marks.iter().map(Vec::as_slice)).collect();
+            let style = Style::default().fitted(&texts, 1.0)?;
+            Ok((
+                style,
+                texts.iter().map(|(evidence, marks)| style.likelihood(evidence, marks).value).sum::<f64>(),
+            ))
+        };
+        let (_, blind) = fitted(marks.iter().map(|marks| vec![Evidence::new(0.0); marks.len()]).collect())?;
+        let (style, sighted) = fitted(evidence)?;
+        let spans: Vec<_> = marks.iter().flat_map(|marks| runs(marks)).map(|run| run.len()).collect();
+        let marked = spans.iter().sum::<usize>() as f64;
+        let profile = Self {
+            name: name.into(),
+            texts: marks.len(),
+            marked_share: marked / marks.iter().map(Vec::len).sum::<usize>() as f64,
+            span_words: marked / spans.len().max(1) as f64,
+            evidence_odds: (sighted - blind > CHANCE_GAIN).then(|| style.emission(&Evidence::new(1.0)).exp()),
+            description: String::new(),
+            style,
+            strong_weight,
+        };
+        Ok(Self { description: profile.describe(), ..profile })
+    }
+
     fn describe(&self) -> String {
         let amount = match self.marked_share {
             0.0 => return "Marks nothing.".into(),
@@ -97,20 +119,26 @@ impl Profile {
         };
         let length = match self.span_words {
             ..3.0 => "short",
-            ..10.0 => "phrase-long",
+            ..12.0 => "phrase-long",
             _ => "sentence-long",
         };
-        let closeness = match self.evidence_odds {
-            ..1.2 => "do not follow the evidence",
-            ..3.0 => "follow the evidence loosely",
-            _ => "follow the evidence closely",
+        let evidence = match self.evidence_odds {
+            None if self.texts < FEW_TEXTS => {
+                "There are too few texts to tell whether the marks follow the evidence.".into()
+            }
+            None => "There is no sign that the marks follow the evidence.".into(),
+            Some(odds) => format!(
+                "The marks {}: a word that speaks strongly for the label has {odds:.1} times the odds of a neutral one.",
+                match odds {
+                    ..1.1 => "hardly follow the evidence",
+                    ..2.0 => "follow the evidence loosely",
+                    _ => "follow the evidence closely",
+                }
+            ),
         };
+        let (share, words) = (100.0 * self.marked_share, self.span_words);
         format!(
-            "Marks {amount} ({:.0}% of the words), in {length} spans ({:.1} words on average). The marks {closeness}: \
-             a word that speaks strongly for the label has {:.1} times the odds of a neutral one.",
-            100.0 * self.marked_share,
-            self.span_words,
-            self.evidence_odds
+            "Marks {amount} ({share:.0}% of the words), in {length} spans ({words:.1} words on average). {evidence}"
         )
     }
 
@@ -118,7 +146,7 @@ impl Profile {
     /// guess at the marks: as many of the likeliest words as are expected. The likeliest tagging
     /// as a whole would be no guess, for it is nearly always empty.
     pub fn expect(&self, weights: &[f64]) -> (Vec<f64>, Vec<bool>) {
-        let chances = self.style.expect(&evidence(weights)).marked;
+        let chances = self.style.expect(&evidence(weights, self.strong_weight)).marked;
         let mut order: Vec<_> = (0..chances.len()).collect();
         order.sort_by(|&a, &b| chances[b].total_cmp(&chances[a]));
         let mut marks = vec![false; chances.len()];
@@ -131,6 +159,6 @@ impl Profile {
 
     /// The log-probability that this annotator would make these marks.
     pub fn log_likelihood(&self, weights: &[f64], marks: &[bool]) -> f64 {
-        self.style.likelihood(&evidence(weights), marks).value
+        self.style.likelihood(&evidence(weights, self.strong_weight), marks).value
     }
 }
