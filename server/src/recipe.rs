@@ -126,8 +126,8 @@ impl Recipe {
         if let Some(unknown) = self.regression.iter().find(|name| !names.contains(name)) {
             bail!("--regression {unknown} names no source task; they are {names:?}");
         }
-        let unlabelled = self.unlabelled.iter().map(|path| stream_rows(path, Needs::Text)?.collect());
-        let unlabelled = unlabelled.last().transpose()?.unwrap_or_default();
+        let unlabelled = self.unlabelled.as_ref().map(|path| stream_rows(path, Needs::Text)?.collect());
+        let unlabelled = unlabelled.transpose()?.unwrap_or_default();
         Ok(Ingredients { recipe: self.clone(), settings, sources, unlabelled, credits, files })
     }
 

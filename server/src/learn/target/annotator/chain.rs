@@ -99,34 +99,31 @@ impl Style {
 
     /// Forward and backward, on probabilities that are normalised at each word.
     pub fn expect(&self, evidence: &[Evidence]) -> Expectation {
-        let moves = self.transitions.map(|row| row.map(|score| bounded(score).exp()));
-        let reach = |from: [f64; 2]| [0, 1].map(|to| from[0] * moves[0][to] + from[1] * moves[1][to]);
-        // The tag's probabilities given the words so far, from before the first word on.
-        let mut filtered = Vec::with_capacity(evidence.len() + 1);
-        let (mut tags, mut log_partition, mut product) = ([1.0, 0.0], 0.0, 1.0f64);
+        let [[stay_out, enter], [leave, stay_in]] =
+            self.transitions.map(|row| row.map(|score| bounded(score).exp()));
+        // For each word and each of its tags, the chance that the word before was marked.
+        let mut came_from_in = Vec::with_capacity(evidence.len());
+        let (mut outside, mut inside, mut log_partition, mut product) = (1.0, 0.0, 0.0, 1.0f64);
         for evidence in evidence {
-            filtered.push(tags);
-            let [outside, inside] = reach(tags);
-            let inside = inside * self.emission(evidence).exp();
-            let total = outside + inside;
-            tags = [outside / total, inside / total];
+            let (to_out, to_in) = (outside * stay_out + inside * leave, outside * enter + inside * stay_in);
+            came_from_in.push([inside * leave / to_out, inside * stay_in / to_in]);
+            let to_in = to_in * self.emission(evidence).exp();
+            let total = to_out + to_in;
+            (outside, inside) = (to_out / total, to_in / total);
             product *= total;
             if !(1e-100..1e100).contains(&product) {
                 log_partition += std::mem::replace(&mut product, 1.0).ln();
             }
         }
         let (mut marked, mut transitions) = (vec![0.0; evidence.len()], [[0.0; 2]; 2]);
-        for (marked, &before) in marked.iter_mut().zip(&filtered).rev() {
-            *marked = tags[1];
-            let reached = reach(before);
-            let pairs =
-                [0, 1].map(|from| [0, 1].map(|to| tags[to] * (before[from] * moves[from][to] / reached[to])));
-            transitions
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(pairs.as_flattened())
-                .for_each(|(sum, pair)| *sum += pair);
-            tags = pairs.map(|from| from[0] + from[1]);
+        for (marked, [if_out, if_in]) in marked.iter_mut().zip(came_from_in).rev() {
+            *marked = inside;
+            let (left, stayed) = ((1.0 - inside) * if_out, inside * if_in);
+            transitions[0][0] += 1.0 - inside - left;
+            transitions[0][1] += inside - stayed;
+            transitions[1][0] += left;
+            transitions[1][1] += stayed;
+            inside = left + stayed;
         }
         Expectation { log_partition: log_partition + product.ln(), marked, transitions }
     }
