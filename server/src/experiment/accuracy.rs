@@ -20,11 +20,8 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
         }
     }
     let columns = || tasks.iter().map(|task| task.name.as_str()).chain((tasks.len() > 1).then_some("mean"));
-    let runs = match seeds.len() {
-        1 => "one seed".into(),
-        count => format!("the mean of {count} seeds ± their standard deviation"),
-    };
-    let mut accuracies = Table::new(format!("Test accuracy in per cent: {runs}"), "method", columns());
+    let runs = Spread::explained(seeds.len());
+    let mut accuracies = Table::new(format!("Test accuracy in per cent, as {runs}"), "method", columns());
     let mut differences = Table::new(
         "Difference in points, with a 95% interval from a paired bootstrap of the test rows; * if it excludes zero",
         "methods",

@@ -46,9 +46,9 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
         let sizes: BTreeSet<_> = curves.iter().flat_map(|(curve, _)| curve).map(|(size, _)| *size).collect();
         let table = |caption| Table::new(caption, "method", sizes.iter().map(|size| format!("{size} rows")));
         let mut accuracies = table(format!(
-            "{}: test accuracy in per cent, over {} seed(s) that each draw their own rows",
+            "{}: test accuracy in per cent, as {}. Each seed draws its own rows",
             task.name,
-            seeds.len()
+            Spread::explained(seeds.len())
         ));
         let mut matches = table(format!(
             "{}: the rows that one method needs to match another, read off its curve",

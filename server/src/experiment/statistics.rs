@@ -32,6 +32,14 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 impl Spread {
+    /// What a table of these shows, for its caption.
+    pub fn explained(seeds: usize) -> String {
+        match seeds {
+            1 => "one seed gave it".into(),
+            _ => format!("the mean of {seeds} seeds ± their standard deviation"),
+        }
+    }
+
     pub fn of(values: impl Iterator<Item = f64> + Clone) -> Self {
         let (mean, count) = (mean(values.clone()), values.clone().count());
         let squares: f64 = values.clone().map(|value| (value - mean).powi(2)).sum();

@@ -5,7 +5,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::minimize::minimize;
+use super::minimize::{Effort, minimize};
 
 /// How sharply evidence for a label is told from evidence against it.
 const SHARPNESS: f64 = 10.0;
@@ -76,10 +76,15 @@ impl Style {
     }
 
     /// The style, sought from this one, that best explains these texts' marks, which count `weight` times.
-    pub fn fitted(self, texts: &[(Vec<Evidence>, &[bool])], weight: f64) -> Result<Self> {
+    pub(super) fn fitted(
+        self,
+        texts: &[(Vec<Evidence>, &[bool])],
+        weight: f64,
+        effort: Effort,
+    ) -> Result<Self> {
         // Per word, the gradient is small enough for the first step to be a sane one.
         let words = 1.0 + weight * texts.iter().map(|(_, marks)| marks.len()).sum::<usize>() as f64;
-        let (best, _) = minimize(self.to_vec(), |point| {
+        let (best, _) = minimize(self.to_vec(), effort, |point| {
             let style = Self::from_slice(point);
             let parts = texts.par_iter().map(|(evidence, marks)| style.likelihood(evidence, marks));
             let (mut loss, mut gradient) = (style.penalty(), point.to_vec());
@@ -239,6 +244,10 @@ mod tests {
             (evidence, &marks.unwrap()[..])
         };
         let texts: Vec<_> = (0..5000).map(|_| draw()).collect();
-        assert_near(&Style::default().fitted(&texts, 1.0).unwrap().to_vec(), &style.to_vec(), 0.25);
+        assert_near(
+            &Style::default().fitted(&texts, 1.0, Effort::FULL).unwrap().to_vec(),
+            &style.to_vec(),
+            0.25,
+        );
     }
 }

@@ -8,9 +8,19 @@ use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 
 const MEMORY: usize = 10;
-const MAX_ITERATIONS: u64 = 100;
-/// An iteration that gains less than this share of the starting value is the last.
-const TOLERANCE: f64 = 1e-5;
+
+#[derive(Clone, Copy)]
+pub struct Effort {
+    iterations: u64,
+    /// An iteration that gains less than this share of the starting value is the last.
+    tolerance: f64,
+}
+
+impl Effort {
+    pub const FULL: Self = Self { iterations: 200, tolerance: 1e-8 };
+    /// For one turn of an alternation, whose next turn will move the optimum anyway.
+    pub const TURN: Self = Self { iterations: 15, tolerance: 1e-5 };
+}
 
 pub type Slope = (f64, Vec<f64>);
 
@@ -49,16 +59,20 @@ impl<F: Fn(&[f64]) -> Slope> Gradient for Remembered<F> {
 }
 
 /// The lowest point found from `start`, and the value there.
-pub fn minimize(start: Vec<f64>, function: impl Fn(&[f64]) -> Slope) -> Result<(Vec<f64>, f64)> {
+pub fn minimize(
+    start: Vec<f64>,
+    effort: Effort,
+    function: impl Fn(&[f64]) -> Slope,
+) -> Result<(Vec<f64>, f64)> {
     let first = function(&start);
     if start.is_empty() {
         return Ok((start, first.0));
     }
-    let solver =
-        LBFGS::new(MoreThuenteLineSearch::new(), MEMORY).with_tolerance_cost(TOLERANCE * first.0.abs())?;
+    let solver = LBFGS::new(MoreThuenteLineSearch::new(), MEMORY)
+        .with_tolerance_cost(effort.tolerance * first.0.abs())?;
     let problem = Remembered { function, latest: (start.clone(), first).into() };
     let executor =
-        Executor::new(problem, solver).configure(|state| state.param(start).max_iters(MAX_ITERATIONS));
+        Executor::new(problem, solver).configure(|state| state.param(start).max_iters(effort.iterations));
     let state = executor.run().context("the optimiser failed")?.state;
     Ok((state.best_param.context("the optimiser found no point")?, state.best_cost))
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::chain::{Evidence, Style};
-use super::minimize::{Slope, minimize};
+use super::minimize::{Effort, Slope, minimize};
 use crate::learn::target::Example;
 use crate::learn::target::calibration::log_softmax;
 use crate::learn::target::linear::Features;
@@ -76,17 +76,17 @@ impl Objective<'_> {
     /// The word weights. It fits them to the labels, then takes turns with the styles.
     pub fn optimum(&self) -> Result<Vec<f64>> {
         let Corpus { classes, words, annotations, .. } = self.corpus;
-        let (mut weights, _) = self.descend(vec![0.0; words * classes], &[])?;
+        let (mut weights, _) = self.descend(vec![0.0; words * classes], &[], Effort::FULL)?;
         let (mut styles, mut loss) = (vec![Style::default(); annotations.len()], f64::INFINITY);
         for _ in 0..if self.rationale_weight > 0.0 { MAX_ROUNDS } else { 0 } {
             let table = evidence_table(&weights);
             for (style, texts) in styles.iter_mut().zip(annotations) {
                 let texts: Vec<_> =
                     texts.iter().map(|text| (text.evidence(&table), &text.marks[..])).collect();
-                *style = style.fitted(&texts, self.rationale_weight)?;
+                *style = style.fitted(&texts, self.rationale_weight, Effort::TURN)?;
             }
             let before = loss;
-            (weights, loss) = self.descend(weights, &styles)?;
+            (weights, loss) = self.descend(weights, &styles, Effort::TURN)?;
             if before - loss < TOLERANCE * loss {
                 break;
             }
@@ -96,7 +96,7 @@ impl Objective<'_> {
 
     /// The best word weights for these styles. The loss curves thousands of times more along a common
     /// word than along a rare one, so L-BFGS gets each in units of a rough guess at its curvature.
-    fn descend(&self, start: Vec<f64>, styles: &[Style]) -> Result<(Vec<f64>, f64)> {
+    fn descend(&self, start: Vec<f64>, styles: &[Style], effort: Effort) -> Result<(Vec<f64>, f64)> {
         let Corpus { classes, words, labelled, annotations } = self.corpus;
         let mut curvature = vec![0.5 / self.variance; *words];
         labelled.iter().flat_map(|(words, _)| words).for_each(|&word| curvature[word as usize] += 0.05);
@@ -111,7 +111,7 @@ impl Objective<'_> {
             values.iter().zip(&units).map(|(value, unit)| value * unit).collect()
         };
         let start = start.iter().zip(&units).map(|(weight, unit)| weight / unit).collect();
-        let (best, loss) = minimize(start, |point| {
+        let (best, loss) = minimize(start, effort, |point| {
             let (loss, gradient) = self.slope(&in_units(point), styles);
             (loss, in_units(&gradient))
         })?;

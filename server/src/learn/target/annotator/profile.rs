@@ -7,6 +7,7 @@ use r2a_shared::model::Random;
 use serde::{Deserialize, Serialize};
 
 use super::chain::{Evidence, Style};
+use super::minimize::Effort;
 use crate::learn::sampling::folds;
 use crate::learn::target::example::runs;
 use crate::learn::target::{Example, Learner, Model, Setting, Stop};
@@ -86,7 +87,7 @@ impl Profile {
         let (evidence, marks): (Vec<_>, Vec<_>) = texts.into_iter().unzip();
         let fitted = |evidence: Vec<Vec<Evidence>>| -> Result<_> {
             let texts: Vec<_> = evidence.into_iter().zip(marks.iter().map(Vec::as_slice)).collect();
-            let style = Style::default().fitted(&texts, 1.0)?;
+            let style = Style::default().fitted(&texts, 1.0, Effort::FULL)?;
             Ok((
                 style,
                 texts.iter().map(|(evidence, marks)| style.likelihood(evidence, marks).value).sum::<f64>(),
