@@ -1,30 +1,19 @@
-//! An experiment's config file, and what it comes to once its data is read and checked.
+//! An experiment's config file, and the flags that override it.
 
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::task::Task;
-use crate::data::{TaskFiles, shared_rows};
+use super::{Arm, Experiment, Kind};
 use crate::learn::progress::Progress;
 use crate::learn::target::{Method, Options};
 use crate::recipe::Recipe;
 
 const DEFAULT_SEEDS: u16 = 3;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    #[default]
-    Accuracy,
-    Curves,
-    Attention,
-    Alignment,
-    Styles,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -76,29 +65,6 @@ pub struct Overrides {
     data: PathBuf,
     #[command(flatten)]
     fit: Options,
-}
-
-pub struct Experiment {
-    pub title: String,
-    pub about: String,
-    pub kind: Kind,
-    pub tasks: Vec<Task>,
-    pub arms: Vec<Arm>,
-    pub seeds: Vec<u64>,
-    pub simulate: bool,
-}
-
-/// One row of a table, or one line of a plot.
-pub struct Arm {
-    pub name: String,
-    pub method: Method,
-    /// The place of the arm that this one is measured against.
-    pub against: Option<usize>,
-    pub sizes: Vec<usize>,
-    /// Whether it trains on the task's large set.
-    pub large: bool,
-    pub options: Options,
-    recipe: Option<Recipe>,
 }
 
 impl Config {
@@ -212,31 +178,6 @@ impl Config {
             .iter()
             .map(|variant| arm(variant).with_context(|| format!("for \"{}\"", variant.name)))
             .collect()
-    }
-}
-
-impl Experiment {
-    /// Reads each bundle's sources now, so that a wrong path does not wait for hours of other work.
-    pub fn check_sources(&mut self, progress: &dyn Progress) -> Result<()> {
-        for task in &mut self.tasks {
-            let mut recipes: Vec<_> = self.arms.iter().filter_map(|arm| arm.recipe(task)).collect();
-            recipes.dedup();
-            for recipe in recipes {
-                for source in recipe.read()?.sources {
-                    shared_rows(&source.train, &task.test).inspect(|shared| task.warn(shared, progress));
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Arm {
-    /// How to train the bundle for `task`, which is never one of its own sources.
-    pub fn recipe(&self, task: &Task) -> Option<Recipe> {
-        let mut recipe = self.recipe.clone().filter(|_| self.method.is_neural())?;
-        recipe.source.retain(|source| !TaskFiles::open(source).is_ok_and(|source| source.name == task.name));
-        Some(recipe)
     }
 }
 

@@ -7,10 +7,9 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
-use super::config::Arm;
 use super::report::{Findings, Plot, Table, or_dash};
 use super::statistics::Spread;
-use super::{Experiment, Lab};
+use super::{Arm, Experiment, Lab};
 use crate::learn::target::NoRationales;
 
 const DEFAULT_SIZES: [usize; 8] = [25, 50, 100, 200, 400, 800, 1600, 3200];

@@ -10,7 +10,7 @@ use r2a_shared::bundle::Bundle;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::config::Arm;
+use super::Arm;
 use super::store::Store;
 use super::task::Task;
 use crate::data::Row;

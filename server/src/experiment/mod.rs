@@ -13,12 +13,52 @@ mod styles;
 mod task;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-pub use config::{Config, Experiment, Overrides};
+pub use config::{Config, Overrides};
 pub use lab::Lab;
 
-use config::Kind;
+use crate::data::{TaskFiles, shared_rows};
+use crate::learn::progress::Progress;
+use crate::learn::target::{Method, Options};
+use crate::recipe::Recipe;
 use report::Findings;
+use task::Task;
+
+/// A config with its tasks read and checked.
+pub struct Experiment {
+    pub title: String,
+    pub about: String,
+    pub kind: Kind,
+    pub tasks: Vec<Task>,
+    pub arms: Vec<Arm>,
+    pub seeds: Vec<u64>,
+    pub simulate: bool,
+}
+
+/// One row of a table, or one line of a plot.
+pub struct Arm {
+    pub name: String,
+    pub method: Method,
+    /// The place of the arm that this one is measured against.
+    pub against: Option<usize>,
+    pub sizes: Vec<usize>,
+    /// Whether it trains on the task's large set.
+    pub large: bool,
+    pub options: Options,
+    recipe: Option<Recipe>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    #[default]
+    Accuracy,
+    Curves,
+    Attention,
+    Alignment,
+    Styles,
+}
 
 impl Experiment {
     pub fn run(&self, lab: &Lab) -> Result<Findings> {
@@ -31,5 +71,28 @@ impl Experiment {
             Kind::Styles => styles::run(self, lab, &mut findings),
         }?;
         Ok(findings)
+    }
+
+    /// Reads each bundle's sources now, so that a wrong path does not wait for hours of other work.
+    pub fn check_sources(&mut self, progress: &dyn Progress) -> Result<()> {
+        for task in &mut self.tasks {
+            let mut recipes: Vec<_> = self.arms.iter().filter_map(|arm| arm.recipe(task)).collect();
+            recipes.dedup();
+            for recipe in recipes {
+                for source in recipe.read()?.sources {
+                    shared_rows(&source.train, &task.test).inspect(|shared| task.warn(shared, progress));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Arm {
+    /// How to train the bundle for `task`, which is never one of its own sources.
+    pub fn recipe(&self, task: &Task) -> Option<Recipe> {
+        let mut recipe = self.recipe.clone().filter(|_| self.method.is_neural())?;
+        recipe.source.retain(|source| !TaskFiles::open(source).is_ok_and(|source| source.name == task.name));
+        Some(recipe)
     }
 }

@@ -6,10 +6,9 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::config::Arm;
 use super::report::{Findings, Table, or_dash};
 use super::task::Task;
-use super::{Experiment, Lab};
+use super::{Arm, Experiment, Lab};
 use crate::learn::sampling::folds;
 use crate::learn::target::annotator::Profile;
 use crate::learn::target::{Example, Plan, runs};

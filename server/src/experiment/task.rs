@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::config::{Arm, Kind};
+use super::{Arm, Kind};
 use crate::data::{Classes, Row, Split, TaskFiles, shared_rows};
 use crate::learn::progress::Progress;
 use crate::learn::target::{Example, Method, classes_of};
@@ -20,7 +20,6 @@ pub struct Task {
     /// What a reader of the results should know about these rows.
     pub warnings: Vec<String>,
     files: TaskFiles,
-    highlighted: usize,
 }
 
 impl Task {
@@ -28,17 +27,15 @@ impl Task {
         let files = TaskFiles::open(path)?;
         let train = files.required_rows(Split::Train)?;
         let classes = classes_of(&train, progress)?;
-        let highlighted =
-            Example::all(&train, &classes, None)?.iter().filter(|example| example.is_highlighted()).count();
         let (dev, test) = (files.rows(Split::Dev)?, files.rows(Split::Test)?.unwrap_or_default());
         let name = files.name.clone();
-        Ok(Self { name, classes, train, dev, test, large: None, warnings: Vec::new(), files, highlighted })
+        Ok(Self { name, classes, train, dev, test, large: None, warnings: Vec::new(), files })
     }
 
     pub fn allows(&self, method: Method) -> bool {
         match method {
             Method::Oracle => self.has_oracle_attention() || self.has_large(),
-            _ => method.without_rationales().is_none() || self.highlighted > 0,
+            _ => method.without_rationales().is_none() || highlighted(&self.train) > 0,
         }
     }
 
@@ -71,33 +68,25 @@ impl Task {
             kind != Kind::Attention || self.allows(Method::Oracle),
             "oracle attention needs a large labelled set, such as large.jsonl, and there is none"
         );
-        for rows in self.dev.iter().chain(&self.large).chain([&self.test]) {
+        for rows in [&self.train].into_iter().chain(&self.dev).chain(&self.large).chain([&self.test]) {
             Example::all(rows, &self.classes, None)?;
         }
         let mut warnings = Vec::new();
         for arm in arms {
             arm.options.plan(arm.method, self.train.len())?;
-            let Some(rows) =
-                self.rows_for(arm).or((arm.method != Method::Oracle && !arm.large).then_some(&self.train))
-            else {
+            if (arm.large || arm.method == Method::Oracle) && self.rows_for(arm).is_none() {
                 warnings.push(format!(
                     "{} is left out, for it needs a large labelled set, such as large.jsonl",
                     arm.name
                 ));
                 continue;
-            };
+            }
             ensure!(
                 !arm.large || arm.method != Method::Oracle,
                 "the oracle method cannot train on its own large set"
             );
-            let highlighted = match arm.large {
-                true => rows
-                    .iter()
-                    .filter(|row| row.rationales.as_ref().is_some_and(|spans| !spans.is_empty()))
-                    .count(),
-                false => self.highlighted,
-            };
-            warnings.extend(arm.method.check_rationales(highlighted, rows.len())?);
+            let rows = self.large.as_ref().filter(|_| arm.large).unwrap_or(&self.train);
+            warnings.extend(arm.method.check_rationales(highlighted(rows), rows.len())?);
             if let Some(size) = arm.sizes.first() {
                 let classes = self.classes.labels.len();
                 ensure!(*size >= classes, "a size of {size} is too few rows for {classes} classes");
@@ -128,4 +117,8 @@ impl Task {
             self.warnings.push(warning);
         }
     }
+}
+
+fn highlighted(rows: &[Row]) -> usize {
+    rows.iter().filter(|row| row.rationales.as_ref().is_some_and(|spans| !spans.is_empty())).count()
 }

@@ -11,8 +11,7 @@ use serde_json::{Value, json};
 pub use html::page;
 pub use plot::Plot;
 
-use super::Experiment;
-use super::config::Kind;
+use super::{Experiment, Kind};
 
 const FORMAT_VERSION: u32 = 1;
 
