@@ -82,9 +82,11 @@ impl Style {
         weight: f64,
         effort: Effort,
     ) -> Result<Self> {
-        // Per word, the gradient is small enough for the first step to be a sane one.
-        let words = 1.0 + weight * texts.iter().map(|(_, marks)| marks.len()).sum::<usize>() as f64;
-        let (best, _) = minimize(self.to_vec(), effort, |point| {
+        let words = texts.iter().flat_map(|(evidence, _)| evidence);
+        let squares: f64 = words.clone().map(|word| word.supporting.powi(2) + word.opposing.powi(2)).sum();
+        let count = words.count() as f64;
+        let curvature = [squares, squares, count, count, count, count].map(|sum| 1.0 + 0.2 * weight * sum);
+        let (best, _) = minimize(&self.to_vec(), curvature, effort, |point| {
             let style = Self::from_slice(point);
             let parts = texts.par_iter().map(|(evidence, marks)| style.likelihood(evidence, marks));
             let (mut loss, mut gradient) = (style.penalty(), point.to_vec());
@@ -92,7 +94,7 @@ impl Style {
                 loss -= weight * value;
                 gradient.iter_mut().zip(by_style).for_each(|(sum, part)| *sum -= weight * part);
             }
-            (loss / words, gradient.into_iter().map(|part| part / words).collect())
+            (loss, gradient)
         })?;
         Ok(Self::from_slice(&best))
     }
@@ -227,6 +229,21 @@ mod tests {
             let likelihood = style.likelihood(&evidence, &vec![false; evidence.len()]);
             assert!(likelihood.value <= 0.0 && likelihood.by_style.iter().all(|part| part.is_finite()));
         }
+    }
+
+    #[test]
+    fn one_turn_finds_how_marks_follow_even_tiny_word_weights() {
+        let evidence: Vec<_> =
+            [0.01, -0.01, 0.01, 0.0, -0.01].repeat(20_000).into_iter().map(Evidence::new).collect();
+        let marks =
+            [[true, false, false, false, false], [false, false, true, true, false]].concat().repeat(10_000);
+        let texts = [(evidence, &marks[..])];
+        let [rough, best] =
+            [Effort::TURN, Effort::FULL].map(|effort| Style::default().fitted(&texts, 1.0, effort).unwrap());
+        assert!(
+            best.relevant > 20.0 && (rough.relevant / best.relevant - 1.0).abs() < 0.05,
+            "{rough:?} {best:?}"
+        );
     }
 
     #[test]

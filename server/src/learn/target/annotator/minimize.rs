@@ -12,14 +12,14 @@ const MEMORY: usize = 10;
 #[derive(Clone, Copy)]
 pub struct Effort {
     iterations: u64,
-    /// An iteration that gains less than this share of the starting value is the last.
-    tolerance: f64,
+    /// In nats, and not a share of the loss, most of which no parameter can change.
+    least_gain: f64,
 }
 
 impl Effort {
-    pub const FULL: Self = Self { iterations: 200, tolerance: 1e-8 };
+    pub const FULL: Self = Self { iterations: 200, least_gain: 1e-5 };
     /// For one turn of an alternation, whose next turn will move the optimum anyway.
-    pub const TURN: Self = Self { iterations: 15, tolerance: 1e-5 };
+    pub const TURN: Self = Self { iterations: 15, least_gain: 0.02 };
 }
 
 pub type Slope = (f64, Vec<f64>);
@@ -58,21 +58,31 @@ impl<F: Fn(&[f64]) -> Slope> Gradient for Remembered<F> {
     }
 }
 
-/// The lowest point found from `start`, and the value there.
+/// The lowest point found from `start`, and the value there. `curvature` is a rough guess at the
+/// second derivative along each coordinate. Where those differ by thousands, L-BFGS stalls without it.
 pub fn minimize(
-    start: Vec<f64>,
+    start: &[f64],
+    curvature: impl IntoIterator<Item = f64>,
     effort: Effort,
     function: impl Fn(&[f64]) -> Slope,
 ) -> Result<(Vec<f64>, f64)> {
-    let first = function(&start);
     if start.is_empty() {
-        return Ok((start, first.0));
+        return Ok((Vec::new(), function(start).0));
     }
-    let solver = LBFGS::new(MoreThuenteLineSearch::new(), MEMORY)
-        .with_tolerance_cost(effort.tolerance * first.0.abs())?;
-    let problem = Remembered { function, latest: (start.clone(), first).into() };
-    let executor =
-        Executor::new(problem, solver).configure(|state| state.param(start).max_iters(effort.iterations));
-    let state = executor.run().context("the optimiser failed")?.state;
-    Ok((state.best_param.context("the optimiser found no point")?, state.best_cost))
+    let units: Vec<_> = curvature.into_iter().map(|curvature| curvature.sqrt().recip()).collect();
+    let in_units =
+        |values: &[f64]| -> Vec<_> { values.iter().zip(&units).map(|(value, unit)| value * unit).collect() };
+    let function = |point: &[f64]| {
+        let (value, gradient) = function(&in_units(point));
+        (value, in_units(&gradient))
+    };
+    let start: Vec<_> = start.iter().zip(&units).map(|(value, unit)| value / unit).collect();
+    let solver = LBFGS::new(MoreThuenteLineSearch::new(), MEMORY).with_tolerance_cost(effort.least_gain)?;
+    let executor = Executor::new(Remembered { function, latest: RefCell::default() }, solver);
+    let state = executor
+        .configure(|state| state.param(start).max_iters(effort.iterations))
+        .run()
+        .context("the optimiser failed")?
+        .state;
+    Ok((in_units(&state.best_param.context("the optimiser found no point")?), state.best_cost))
 }

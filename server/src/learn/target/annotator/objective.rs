@@ -15,8 +15,8 @@ use crate::learn::target::calibration::log_softmax;
 use crate::learn::target::linear::Features;
 
 const MAX_ROUNDS: usize = 10;
-/// A round that gains less than this share of the loss is the last.
-const TOLERANCE: f64 = 1e-3;
+/// A round that gains fewer nats than this for each text is the last.
+const LEAST_GAIN: f64 = 1e-3;
 
 pub struct Corpus {
     classes: usize,
@@ -75,8 +75,8 @@ impl Annotation {
 impl Objective<'_> {
     /// The word weights. It fits them to the labels, then takes turns with the styles.
     pub fn optimum(&self) -> Result<Vec<f64>> {
-        let Corpus { classes, words, annotations, .. } = self.corpus;
-        let (mut weights, _) = self.descend(vec![0.0; words * classes], &[], Effort::FULL)?;
+        let Corpus { classes, words, labelled, annotations } = self.corpus;
+        let (mut weights, _) = self.descend(&vec![0.0; words * classes], &[], Effort::FULL)?;
         let (mut styles, mut loss) = (vec![Style::default(); annotations.len()], f64::INFINITY);
         for _ in 0..if self.rationale_weight > 0.0 { MAX_ROUNDS } else { 0 } {
             let table = evidence_table(&weights);
@@ -86,17 +86,16 @@ impl Objective<'_> {
                 *style = style.fitted(&texts, self.rationale_weight, Effort::TURN)?;
             }
             let before = loss;
-            (weights, loss) = self.descend(weights, &styles, Effort::TURN)?;
-            if before - loss < TOLERANCE * loss {
+            (weights, loss) = self.descend(&weights, &styles, Effort::TURN)?;
+            if before - loss < LEAST_GAIN * labelled.len() as f64 {
                 break;
             }
         }
         Ok(weights)
     }
 
-    /// The best word weights for these styles. The loss curves thousands of times more along a common
-    /// word than along a rare one, so L-BFGS gets each in units of a rough guess at its curvature.
-    fn descend(&self, start: Vec<f64>, styles: &[Style], effort: Effort) -> Result<(Vec<f64>, f64)> {
+    /// The best word weights for these styles.
+    fn descend(&self, start: &[f64], styles: &[Style], effort: Effort) -> Result<(Vec<f64>, f64)> {
         let Corpus { classes, words, labelled, annotations } = self.corpus;
         let mut curvature = vec![0.5 / self.variance; *words];
         labelled.iter().flat_map(|(words, _)| words).for_each(|&word| curvature[word as usize] += 0.05);
@@ -105,17 +104,8 @@ impl Objective<'_> {
             let cells = texts.iter().flat_map(|text| &text.cells).flatten();
             cells.for_each(|&cell| curvature[cell as usize / classes] += each);
         }
-        let units: Vec<_> =
-            curvature.iter().flat_map(|curvature| vec![curvature.sqrt().recip(); *classes]).collect();
-        let in_units = |values: &[f64]| -> Vec<_> {
-            values.iter().zip(&units).map(|(value, unit)| value * unit).collect()
-        };
-        let start = start.iter().zip(&units).map(|(weight, unit)| weight / unit).collect();
-        let (best, loss) = minimize(start, effort, |point| {
-            let (loss, gradient) = self.slope(&in_units(point), styles);
-            (loss, in_units(&gradient))
-        })?;
-        Ok((in_units(&best), loss))
+        let curvature = curvature.into_iter().flat_map(|curvature| std::iter::repeat_n(curvature, *classes));
+        minimize(start, curvature, effort, |weights| self.slope(weights, styles))
     }
 
     /// The loss and its gradient by the word weights. Without `styles` it is the labels' alone.
