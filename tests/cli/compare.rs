@@ -145,7 +145,7 @@ fn a_curve_leaves_out_a_point_whose_rows_have_no_highlight() {
     );
     let [text, _] = folder.run_for_text("compare c.toml --methods ra-svm");
     assert!(
-        text.contains("A point is left out: ra-svm on a, 3 rows") && text.contains("60 rows |"),
+        text.contains("A point is left out: ra-svm on a, 3 rows") && text.contains("| method | 60 rows"),
         "{text}"
     );
 }

@@ -111,11 +111,12 @@ fn the_setting_with_the_lowest_dev_loss_is_kept() {
 #[test]
 fn without_a_dev_set_it_cross_validates_and_says_so() {
     let (folder, test) = task();
+    folder.write_rows("train.jsonl", &reviews(60, 1));
     for (method, folds) in [("r2a --steps 80 --lambda 1,10", 3), ("ra-svm", 5), ("annotator-crf", 5)] {
         let printed = folder.run(&format!("fit --method {method} --train train.jsonl --out c"));
         assert!(printed.log.contains(&format!("{folds}-fold cross-validation")), "{}", printed.log);
         assert_eq!(printed.lines[0]["validation"], "cross_validation");
-        assert_eq!(labels(&folder.run("predict c test.jsonl").lines), labels(&test), "{method}");
+        assert_eq!(labels(&folder.run("predict c test.jsonl").lines), labels(&test), "{}", printed.log);
     }
 }
 
