@@ -21,7 +21,7 @@ impl File {
     }
 
     pub fn parse(&self, line: &str, place: &Place) -> Result<Row> {
-        let (ratings, text) = line.split_once('\t').context(
+        let (ratings, text) = line.split_once('\t').filter(|(_, text)| !text.contains('\t')).context(
             "a file of this name is read as Lei et al.'s, whose lines are ratings, a tab and the text",
         )?;
         let rating = |aspect| {
@@ -46,5 +46,15 @@ mod tests {
         assert_eq!(label("reviews.aspect1.train.txt.gz").unwrap(), Some("0.4".into()));
         assert_eq!(label("reviews.260k.train.txt.gz").unwrap(), None);
         assert!(label("reviews.aspect3.heldout.txt").is_err());
+    }
+
+    #[test]
+    fn other_rows_and_columns_are_never_taken_for_text() {
+        for (file, cause) in
+            [("0.9\thazy\r0.1\tflat\r", "carriage return"), ("0.9\thazy\tnote", "a tab and the text")]
+        {
+            let error = parse_file("reviews.aspect0.train.txt", file.as_bytes(), Needs::Labels).unwrap_err();
+            assert!(format!("{error:#}").contains(cause), "{error:#}");
+        }
     }
 }

@@ -47,6 +47,10 @@ pub fn read(mut input: impl BufRead, file: Arc<Path>) -> impl Iterator<Item = Re
             anyhow!("the line is not UTF-8; save the file as UTF-8, or name it .gz if it is gzipped")
         })?;
         let line = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+        ensure!(
+            !line.contains('\r'),
+            "a carriage return alone ends a line; save the file with LF or CRLF endings"
+        );
         if !line.trim().is_empty() {
             return Ok(Some((place.clone(), line.to_owned())));
         }
