@@ -38,7 +38,7 @@ struct Line<'a> {
     highlights: Option<Highlights>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Highlights {
     rationales: Vec<Span>,
     highlight_probabilities: Vec<f32>,

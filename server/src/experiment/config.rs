@@ -53,7 +53,7 @@ struct Variant {
 pub struct Overrides {
     /// A folder for each task, with train.jsonl, test.jsonl and, if there is one, dev.jsonl; or a task in a paper's layout
     #[arg(long, visible_alias = "task", value_name = "DIR", num_args = 1..)]
-    pub tasks: Vec<PathBuf>,
+    tasks: Vec<PathBuf>,
     /// As in svm,r2a [default: every method that the tasks allow]
     #[arg(long, visible_alias = "method", value_enum, value_delimiter = ',')]
     methods: Vec<Method>,

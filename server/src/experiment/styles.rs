@@ -9,7 +9,7 @@ use serde_json::json;
 use super::report::{Findings, Table, or_dash};
 use super::task::Task;
 use super::{Arm, Experiment, Lab};
-use crate::learn::sampling::folds;
+use crate::learn::sampling::{folds, split_off};
 use crate::learn::target::annotator::Profile;
 use crate::learn::target::{Example, Plan, runs};
 
@@ -72,15 +72,9 @@ fn measure(lab: &Lab, arm: &Arm, task: &Task, plan: &Plan, simulate: bool) -> Re
         // Rows often alternate between two classes, and each annotator should get both.
         restyle(example, number / 2 % 4, random);
     }
-    let part = |held_out| {
-        all.iter()
-            .zip(&fold_of)
-            .filter(move |(_, fold)| (**fold == Some(0)) == held_out)
-            .map(|(example, _)| example)
-    };
+    let (kept, held_out) = split_off(&all, &fold_of, 0);
     let (known, dev) = (lab.bundle(arm, task)?, dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>()));
-    let fitted =
-        lab.fit(plan, task, &known.bundle, lab.seed).fit(&part(false).collect::<Vec<_>>(), dev.as_deref())?;
+    let fitted = lab.fit(plan, task, &known.bundle, lab.seed).fit(&kept, dev.as_deref())?;
     let mut annotators = fitted.info.annotators.clone();
     ensure!(
         annotators.len() > 1,
@@ -96,7 +90,7 @@ fn measure(lab: &Lab, arm: &Arm, task: &Task, plan: &Plan, simulate: bool) -> Re
         annotators.truncate(MAX_ANNOTATORS);
     }
     let row = |author: &Profile| {
-        let own = part(true).filter(|example| example.annotator == author.name);
+        let own = held_out.iter().filter(|example| example.annotator == author.name);
         let texts: Vec<_> = own
             .filter_map(|example| fitted.evidence(&example.text, example.class).zip(example.word_marks()))
             .collect();

@@ -95,6 +95,20 @@ pub fn folds<K: Copy + Eq + Hash>(
     (dealt >= count).then(|| items.map(|(key, _)| fold_of[&key]).collect())
 }
 
+/// The items outside `fold` and those in it, each in their order, as `(kept, held_out)`.
+pub fn split_off<T>(
+    items: impl IntoIterator<Item = T>,
+    fold_of: &[Option<usize>],
+    fold: usize,
+) -> (Vec<T>, Vec<T>) {
+    let (mut kept, mut held_out) = (Vec::new(), Vec::new());
+    for (item, &of) in items.into_iter().zip(fold_of) {
+        let part = if of == Some(fold) { &mut held_out } else { &mut kept };
+        part.push(item);
+    }
+    (kept, held_out)
+}
+
 /// The places of the items in a random order whose every beginning has each class in about its
 /// share, and has them all as early as can be.
 pub fn stratified_order(classes: impl Iterator<Item = usize>, random: &mut Random) -> Vec<usize> {

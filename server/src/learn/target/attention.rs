@@ -16,7 +16,6 @@ use super::{Example, Fit, Learner, Method, Model, Reading, Stop, Text, Trainer};
 use crate::learn::attend::{Highlighted, attend};
 use crate::learn::document::{Document, as_attention, count_marks, label_loss};
 use crate::learn::sampling::Batches;
-use crate::learn::schedule::Schedule;
 use crate::learn::supervised::{self, Trained};
 
 pub struct Transfer<'a>(pub Fit<'a>);
@@ -64,15 +63,6 @@ pub fn generated_attention(bundle: &Bundle, documents: &[Document]) -> Vec<Vec<f
     attend(bundle, texts).collect()
 }
 
-impl Stop<'_> {
-    pub(super) fn schedule(self, fit: Fit) -> Schedule {
-        match self {
-            Self::AtBest(_) => fit.plan.schedule,
-            Self::After(steps) => Schedule { max_steps: Some(steps), ..fit.plan.schedule },
-        }
-    }
-}
-
 /// Trains `encoder` and a new head on documents that each have an attention target.
 pub(super) fn train_network(
     fit: Fit,
@@ -96,10 +86,7 @@ pub(super) fn train_network(
         }
     };
     let model = |network| AttentionModel { lexicon: run.lexicon.clone(), network };
-    let evaluate = |network: &Classifier| match stop {
-        Stop::AtBest(dev) => Some(dev.score(&model(network.clone()))),
-        Stop::After(_) => None,
-    };
+    let evaluate = |network: &Classifier| Some(stop.dev()?.score(&model(network.clone())));
     let network = Classifier { encoder, head: Head::new(fit.classes.len(), &mut run.init("head")) };
     Ok(supervised::train(network, &stop.schedule(fit), run.progress, loss, evaluate)?.map(model))
 }

@@ -27,6 +27,7 @@ pub use setting::{Options, Plan, Setting};
 
 use super::Run;
 use super::progress::Progress;
+use super::schedule::Schedule;
 use super::supervised::Trained;
 use crate::data::Label;
 use crate::device::Compute;
@@ -47,6 +48,22 @@ type Trainer<'a> = Box<dyn FnMut(&Setting, Stop) -> Result<Trained<Box<dyn Model
 enum Stop<'a> {
     AtBest(Dev<'a>),
     After(usize),
+}
+
+impl<'a> Stop<'a> {
+    fn dev(self) -> Option<Dev<'a>> {
+        match self {
+            Self::AtBest(dev) => Some(dev),
+            Self::After(_) => None,
+        }
+    }
+
+    fn schedule(self, fit: Fit) -> Schedule {
+        match self {
+            Self::AtBest(_) => fit.plan.schedule,
+            Self::After(steps) => Schedule { max_steps: Some(steps), ..fit.plan.schedule },
+        }
+    }
 }
 
 /// What a learner makes. It reads the text alone.

@@ -9,7 +9,7 @@ use super::attention::train_network;
 use super::selection::Dev;
 use super::{Example, Fit, Plan, Stop};
 use crate::learn::document::Score;
-use crate::learn::sampling::{folds, inference_batches};
+use crate::learn::sampling::{folds, inference_batches, split_off};
 use crate::learn::schedule::Schedule;
 
 /// Enough to choose the step by. More would only take time.
@@ -45,13 +45,8 @@ impl Oracle {
             .check(large.iter().chain(train).map(|example| example.text.size()), plan.batch_size)?;
         let items = large.iter().map(|example| (&example.key, example.class));
         let fold_of = folds(items, (large.len() / MAX_HELD_OUT).max(10), &mut run.random("oracle's dev", 0));
-        let (mut lessons, mut held_out) = (Vec::new(), Vec::new());
-        for (example, fold) in large.iter().zip(fold_of.unwrap_or_default()) {
-            match fold {
-                Some(0) => held_out.push(example),
-                _ => lessons.push((example.document(), Vec::new())),
-            }
-        }
+        let (kept, held_out) = split_off(large, &fold_of.unwrap_or_default(), 0);
+        let lessons: Vec<_> = kept.into_iter().map(|example| (example.document(), Vec::new())).collect();
         ensure!(
             !held_out.is_empty(),
             "the oracle needs many labelled texts, and there are only {}",

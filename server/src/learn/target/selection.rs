@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::calibration::{Calibration, Sample};
 use super::{Example, Fit, Learner, Model, Setting, Stop};
 use crate::learn::document::Score;
-use crate::learn::sampling::{folds, inference_batches};
+use crate::learn::sampling::{folds, inference_batches, split_off};
 
 const STEPS_UNCHECKED: usize = 100;
 
@@ -38,7 +38,7 @@ pub enum Validation {
 /// Rows that are kept out of training, and how a model is scored on them.
 #[derive(Clone, Copy)]
 pub struct Dev<'a> {
-    pub examples: &'a [&'a Example],
+    examples: &'a [&'a Example],
     classes: usize,
     calibrates: bool,
     /// A linear model's scores may be of any size. A network's are already log-odds.
@@ -137,15 +137,7 @@ fn by_cross_validation(
     // For each setting, every fold's held-out logits, and the sum of its steps.
     let mut pooled: Vec<_> = settings.iter().map(|_| (Vec::new(), 0)).collect();
     for fold in 0..count {
-        let part = |held_out| -> Vec<_> {
-            train
-                .iter()
-                .zip(&fold_of)
-                .filter(|(_, of)| (**of == Some(fold)) == held_out)
-                .map(|(&example, _)| example)
-                .collect()
-        };
-        let (kept, held_out) = (part(false), part(true));
+        let (kept, held_out) = split_off(train.iter().copied(), &fold_of, fold);
         // One fold is too small to calibrate on, so that waits until all are pooled.
         let dev = Dev { calibrates: false, ..Dev::new(fit, &held_out) };
         let mut trainer = learner.prepare(&kept)?;

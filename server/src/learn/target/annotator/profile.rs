@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::chain::{Evidence, Style};
 use super::minimize::Effort;
-use crate::learn::sampling::folds;
+use crate::learn::sampling::{folds, split_off};
 use crate::learn::target::example::runs;
 use crate::learn::target::{Example, Learner, Model, Setting, Stop};
 
@@ -47,12 +47,11 @@ pub(in crate::learn::target) fn profiles(
 ) -> Result<Vec<Profile>> {
     let fold_of = folds(train.iter().map(|example| (&example.key, example.class)), 2, random);
     let fold_of = fold_of.unwrap_or_else(|| vec![None; train.len()]);
+    // Every annotation must be read, so a text in no fold joins the first.
+    let half_of: Vec<_> = fold_of.into_iter().map(|fold| fold.or(Some(0))).collect();
     let mut by_annotator = BTreeMap::<_, Vec<_>>::new();
     for half in 0..2 {
-        let [own, others] = [true, false].map(|own| -> Vec<_> {
-            let part = train.iter().zip(&fold_of).filter(|(_, fold)| (fold.unwrap_or(0) == half) == own);
-            part.map(|(&example, _)| example).collect()
-        });
+        let (others, own) = split_off(train.iter().copied(), &half_of, half);
         let reader = learner.prepare(&others)?(setting, Stop::After(0))?.model;
         let unit = strong_weight(&*reader, &own);
         for example in own {

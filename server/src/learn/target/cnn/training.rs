@@ -134,10 +134,7 @@ impl Course<'_> {
                 &batch,
             )
         };
-        let evaluate = |learning: &Learning| match stop {
-            Stop::AtBest(dev) => Some(dev.score(&self.model(learning))),
-            Stop::After(_) => None,
-        };
+        let evaluate = |learning: &Learning| Some(stop.dev()?.score(&self.model(learning)));
         run.progress.begin(&format!("ra-cnn on {} rows", self.texts.len()), schedule.max_steps);
         supervised::train(learning, &schedule, run.progress, loss, evaluate)
     }
