@@ -1,4 +1,5 @@
 fn main() {
-    // The web app is embedded, and cargo would not otherwise notice a new file in it.
+    // These are embedded, and cargo would not otherwise notice a new file in them.
     println!("cargo::rerun-if-changed=../dist");
+    println!("cargo::rerun-if-changed=migrations");
 }

@@ -5,7 +5,7 @@ use js_sys::Uint8Array;
 use r2a_shared::bundle::Bundle;
 use r2a_shared::live::OpenText;
 use r2a_shared::protocol::{ModelSummary, Reply, Request};
-use r2a_shared::text::{MarkCounts, Tokens};
+use r2a_shared::text::{MarkCounts, PieceCount, Tokens};
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
@@ -49,39 +49,51 @@ struct Session {
     bundle: Bundle,
     max_pieces: usize,
     /// `None` for a text with no words, and the reason for one that was declined.
-    text: Result<Option<(Tokens, OpenText)>, String>,
+    text: Result<Option<Opened>, String>,
+}
+
+struct Opened {
+    tokens: Tokens,
+    encoded: OpenText,
+    /// From the task's other texts.
+    stored: MarkCounts,
+    unfamiliar: bool,
 }
 
 impl Session {
     async fn answer(&mut self, request: Request) -> Result<Reply, String> {
         if let Some(text) = &request.text {
-            self.text = self.open(text);
+            self.text = self.open(text, &request.counts);
         }
-        let (tokens, open) = match &self.text {
+        let Opened { tokens, encoded, stored, unfamiliar } = match &self.text {
             Ok(Some(text)) => text,
-            Ok(None) => return Ok(Reply::Attention { weights: Vec::new(), milliseconds: 0.0 }),
+            Ok(None) => {
+                return Ok(Reply::Attention { weights: Vec::new(), milliseconds: 0.0, unfamiliar: false });
+            }
             Err(reason) => return Ok(Reply::Declined(reason.clone())),
         };
         let start = now();
         let marks = tokens.marks(&request.highlights);
-        let nothing_stored = MarkCounts::new(self.bundle.lexicon.tokenizer.unknown());
         let scores =
-            open.scores(&self.bundle, &marks, &nothing_stored.frequencies_once_added(&tokens.ids, &marks));
+            encoded.scores(&self.bundle, &marks, &stored.frequencies_once_added(&tokens.ids, &marks));
         let scores = scores.into_data_async().await.map_err(describe)?;
-        let weights = tokens.sum_by_word(&open.attention(&scores)[0]);
+        let weights = tokens.sum_by_word(&encoded.attention(&scores)[0]);
         if !weights.iter().all(|weight| weight.is_finite()) {
             return Err("the device returned values that are not numbers".into());
         }
-        Ok(Reply::Attention { weights, milliseconds: now() - start })
+        Ok(Reply::Attention { weights, milliseconds: now() - start, unfamiliar: *unfamiliar })
     }
 
-    fn open(&self, text: &str) -> Result<Option<(Tokens, OpenText)>, String> {
-        let tokens = self.bundle.lexicon.tokenizer.tokenize(text).map_err(describe)?;
+    fn open(&self, text: &str, counts: &[PieceCount]) -> Result<Option<Opened>, String> {
+        let tokenizer = &self.bundle.lexicon.tokenizer;
+        let tokens = tokenizer.tokenize(text).map_err(describe)?;
         if tokens.ids.len() > self.max_pieces {
             return Err(format!("the text has more than {} word pieces", self.max_pieces));
         }
         let open = (!tokens.ids.is_empty()).then(|| OpenText::new(&self.bundle, [&tokens.ids[..]]));
-        Ok(open.map(|open| (tokens, open)))
+        let mut stored = MarkCounts::new(tokenizer.unknown());
+        stored.add_counts(counts);
+        Ok(open.map(|encoded| Opened { tokens, encoded, stored, unfamiliar: tokenizer.is_unfamiliar(text) }))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::io::Write;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -39,11 +39,15 @@ pub fn open_bundle(path: Option<&Path>, device: &Device) -> Result<(Bundle, Cow<
     Ok((bundle, bytes))
 }
 
-/// Writes beside `path` and then renames, so that a failure leaves the earlier file as it was.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> Result<()> {
+    copy_whole(path, bytes)
+}
+
+/// Writes beside `path` and then renames, so that a failure leaves the earlier file as it was.
+pub fn copy_whole(path: &Path, mut contents: impl Read) -> Result<()> {
+    let mut write = || -> Result<()> {
         let mut draft = draft_beside(path)?;
-        draft.as_file_mut().write_all(bytes)?;
+        std::io::copy(&mut contents, draft.as_file_mut())?;
         draft.as_file().sync_all()?;
         draft.persist(path)?;
         Ok(())

@@ -5,6 +5,8 @@ pub mod data;
 pub mod device;
 pub mod experiment;
 pub mod files;
+pub mod frequencies;
 pub mod http;
 pub mod learn;
 pub mod recipe;
+pub mod store;

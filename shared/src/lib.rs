@@ -1,6 +1,7 @@
-//! What r2a's server and browser share: text, the model, its file format and the messages that
-//! pass between a page and its inference worker. Nothing here does I/O.
+//! What r2a's server and browser share: text, the model, its file format, the API's types and the
+//! messages that pass between a page and its inference worker. Nothing here does I/O.
 
+pub mod api;
 pub mod protocol;
 pub mod text;
 

@@ -5,15 +5,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::Span;
+use crate::text::{PieceCount, Span};
 
 /// Where the server offers the bundle, relative to the page.
 pub const BUNDLE_URL: &str = "model.r2a";
+/// The same for a project's bundle, whose id follows a slash.
+pub const MODELS_URL: &str = "models";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     /// A text to open. Without one, the worker uses the text that it has already encoded.
     pub text: Option<String>,
+    /// With a text: how often its pieces have been highlighted in other texts of its task.
+    pub counts: Vec<PieceCount>,
     pub highlights: Vec<Span>,
 }
 
@@ -27,6 +31,8 @@ pub enum Reply {
         weights: Vec<f32>,
         /// From highlight to weights, without opening the text.
         milliseconds: f64,
+        /// Whether the text seems to be in a language that the model does not know.
+        unfamiliar: bool,
     },
     /// This worker cannot take this text, but can take others.
     Declined(String),

@@ -1,14 +1,11 @@
 // Prints the playground's speed and size figures. It asserts only that the weights are right.
 import { chromium, test } from "../browser/fixtures";
+import { median } from "./median";
 
 test.use(chromium({ webgpu: true }));
 
 /** Ten words, each of them one piece. */
 const SENTENCE = "the soup was cold but our host was very kind ";
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}
 
 test("download before the first attention", async ({ playground, page }) => {
   const sizes: Promise<[string, number]>[] = [];

@@ -1,8 +1,8 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
+import { execFileSync } from "node:child_process";
 import { test as base, expect } from "@playwright/test";
-import { Playground, R2A } from "./playground";
+import { Annotator } from "./annotator";
+import { Playground } from "./playground";
+import { Server } from "./server";
 
 const executablePath =
   process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
@@ -12,19 +12,26 @@ export function chromium({ webgpu }: { webgpu: boolean }) {
   return { launchOptions: { executablePath, args: webgpu ? ["--enable-unsafe-webgpu"] : [] } };
 }
 
-export const test = base.extend<{ playground: Playground }, { origin: string }>({
-  origin: [
+export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+
+export const test = base.extend<{ playground: Playground; annotator: Annotator }, { server: Server }>({
+  server: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
-      const server = spawn(R2A, ["serve", "--addr", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
-      const [line] = await once(createInterface(server.stdout), "line");
-      await use(new URL(line.split(" ").at(-1)).origin);
-      server.kill();
+      const server = await new Server().start();
+      await use(server);
+      await server.remove();
     },
     { scope: "worker" },
   ],
-  playground: async ({ page, origin }, use) => {
-    await use(new Playground(page, origin));
+  playground: async ({ page, server }, use) => {
+    await use(new Playground(page, server.origin));
+  },
+  annotator: async ({ page }, use) => {
+    const errors: Error[] = [];
+    page.on("pageerror", (error) => errors.push(error));
+    await use(new Annotator(page));
+    expect(errors).toEqual([]);
   },
 });
 

@@ -84,17 +84,7 @@ for (const colorScheme of ["light", "dark"] as const) {
     test("touch marks words, nothing overflows and axe finds nothing", async ({ playground, page }) => {
       await playground.open("", REVIEW);
       await playground.word(16).tap();
-      const touch = await page.context().newCDPSession(page);
-      for (const [type, word] of [
-        ["touchStart", 0],
-        ["touchMove", 1],
-        ["touchMove", 2],
-        ["touchEnd", 2],
-      ] as const) {
-        const box = await playground.word(word).boundingBox();
-        const touchPoints = box && type !== "touchEnd" ? [{ x: box.x + 5, y: box.y + box.height / 2 }] : [];
-        await touch.send("Input.dispatchTouchEvent", { type, touchPoints });
-      }
+      await playground.swipe(0, 1, 2);
       await expect.poll(() => playground.marked()).toEqual([0, 1, 2, 16]);
       await playground.expectWeights([0, 2], [16, 16]);
       expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);

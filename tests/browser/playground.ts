@@ -1,12 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { expect, type Locator, type Page, type Worker } from "@playwright/test";
-
-export const R2A = process.env.R2A ?? "../target/release/r2a";
+import { R2A, type Span } from "./server";
+import { Words } from "./words";
 
 export const REVIEW =
   "👍🏽 Crisp calamari, unforgettable tiramisù.\nBut the waiter didn't care and the waiter was rude.";
-
-type Span = [number, number];
 
 /** What the command line makes of one row. */
 function attend(text: string, rationales: Span[]): { tokens: Span[]; attention: number[] } {
@@ -17,19 +15,16 @@ function attend(text: string, rationales: Span[]): { tokens: Span[]; attention: 
   );
 }
 
-export class Playground {
-  readonly words: Locator;
+export class Playground extends Words {
   readonly backend: Locator;
-  readonly highlighter: Locator;
   readonly text: Locator;
 
   constructor(
-    readonly page: Page,
+    page: Page,
     readonly origin: string,
   ) {
-    this.words = page.locator("[data-token]");
+    super(page);
     this.backend = page.locator("[data-backend]");
-    this.highlighter = page.locator(".highlighter");
     this.text = page.getByLabel("Text", { exact: true });
   }
 
@@ -37,33 +32,6 @@ export class Playground {
     await this.page.goto(`${this.origin}/playground${query}`);
     if (text !== undefined) await this.text.fill(text);
     await this.settled();
-  }
-
-  async settled(): Promise<void> {
-    await expect(this.highlighter).toHaveAttribute("aria-busy", "false");
-  }
-
-  word(index: number): Locator {
-    return this.page.locator(`[data-token="${index}"]`);
-  }
-
-  async moveTo(index: number): Promise<void> {
-    const box = await this.word(index).boundingBox();
-    if (!box) throw new Error(`word ${index} is not shown`);
-    await this.page.mouse.move(box.x + box.width / 2, box.y + box.height / 2, { steps: 4 });
-  }
-
-  async drag(from: number, to: number): Promise<void> {
-    await this.moveTo(from);
-    await this.page.mouse.down();
-    await this.moveTo(to);
-    await this.page.mouse.up();
-    await this.settled();
-  }
-
-  marked(): Promise<number[]> {
-    const marked = this.page.locator('[data-token][aria-selected="true"]');
-    return marked.evaluateAll((words) => words.map((word) => Number(word.dataset.token)));
   }
 
   /** Asserts that the weights are those of `r2a attend` with these runs of words highlighted. */
@@ -75,12 +43,7 @@ export class Playground {
       text,
       runs.map(([first, last]) => [tokens[first][0], tokens[last][1]]),
     );
-    const weights = await this.words.evaluateAll((words) => words.map((word) => Number(word.dataset.weight)));
-    expect(weights.length).toBe(attention.length);
-    const error = weights.reduce(
-      (most, weight, index) => Math.max(most, Math.abs(weight - attention[index])),
-      0,
-    );
+    const error = await this.weightError(attention);
     expect(error).toBeLessThan(1e-4);
     return error;
   }

@@ -1,13 +1,17 @@
 //! Tests of the whole `r2a` binary, on small made-up data.
 
+mod access;
 mod annotators;
 mod attend;
 mod compare;
+mod convert;
 mod data;
 mod files;
 mod fit;
 mod gpu;
 mod layouts;
 mod serve;
+mod server;
+mod study;
 mod support;
 mod train;

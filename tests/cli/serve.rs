@@ -1,47 +1,10 @@
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::io::Read;
 
 use flate2::read::GzDecoder;
 
+use crate::server::Server;
 use crate::support::Folder;
 use crate::train::sources;
-
-struct Server {
-    child: Child,
-    address: String,
-}
-
-impl Server {
-    fn start(folder: &Folder, arguments: &str) -> Self {
-        let mut child = folder
-            .command(&format!("serve --addr 127.0.0.1:0 {arguments}"))
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let line =
-            BufReader::new(child.stdout.take().unwrap()).lines().next().expect("the server starts").unwrap();
-        Self { child, address: line.split('/').nth(2).unwrap().into() }
-    }
-
-    /// The head and the body, exactly as they were sent.
-    fn get(&self, path: &str, header: &str) -> (String, Vec<u8>) {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        write!(stream, "GET {path} HTTP/1.0\r\n{header}\r\n\r\n").unwrap();
-        let mut response = Vec::new();
-        stream.read_to_end(&mut response).unwrap();
-        let body =
-            response.split_off(response.windows(4).position(|window| window == b"\r\n\r\n").unwrap() + 4);
-        (String::from_utf8(response).unwrap(), body)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.child.kill().unwrap();
-        self.child.wait().unwrap();
-    }
-}
 
 #[test]
 fn the_given_bundle_is_served_compressed_and_cacheable() {

@@ -39,16 +39,16 @@ impl Folder {
         self.write(name, rows.iter().map(|row| format!("{row}\n")).collect::<String>());
     }
 
-    /// `r2a` with these space-separated arguments, on the CPU unless they say otherwise.
+    /// `r2a` with these space-separated arguments, with its data here, and on the CPU unless they say otherwise.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(R2A);
         command.current_dir(&self.0).args(arguments.split_whitespace());
-        if !arguments.contains("--device")
-            && !arguments.starts_with("serve")
-            && !arguments.starts_with("data")
-        {
-            command.args(["--device", "cpu"]);
-        }
+        match arguments.split(' ').next() {
+            Some("serve" | "project" | "owner-token") => command.args(["--data-dir", "data"]),
+            Some("data" | "convert") => &mut command,
+            _ if arguments.contains("--device") => &mut command,
+            _ => command.args(["--device", "cpu"]),
+        };
         command
     }
 

@@ -1,5 +1,8 @@
 //! The Leptos pages and their parts.
 
+mod annotate;
+mod browser;
+mod client;
 mod engine;
 mod examples;
 mod highlighter;
@@ -7,4 +10,16 @@ mod passage;
 mod playground;
 mod readouts;
 
-pub use playground::Playground;
+use leptos::prelude::*;
+
+use annotate::Annotate;
+use playground::Playground;
+
+/// The page that the address names. Only its last part counts, so that the app works under a sub-path.
+#[component]
+pub fn App() -> impl IntoView {
+    match window().location().pathname().unwrap_or_default().rsplit('/').next() {
+        Some("annotate") => Annotate().into_any(),
+        _ => Playground().into_any(),
+    }
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use r2a_shared::text::{self, MAX_PIECES, Span, TextError, overlapped};
+use r2a_shared::text::{self, MAX_PIECES, PieceCount, Span, TextError, overlapped};
 
 const UNDO_DEPTH: usize = 100;
 
@@ -11,6 +11,8 @@ const UNDO_DEPTH: usize = 100;
 pub struct Passage {
     pub text: String,
     pub words: Vec<ShownWord>,
+    /// How often its pieces are highlighted in its task's other texts.
+    pub counts: Vec<PieceCount>,
 }
 
 #[derive(PartialEq)]
@@ -39,7 +41,7 @@ impl Passage {
         if words.len() > MAX_PIECES {
             return Err(TextError::TooManyPieces);
         }
-        Ok(Self { text: text.into(), words })
+        Ok(Self { text: text.into(), words, counts: Vec::new() })
     }
 
     pub fn marks(&self, highlights: &[Span]) -> Vec<bool> {
@@ -92,6 +94,15 @@ impl Draft {
         self.passage.set(passage.into());
         self.marks.set(marks);
         self.earlier.set(Vec::new());
+    }
+
+    pub fn open_marked(self, passage: Passage, highlights: &[Span]) {
+        let marks = passage.marks(highlights);
+        self.open(passage, marks);
+    }
+
+    pub fn highlights(self) -> Vec<Span> {
+        self.passage.read().highlights(&self.marks.read())
     }
 
     /// Shows marks that are not yet an undo step, as during a drag.

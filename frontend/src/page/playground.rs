@@ -3,18 +3,22 @@ use std::sync::Arc;
 use leptos::ev::keydown;
 use leptos::html::Textarea;
 use leptos::prelude::*;
+use r2a_shared::protocol::BUNDLE_URL;
 
+use super::browser::listen;
 use super::engine::Engine;
 use super::examples::examples;
 use super::highlighter::Highlighter;
 use super::passage::{Draft, Passage};
-use super::readouts::{BackendBadge, Legend, TopWords};
+use super::readouts::{BackendBadge, HighlightTools, Keys, Legend, TopWords};
 
 #[component]
 pub fn Playground() -> impl IntoView {
     let draft = Draft::default();
     let engine = Engine::follow(draft);
-    let weights = Signal::derive(move || engine.answer.read().as_ref().map(|answer| answer.weights.clone()));
+    engine.load(BUNDLE_URL.into());
+    document().set_title("Playground · r2a");
+    let weights = Signal::derive(move || engine.weights());
     let pointed = RwSignal::new(None);
     let text_box = NodeRef::<Textarea>::new();
     // A text past the limits stays in the box, and an empty passage stands in for it.
@@ -42,14 +46,13 @@ pub fn Playground() -> impl IntoView {
             refusal.set(Some((draft.passage.get_untracked(), format!("No attention: {error}."))));
         }
     };
-    let undo_key = window_event_listener(keydown, move |event| {
+    listen(keydown, move |event| {
         let in_text_box = event_target::<web_sys::Element>(&event).id() == "text";
         if event.key() == "z" && (event.ctrl_key() || event.meta_key()) && !in_text_box {
             event.prevent_default();
             draft.undo();
         }
     });
-    on_cleanup(move || undo_key.remove());
     if let Some((passage, marks)) = examples().next().map(|first| first.marked_passage()) {
         draft.open(passage, marks);
     }
@@ -95,13 +98,12 @@ pub fn Playground() -> impl IntoView {
             </div>
             <section class="card stage" aria-label="Highlight and attention">
                 <p class="alert" role="alert">{move || refused().or(engine.error.get()).map(message)}</p>
-                <p class="notice" role="status">{move || engine.notice.get().map(message)}</p>
+                <p class="notice" role="status">{move || engine.remark().map(message)}</p>
                 <Highlighter draft weights busy=engine.busy.into() pointed />
                 <Legend draft weights pointed />
                 <div class="toolbar">
                     <p class="hint">{hint}</p>
-                    <button aria-disabled=move || (!draft.can_undo()).to_string() on:click=move |_| draft.undo()>"Undo"</button>
-                    <button aria-disabled=move || nothing_marked().to_string() on:click=move |_| draft.change(|marks| marks.fill(false))>"Clear"</button>
+                    <HighlightTools draft />
                 </div>
             </section>
             <section class="card editor">
@@ -117,13 +119,7 @@ pub fn Playground() -> impl IntoView {
             </section>
             <section class="card keys">
                 <h2>"With the keyboard"</h2>
-                <dl>
-                    <dt><kbd>"Arrows"</kbd></dt> <dd>"Move"</dd>
-                    <dt><kbd>"Space"</kbd></dt> <dd>"Mark or unmark"</dd>
-                    <dt><kbd>"Shift"</kbd> <kbd>"→"</kbd></dt> <dd>"Extend"</dd>
-                    <dt><kbd>"Delete"</kbd></dt> <dd>"Remove a highlight"</dd>
-                    <dt><kbd>"Ctrl"</kbd> <kbd>"Z"</kbd></dt> <dd>"Undo"</dd>
-                </dl>
+                <Keys />
             </section>
         </main>
         <footer>

@@ -1,4 +1,4 @@
-//! The figures around the highlighter.
+//! The figures and controls around the highlighter.
 
 use std::sync::Arc;
 
@@ -60,6 +60,30 @@ pub fn Legend(
             <span>"Attention: 0%" <span class="key-heat"></span> {scale}</span>
             <span class="pointed">{value}</span>
         </div>
+    }
+}
+
+#[component]
+pub fn HighlightTools(draft: Draft) -> impl IntoView {
+    let nothing_marked = move || !draft.marks.read().contains(&true);
+    view! {
+        <button aria-disabled=move || (!draft.can_undo()).to_string() on:click=move |_| draft.undo()>"Undo"</button>
+        <button aria-disabled=move || nothing_marked().to_string() on:click=move |_| draft.change(|marks| marks.fill(false))>"Clear"</button>
+    }
+}
+
+/// The highlighter's keys, and any that the page adds.
+#[component]
+pub fn Keys(#[prop(optional)] children: Option<Children>) -> impl IntoView {
+    view! {
+        <dl>
+            <dt><kbd>"Arrows"</kbd></dt> <dd>"Move"</dd>
+            <dt><kbd>"Space"</kbd></dt> <dd>"Mark or unmark"</dd>
+            <dt><kbd>"Shift"</kbd> <kbd>"→"</kbd></dt> <dd>"Extend"</dd>
+            <dt><kbd>"Delete"</kbd></dt> <dd>"Remove a highlight"</dd>
+            <dt><kbd>"Ctrl"</kbd> <kbd>"Z"</kbd></dt> <dd>"Undo"</dd>
+            {children.map(|children| children())}
+        </dl>
     }
 }
 

@@ -3,10 +3,14 @@
 mod attend;
 mod bench;
 mod compare;
+mod convert;
 mod data;
 mod fit;
+mod output;
 mod predict;
+mod project;
 mod serve;
+mod storage;
 mod terminal;
 mod train;
 
@@ -25,6 +29,12 @@ use crate::device::{Compute, DeviceChoice};
 enum Command {
     /// Serve the web app
     Serve(serve::Serve),
+    /// Run an annotation study
+    Project(Box<project::Project>),
+    /// Print a new owner's token, and revoke the old one
+    OwnerToken(storage::Storage),
+    /// Turn a file of rows from one format into another
+    Convert(convert::Convert),
     /// Train R2A on source tasks, and write a bundle
     Train(train::Train),
     /// Turn each row's highlights into attention
@@ -63,6 +73,9 @@ impl Computing {
 pub fn run() -> ExitCode {
     let result = match Command::parse() {
         Command::Serve(command) => command.run(),
+        Command::Project(command) => command.run(),
+        Command::OwnerToken(storage) => storage.print_new_owner_token(),
+        Command::Convert(command) => command.run(),
         Command::Train(command) => command.run(),
         Command::Attend(command) => command.run(),
         Command::Fit(command) => command.run(),

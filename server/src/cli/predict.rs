@@ -7,7 +7,7 @@ use r2a_shared::text::Span;
 use serde::Serialize;
 
 use super::{Computing, print_line};
-use crate::data::{Classes, Label, Needs, Row, stream_rows};
+use crate::data::{Classes, Label, Needs, Row, fold, stream_rows};
 use crate::files;
 use crate::learn::document::class_of;
 use crate::learn::sampling::inference_batches;
@@ -80,20 +80,15 @@ impl Predict {
 
 fn find_annotator<'a>(fitted: &'a Fitted, name: &str) -> Result<&'a Profile> {
     let known = &fitted.info.annotators;
-    known.iter().find(|annotator| annotator.name.to_lowercase() == name.trim().to_lowercase()).with_context(
-        || match &known[..] {
-            [] => {
-                format!(
-                    "--annotator needs an annotator-crf classifier, and this one is {}",
-                    fitted.info.method
-                )
-            }
-            _ => format!(
-                "the classifier knows no annotator \"{name}\"; it knows {:?}",
-                known.iter().map(|annotator| &annotator.name).collect::<Vec<_>>()
-            ),
-        },
-    )
+    known.iter().find(|annotator| fold(&annotator.name) == fold(name)).with_context(|| match &known[..] {
+        [] => {
+            format!("--annotator needs an annotator-crf classifier, and this one is {}", fitted.info.method)
+        }
+        _ => format!(
+            "the classifier knows no annotator \"{name}\"; it knows {:?}",
+            known.iter().map(|annotator| &annotator.name).collect::<Vec<_>>()
+        ),
+    })
 }
 
 impl<'a> Line<'a> {

@@ -103,7 +103,7 @@ fn highlights(bits: &[(Span, f32)]) -> Vec<Span> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::rows::parse_file;
+    use crate::data::reading::parse_file;
 
     fn parse(name: &str, lines: &str) -> Result<Vec<Row>> {
         parse_file(name, format!("task\tlabel\ttext\trationale\r\n{lines}").as_bytes(), Needs::Labels)

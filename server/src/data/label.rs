@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 /// A class or a rating, kept in the JSON type that it came in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,8 +31,15 @@ impl Label {
 
     /// The same for every way of writing one class: `1` and `1.0`, `Good` and `good`.
     fn key(&self) -> String {
-        self.to_string().to_lowercase()
+        let key = fold(&self.to_string());
+        // A table has no types, so there 1.0 is a string.
+        key.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(&key).into()
     }
+}
+
+/// The same for spellings of a name that differ in letter case, surrounding space or Unicode form.
+pub fn fold(name: &str) -> String {
+    name.trim().to_lowercase().nfc().collect()
 }
 
 impl fmt::Display for Label {
@@ -80,7 +88,7 @@ mod tests {
 
     #[test]
     fn spellings_of_one_class_are_one_class() {
-        let labels: Vec<Label> = serde_json::from_str(r#"["Good", 1.0, "good", 1, "1", true]"#).unwrap();
+        let labels: Vec<Label> = serde_json::from_str(r#"["Good", 1.0, "good", 1, "1.0", true]"#).unwrap();
         let classes = Classes::of(&labels);
         assert_eq!(classes.names(), ["1", "Good", "true"]);
         let indices: Vec<_> = labels.iter().flat_map(|label| classes.index(label)).collect();

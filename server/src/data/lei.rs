@@ -35,7 +35,7 @@ impl File {
 #[cfg(test)]
 mod tests {
     use crate::data::Needs;
-    use crate::data::rows::parse_file;
+    use crate::data::reading::parse_file;
 
     #[test]
     fn the_name_says_which_rating_is_the_label() {
@@ -43,8 +43,8 @@ mod tests {
             let rows = parse_file(name, b"0.9 0.4 0.7\tpours hazy .\n", Needs::Labels);
             rows.map(|rows| rows[0].label.as_ref().map(ToString::to_string))
         };
-        assert_eq!(label("reviews.aspect1.train.txt.gz").unwrap(), Some("0.4".into()));
-        assert_eq!(label("reviews.260k.train.txt.gz").unwrap(), None);
+        assert_eq!(label("reviews.aspect1.train.txt").unwrap(), Some("0.4".into()));
+        assert_eq!(label("reviews.260k.train.txt").unwrap(), None);
         assert!(label("reviews.aspect3.heldout.txt").is_err());
     }
 

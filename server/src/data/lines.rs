@@ -2,60 +2,95 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 
 /// Room for the longest text allowed with every character escaped.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
+pub const NOT_UTF8: &str = "the line is not UTF-8; save the file as UTF-8, or name it .gz if it is gzipped";
 
-/// A file and a line in it.
+/// A file, and a line, row or entry in it.
 #[derive(Clone, Debug)]
 pub struct Place {
     pub file: Arc<Path>,
-    pub line: usize,
+    pub unit: &'static str,
+    pub number: usize,
+}
+
+impl Place {
+    pub fn line(file: Arc<Path>, number: usize) -> Self {
+        Self { file, unit: "line", number }
+    }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, line {}", self.file.display(), self.line)
+        write!(f, "{}, {} {}", self.file.display(), self.unit, self.number)
     }
 }
 
-/// The lines that are not blank, without their endings. A name ending in `.gz` is decompressed.
-pub fn open(path: &Path) -> Result<impl Iterator<Item = Result<(Place, String)>> + use<>> {
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let gzipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-    let input: Box<dyn Read> = if gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    Ok(read(BufReader::new(input), path.into()))
+pub fn is_gzipped(name: &Path) -> bool {
+    name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
+/// The contents without a byte-order mark, decompressed if `name` ends in `.gz`.
+pub fn contents<R: Read + 'static>(file: R, name: &Path) -> Result<impl BufRead + use<R>> {
+    let mut input: Box<dyn Read> =
+        if is_gzipped(name) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+    let mut start = Vec::new();
+    // Enough that the first look at the buffer sees what kind of file it is.
+    input.by_ref().take(1 << 12).read_to_end(&mut start).with_context(|| cannot_read(name))?;
+    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).to_vec();
+    Ok(BufReader::new(Cursor::new(start).chain(input)))
+}
+
+pub fn open_file(path: &Path) -> Result<File> {
+    File::open(path).with_context(|| cannot_read(path))
+}
+
+pub fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
+}
+
+pub fn open(path: &Path) -> Result<impl Iterator<Item = Result<(Place, String)>> + use<>> {
+    Ok(read(contents(open_file(path)?, path)?, path.into()))
+}
+
+/// The lines that are not blank, without their endings.
 pub fn read(mut input: impl BufRead, file: Arc<Path>) -> impl Iterator<Item = Result<(Place, String)>> {
-    let mut place = Place { file, line: 0 };
-    let mut bytes = Vec::new();
-    let mut next = move |place: &mut Place| loop {
-        place.line += 1;
-        bytes.clear();
-        if input.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? == 0 {
-            return Ok(None);
-        }
-        ensure!(bytes.len() <= MAX_LINE_BYTES, "the line is longer than the limit of 16 MiB");
-        let line = str::from_utf8(&bytes).map_err(|_| {
-            anyhow!("the line is not UTF-8; save the file as UTF-8, or name it .gz if it is gzipped")
-        })?;
+    let mut place = Place::line(file, 0);
+    let raw = until_fault(move || {
+        place.number += 1;
+        let mut bytes = Vec::new();
+        let read = input.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes);
+        let length = read.with_context(|| place.clone())?;
+        ensure!(length <= MAX_LINE_BYTES, "{place}: the line is longer than the limit of 16 MiB");
+        Ok((length > 0).then(|| (place.clone(), bytes)))
+    });
+    let decode = |(place, bytes): (Place, Vec<u8>)| {
+        let line = str::from_utf8(&bytes).ok().with_context(|| format!("{place}: {NOT_UTF8}"))?;
         let line = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
         ensure!(
             !line.contains('\r'),
-            "a carriage return alone ends a line; save the file with LF or CRLF endings"
+            "{place}: a carriage return alone ends a line; save the file with LF or CRLF endings"
         );
-        if !line.trim().is_empty() {
-            return Ok(Some((place.clone(), line.to_owned())));
-        }
+        Ok((!line.trim().is_empty()).then(|| (place, line.to_owned())))
     };
-    std::iter::from_fn(move || next(&mut place).with_context(|| place.clone()).transpose())
+    raw.filter_map(move |line| line.and_then(decode).transpose())
+}
+
+/// What `next` gives, up to its end or its first fault.
+pub fn until_fault<T>(mut next: impl FnMut() -> Result<Option<T>>) -> impl Iterator<Item = Result<T>> {
+    let mut going = true;
+    std::iter::from_fn(move || {
+        let item = going.then(&mut next)?.transpose();
+        going = matches!(item, Some(Ok(_)));
+        item
+    })
 }
 
 /// The file's name in lower case, without any `.gz`.

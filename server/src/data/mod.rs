@@ -1,19 +1,35 @@
-//! Data files: our JSON Lines, the papers' layouts, the restaurant corpus and pretrained word vectors.
+//! Data files: rows in and out in every format, the restaurant corpus and pretrained word vectors.
 
 mod bao;
 mod download;
-mod jsonl;
+mod fields;
+mod format;
+mod json;
 mod label;
 mod lei;
 mod lines;
+mod offsets;
+mod own;
+mod reading;
+mod remarks;
 pub mod restaurants;
+#[cfg(test)]
+mod round_trip;
 mod rows;
+mod table;
 mod task;
+mod tools;
 pub mod vectors;
 pub mod word_vectors;
+mod writing;
 mod zaidan;
 
-pub use label::{Classes, Label};
-pub use lines::Place;
-pub use rows::{Needs, Row, read_rows, shared_rows, stream_rows};
+pub use format::Format;
+pub use label::{Classes, Label, fold};
+pub use lines::{Place, is_gzipped};
+pub use offsets::Unit;
+pub use reading::{Reading, Rows, read_rows, stream_rows};
+pub use remarks::{BadRows, Warnings};
+pub use rows::{Details, Needs, Row, shared_rows};
 pub use task::{Split, TaskFiles};
+pub use writing::{Writer, Writing};

@@ -1,21 +1,20 @@
-//! A row of data, and reading rows in whichever layout a file's name stands for.
+//! A row of data, whichever format it came in.
 
 use std::collections::HashSet;
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use r2a_shared::text::{self, Span, Tokenizer, Tokens};
+use anyhow::{Context, Result};
+use r2a_shared::text::{Span, Tokenizer, Tokens};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Label, Place, bao, jsonl, lei, lines, zaidan};
+use super::{Label, Place};
 
 /// It serialises as what learning reads of it, for fingerprints.
 #[derive(Clone, Debug, Serialize)]
 pub struct Row {
     #[serde(skip)]
     pub place: Place,
-    /// As given, or else the row's number, from 1.
+    /// As given. [`stream_rows`](super::stream_rows) numbers those that have none.
     #[serde(skip)]
     pub id: Value,
     pub text: String,
@@ -25,6 +24,24 @@ pub struct Row {
     pub annotator: Option<String>,
     /// Where the file gives it: a weight for each of the file's own tokens, in order.
     pub oracle_attention: Option<Vec<(Span, f32)>>,
+    #[serde(skip)]
+    pub details: Details,
+}
+
+/// What a study knows of a row, and learning does not read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Details {
+    pub seconds: Option<f64>,
+    /// Seconds since 1970, UTC.
+    pub submitted: Option<u64>,
+    pub attention: Option<String>,
+    pub model: Option<String>,
+    /// Whether it came after its lease had run out and its place had gone to someone else.
+    pub late: Option<bool>,
+    pub gold_label: Option<String>,
+    pub skip_reason: Option<String>,
+    /// Feedback for a practice item.
+    pub explanation: Option<String>,
 }
 
 /// How much of a row a command uses. The rest is not checked, and comes back as `None`.
@@ -45,6 +62,17 @@ impl Row {
             rationales: None,
             annotator: None,
             oracle_attention: None,
+            details: Details::default(),
+        }
+    }
+
+    /// The id as text, in which 7 and "7" are one.
+    pub fn id_text(&self) -> Option<String> {
+        match &self.id {
+            Value::Null => None,
+            Value::String(id) => Some(id.trim().to_owned()).filter(|id| !id.is_empty()),
+            Value::Number(number) => Some(Label::Number(number.clone()).to_string()),
+            other => Some(other.to_string()),
         }
     }
 
@@ -64,50 +92,6 @@ impl Row {
     }
 }
 
-/// Every row, with its label and highlights.
-pub fn read_rows(path: &Path) -> Result<Vec<Row>> {
-    stream_rows(path, Needs::Labels)?.collect()
-}
-
-/// The rows one at a time, of which there must be some.
-pub fn stream_rows(path: &Path, needs: Needs) -> Result<Box<dyn Iterator<Item = Result<Row>>>> {
-    if path.is_dir() {
-        ensure!(zaidan::is_corpus(path), "{} is a folder, and a file is needed here", path.display());
-        return Ok(Box::new(zaidan::read(path, 0..=9)?.into_iter().map(Ok)));
-    }
-    Ok(Box::new(parse_lines(path, lines::open(path)?, needs)?))
-}
-
-fn parse_lines<I: Iterator<Item = Result<(Place, String)>>>(
-    path: &Path,
-    lines: I,
-    needs: Needs,
-) -> Result<impl Iterator<Item = Result<Row>> + use<I>> {
-    let (bao, lei) = (bao::File::named(path), lei::File::named(path));
-    let hint = bao.as_ref().map(bao::File::hint).unwrap_or_default();
-    let mut count = 0;
-    let mut parse = move |place: &Place, line: &str| -> Result<_> {
-        let row = match (&bao, &lei) {
-            (Some(file), _) => file.parse(line, place, needs, count > 0)?,
-            (_, Some(file)) => Some(file.parse(line, place)?),
-            _ => Some(jsonl::parse(line, place, needs)?),
-        };
-        let Some(mut row) = row else { return Ok(None) };
-        text::validate(&row.text, row.rationales.as_deref().unwrap_or_default())?;
-        count += 1;
-        if row.id.is_null() {
-            row.id = count.to_string().into();
-        }
-        Ok(Some(row))
-    };
-    let rows = lines.filter_map(move |line| {
-        line.and_then(|(place, line)| parse(&place, &line).context(place)).transpose()
-    });
-    let mut rows = rows.peekable();
-    ensure!(rows.peek().is_some(), "{} has no rows{hint}", path.display());
-    Ok(rows)
-}
-
 /// A warning, if any of the `scored` rows has the text of one that is `trained` on.
 pub fn shared_rows(trained: &[Row], scored: &[Row]) -> Option<String> {
     let texts: HashSet<_> = trained.iter().map(Row::text_key).collect();
@@ -121,16 +105,10 @@ pub fn shared_rows(trained: &[Row], scored: &[Row]) -> Option<String> {
     ))
 }
 
-/// The rows of a file of this name and contents.
-#[cfg(test)]
-pub fn parse_file(name: &str, bytes: &[u8], needs: Needs) -> Result<Vec<Row>> {
-    let path = Path::new(name);
-    parse_lines(path, lines::read(bytes, path.into()), needs)?.collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::reading::parse_file;
 
     #[test]
     fn copies_are_found_whatever_their_case_and_spacing() {

@@ -48,7 +48,7 @@ pub fn read(folder: &Path, folds: RangeInclusive<usize>) -> Result<Vec<Row>> {
 fn review(file: PathBuf, label: &str, tagged: bool) -> Result<Row> {
     let lines = lines::open(&file)?.map(|line| Ok(line?.1)).collect::<Result<Vec<_>>>()?;
     let id = file.file_stem().unwrap_or_default().to_string_lossy().into();
-    let place = Place { file: file.into(), line: 1 };
+    let place = Place::line(file.into(), 1);
     let (text, spans) = strip_tags(&lines.join(" ")).with_context(|| place.clone())?;
     text::validate(&text, &spans).with_context(|| place.clone())?;
     let rationales = (tagged || !spans.is_empty()).then_some(spans);

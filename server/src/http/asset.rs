@@ -4,8 +4,8 @@ use std::io::Read;
 use anyhow::Result;
 use axum::body::Bytes;
 use axum::http::header::{
-    ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH, VARY,
-    X_CONTENT_TYPE_OPTIONS,
+    ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH, REFERRER_POLICY,
+    VARY, X_CONTENT_TYPE_OPTIONS,
 };
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -34,6 +34,11 @@ impl Asset {
         })
     }
 
+    /// The start of its SHA-256.
+    pub fn id(&self) -> &str {
+        &self.hash[1..17]
+    }
+
     pub async fn respond(&self, request: &HeaderMap) -> Response {
         // Weak, because the plain and the compressed form share it.
         let tag = [(ETAG, format!("W/{}", self.hash))];
@@ -42,6 +47,8 @@ impl Asset {
             [
                 (CACHE_CONTROL, "public, no-cache"),
                 (VARY, "accept-encoding"),
+                // A page's address may hold an invite.
+                (REFERRER_POLICY, "no-referrer"),
                 (X_CONTENT_TYPE_OPTIONS, "nosniff"),
             ],
         );

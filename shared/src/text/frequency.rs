@@ -1,5 +1,11 @@
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
+
+/// A piece's id, how often it is marked and how often it occurs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PieceCount(pub u32, pub u32, pub u32);
+
 /// How often each piece occurs in a task's annotated texts, and how often it is marked there.
 #[derive(Clone, Debug)]
 pub struct MarkCounts {
@@ -19,6 +25,30 @@ impl MarkCounts {
             *marked += u64::from(mark);
             *seen += 1;
         }
+    }
+
+    pub fn add_counts(&mut self, counts: &[PieceCount]) {
+        for &PieceCount(id, marked, seen) in counts {
+            let totals = self.marked_and_seen.entry(id).or_default();
+            *totals = (totals.0 + u64::from(marked), totals.1 + u64::from(seen));
+        }
+    }
+
+    /// Takes back what [`Self::add_counts`] added.
+    pub fn remove_counts(&mut self, counts: &[PieceCount]) {
+        for &PieceCount(id, marked, seen) in counts {
+            let totals = self.marked_and_seen.entry(id).or_default();
+            *totals = (totals.0 - u64::from(marked), totals.1 - u64::from(seen));
+        }
+    }
+
+    /// The counts of those of `ids` that have been seen, each once, in order of id.
+    pub fn counts(&self, ids: &[u32]) -> Vec<PieceCount> {
+        let count = |id: &u32| PieceCount(*id, self.get(id).0 as u32, self.get(id).1 as u32);
+        let mut counts: Vec<_> = ids.iter().map(count).filter(|count| count.2 > 0).collect();
+        counts.sort_unstable();
+        counts.dedup();
+        counts
     }
 
     /// The share of each piece's occurrences that are marked, or zero for one never seen.

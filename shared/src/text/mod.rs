@@ -1,14 +1,12 @@
 //! Texts as people see them (words) and as the model does (pieces), tied by code-point offsets.
 
-#[cfg(feature = "model")]
 mod frequency;
 mod span;
 #[cfg(feature = "model")]
 mod tokenizer;
 mod words;
 
-#[cfg(feature = "model")]
-pub use frequency::MarkCounts;
+pub use frequency::{MarkCounts, PieceCount};
 pub use span::{CodePoint, Span, overlapped};
 #[cfg(feature = "model")]
 pub use tokenizer::{Tokenizer, Tokens, VocabularyError};

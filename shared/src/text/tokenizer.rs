@@ -28,6 +28,8 @@ pub struct Tokens {
 }
 
 impl Tokenizer {
+    const SAMPLE_WORDS: usize = 500;
+
     /// Reads the contents of a BERT `vocab.txt`.
     pub fn new(vocabulary: &str) -> Result<Self, VocabularyError> {
         let model = WordPiece::read_bytes(vocabulary.as_bytes())
@@ -75,6 +77,21 @@ impl Tokenizer {
             tokens.pieces_of_word.push(first..tokens.ids.len());
         }
         Ok(tokens)
+    }
+
+    /// Whether the vocabulary has few of the text's words whole, as with another language.
+    /// A lone character of another script does not count: an English vocabulary lists many.
+    pub fn is_unfamiliar(&self, text: &str) -> bool {
+        let lettered = words(text).filter(|word| word.text.chars().any(char::is_alphabetic));
+        let (mut known, mut all) = (0, 0);
+        for word in lettered.take(Self::SAMPLE_WORDS) {
+            let spelling = Self::spelling(word.text.split(['\'', '’']).next().unwrap_or_default());
+            let is_word = spelling.is_ascii() || spelling.chars().count() > 1;
+            known += usize::from(is_word && self.model.token_to_id(&spelling).is_some());
+            all += 1;
+        }
+        // Two rare English words are no evidence.
+        (all > 2 || !text.is_ascii()) && 2 * known < all
     }
 
     fn split(&self, word: Word) -> tokenizers::Result<Vec<(u32, Span)>> {
@@ -146,6 +163,20 @@ mod tests {
         let tokens = tokenize("don't soguk");
         assert_eq!(tokens.marks(&[Span::new(9, 10)]), [false, false, false, false, true]);
         assert_eq!(tokens.sum_by_word(&[1.0, 2.0, 4.0, 8.0, 16.0]), [7.0, 24.0]);
+    }
+
+    #[test]
+    fn another_language_is_unfamiliar_even_if_its_characters_are_listed() {
+        let tokenizer = Tokenizer::new("[UNK]\nso\ndon\ncafe\n清\n潔").unwrap();
+        for (text, unfamiliar) in [
+            ("清潔", true),
+            ("חדר נקי 10/10", true),
+            ("Don't, so zymurgic Café!", false),
+            ("zymurgic", false),
+            ("👍🏽", false),
+        ] {
+            assert_eq!(tokenizer.is_unfamiliar(text), unfamiliar, "{text}");
+        }
     }
 
     #[test]

@@ -2,23 +2,23 @@
 
 use js_sys::{ArrayBuffer, Function, Promise, Reflect};
 use leptos::prelude::window;
-use r2a_shared::protocol::BUNDLE_URL;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Response, UrlSearchParams};
+use web_sys::Response;
 
 use super::Backend;
+use crate::page::browser::parameter;
 
 /// The backend that `?backend=` asks for.
 pub fn forced_backend() -> Option<Backend> {
-    let name = UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?.get("backend")?;
+    let name = parameter("backend")?;
     [Backend::Cpu, Backend::WebGpu].into_iter().find(|backend| backend.name().eq_ignore_ascii_case(&name))
 }
 
-pub async fn fetch_bundle() -> Result<ArrayBuffer, String> {
+pub async fn fetch_bundle(url: &str) -> Result<ArrayBuffer, String> {
     let failed = |_| "it did not download".to_owned();
     let response: Response =
-        JsFuture::from(window().fetch_with_str(BUNDLE_URL)).await.map_err(failed)?.unchecked_into();
+        JsFuture::from(window().fetch_with_str(url)).await.map_err(failed)?.unchecked_into();
     if !response.ok() {
         return Err(format!("the server answered {}", response.status()));
     }

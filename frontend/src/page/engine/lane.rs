@@ -57,8 +57,10 @@ impl Lane {
     /// Sends the question, unless the worker is busy or has already had it.
     pub fn offer(&mut self, question: &Question) {
         if self.idle && self.asked != question.version {
-            let text = (self.asked.text != question.version.text).then(|| question.passage.text.clone());
-            let request = Request { text, highlights: question.highlights.clone() };
+            let new = (self.asked.text != question.version.text).then_some(&question.passage);
+            let (text, counts) = new.map(|passage| (passage.text.clone(), passage.counts.clone())).unzip();
+            let request =
+                Request { text, counts: counts.unwrap_or_default(), highlights: question.highlights.clone() };
             self.worker.post_message(&serde_json::to_string(&request).unwrap_throw().into()).unwrap_throw();
             (self.idle, self.asked) = (false, question.version);
         }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use js_sys::ArrayBuffer;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use r2a_shared::protocol::{ModelSummary, Reply};
+use r2a_shared::protocol::{MODELS_URL, ModelSummary, Reply};
 use r2a_shared::text::Span;
 
 use super::passage::{Draft, Passage};
@@ -42,6 +42,7 @@ pub struct Answer {
     pub weights: Arc<[f32]>,
     pub backend: Backend,
     pub milliseconds: f64,
+    unfamiliar: bool,
     version: Version,
 }
 
@@ -76,6 +77,8 @@ pub struct Engine {
 #[derive(Default)]
 struct State {
     forced: Option<Backend>,
+    /// Where the bundle is from. Until there is one, no worker starts.
+    url: Option<String>,
     bundle: Option<ArrayBuffer>,
     question: Question,
     cpu: Option<Lane>,
@@ -94,28 +97,60 @@ impl Engine {
             software_adapter: RwSignal::default(),
             notice: RwSignal::default(),
             error: RwSignal::default(),
-            state: StoredValue::new_local(State { forced: browser::forced_backend(), ..State::default() }),
+            state: StoredValue::new_local(State::default()),
         };
-        spawn_local(async move {
-            let bundle = browser::fetch_bundle().await;
-            engine.update(|state| match bundle {
-                Ok(bundle) => state.bundle = Some(bundle),
-                Err(cause) => engine.fail(state, Backend::Cpu, &cause),
-            });
-        });
         Effect::new(move || {
-            let passage = draft.passage.get();
-            let highlights = passage.highlights(&draft.marks.read());
-            engine.update(|state| engine.ask(state, passage, highlights));
+            engine.update(|state| engine.ask(state, draft.passage.get(), draft.highlights()))
         });
         engine
+    }
+
+    /// Runs the bundle at `url` from now on. Asking for the same one again retries it if it has failed.
+    pub fn load(self, url: String) {
+        if self.state.with_value(|state| state.url.as_ref() == Some(&url) && !state.broken) {
+            return;
+        }
+        self.answer.set(None);
+        self.model.set(None);
+        self.error.set(None);
+        self.update(|state| {
+            let (question, forced) = (std::mem::take(&mut state.question), browser::forced_backend());
+            *state = State { url: Some(url.clone()), question, forced, ..State::default() };
+        });
+        // Not tied to the caller, which may be gone before the download ends.
+        wasm_bindgen_futures::spawn_local(async move {
+            let bundle = browser::fetch_bundle(&url).await;
+            self.update(|state| match bundle {
+                _ if state.url.as_ref() != Some(&url) => {}
+                Ok(bundle) => state.bundle = Some(bundle),
+                Err(cause) => self.fail(state, Backend::Cpu, &cause),
+            });
+        });
+    }
+
+    /// Runs a project's bundle, if it has one.
+    pub fn use_model(self, id: Option<&str>) {
+        if let Some(id) = id {
+            self.load(format!("{MODELS_URL}/{id}"));
+        }
+    }
+
+    pub fn weights(self) -> Option<Arc<[f32]>> {
+        self.answer.read().as_ref().map(|answer| answer.weights.clone())
+    }
+
+    /// What a reader should know about the weights on show.
+    pub fn remark(self) -> Option<String> {
+        let unfamiliar = self.answer.read().as_ref().is_some_and(|answer| answer.unfamiliar);
+        let language = "The model knows few of these words, and may not know this language. Its attention means little here.";
+        self.notice.get().or(unfamiliar.then(|| language.into()))
     }
 
     /// Applies a change, then gives each worker whatever it should now be doing.
     fn update(self, change: impl FnOnce(&mut State)) {
         let state = &mut *self.state.write_value();
         change(state);
-        if state.broken {
+        if state.broken || state.url.is_none() {
             return self.busy.set(false);
         }
         let text = state.question.version.text;
@@ -199,12 +234,18 @@ impl Engine {
                     Backend::WebGpu => self.notice.set(Some(format!("Running on the CPU: {reason}."))),
                 }
             }
-            Reply::Attention { weights, milliseconds } => {
+            Reply::Attention { weights, milliseconds, unfamiliar } => {
                 let warming_up = lane.time_on(text).is_none();
                 lane.answered = Some((text, milliseconds));
                 let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
                 if shown < Some(version) {
-                    self.answer.set(Some(Answer { weights: weights.into(), backend, milliseconds, version }));
+                    self.answer.set(Some(Answer {
+                        weights: weights.into(),
+                        backend,
+                        milliseconds,
+                        unfamiliar,
+                        version,
+                    }));
                 }
                 if backend == Backend::WebGpu && !warming_up && state.gpu_is_too_slow(milliseconds) {
                     self.fail(state, backend, "it was slower here");

@@ -4,7 +4,7 @@ mod words;
 
 use std::sync::Arc;
 
-use leptos::ev::{KeyboardEvent, PointerEvent};
+use leptos::ev::{KeyboardEvent, MouseEvent, PointerEvent};
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
@@ -36,11 +36,16 @@ pub fn Highlighter(
     busy: Signal<bool>,
     /// Set to the word under the pointer or the keyboard's cursor.
     pointed: RwSignal<Option<usize>>,
+    /// Whether the words can only be looked at.
+    #[prop(optional, into)]
+    locked: Signal<bool>,
+    #[prop(optional)] described_by: Option<&'static str>,
 ) -> impl IntoView {
     let container = NodeRef::<Div>::new();
     let elements = StoredValue::new_local(WordElements::default());
     let filled = Trigger::new();
     let drag = StoredValue::new(None::<Drag>);
+    let pressed = StoredValue::new(false);
     let cursor = RwSignal::new(0);
     let cursor_id = move || format!("word-{}", cursor.get());
     let paint = move |paint: &dyn Fn(&mut WordElements) -> Result<(), JsValue>| {
@@ -86,7 +91,8 @@ pub fn Highlighter(
         }
     };
     let press = move |event: PointerEvent| {
-        if event.button() == 0 && event.is_primary() {
+        pressed.set_value(true);
+        if event.button() == 0 && event.is_primary() && !locked.get_untracked() {
             drag.set_value(Some(Drag {
                 before: draft.marks.get_untracked(),
                 anchor: None,
@@ -112,24 +118,45 @@ pub fn Highlighter(
             draft.preview(drag.before);
         }
     };
+    let change = move |change: &dyn Fn(&mut [bool])| {
+        if !locked.get_untracked() {
+            draft.change(change);
+        }
+    };
+    // A screen reader or voice control clicks a word with no pointer before it.
+    let click = move |event: MouseEvent| {
+        let word = WordElements::index_of(&event_target(&event));
+        if let Some(word) = word.filter(|_| !pressed.get_value()) {
+            change(&|marks| marks[word] = !marks[word]);
+            cursor.set(word);
+        }
+        pressed.set_value(false);
+    };
     let key = move |event: KeyboardEvent| {
         let Some(last) = draft.marks.read_untracked().len().checked_sub(1) else { return };
         let from = cursor.get_untracked();
         let go = |to: usize| {
             if event.shift_key() {
-                draft.change(|marks| marks[from.min(to)..=from.max(to)].fill(true));
+                change(&|marks| marks[from.min(to)..=from.max(to)].fill(true));
             }
             cursor.set(to);
         };
         match (event.key().as_str(), event.ctrl_key() || event.meta_key() || event.alt_key()) {
             ("ArrowDown", false) => go(elements.read_value().on_another_line(from, from + 1..=last)),
             ("ArrowUp", false) => go(elements.read_value().on_another_line(from, (0..from).rev())),
-            ("ArrowRight", false) => go((from + 1).min(last)),
-            ("ArrowLeft", false) => go(from.saturating_sub(1)),
+            (arrow @ ("ArrowRight" | "ArrowLeft"), false) => {
+                let right_to_left =
+                    container.get_untracked().is_some_and(|text| text.matches(":dir(rtl)") == Ok(true));
+                go(if (arrow == "ArrowLeft") == right_to_left {
+                    (from + 1).min(last)
+                } else {
+                    from.saturating_sub(1)
+                });
+            }
             ("Home", false) => go(0),
             ("End", false) => go(last),
-            (" " | "Enter", false) => draft.change(|marks| marks[from] = !marks[from]),
-            ("Backspace" | "Delete", false) => draft.change(|marks| remove_run(marks, from)),
+            (" " | "Enter", false) => change(&|marks| marks[from] = !marks[from]),
+            ("Backspace" | "Delete", false) => change(&|marks| remove_run(marks, from)),
             _ => return,
         }
         pointed.set(Some(cursor.get_untracked()));
@@ -145,7 +172,9 @@ pub fn Highlighter(
             tabindex="0"
             role="listbox"
             aria-label="Words to highlight"
+            aria-describedby=described_by
             aria-multiselectable="true"
+            aria-readonly=move || locked.get().then_some("true")
             aria-orientation="horizontal"
             aria-activedescendant=move || (!draft.passage.read().words.is_empty()).then(cursor_id)
             aria-busy=move || busy.get().to_string()
@@ -153,6 +182,7 @@ pub fn Highlighter(
             on:pointermove=follow
             on:pointerup=release
             on:pointercancel=cancel
+            on:click=click
             on:keydown=key
         ></div>
     }

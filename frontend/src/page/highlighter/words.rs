@@ -54,7 +54,11 @@ impl WordElements {
 
     /// The word at a point of the window.
     pub fn at(x: i32, y: i32) -> Option<usize> {
-        document().element_from_point(x as f32, y as f32)?.get_attribute("data-token")?.parse().ok()
+        Self::index_of(&document().element_from_point(x as f32, y as f32)?)
+    }
+
+    pub fn index_of(element: &Element) -> Option<usize> {
+        element.get_attribute("data-token")?.parse().ok()
     }
 
     /// Among `candidates`, which lead away from `from`, the nearest word on the first other line.

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use r2a_shared::text::{Span, Tokenizer, Tokens, overlapped, words};
 use rayon::prelude::*;
 
-use crate::data::{Classes, Label, Row};
+use crate::data::{Classes, Label, Row, fold};
 use crate::learn::document::{Answer, Document, Labelling, class_of};
 use crate::learn::progress::Progress;
 
@@ -62,19 +62,15 @@ impl Text {
 impl Example {
     pub fn all(rows: &[Row], classes: &Classes, tokenizer: Option<&Tokenizer>) -> Result<Vec<Self>> {
         // As with labels, letter case makes no new annotator, and the first spelling stands.
-        let names: HashMap<_, _> = rows
-            .iter()
-            .rev()
-            .flat_map(|row| &row.annotator)
-            .map(|name| (name.to_lowercase(), name))
-            .collect();
+        let names: HashMap<_, _> =
+            rows.iter().rev().flat_map(|row| &row.annotator).map(|name| (fold(name), name)).collect();
         let example = |row: &Row| {
             let text = Text::new(row, tokenizer)?;
             ensure!(!text.words.is_empty(), "{}: the text is empty; remove the row", row.place);
             Ok(Self {
                 class: class_of(row, classes)?,
                 highlights: row.rationales.clone(),
-                annotator: row.annotator.as_ref().map_or(UNNAMED, |name| names[&name.to_lowercase()]).into(),
+                annotator: row.annotator.as_ref().map_or(UNNAMED, |name| names[&fold(name)]).into(),
                 oracle: row.oracle_attention.as_ref().map(|weights| spread(weights, &text.pieces.pieces)),
                 key: row.text_key(),
                 text,
@@ -143,7 +139,7 @@ impl Example {
                 _ => text.push(letter),
             }
         }
-        let row = Row::new(&crate::data::Place { file: std::path::Path::new("f").into(), line: 1 }, text);
+        let row = Row::new(&crate::data::Place::line(std::path::Path::new("f").into(), 1), text);
         let (text, key) = (Text::new(&row, None).unwrap(), row.text_key());
         Self { text, class, highlights: Some(highlights), annotator: UNNAMED.into(), oracle: None, key }
     }

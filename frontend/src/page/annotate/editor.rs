@@ -1,0 +1,143 @@
+//! One text to highlight and label, for the practice and the real work alike.
+
+use leptos::ev::{KeyboardEvent, keydown};
+use leptos::prelude::*;
+use r2a_shared::api::{MAX_SPANS, Study};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
+
+use super::welcome::Instructions;
+use crate::page::browser::listen;
+use crate::page::engine::Engine;
+use crate::page::highlighter::Highlighter;
+use crate::page::passage::Draft;
+use crate::page::readouts::{BackendBadge, HighlightTools, Keys, Legend};
+
+/// The labels that have a digit's key.
+const KEYED_LABELS: usize = 9;
+
+#[component]
+pub fn Editor(
+    study: StoredValue<Study>,
+    draft: Draft,
+    engine: Engine,
+    heading: String,
+    label: RwSignal<Option<String>>,
+    /// Whether the attention is on show.
+    #[prop(into)]
+    attentive: Signal<bool>,
+    /// Whether the answer has been given, and is only being looked at.
+    #[prop(into)]
+    locked: Signal<bool>,
+    /// The main button's words.
+    #[prop(into)]
+    action: Signal<&'static str>,
+    /// Called only with an answer that the study would take.
+    on_action: impl Fn() + Copy + 'static,
+    /// What stands beside the main button.
+    children: Children,
+) -> impl IntoView {
+    let weights = Signal::derive(move || engine.weights().filter(|_| attentive.get()));
+    let busy = Signal::derive(move || attentive.get() && engine.busy.get());
+    let (pointed, tried) = (RwSignal::new(None), RwSignal::new(false));
+    let lack = move || match draft.highlights().len() {
+        _ if label.read().is_none() => Some("Choose a label first."),
+        0 if study.read_value().require_highlight => Some("Highlight at least one word first."),
+        count if count > MAX_SPANS => Some("There are too many separate highlights. Join or remove some."),
+        _ => None,
+    };
+    let act = move || {
+        tried.set(true);
+        if untrack(lack).is_none() {
+            on_action();
+        }
+    };
+    let labels = study.read_value().labels.clone();
+    let keyed: Vec<_> = labels.iter().take(KEYED_LABELS).cloned().collect();
+    listen(keydown, move |event: KeyboardEvent| {
+        let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+        if target.is_some_and(|target| target.closest(".skip").is_ok_and(|form| form.is_some())) {
+            return;
+        }
+        let (key, command) = (event.key(), event.ctrl_key() || event.meta_key());
+        let chosen = key.parse::<usize>().ok().and_then(|digit| keyed.get(digit.checked_sub(1)?));
+        match (&key[..], command, chosen) {
+            // A held key would send the next text unread.
+            ("Enter", true, _) if !event.repeat() => act(),
+            _ if locked.get_untracked() || event.alt_key() => return,
+            ("z", true, _) => draft.undo(),
+            (_, false, Some(chosen)) => label.set(Some(chosen.clone())),
+            _ => return,
+        }
+        event.prevent_default();
+    });
+    let choices = labels.into_iter().enumerate().map(|(index, name)| {
+        let (own, chosen) = (name.clone(), name.clone());
+        let digit = (index < KEYED_LABELS).then(|| (index + 1).to_string());
+        view! {
+            <label class="choice">
+                <input
+                    type="radio"
+                    name="label"
+                    aria-keyshortcuts=digit.clone()
+                    prop:checked=move || label.read().as_ref() == Some(&own)
+                    on:change=move |_| label.set(Some(chosen.clone()))
+                />
+                <bdi>{name}</bdi>
+                {digit.map(|digit| view! { <kbd aria-hidden="true">{digit}</kbd> })}
+            </label>
+        }
+    });
+    let about_model = move || match engine.error.get() {
+        _ if !attentive.get() => None,
+        Some(_) => {
+            Some("The attention cannot be shown just now. Carry on: your work does not need it.".into())
+        }
+        None => engine.remark(),
+    };
+    let card = NodeRef::<leptos::html::Section>::new();
+    Effect::new(move |_| {
+        window().scroll_to_with_x_and_y(0.0, 0.0);
+        let words = card.get()?.query_selector(".highlighter").ok()??;
+        words.unchecked_into::<HtmlElement>().focus().ok()
+    });
+
+    view! {
+        <section class="card task" class:unmarked=move || !draft.marks.read().contains(&true) aria-labelledby="task" node_ref=card>
+            <div class="toolbar">
+                <h1 id="task">{heading}</h1>
+                <Show when=move || attentive.get()><BackendBadge engine /></Show>
+            </div>
+            // The words are a list to a screen reader, so this is how it reads the text straight through.
+            <p class="unseen" id="whole-text">{move || draft.passage.read().text.clone()}</p>
+            <Highlighter draft weights busy pointed locked described_by="whole-text" />
+            <p class="notice" role="status">{move || about_model().map(|text: String| view! { <span>{text}</span> })}</p>
+            <Show when=move || attentive.get()><Legend draft weights pointed /></Show>
+            <Show when=move || !locked.get()>
+                <div class="toolbar">
+                    <p class="hint">"Highlight the words that explain your label."</p>
+                    <HighlightTools draft />
+                </div>
+            </Show>
+            <fieldset class="choices" disabled=move || locked.get()>
+                <legend>"Label"</legend>
+                {choices.collect_view()}
+            </fieldset>
+            <p class="alert" role="alert">{move || tried.get().then(lack).flatten().map(|lack| view! { <span>{lack}</span> })}</p>
+            <div class="actions">
+                {children()}
+                <button class="primary" aria-keyshortcuts="Control+Enter" on:click=move |_| act()>{action}</button>
+            </div>
+        </section>
+        <details class="card prose">
+            <summary>"Instructions"</summary>
+            <Instructions study />
+            <div class="keys">
+                <Keys>
+                    <dt><kbd>"1"</kbd> <kbd>"2"</kbd> "…"</dt> <dd>"Choose a label"</dd>
+                    <dt><kbd>"Ctrl"</kbd> <kbd>"Enter"</kbd></dt> <dd>"Submit"</dd>
+                </Keys>
+            </div>
+        </details>
+    }
+}

@@ -1,0 +1,64 @@
+//! What is shown when there is no card: waiting, or one of the ways that a batch ends.
+
+use leptos::prelude::*;
+use r2a_shared::api::{Completion, Outcome};
+
+use super::courier::{Courier, Standing};
+use super::shelf::{Card, Shelf};
+use crate::page::browser::focused;
+
+#[component]
+pub fn Ending(
+    shelf: Shelf,
+    courier: Courier,
+    on_reconsider: impl Fn() + Copy + Send + Sync + 'static,
+) -> impl IntoView {
+    // The code waits for every answer and correction, whatever the server has said.
+    let state = Memo::new(move |_| match shelf.cards.read().iter().any(Card::is_outstanding) {
+        true => None,
+        false => Some(courier.standing.get()),
+    });
+    let previous = Memo::new(move |_| shelf.previous());
+    let back =
+        move |_| previous.get_untracked().map_or((), |lease| shelf.change(&lease, |card| card.open = true));
+    move || {
+        let state = state.get();
+        let (heading, message) = match &state {
+            None => (
+                "Storing your work…",
+                "Keep this page open. It carries on by itself once your answers are stored.",
+            ),
+            Some(Standing::Unknown) => ("Fetching the next text…", ""),
+            Some(Standing::Wait) => (
+                "Please wait",
+                "Other people have the remaining texts open. If one comes free it will appear here; \
+                 if they finish them, this page will say that you are done.",
+            ),
+            Some(Standing::Done(Outcome::Finished, _)) => {
+                ("Thank you", "You are done, and all your work is stored.")
+            }
+            Some(Standing::Done(Outcome::NoWork, _)) => {
+                ("No texts are left", "This study has nothing for you to do.")
+            }
+            Some(Standing::Done(Outcome::NoConsent, _)) => {
+                ("You are not taking part", "You did not agree, so you will get no texts.")
+            }
+        };
+        let (declined, Completion { url, code }) = match state {
+            Some(Standing::Done(outcome, completion)) => (outcome == Outcome::NoConsent, completion),
+            _ => Default::default(),
+        };
+        view! {
+            <section class="card prose">
+                <h1 tabindex="-1" node_ref=focused()>{heading}</h1>
+                <p>{message}</p>
+                {code.map(|code| view! { <p>"Your completion code is " <code data-completion-code>{code}</code></p> })}
+                <div class="actions">
+                    <Show when=move || previous.read().is_some()><button on:click=back>"Back to my last answer"</button></Show>
+                    {declined.then(|| view! { <button on:click=move |_| on_reconsider()>"Read the terms again"</button> })}
+                    {url.map(|url| view! { <a class="primary" href=url rel="noreferrer">"Return to the platform"</a> })}
+                </div>
+            </section>
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! A worker's page: the welcome, the practice, and then one card at a time.
+//!
+//! What the worker does is written to their browser first ([`shelf`]), and a [`courier`] takes it to
+//! the server whenever it can. The views read only the shelf, so none of them waits for the network.
+
+mod card;
+mod courier;
+mod editor;
+mod ending;
+mod entrance;
+mod practice;
+mod shelf;
+mod welcome;
+mod work;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use r2a_shared::api::Study;
+
+use super::engine::Engine;
+use super::passage::Draft;
+use entrance::{Link, Pass};
+use practice::Practice;
+use welcome::Welcome;
+use work::Work;
+
+/// Keeps the page's own files, so that a reload without a connection still opens it.
+const OFFLINE_WORKER: &str = "offline.js";
+
+#[component]
+pub fn Annotate() -> impl IntoView {
+    document().set_title("Study · r2a");
+    super::browser::register_service_worker(OFFLINE_WORKER, "annotate");
+    let (opened, trouble) = (RwSignal::new(None), RwSignal::new(None));
+    spawn_local(async move { opened.set(Some(Link::open(trouble).await)) });
+    move || {
+        match opened.get() {
+        Some(Ok((link, study, pass))) => view! { <Opened link study pass /> }.into_any(),
+        Some(Err(cause)) => view! {
+            <main class="study"><section class="card">
+                <h1>"This study cannot be opened"</h1>
+                <p>{sentence(&cause)} " Ask whoever sent you the link for a new one."</p>
+            </section></main>
+        }
+        .into_any(),
+        None => view! {
+            <main class="study"><section class="card">
+                <h1>"Opening the study…"</h1>
+                <p role="status">{move || trouble.get().map(|cause: String| sentence(&cause) + " Trying again…")}</p>
+            </section></main>
+        }
+        .into_any(),
+    }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Welcome,
+    Practice,
+    Work,
+}
+
+#[component]
+fn Opened(link: Link, study: Study, pass: Option<Pass>) -> impl IntoView {
+    document().set_title(&format!("{} · r2a", study.name));
+    let draft = Draft::default();
+    let engine = Engine::follow(draft);
+    // It downloads while the worker reads the instructions.
+    engine.use_model(study.attention.model.as_deref());
+    let (name, has_practice) = (study.name.clone(), !study.practice.is_empty());
+    let (study, link, pass) = (StoredValue::new(study), StoredValue::new(link), RwSignal::new(pass));
+    let stage = Memo::new(move |_| match &*pass.read() {
+        None => Stage::Welcome,
+        Some(pass) if has_practice && pass.agreed && !pass.practised => Stage::Practice,
+        Some(_) => Stage::Work,
+    });
+    let practised = move || pass.update(|pass| pass.iter_mut().for_each(Pass::finish_practice));
+    view! {
+        <header class="study"><p class="brand"><b>"r2a"</b> <bdi>{name}</bdi></p></header>
+        <main class="study">
+            {move || match (stage.get(), pass.get_untracked()) {
+                (Stage::Practice, _) => view! { <Practice study draft engine on_end=practised /> }.into_any(),
+                (Stage::Work, Some(entered)) => {
+                    view! { <Work study draft engine pass=entered on_reconsider=move || pass.set(None) /> }.into_any()
+                }
+                _ => view! { <Welcome study link pass /> }.into_any(),
+            }}
+        </main>
+    }
+}
+
+/// A cause from the server, as a sentence of its own.
+fn sentence(cause: &str) -> String {
+    let mut characters = cause.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect()
+}

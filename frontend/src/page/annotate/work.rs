@@ -1,0 +1,137 @@
+//! The real work: the progress, what has not been stored yet, and the open card or the ending.
+
+use leptos::ev::{BeforeUnloadEvent, beforeunload};
+use leptos::prelude::*;
+use r2a_shared::api::{Skip, Study};
+
+use super::card::OpenCard;
+use super::courier::{Courier, Standing};
+use super::ending::Ending;
+use super::entrance::Pass;
+use super::sentence;
+use super::shelf::{Card, Delivery, Shelf, Submission};
+use crate::page::browser::{forget, listen};
+use crate::page::client::Failure;
+use crate::page::engine::Engine;
+use crate::page::passage::Draft;
+
+#[component]
+pub fn Work(
+    study: StoredValue<Study>,
+    draft: Draft,
+    engine: Engine,
+    pass: Pass,
+    /// Goes back to the welcome.
+    on_reconsider: impl Fn() + Copy + Send + Sync + 'static,
+) -> impl IntoView {
+    let shelf = Shelf::open(&pass.scope);
+    let (courier, scope) = (Courier::start(shelf, pass.token), StoredValue::new(pass.scope));
+    let leave = move || {
+        forget(&scope.read_value());
+        on_reconsider();
+    };
+    // A card that has been submitted, and stays to show its attention.
+    let lingering = RwSignal::new(None::<String>);
+    let shown = Memo::new(move |_| lingering.get().or_else(|| shelf.current()));
+    listen(beforeunload, move |event: BeforeUnloadEvent| {
+        if shelf.unkept.read_untracked().values().any(|card| card.is_outstanding() && !card.is_untouched()) {
+            event.prevent_default();
+        }
+    });
+    view! {
+        <ProgressBar shelf courier />
+        <Deliveries shelf courier on_reenter=leave />
+        {move || match shown.get() {
+            Some(lease) => untrack(|| view! { <OpenCard study draft engine shelf lease lingering /> }.into_any()),
+            None => view! { <Ending shelf courier on_reconsider=leave /> }.into_any(),
+        }}
+    }
+}
+
+#[component]
+fn ProgressBar(shelf: Shelf, courier: Courier) -> impl IntoView {
+    let progress = Memo::new(move |_| {
+        let cards = shelf.cards.read();
+        let latest = cards.last()?;
+        // The server counted each card ahead of the latest as an answer to come.
+        let ahead = cards.iter().rev().skip(1).filter(|card| card.submitted.is_none()).count() as u64;
+        let progress = latest.assignment.progress;
+        let done = (progress.done + u64::from(latest.answer().is_some())).saturating_sub(ahead);
+        let is_done = matches!(*courier.standing.read(), Standing::Done(..));
+        Some((done, if is_done { done } else { progress.total.max(done) })).filter(|(_, total)| *total > 0)
+    });
+    move || {
+        progress.get().map(|(done, total)| {
+            view! {
+                <label class="progress">
+                    <progress max=total value=done></progress>
+                    <span>{format!("{done} of {total} done")}</span>
+                </label>
+            }
+        })
+    }
+}
+
+/// Names each text that the server does not have, and why.
+#[component]
+fn Deliveries(
+    shelf: Shelf,
+    courier: Courier,
+    on_reenter: impl Fn() + Copy + Send + Sync + 'static,
+) -> impl IntoView {
+    let pending = Memo::new(move |_| {
+        let cards = shelf.cards.read();
+        let pending = cards.iter().filter(|card| card.delivery() == Some(&Delivery::Pending));
+        pending.map(|card| format!("text {}", card.assignment.number)).collect::<Vec<_>>()
+    });
+    let trouble = Memo::new(move |_| courier.trouble.get());
+    // Nothing is said of an answer that is merely on its way, or every submission would move the page.
+    let delay = move || {
+        let (failure, pending) = (trouble.get()?, pending.get());
+        let kept = (!pending.is_empty())
+            .then(|| format!("Pending: {}. Kept in this browser until it is stored. ", pending.join(", ")));
+        let remedy = match failure {
+            Failure::Passing(_) => view! { " Trying again…" }.into_any(),
+            _ => view! { " " <button on:click=move |_| on_reenter()>"Enter again"</button> }.into_any(),
+        };
+        Some(view! { <span>{kept} {sentence(&failure.cause())} {remedy}</span> })
+    };
+    let refused = Memo::new(move |_| {
+        let describe = |card: &Card| {
+            let Delivery::Refused(cause) = card.delivery()? else { return None };
+            let (number, text) = (card.assignment.number, &card.assignment.item.text);
+            let start = if text.chars().nth(30).is_some() { format!("{text:.30}…") } else { text.clone() };
+            Some((
+                card.lease().to_owned(),
+                format!("Text {number} (“{start}”) was not stored. {}", sentence(cause)),
+            ))
+        };
+        shelf.cards.read().iter().filter_map(describe).collect::<Vec<_>>()
+    });
+    let refusal = move |(lease, message): (String, String)| {
+        let lease = StoredValue::new(lease);
+        let change = move |change: fn(&mut Card)| move |_| shelf.change(&lease.read_value(), change);
+        let give_up =
+            |card: &mut Card| card.submit(Submission::Skip(Skip { reason: "The answer was refused".into() }));
+        view! {
+            <span class="refusal">
+                {message}
+                <span class="actions">
+                    <button on:click=change(|card| card.submitted.iter_mut().for_each(|sent| sent.1 = Delivery::Pending))>"Try again"</button>
+                    <button on:click=change(|card| card.open = true)>"Open it"</button>
+                    <button on:click=change(give_up)>"Give it up"</button>
+                </span>
+            </span>
+        }
+    };
+    let unkept = move || {
+        (!shelf.unkept.read().is_empty()).then(|| {
+            view! { <span>"This browser will not keep drafts, so stay on this page until your work is stored."</span> }
+        })
+    };
+    view! {
+        <p class="notice" role="status" data-pending=move || pending.read().len()>{delay}</p>
+        <p class="notice" role="status">{unkept}</p>
+        <p class="alert" role="alert">{move || refused.get().into_iter().map(refusal).collect_view()}</p>
+    }
+}

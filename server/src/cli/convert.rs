@@ -1,0 +1,36 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::output::Output;
+use crate::data::{BadRows, Needs, Reading, Warnings};
+
+#[derive(Args)]
+pub struct Convert {
+    /// The file to read, or an ERASER folder
+    file: PathBuf,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Convert {
+    pub fn run(self) -> Result<()> {
+        let warnings = Warnings::default();
+        let rows = self.reading.open(&self.file, Needs::Labels, &warnings)?;
+        let mut destination = self.output.open([&self.file])?;
+        let mut bad = BadRows::default();
+        for row in rows {
+            match row {
+                Ok(row) if bad.0.is_empty() => destination.write(row)?,
+                Ok(_) => {}
+                Err(fault) => bad.add(fault)?,
+            }
+        }
+        warnings.take().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        bad.none()?;
+        destination.finish()
+    }
+}

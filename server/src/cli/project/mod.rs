@@ -1,0 +1,179 @@
+mod settings;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, Subcommand};
+use r2a_shared::api::{Invite, ItemKind, Settings};
+use url::Url;
+
+use super::output::Output;
+use super::print_line;
+use super::storage::Storage;
+use crate::data::{Needs, Reading, Warnings};
+use crate::store::{Exported, Importing, Store, Time};
+use settings::Changes;
+
+#[derive(Args)]
+pub struct Project {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    storage: Storage,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Make a project, and print its invite
+    #[command(mut_arg("labels", |labels| labels.required(true)))]
+    Create {
+        name: String,
+        #[command(flatten)]
+        changes: Changes,
+        #[command(flatten)]
+        site: Site,
+    },
+    /// Change a project's settings
+    Set {
+        name: String,
+        #[command(flatten)]
+        changes: Changes,
+    },
+    /// Print each project's settings and size
+    List,
+    /// Add a file's texts. A row with a label and an annotator is an annotation too
+    Import {
+        name: String,
+        /// The file to read, or an ERASER folder
+        file: PathBuf,
+        /// What the rows are for. A gold or practice row's label and highlights are its right answer
+        #[arg(long = "as", default_value = "work", value_parser = one_of(ItemKind::ALL, ItemKind::name))]
+        kind: ItemKind,
+        /// Whose annotations the rows are that have a label and no annotator
+        #[arg(long, value_name = "NAME")]
+        annotator: Option<String>,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Write a row for each annotation
+    Export {
+        name: String,
+        #[arg(long, value_enum, default_value_t)]
+        rows: Exported,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Print one more invite
+    Invite {
+        name: String,
+        #[command(flatten)]
+        site: Site,
+    },
+    /// Print each worker, with how much they have done and their completion code
+    Workers { name: String },
+    /// Withdraw the invites, or shut a worker out. No work is deleted
+    #[command(group(ArgGroup::new("whom").required(true).multiple(true)))]
+    Revoke {
+        name: String,
+        /// Every invite. Workers who have come in carry on
+        #[arg(long, group = "whom")]
+        invites: bool,
+        #[arg(long, group = "whom", value_name = "ID")]
+        worker: Option<String>,
+    },
+}
+
+#[derive(Args)]
+struct Site {
+    /// Where workers reach the server, for the link
+    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080", value_parser = web_address)]
+    base_url: Url,
+}
+
+fn web_address(text: &str) -> Result<Url> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.context("it must start with https:// or http://")?;
+    ensure!(url.query().or(url.fragment()).is_none(), "it cannot have a query or a fragment");
+    Ok(url)
+}
+
+/// A parser for an enum of the shared crate, which does not know of clap.
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    all: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.map(name))
+        .map(move |given| all.into_iter().find(|&each| name(each) == given).expect("clap has checked it"))
+}
+
+impl Site {
+    fn print(&self, invite: Invite) -> Result<()> {
+        let url = format!("{}/{}", self.base_url.as_str().trim_end_matches('/'), invite.url);
+        print_line(&Invite { url, ..invite })
+    }
+}
+
+impl Project {
+    #[tokio::main]
+    pub async fn run(self) -> Result<()> {
+        let store = self.storage.open().await?;
+        let outcome = self.action.run(&store).await;
+        store.close().await;
+        outcome
+    }
+}
+
+impl Action {
+    async fn run(self, store: &Store) -> Result<()> {
+        match self {
+            Self::Create { name, changes, site } => {
+                let project =
+                    store.create_project(&name, changes.apply(Settings::default())?, Time::now()).await?;
+                site.print(store.new_invite(&project).await?)
+            }
+            Self::Set { name, changes } => {
+                let project = store.project(&name).await?;
+                let project =
+                    store.change_settings(&project, changes.apply(project.settings.clone())?).await?;
+                print_line(&store.summary(project).await?)
+            }
+            Self::List => {
+                for project in store.projects().await? {
+                    print_line(&store.summary(project).await?)?;
+                }
+                Ok(())
+            }
+            Self::Import { name, file, kind, annotator, reading } => {
+                let (project, warnings) = (store.project(&name).await?, Warnings::default());
+                let rows = reading.open(&file, Needs::Labels, &warnings)?;
+                let imported = store
+                    .import(&project, rows, &Importing { kind, annotator }, &warnings, Time::now())
+                    .await?;
+                imported.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+                print_line(&imported)
+            }
+            Self::Export { name, rows, output } => {
+                let (project, mut destination) = (store.project(&name).await?, output.open([store.file()])?);
+                if store.export(&project, rows, |row| Ok(destination.write(row)?)).await? == 0 {
+                    eprintln!("warning: the project has no such rows yet");
+                }
+                destination.finish()
+            }
+            Self::Invite { name, site } => site.print(store.new_invite(&store.project(&name).await?).await?),
+            Self::Workers { name } => {
+                store.workers(&store.project(&name).await?).await?.iter().try_for_each(print_line)
+            }
+            Self::Revoke { name, invites, worker } => {
+                let project = store.project(&name).await?;
+                if let Some(worker) = worker {
+                    store.revoke_worker(&project, &worker).await?;
+                }
+                if invites {
+                    store.revoke_invites(&project).await?;
+                }
+                Ok(())
+            }
+        }
+    }
+}

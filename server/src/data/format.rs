@@ -1,0 +1,62 @@
+use std::path::Path;
+
+use clap::ValueEnum;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::Unit;
+use super::lines::plain_name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    #[value(alias = "r2a")]
+    Jsonl,
+    Json,
+    Csv,
+    Tsv,
+    Xlsx,
+    /// A text on each line
+    #[value(alias = "txt")]
+    Text,
+    Doccano,
+    #[value(alias = "labelstudio", alias = "label_studio")]
+    LabelStudio,
+    /// The labelling XML that goes with a label-studio export
+    LabelStudioConfig,
+    Prodigy,
+    /// A folder
+    Eraser,
+}
+
+impl Format {
+    /// The format that the ending of a file's name stands for.
+    pub fn of(path: &Path) -> Option<Self> {
+        match plain_name(path).rsplit_once('.')?.1 {
+            "jsonl" | "ndjson" => Some(Self::Jsonl),
+            "json" => Some(Self::Json),
+            "csv" => Some(Self::Csv),
+            "tsv" | "tab" => Some(Self::Tsv),
+            "xlsx" | "xlsm" | "xls" | "ods" => Some(Self::Xlsx),
+            "txt" => Some(Self::Text),
+            _ => None,
+        }
+    }
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Jsonl | Self::Doccano | Self::Prodigy | Self::Eraser => "jsonl",
+            Self::Json | Self::LabelStudio => "json",
+            Self::Csv => "csv",
+            Self::Tsv => "tsv",
+            Self::Xlsx => "xlsx",
+            Self::Text => "txt",
+            Self::LabelStudioConfig => "xml",
+        }
+    }
+
+    /// What the format's offsets count unless the user says otherwise.
+    pub fn unit(self) -> Unit {
+        if self == Self::Doccano { Unit::Utf16 } else { Unit::CodePoints }
+    }
+}

@@ -1,0 +1,61 @@
+//! What a reader has to say about a file, besides its rows.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::Place;
+
+/// Things that did not stop the reading, counted by kind. Clones share one list.
+#[derive(Clone, Default)]
+pub struct Warnings(Rc<RefCell<BTreeMap<&'static str, (usize, Place)>>>);
+
+impl Warnings {
+    pub fn add(&self, place: &Place, warning: &'static str) {
+        self.0.borrow_mut().entry(warning).or_insert_with(|| (0, place.clone())).0 += 1;
+    }
+
+    pub fn take(&self) -> Vec<String> {
+        let describe = |(warning, (count, first))| match count {
+            1 => format!("{first}: {warning}"),
+            _ => format!("{first}, and {} more: {warning}", count - 1),
+        };
+        self.0.take().into_iter().map(describe).collect()
+    }
+}
+
+/// The rows that cannot be used, each with its place and cause.
+#[derive(Debug, Default, thiserror::Error)]
+pub struct BadRows(pub Vec<String>);
+
+impl BadRows {
+    /// Past this many, the file is of the wrong kind and more of the same would not help.
+    pub const MOST: usize = 1_000;
+
+    /// Fails once the list is full.
+    pub fn add(&mut self, fault: anyhow::Error) -> Result<(), Self> {
+        self.0.push(format!("{fault:#}"));
+        if self.0.len() < Self::MOST { Ok(()) } else { Err(std::mem::take(self)) }
+    }
+
+    pub fn none(self) -> Result<(), Self> {
+        if self.0.is_empty() { Ok(()) } else { Err(self) }
+    }
+
+    pub fn summary(&self) -> String {
+        match self.0.len() {
+            1 => "1 row cannot be used".into(),
+            Self::MOST => format!("at least {} rows cannot be used", Self::MOST),
+            count => format!("{count} rows cannot be used"),
+        }
+    }
+}
+
+impl fmt::Display for BadRows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:\n{}", self.summary(), self.0.join("\n"))
+    }
+}

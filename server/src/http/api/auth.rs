@@ -1,0 +1,124 @@
+//! Who is asking, and whether they are asking too often. A handler says whom it serves by taking one of these.
+
+use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use axum::extract::{ConnectInfo, FromRequestParts};
+use axum::http::StatusCode;
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use governor::{DefaultKeyedRateLimiter, Quota};
+
+use super::App;
+use super::error::{ApiError, ApiResult};
+use super::extract::Path;
+use crate::store::{self, Project, Worker};
+
+/// A request counts against its address only if it has no valid token. So a class behind one
+/// address shares nothing once it is in, and one runaway client cannot shut the others out.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Client {
+    Address(Option<IpAddr>),
+    Worker(i64, String),
+    Owner,
+}
+
+pub struct Limiter {
+    clients: DefaultKeyedRateLimiter<Client>,
+    requests: AtomicUsize,
+}
+
+impl Limiter {
+    const REQUESTS_BETWEEN_SWEEPS: usize = 10_000;
+
+    pub fn new(requests_a_minute: NonZeroU32) -> Self {
+        Self {
+            clients: governor::RateLimiter::keyed(Quota::per_minute(requests_a_minute)),
+            requests: 0.into(),
+        }
+    }
+
+    fn admit(&self, client: Client) -> ApiResult<()> {
+        if self.requests.fetch_add(1, Ordering::Relaxed).is_multiple_of(Self::REQUESTS_BETWEEN_SWEEPS) {
+            self.clients.retain_recent();
+        }
+        let refusal =
+            |_| ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too many requests; try again in a moment");
+        self.clients.check_key(&client).map_err(refusal)
+    }
+
+    /// Counts the request against whoever was `found`, or else against its address.
+    fn admit_found<T>(
+        &self,
+        parts: &Parts,
+        found: store::Result<T>,
+        client: fn(&T) -> Client,
+    ) -> ApiResult<T> {
+        self.admit(found.as_ref().map_or_else(|_| address(parts), client))?;
+        Ok(found?)
+    }
+}
+
+fn address(parts: &Parts) -> Client {
+    Client::Address(parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip()))
+}
+
+fn bearer(parts: &Parts) -> store::Result<&str> {
+    let header = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let token =
+        header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+    token.ok_or(store::Error::Unauthorized("this needs a token, sent as \"Authorization: Bearer TOKEN\""))
+}
+
+/// Anyone.
+pub struct Visitor;
+
+impl FromRequestParts<Arc<App>> for Visitor {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
+        app.limiter.admit(address(parts)).map(|()| Self)
+    }
+}
+
+impl FromRequestParts<Arc<App>> for Worker {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
+        let found = async { app.store.worker(bearer(parts)?).await }.await;
+        app.limiter.admit_found(parts, found, |worker| Client::Worker(worker.project, worker.worker.clone()))
+    }
+}
+
+pub struct Owner;
+
+impl FromRequestParts<Arc<App>> for Owner {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
+        let found = async { app.store.check_owner(bearer(parts)?).await }.await;
+        app.limiter.admit_found(parts, found, |()| Client::Owner).map(|()| Self)
+    }
+}
+
+/// The owner, and the project that the path names.
+pub struct Owned(pub Project);
+
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct ProjectPath {
+    /// The project's name.
+    project: String,
+}
+
+impl FromRequestParts<Arc<App>> for Owned {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
+        Owner::from_request_parts(parts, app).await?;
+        let Path(ProjectPath { project }) = Path::from_request_parts(parts, app).await?;
+        Ok(Self(app.store.project(&project).await?))
+    }
+}

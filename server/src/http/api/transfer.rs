@@ -1,0 +1,128 @@
+//! Files in and out. Each passes through a temporary file, so that a slow client never holds the database.
+
+use std::io::{BufWriter, Seek};
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use futures_util::TryStreamExt;
+use r2a_shared::api::Imported;
+use serde::Deserialize;
+use tokio::io::AsyncWriteExt;
+use tokio_util::io::ReaderStream;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::auth::{Owned, ProjectPath};
+use super::error::{ApiError, ApiResult};
+use super::extract::Query;
+use super::{App, Shared};
+use crate::data::{Needs, Reading, Warnings, Writing};
+use crate::store::{Error, Exported, Importing, Time};
+
+const MAX_UPLOAD_BYTES: u64 = 2 << 30;
+
+pub fn routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new().routes(routes!(import_rows)).routes(routes!(export_rows))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Upload {
+    /// The file's name, whose ending says its format and whether it is gzipped.
+    name: Option<String>,
+}
+
+/// Imports the file that is the body: all of it or, if any row is bad, none.
+#[utoipa::path(
+    post, path = "/projects/{project}/items", tag = "files", security(("owner" = [])),
+    params(ProjectPath, Upload, Reading, Importing),
+    request_body(content = String, content_type = "application/octet-stream"),
+    responses((status = OK, body = Imported))
+)]
+async fn import_rows(
+    app: Shared,
+    Owned(project): Owned,
+    Query(upload): Query<Upload>,
+    Query(reading): Query<Reading>,
+    Query(importing): Query<Importing>,
+    request: Request,
+) -> ApiResult<Json<Imported>> {
+    let (file, name) = (receive(request).await?, upload.name.unwrap_or("upload".into()));
+    let import = async move || {
+        let warnings = Warnings::default();
+        let rows = reading.read(file, name.as_ref(), Needs::Labels, &warnings).map_err(Error::invalid)?;
+        Ok(app.store.import(&project, rows, &importing, &warnings, Time::now()).await?)
+    };
+    on_own_thread(import).await.map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Selection {
+    /// By default, annotations.
+    #[param(inline)]
+    rows: Option<Exported>,
+}
+
+/// A project's annotations as one file.
+#[utoipa::path(
+    get, path = "/projects/{project}/export", tag = "files", security(("owner" = [])),
+    params(ProjectPath, Selection, Writing),
+    responses((status = OK, body = String, content_type = "application/octet-stream"))
+)]
+async fn export_rows(
+    app: Shared,
+    Owned(project): Owned,
+    Query(selection): Query<Selection>,
+    Query(writing): Query<Writing>,
+) -> ApiResult<Response> {
+    let export = async move || {
+        let mut file = tempfile::tempfile().map_err(ApiError::internal)?;
+        let mut writer = writing.to_stream(BufWriter::new(&file)).map_err(Error::invalid)?;
+        let write = |row| writer.write(row).map_err(Error::unwritable);
+        app.store.export(&project, selection.rows.unwrap_or_default(), write).await?;
+        writer.finish().map_err(Error::unwritable)?;
+        file.rewind().map_err(ApiError::internal)?;
+        Ok(file)
+    };
+    let file = tokio::fs::File::from_std(on_own_thread(export).await?);
+    let headers = [
+        (CONTENT_TYPE, "application/octet-stream".into()),
+        (CONTENT_LENGTH, file.metadata().await.map_err(ApiError::internal)?.len().to_string()),
+        (CONTENT_DISPOSITION, format!("attachment; filename=\"export.{}\"", writing.format().extension())),
+    ];
+    Ok((headers, axum::body::Body::from_stream(ReaderStream::new(file))).into_response())
+}
+
+async fn receive(request: Request) -> ApiResult<std::fs::File> {
+    let within_limit = |size: u64| match size <= MAX_UPLOAD_BYTES {
+        true => Ok(size),
+        false => Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the file is over the limit of 2 GiB")),
+    };
+    let stated = request.headers().get(CONTENT_LENGTH).and_then(|size| size.to_str().ok()?.parse().ok());
+    within_limit(stated.unwrap_or(0))?;
+    let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(ApiError::internal)?);
+    let (mut chunks, mut size) = (request.into_body().into_data_stream(), 0);
+    let broken = |_| ApiError::new(StatusCode::BAD_REQUEST, "the upload broke off");
+    while let Some(chunk) = chunks.try_next().await.map_err(broken)? {
+        size = within_limit(size + chunk.len() as u64)?;
+        file.write_all(&chunk).await.map_err(ApiError::internal)?;
+    }
+    file.flush().await.map_err(ApiError::internal)?;
+    let mut file = file.into_std().await;
+    file.rewind().map_err(ApiError::internal)?;
+    Ok(file)
+}
+
+/// For work that parses or writes a file between its queries, and would hold up other requests.
+async fn on_own_thread<T: Send + 'static>(
+    work: impl AsyncFnOnce() -> ApiResult<T> + Send + 'static,
+) -> ApiResult<T> {
+    let runtime = tokio::runtime::Handle::current();
+    tokio::task::spawn_blocking(move || runtime.block_on(work())).await.map_err(ApiError::internal)?
+}

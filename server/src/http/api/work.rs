@@ -1,0 +1,110 @@
+//! A worker's routes.
+
+use std::sync::Arc;
+
+use axum::Json;
+use r2a_shared::api::{
+    Answer, Assignment, Attention, AttentionMode, Invitation, NewSession, Next, NextRequest, Receipt,
+    Session, Skip, Study,
+};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::auth::Visitor;
+use super::error::ApiResult;
+use super::extract::{Body, Path};
+use super::{App, Shared};
+use crate::store::{Handed, Offer, Time, Worker};
+
+const RETRY_SECONDS: u32 = 3;
+
+pub fn routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new()
+        .routes(routes!(show_study))
+        .routes(routes!(start_session))
+        .routes(routes!(next_item))
+        .routes(routes!(store_annotation))
+        .routes(routes!(skip_item))
+        .routes(routes!(renew_lease))
+}
+
+impl App {
+    fn attention(&self, mode: AttentionMode) -> Attention {
+        Attention {
+            mode,
+            model: (mode != AttentionMode::Off).then(|| self.model.clone()),
+            counts: Vec::new(),
+        }
+    }
+}
+
+/// What an invite is for: the labels, instructions, consent text and practice. It stores nothing.
+#[utoipa::path(post, path = "/study", tag = "work", security(), request_body = Invitation, responses((status = OK, body = Study)))]
+async fn show_study(app: Shared, _: Visitor, Body(request): Body<Invitation>) -> ApiResult<Json<Study>> {
+    let project = app.store.invited_to(&request.invite).await?;
+    let attention = app.attention(project.settings.attention);
+    Ok(Json(app.store.study(project, attention).await?))
+}
+
+/// Trades an invite for a worker's token. The same worker comes back to the same work.
+#[utoipa::path(post, path = "/sessions", tag = "work", security(), request_body = NewSession, responses((status = OK, body = Session)))]
+async fn start_session(app: Shared, _: Visitor, Body(request): Body<NewSession>) -> ApiResult<Json<Session>> {
+    Ok(Json(app.store.enter(&request, Time::now()).await?))
+}
+
+/// The item to work on, which stays the same until it is answered or skipped; or `wait`, or `done`.
+#[utoipa::path(
+    post, path = "/next", tag = "work", security(("worker" = [])),
+    request_body = Option<NextRequest>, responses((status = OK, body = Next))
+)]
+async fn next_item(app: Shared, worker: Worker, Body(request): Body<NextRequest>) -> ApiResult<Json<Next>> {
+    Ok(Json(match app.store.next(&worker, &request, &app.model, Time::now()).await? {
+        Offer::Wait => Next::Wait { retry_seconds: RETRY_SECONDS },
+        Offer::Done(outcome, completion) => Next::Done { outcome, completion },
+        Offer::Item(Handed { lease, item, position, number, lease_seconds, progress, attention }) => {
+            let mut attention = app.attention(attention);
+            if attention.model.is_some() {
+                attention.counts =
+                    app.frequencies.of_item(&app.store, worker.project, position, item.text.clone()).await?;
+            }
+            Next::Item(Assignment { lease, item, number, lease_seconds, progress, attention })
+        }
+    }))
+}
+
+/// Stores an answer, and replies once it is on disk. The same one again stores nothing; another corrects it.
+#[utoipa::path(
+    put, path = "/leases/{lease}/annotation", tag = "work", security(("worker" = [])),
+    request_body = Answer, responses((status = OK, body = Receipt))
+)]
+async fn store_annotation(
+    app: Shared,
+    worker: Worker,
+    Path(lease): Path<String>,
+    Body(answer): Body<Answer>,
+) -> ApiResult<Json<Receipt>> {
+    app.store.answer(&worker, &lease, &answer, Time::now()).await?;
+    Ok(Json(Receipt { lease }))
+}
+
+/// Gives the item up to another worker.
+#[utoipa::path(
+    put, path = "/leases/{lease}/skip", tag = "work", security(("worker" = [])),
+    request_body = Skip, responses((status = OK, body = Receipt))
+)]
+async fn skip_item(
+    app: Shared,
+    worker: Worker,
+    Path(lease): Path<String>,
+    Body(skip): Body<Skip>,
+) -> ApiResult<Json<Receipt>> {
+    app.store.skip(&worker, &lease, &skip.reason).await?;
+    Ok(Json(Receipt { lease }))
+}
+
+/// Starts the lease's time again. 409 means that the item is no longer this worker's to do.
+#[utoipa::path(post, path = "/leases/{lease}/renewal", tag = "work", security(("worker" = [])), responses((status = OK, body = Receipt)))]
+async fn renew_lease(app: Shared, worker: Worker, Path(lease): Path<String>) -> ApiResult<Json<Receipt>> {
+    app.store.renew(&worker, &lease, Time::now()).await?;
+    Ok(Json(Receipt { lease }))
+}

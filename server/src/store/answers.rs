@@ -1,0 +1,130 @@
+//! Taking work back: answers, corrections and skips.
+
+use r2a_shared::api::{Answer, CORRECTABLE_ANSWERS, MAX_REASON_CODE_POINTS};
+use r2a_shared::text::{Span, overlapped, words};
+
+use super::leases::Lease;
+use super::{Error, Lock, Result, Store, Time, Worker, rules, to_json};
+
+const MAX_SECONDS: f64 = 1e7;
+
+#[derive(sqlx::FromRow)]
+struct Earlier {
+    label: String,
+    rationales: String,
+    revision: i64,
+    created_at: i64,
+}
+
+impl Store {
+    /// Stores an answer or a correction. Work is kept even if its lease has run out.
+    pub async fn answer(&self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<()> {
+        let mut lock = self.lock(worker.project).await?;
+        lock.expire(now).await?;
+        let lease = lock.lease(worker, lease).await?;
+        let label = lock.project.label(&answer.label)?;
+        check(answer, &lock.item(&lease).await?.1, lock.project.settings.require_highlight)?;
+        let (rationales, revision) = (to_json(&answer.rationales), answer.revision.map(i64::from));
+        let mut spent = answer.seconds.map(|seconds| (seconds * 1000.0).round() as i64);
+
+        let earlier: Option<Earlier> =
+            sqlx::query_as("SELECT * FROM annotations WHERE project = $1 AND position = $2 AND worker = $3")
+                .bind(worker.project)
+                .bind(lease.position)
+                .bind(&worker.worker)
+                .fetch_optional(lock.connection())
+                .await?;
+        if let Some(earlier) = earlier.filter(|_| lease.state == "answered") {
+            let is_same = earlier.label == label && earlier.rationales == rationales;
+            let is_newer = revision.is_some_and(|revision| revision > earlier.revision);
+            if is_same && !is_newer || revision.is_some_and(|revision| revision < earlier.revision) {
+                return Ok(());
+            }
+            if !is_same {
+                lock.check_correctable(worker, &earlier).await?;
+            }
+        } else {
+            spent.get_or_insert((now.0 - lease.issued_at).max(0));
+        }
+        let late = lease.state != "held" && !lock.has_room(&lease).await?;
+        sqlx::query(
+            "INSERT INTO annotations (project, position, worker, label, rationales, milliseconds, attention, model,
+                late, revision, created_at, change)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, COALESCE($10, 0), $11, $12)
+             ON CONFLICT (project, position, worker) DO UPDATE SET
+                label = $4, rationales = $5, milliseconds = COALESCE($6, annotations.milliseconds), attention = $7,
+                model = COALESCE($8, annotations.model), revision = COALESCE($10, annotations.revision), change = $12",
+        )
+        .bind(worker.project)
+        .bind(lease.position)
+        .bind(&worker.worker)
+        .bind(label)
+        .bind(rationales)
+        .bind(spent)
+        .bind(&lease.attention)
+        .bind(lease.model.as_deref().filter(|_| !answer.without_model))
+        .bind(i64::from(late))
+        .bind(revision)
+        .bind(now.0)
+        .bind(lock.project.change)
+        .execute(lock.connection())
+        .await?;
+        lock.close(&lease, "answered", None).await?;
+        lock.commit().await
+    }
+
+    /// The item goes to another worker, and never to this one again.
+    pub async fn skip(&self, worker: &Worker, lease: &str, reason: &str) -> Result<()> {
+        rules::prose("the reason", reason, MAX_REASON_CODE_POINTS).map_err(Error::invalid)?;
+        if reason.trim().is_empty() {
+            return Err(Error::Invalid("a skip needs a reason".into()));
+        }
+        let mut lock = self.lock(worker.project).await?;
+        let lease = lock.lease(worker, lease).await?;
+        if lease.state == "answered" {
+            return Err(Error::Conflict("the item has been answered".into()));
+        }
+        lock.close(&lease, "skipped", Some(reason.trim())).await?;
+        lock.commit().await
+    }
+}
+
+fn check(answer: &Answer, text: &str, require_highlight: bool) -> Result<()> {
+    rules::spans(text, &answer.rationales).map_err(Error::invalid)?;
+    let marks_a_word = || {
+        let words: Vec<Span> = words(text).map(|word| word.span).collect();
+        overlapped(&words, &answer.rationales).contains(&true)
+    };
+    if require_highlight && !marks_a_word() {
+        return Err(Error::Invalid("this study needs at least one highlighted word".into()));
+    }
+    if answer.seconds.is_some_and(|seconds| !(0.0..=MAX_SECONDS).contains(&seconds)) {
+        return Err(Error::Invalid(format!("the seconds spent must be from 0 to {MAX_SECONDS}")));
+    }
+    Ok(())
+}
+
+impl Lock<'_> {
+    async fn check_correctable(&mut self, worker: &Worker, earlier: &Earlier) -> Result<()> {
+        let since: i64 = sqlx::query_scalar(
+            "SELECT COUNT(*) FROM annotations WHERE project = $1 AND worker = $2 AND created_at > $3",
+        )
+        .bind(worker.project)
+        .bind(&worker.worker)
+        .bind(earlier.created_at)
+        .fetch_one(self.connection())
+        .await?;
+        if since >= CORRECTABLE_ANSWERS as i64 {
+            return Err(Error::Conflict(format!(
+                "only the last {CORRECTABLE_ANSWERS} answers can be corrected"
+            )));
+        }
+        Ok(())
+    }
+
+    async fn close(&mut self, lease: &Lease, state: &str, skip_reason: Option<&str>) -> Result<()> {
+        let closed = sqlx::query("UPDATE leases SET state = $1, skip_reason = $2 WHERE id = $3");
+        closed.bind(state).bind(skip_reason).bind(&lease.id).execute(self.connection()).await?;
+        self.recount(lease.position).await
+    }
+}

@@ -1,0 +1,51 @@
+use crate::data::BadRows;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// All but the last are the caller's doing, and their messages are for the caller.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("nothing was imported: {0}")]
+    Rows(BadRows),
+    #[error("{0}")]
+    Unauthorized(&'static str),
+    #[error("{0}")]
+    Forbidden(&'static str),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Conflict(String),
+    #[error(transparent)]
+    Internal(#[from] anyhow::Error),
+}
+
+impl Error {
+    pub fn invalid(cause: impl Into<anyhow::Error>) -> Self {
+        Self::Invalid(format!("{:#}", cause.into()))
+    }
+
+    /// A row that its format cannot hold is the caller's to mend, and a full disk is not.
+    pub fn unwritable(cause: anyhow::Error) -> Self {
+        if cause.is::<rust_xlsxwriter::XlsxError>() { Self::invalid(cause) } else { Self::Internal(cause) }
+    }
+}
+
+impl From<BadRows> for Error {
+    fn from(rows: BadRows) -> Self {
+        Self::Rows(rows)
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Internal(anyhow::anyhow!("the database failed: {error}"))
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Internal(anyhow::anyhow!("the database holds a damaged value: {error}"))
+    }
+}

@@ -1,0 +1,138 @@
+//! Reading a project's work back out.
+
+use clap::ValueEnum;
+use futures_util::TryStreamExt;
+use r2a_shared::text::Span;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::projects::RightAnswer;
+use super::{Project, Result, Store};
+use crate::data::{Details, Label, Place, Row};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Exported {
+    /// A row for each annotation, but for those of gold items
+    #[default]
+    Annotations,
+    /// A row for each answer to a gold item, with its gold_label
+    Gold,
+    /// A row for each skip, with its skip_reason
+    Skips,
+    /// A row for each item, with no annotation
+    Items,
+}
+
+/// A query leaves out the columns that its rows do not have.
+#[derive(Default, sqlx::FromRow)]
+#[sqlx(default)]
+struct Stored {
+    name: String,
+    text: String,
+    answer: Option<String>,
+    annotator: Option<String>,
+    label: Option<String>,
+    rationales: Option<String>,
+    milliseconds: Option<i64>,
+    created_at: Option<i64>,
+    attention: Option<String>,
+    model: Option<String>,
+    late: i64,
+    skip_reason: Option<String>,
+}
+
+/// An annotation, as the project's highlight frequencies need it.
+pub struct Marked {
+    pub change: i64,
+    pub position: i64,
+    pub worker: String,
+    pub text: String,
+    pub spans: Vec<Span>,
+}
+
+impl Store {
+    /// Gives each row to `write`, in the order of import, all as they stood at one moment.
+    pub async fn export(
+        &self,
+        project: &Project,
+        rows: Exported,
+        mut write: impl FnMut(Row) -> Result<()>,
+    ) -> Result<u64> {
+        let query = sqlx::query_as(match rows {
+            Exported::Annotations | Exported::Gold => {
+                "SELECT items.name, text, answer, workers.name AS annotator, label, rationales, milliseconds,
+                    created_at, attention, model, late
+                 FROM annotations CROSS JOIN items CROSS JOIN workers WHERE annotations.project = $1
+                 AND items.project = $1 AND items.position = annotations.position AND kind = $2
+                 AND workers.project = $1 AND workers.worker = annotations.worker
+                 ORDER BY annotations.position, annotations.worker"
+            }
+            Exported::Skips => {
+                "SELECT items.name, text, workers.name AS annotator, skip_reason
+                 FROM leases CROSS JOIN items CROSS JOIN workers WHERE leases.project = $1 AND state = $2
+                 AND items.project = $1 AND items.position = leases.position
+                 AND workers.project = $1 AND workers.worker = leases.worker ORDER BY leases.position, leases.worker"
+            }
+            Exported::Items => "SELECT name, text FROM items WHERE project = $1 AND kind = $2 ORDER BY position",
+        });
+        let wanted = match rows {
+            Exported::Annotations | Exported::Items => "work",
+            Exported::Gold => "gold",
+            Exported::Skips => "skipped",
+        };
+        let mut stored = query.bind(project.id).bind(wanted).fetch(&self.readers);
+        let mut place = Place { file: std::path::Path::new(&project.name).into(), unit: "row", number: 0 };
+        while let Some(stored) = stored.try_next().await? {
+            place.number += 1;
+            write(Stored::into_row(stored, &place)?)?;
+        }
+        Ok(place.number as u64)
+    }
+
+    /// Of the work items' annotations written after the change `since`, the latest `most`, latest first.
+    pub async fn marked_since(&self, project: i64, since: i64, most: usize) -> Result<Vec<Marked>> {
+        let rows: Vec<(i64, i64, String, String, String)> = sqlx::query_as(
+            "SELECT change, annotations.position, worker, text, rationales FROM annotations CROSS JOIN items
+             WHERE annotations.project = $1 AND change > $2
+             AND items.project = $1 AND items.position = annotations.position AND answer IS NULL
+             ORDER BY change DESC, annotations.position DESC LIMIT $3",
+        )
+        .bind(project)
+        .bind(since)
+        .bind(most as i64)
+        .fetch_all(&self.readers)
+        .await?;
+        let mut marked = Vec::new();
+        for (change, position, worker, text, spans) in rows {
+            // A label that came without highlights says nothing about which words get them.
+            let spans: Option<Vec<Span>> = serde_json::from_str(&spans)?;
+            let text = if spans.is_some() { text } else { String::new() };
+            marked.push(Marked { change, position, worker, text, spans: spans.unwrap_or_default() });
+        }
+        Ok(marked)
+    }
+}
+
+impl Stored {
+    fn into_row(self, place: &Place) -> Result<Row> {
+        let right_answer = self.answer.as_deref().map(serde_json::from_str::<RightAnswer>).transpose()?;
+        Ok(Row {
+            id: self.name.into(),
+            label: self.label.map(Label::Text),
+            rationales: serde_json::from_str(self.rationales.as_deref().unwrap_or("null"))?,
+            annotator: self.annotator,
+            details: Details {
+                seconds: self.milliseconds.map(|milliseconds| milliseconds as f64 / 1000.0),
+                submitted: self.created_at.map(|milliseconds| milliseconds as u64 / 1000),
+                attention: self.attention,
+                model: self.model,
+                late: (self.late != 0).then_some(true),
+                gold_label: right_answer.map(|answer| answer.label),
+                skip_reason: self.skip_reason,
+                explanation: None,
+            },
+            ..Row::new(place, self.text)
+        })
+    }
+}

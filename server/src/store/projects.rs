@@ -1,0 +1,153 @@
+//! Projects and their settings.
+
+use r2a_shared::api::{Attention, ItemKind, Practice, ProjectSummary, Settings, Study};
+use r2a_shared::text::Span;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{FromRow, Row};
+
+use super::rules::{self, Labels};
+use super::{Error, Result, Store, Time, to_json};
+use crate::data::Label;
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub id: i64,
+    pub name: String,
+    pub settings: Settings,
+    pub(super) change: i64,
+    pub(super) work_items: i64,
+    pub(super) gold_items: i64,
+}
+
+impl FromRow<'_, AnyRow> for Project {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        let settings = serde_json::from_str(&row.try_get::<String, _>("settings")?);
+        Ok(Self {
+            id: row.try_get("id")?,
+            name: row.try_get("name")?,
+            settings: settings.map_err(sqlx::Error::decode)?,
+            change: row.try_get("change")?,
+            work_items: row.try_get("work_items")?,
+            gold_items: row.try_get("gold_items")?,
+        })
+    }
+}
+
+/// What a gold or practice item should get.
+#[derive(Serialize, Deserialize)]
+pub struct RightAnswer {
+    pub label: String,
+    pub rationales: Vec<Span>,
+    pub explanation: Option<String>,
+}
+
+impl Store {
+    pub async fn create_project(&self, name: &str, settings: Settings, now: Time) -> Result<Project> {
+        let name = rules::name("the project's name", name).map_err(Error::invalid)?;
+        if name.chars().all(|c| c == '.') {
+            return Err(Error::Invalid("a name of dots alone cannot stand in a URL".into()));
+        }
+        let settings = rules::settings(settings).map_err(Error::invalid)?;
+        let id = (getrandom::u64().expect("the system has random numbers") >> 33) as i64;
+        let created = sqlx::query_as(
+            "INSERT INTO projects (id, name, settings, created_at) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (name) DO NOTHING RETURNING *",
+        );
+        // Read to its end, which is when SQLite commits a statement that returns rows.
+        let mut created =
+            created.bind(id).bind(name).bind(to_json(&settings)).bind(now.0).fetch_all(&self.writer).await?;
+        created.pop().ok_or_else(|| Error::Conflict(format!("there is already a project \"{name}\"")))
+    }
+
+    pub async fn projects(&self) -> Result<Vec<Project>> {
+        Ok(sqlx::query_as("SELECT * FROM projects ORDER BY created_at, name")
+            .fetch_all(&self.readers)
+            .await?)
+    }
+
+    pub async fn project(&self, name: &str) -> Result<Project> {
+        let found = sqlx::query_as("SELECT * FROM projects WHERE name = $1").bind(name.trim());
+        if let Some(project) = found.fetch_optional(&self.readers).await? {
+            return Ok(project);
+        }
+        let names: Vec<_> = self.projects().await?.into_iter().take(20).map(|project| project.name).collect();
+        Err(Error::NotFound(format!("there is no project {name:?} in this database, which has {names:?}")))
+    }
+
+    pub async fn change_settings(&self, project: &Project, settings: Settings) -> Result<Project> {
+        let settings = rules::settings(settings).map_err(Error::invalid)?;
+        let mut lock = self.lock(project.id).await?;
+        let has_items = lock.project.work_items + lock.project.gold_items > 0
+            || !practice(lock.connection(), project.id).await?.is_empty();
+        // A browser may be holding an answer with it, even if none is stored.
+        let dropped = lock.project.settings.labels.iter().find(|label| !settings.labels.contains(label));
+        if let Some(label) = dropped.filter(|_| has_items) {
+            let cause = format!("the project has items, so labels can be added, but \"{label}\" must stay");
+            return Err(Error::Conflict(cause));
+        }
+        let changed = sqlx::query("UPDATE projects SET settings = $1 WHERE id = $2");
+        changed.bind(to_json(&settings)).bind(project.id).execute(lock.connection()).await?;
+        let project = Project { settings, ..lock.project.clone() };
+        lock.commit().await?;
+        Ok(project)
+    }
+
+    pub async fn summary(&self, project: Project) -> Result<ProjectSummary> {
+        let annotations: i64 = sqlx::query_scalar(
+            "SELECT (SELECT COUNT(*) FROM annotations WHERE project = $1)
+                - (SELECT COUNT(*) FROM items JOIN annotations USING (project, position)
+                   WHERE project = $1 AND kind = 'gold')",
+        )
+        .bind(project.id)
+        .fetch_one(&self.readers)
+        .await?;
+        Ok(ProjectSummary {
+            name: project.name,
+            settings: project.settings,
+            items: project.work_items as u64,
+            gold_items: project.gold_items as u64,
+            annotations: annotations as u64,
+        })
+    }
+
+    pub async fn study(&self, project: Project, attention: Attention) -> Result<Study> {
+        let practice = practice(&mut *self.readers.acquire().await?, project.id).await?;
+        let settings = project.settings;
+        Ok(Study {
+            id: format!("{:08x}", project.id),
+            name: project.name,
+            labels: settings.labels,
+            instructions: settings.instructions,
+            consent: settings.consent,
+            require_highlight: settings.require_highlight,
+            worker_limit: settings.worker_limit,
+            id_parameter: settings.id_parameter,
+            session_parameter: settings.session_parameter,
+            attention,
+            practice,
+        })
+    }
+}
+
+impl Project {
+    pub(super) fn label(&self, label: &str) -> Result<String> {
+        Labels::new(&self.settings.labels).find(&Label::Text(label.into())).map_err(Error::invalid)
+    }
+}
+
+pub(super) async fn practice(connection: &mut sqlx::AnyConnection, project: i64) -> Result<Vec<Practice>> {
+    // In the order of the index, so that the project's other items are not read.
+    let rows: Vec<(String, String)> = sqlx::query_as(
+        "SELECT text, answer FROM items WHERE project = $1 AND kind = $2 ORDER BY taken DESC, position",
+    )
+    .bind(project)
+    .bind(ItemKind::Practice.name())
+    .fetch_all(connection)
+    .await?;
+    let one = |(text, answer): (String, String)| {
+        let RightAnswer { label, rationales, explanation } = serde_json::from_str(&answer)?;
+        Ok(Practice { text, label, rationales, explanation })
+    };
+    rows.into_iter().map(one).collect()
+}

@@ -1,0 +1,30 @@
+//! The bodies of the HTTP API's requests and answers.
+
+mod project;
+mod work;
+
+use serde::{Deserialize, Serialize};
+
+pub use project::*;
+pub use work::*;
+
+/// The most code points in a project's text.
+pub const MAX_ITEM_CODE_POINTS: usize = 100_000;
+/// The most spans in one annotation.
+pub const MAX_SPANS: usize = 2_000;
+/// The most code points in a name, an id or a label.
+pub const MAX_NAME_CODE_POINTS: usize = 200;
+/// The most code points in the reason for a skip.
+pub const MAX_REASON_CODE_POINTS: usize = 1_000;
+/// How many of a worker's latest answers can be corrected.
+pub const CORRECTABLE_ANSWERS: usize = 5;
+
+/// The body of every answer that is not a success.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Fault {
+    pub error: String,
+    /// For an import: each row that cannot be used, with its place and cause.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<String>,
+}

@@ -1,0 +1,173 @@
+//! What a worker sends and sees.
+
+use serde::{Deserialize, Serialize};
+
+use super::{AttentionMode, Completion};
+use crate::text::{PieceCount, Span};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Invitation {
+    pub invite: String,
+}
+
+/// What anyone with an invite may know of its project.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Study {
+    /// The same under each of the project's invites, so that a browser finds its drafts.
+    pub id: String,
+    pub name: String,
+    pub labels: Vec<String>,
+    pub instructions: String,
+    pub consent: String,
+    pub require_highlight: bool,
+    pub worker_limit: Option<u32>,
+    pub id_parameter: Option<String>,
+    pub session_parameter: Option<String>,
+    pub attention: Attention,
+    pub practice: Vec<Practice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Practice {
+    pub text: String,
+    pub label: String,
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Vec<u32>>))]
+    pub rationales: Vec<Span>,
+    pub explanation: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct NewSession {
+    pub invite: String,
+    pub worker: String,
+    /// The platform's id for this submission. It counts only if the project has a session parameter.
+    pub session: Option<String>,
+    /// The worker's answer to the consent text. Without it, an earlier answer stands.
+    pub consent: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Session {
+    pub token: String,
+    /// Whether the worker has had an item in this batch.
+    pub started: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct NextRequest {
+    /// Leases that the client has already, and does not want again.
+    pub holding: Vec<String>,
+    /// True if the worker is still busy with one of them. The last free item is never given in advance.
+    pub in_advance: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub enum Next {
+    Item(Assignment),
+    /// Work may still come back from another worker, or this one has yet to answer what they hold.
+    Wait {
+        retry_seconds: u32,
+    },
+    Done {
+        outcome: Outcome,
+        completion: Completion,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub enum Outcome {
+    Finished,
+    NoConsent,
+    NoWork,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Assignment {
+    pub lease: String,
+    pub item: Item,
+    /// Its place among the worker's leases, from 1.
+    pub number: u32,
+    /// How long the lease lasts unless it is renewed.
+    pub lease_seconds: u32,
+    pub progress: Progress,
+    pub attention: Attention,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Item {
+    /// The item's own id, or the lease's in a project with gold items, whose ids could give them away.
+    pub id: String,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Progress {
+    /// The worker's answers, and the items that they hold ahead of this one.
+    pub done: u64,
+    /// It falls as other workers take items.
+    pub total: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Attention {
+    pub mode: AttentionMode,
+    /// The bundle at `models/{model}`, unless the mode is `off`.
+    pub model: Option<String>,
+    /// `[piece, marked, seen]` for this text's word pieces, over the project's other items.
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Vec<u32>>))]
+    pub counts: Vec<PieceCount>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Answer {
+    /// A client may write a label such as `1` as a number.
+    #[serde(deserialize_with = "string_or_number")]
+    pub label: String,
+    /// `[start, end]` in code points, end exclusive.
+    #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Vec<u32>>))]
+    pub rationales: Vec<Span>,
+    /// The time spent. By default, that since the item was handed out.
+    pub seconds: Option<f64>,
+    /// True if the model had not loaded, so that the answer is recorded as made under none.
+    #[serde(default)]
+    pub without_model: bool,
+    /// Rises with each correction, so that an old request that arrives late cannot undo a newer one.
+    pub revision: Option<u32>,
+}
+
+fn string_or_number<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(label) => Ok(label),
+        serde_json::Value::Number(label) => Ok(label.to_string()),
+        _ => Err(serde::de::Error::custom("expected one of the project's labels")),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Skip {
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Receipt {
+    pub lease: String,
+}

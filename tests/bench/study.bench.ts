@@ -1,0 +1,113 @@
+// Prints a large import's time and memory, and how `next` and the page behave at size.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { chromium, expect, test } from "../browser/fixtures";
+import { R2A, type Server } from "../browser/server";
+import { median } from "./median";
+
+test.use(chromium({ webgpu: false }));
+test.setTimeout(900_000);
+
+const WORDS = "the soup was cold but our host is very kind and quick with a lovely bitter beer".split(" ");
+
+/** Reviews of 40 words with no ids, which is the harder case: their keys are hashes. */
+function writeTable(path: string, rows: number): void {
+  appendFileSync(path, "text\n");
+  for (let start = 0; start < rows; start += 1000) {
+    const review = (row: number) =>
+      Array.from({ length: 39 }, (_, word) => WORDS[((row + 3) * (word + 7)) % WORDS.length]).join(" ");
+    appendFileSync(
+      path,
+      Array.from({ length: 1000 }, (_, row) => `${review(start + row)} ${start + row}\n`).join(""),
+    );
+  }
+}
+
+/** Peak memory is the kernel's high-water mark, read until the process ends. */
+async function measureImport(server: Server, name: string) {
+  const started = performance.now();
+  const child = spawn(R2A, ["project", "import", name, `${name}.csv`, "--data-dir", "."], {
+    cwd: server.folder,
+    stdio: "inherit",
+  });
+  let peak = 0;
+  const watch = setInterval(() => {
+    peak = Math.max(
+      peak,
+      Number(readFileSync(`/proc/${child.pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1] ?? 0),
+    );
+  }, 5);
+  const [status] = await once(child, "exit");
+  clearInterval(watch);
+  expect(status).toBe(0);
+  return { name, seconds: (performance.now() - started) / 1000, peakMegabytes: (peak * 1024) / 1e6 };
+}
+
+test("a million rows beside a thousand", async ({ server }) => {
+  const call = async (method: string, route: string, token: string, body: object) => {
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await fetch(`${server.origin}/api/v1/${route}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
+    expect(response.ok).toBe(true);
+    return response.json();
+  };
+  const workers = [];
+  for (const [name, rows] of Object.entries({ thousand: 1e3, million: 1e6 })) {
+    const [{ invite }] = server.run<{ invite: string }>(
+      "project",
+      "create",
+      name,
+      "--labels",
+      "good,bad",
+      "--overlap",
+      "3",
+    );
+    writeTable(join(server.folder, `${name}.csv`), rows);
+    console.log(JSON.stringify(await measureImport(server, name)));
+    workers.push({
+      token: (await call("POST", "sessions", "", { invite, worker: "w" })).token,
+      times: [] as number[],
+    });
+  }
+  console.log(JSON.stringify({ repeated: await measureImport(server, "million") }));
+  for (let round = 0; round < 500; round++) {
+    for (const { token, times } of round % 2 ? workers : workers.toReversed()) {
+      const started = performance.now();
+      const { lease } = await call("POST", "next", token, {});
+      times.push(performance.now() - started);
+      await call("PUT", `leases/${lease}/annotation`, token, { label: "good", rationales: [[0, 3]] });
+    }
+  }
+  const [thousand, million] = workers.map(({ times }) => median(times));
+  console.log(JSON.stringify({ nextMilliseconds: { thousand, million, ratio: million / thousand } }));
+});
+
+test("one more highlight among 100, in 5,000 words", async ({ server, annotator }) => {
+  await annotator.start(server.project(["ok ".repeat(5000)]));
+  await annotator.at("Text 1");
+  await annotator.settled();
+  const times: { highlight: number; attention: number }[] = [];
+  for (let word = 0; word < 242; word += 2) {
+    times.push(
+      await annotator.word(word).evaluate(async (element: HTMLElement) => {
+        const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+        const started = performance.now();
+        element.click();
+        await painted();
+        const highlight = performance.now() - started;
+        while (element.closest("[aria-busy=true]")) await painted();
+        return { highlight, attention: performance.now() - started };
+      }),
+    );
+  }
+  expect(await annotator.marked()).toHaveLength(121);
+  for (const what of ["highlight", "attention"] as const) {
+    const measured = times.slice(100).map((time) => time[what]);
+    console.log(JSON.stringify({ what, median: median(measured), most: Math.max(...measured) }));
+  }
+});

@@ -1,0 +1,49 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { expect, type Locator } from "@playwright/test";
+import type { Project } from "./server";
+import { Words } from "./words";
+
+/** A worker's page. */
+export class Annotator extends Words {
+  readonly code = this.page.locator("[data-completion-code]");
+  readonly pending = this.page.locator("[data-pending]");
+  readonly title = this.page.getByRole("heading", { level: 1 });
+
+  button(name: string): Locator {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  label(name: string): Locator {
+    return this.page.getByRole("radio", { name, exact: true });
+  }
+
+  async start(project: Project, worker = "ann"): Promise<void> {
+    await this.page.goto(`${project.url}&worker=${encodeURIComponent(worker)}`);
+    await this.button("I agree, start").click();
+  }
+
+  async at(title: string): Promise<void> {
+    await expect(this.title).toHaveText(title);
+  }
+
+  async submit(label = "bad", action = "Submit"): Promise<void> {
+    await this.label(label).check();
+    await this.button(action).click();
+  }
+
+  async press(...keys: string[]): Promise<void> {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Waits until the browser has this many cards, the one fetched ahead included. */
+  async holds(count: number): Promise<void> {
+    const cards = () => Object.values(localStorage).filter((value) => value.includes('"assignment"')).length;
+    await expect.poll(() => this.page.evaluate(cards)).toBe(count);
+  }
+
+  async expectAccessible(): Promise<void> {
+    expect((await new AxeBuilder({ page: this.page }).analyze()).violations).toEqual([]);
+    const width = await this.page.evaluate(() => document.documentElement.scrollWidth);
+    expect(width).toBe(this.page.viewportSize()?.width);
+  }
+}

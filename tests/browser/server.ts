@@ -1,0 +1,85 @@
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+
+export const R2A = resolve(process.env.R2A ?? "../target/release/r2a");
+
+export type Span = [number, number];
+export type Row = { id?: string; text: string; label?: string; rationales?: Span[]; [key: string]: unknown };
+
+/** An `r2a serve` with a data directory of its own, and the commands that share it. */
+export class Server {
+  readonly folder = mkdtempSync(join(tmpdir(), "r2a-"));
+  origin = "";
+  private process?: ChildProcess;
+  private projects = 0;
+
+  /** After a kill, it comes back at the same address. */
+  async start(...options: string[]): Promise<this> {
+    const address = this.origin ? new URL(this.origin).host : "127.0.0.1:0";
+    const server = spawn(R2A, ["serve", "--addr", address, "--data-dir", this.folder, ...options], {
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    const [line] = await once(createInterface(server.stdout), "line");
+    this.origin = new URL(line.split(" ").at(-1)).origin;
+    this.process = server;
+    return this;
+  }
+
+  async kill(): Promise<void> {
+    if (this.process?.kill("SIGKILL")) await once(this.process, "exit");
+  }
+
+  async remove(): Promise<void> {
+    await this.kill();
+    rmSync(this.folder, { recursive: true });
+  }
+
+  /** The lines of JSON that a command prints. */
+  run<T = Row>(...words: string[]): T[] {
+    const storage = ["project", "owner-token"].includes(words[0]) ? ["--data-dir", "."] : [];
+    const printed = execFileSync(R2A, [...words, ...storage], {
+      cwd: this.folder,
+      stdio: "pipe",
+      maxBuffer: 1e8,
+    });
+    return printed
+      .toString()
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
+  }
+
+  write(name: string, rows: Row[]): string {
+    writeFileSync(join(this.folder, name), rows.map((row) => JSON.stringify(row)).join("\n"));
+    return name;
+  }
+
+  /** A new project with the labels good and bad. */
+  project(texts: string[], ...options: string[]): Project {
+    const name = `Beer ${++this.projects}`;
+    const create = ["project", "create", name, "--labels", "good,bad", "--base-url", this.origin, ...options];
+    const project = new Project(this, name, this.run<{ url: string }>(...create)[0].url);
+    project.import(texts.map((text, index) => ({ id: `t${index + 1}`, text })));
+    return project;
+  }
+}
+
+export class Project {
+  constructor(
+    readonly server: Server,
+    readonly name: string,
+    readonly url: string,
+  ) {}
+
+  import(rows: Row[], ...options: string[]): void {
+    this.server.run("project", "import", this.name, this.server.write("rows.jsonl", rows), ...options);
+  }
+
+  export(...options: string[]): Row[] {
+    return this.server.run("project", "export", this.name, ...options);
+  }
+}

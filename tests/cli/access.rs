@@ -1,0 +1,132 @@
+//! What each token opens, and the limit on requests.
+
+use serde_json::{Value, json};
+
+use crate::server::{Server, annotation, text, texts};
+use crate::support::Folder;
+
+#[test]
+fn every_described_route_needs_the_token_that_it_names() {
+    let folder = Folder::new();
+    let (invite, owner) = (folder.project("p", "", &texts(&["a"])), folder.owner_token());
+    let server = Server::start(&folder, "");
+    let worker = server.enter(&invite, "ann");
+    let description = server.call("GET /openapi.json", "", Value::Null);
+    let mut open = Vec::new();
+    for (path, operations) in description["paths"].as_object().unwrap() {
+        for (method, operation) in operations.as_object().unwrap() {
+            let path = path.strip_prefix("/api/v1").unwrap();
+            let route = format!(
+                "{} {}",
+                method.to_uppercase(),
+                path.replace("{project}", "p").replace("{lease}", "1")
+            );
+            let Some(needed) = operation["security"][0].as_object().and_then(|schemes| schemes.keys().next())
+            else {
+                open.push(route);
+                continue;
+            };
+            for (kind, token) in
+                [("none", ""), ("made up", "0"), ("invite", &invite), ("worker", &worker), ("owner", &owner)]
+            {
+                let (status, _) = server.send(&route, token, "");
+                assert!(
+                    status < 500 && matches!(status, 401 | 403) == (kind != needed),
+                    "{route} as {kind}: {status}"
+                );
+            }
+            assert!(operation["summary"].is_string(), "{route}");
+        }
+    }
+    assert_eq!(open, ["GET /openapi.json", "POST /sessions", "POST /study"]);
+    for reference in description.to_string().split("#/components/schemas/").skip(1) {
+        let name = reference.split('"').next().unwrap();
+        assert!(description["components"]["schemas"].get(name).is_some(), "{name} is not described");
+    }
+}
+
+#[test]
+fn a_token_reaches_only_its_own_worker_and_project_and_can_be_revoked() {
+    let folder = Folder::new();
+    let invites = ["p", "q"].map(|name| folder.project(name, "", &texts(&[name, "more"])));
+    let old_owner = folder.owner_token();
+    let server = Server::start(&folder, "");
+    let [ann, bob, other_ann] =
+        [(0, "ann"), (0, "bob"), (1, "ann")].map(|(project, name)| server.enter(&invites[project], name));
+    let item = server.next(&ann);
+    assert_eq!([&item["item"]["text"], &server.next(&other_ann)["item"]["text"]], ["p", "q"]);
+    for token in [&bob, &other_ann] {
+        let lease = text(&item["lease"]);
+        for route in
+            [annotation(&item), format!("PUT /leases/{lease}/skip"), format!("POST /leases/{lease}/renewal")]
+        {
+            assert_eq!(server.send(&route, token, r#"{"label": "bad", "reason": "x"}"#).0, 404, "{route}");
+        }
+    }
+
+    folder.run("project revoke p --worker ann --invites");
+    let owner = folder.owner_token();
+    let enter = |invite: &str| {
+        server.send("POST /sessions", "", json!({"invite": invite, "worker": "cy"}).to_string()).0
+    };
+    assert_eq!([enter(&invites[0]), enter(&invites[1]), enter(&bob), enter(&owner)], [401, 200, 401, 401]);
+    assert_eq!([&ann, &bob, &other_ann].map(|token| server.send("POST /next", token, "").0), [401, 200, 200]);
+    assert_eq!([&old_owner, &owner].map(|token| server.send("GET /projects", token, "").0), [401, 200]);
+
+    for file in ["log", "data/r2a.sqlite", "data/r2a.sqlite-wal"] {
+        let bytes = folder.read(file);
+        let kept = String::from_utf8_lossy(&bytes);
+        assert!(
+            [&owner, &bob, &invites[1]].iter().all(|token| token.len() == 48 && !kept.contains(*token)),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn a_flood_is_slowed_and_its_neighbours_are_not() {
+    let folder = Folder::new();
+    let invite = folder.project("p", "", &texts(&["a"]));
+    let server = Server::start(&folder, "--rate-limit 5");
+    let [ann, bob] = ["ann", "bob"].map(|name| server.enter(&invite, name));
+    for token in [&ann[..], "made up"] {
+        assert!((0..20).any(|_| server.send("POST /next", token, "").0 == 429));
+    }
+    assert_eq!(server.send("POST /next", &bob, "").0, 200);
+}
+
+#[test]
+fn a_class_behind_one_address_stays_under_the_default_limit() {
+    let folder = Folder::new();
+    let invite = folder.project("p", "--overlap 300", &texts(&["a"]));
+    let server = Server::start(&folder, "");
+    for student in 0..300 {
+        server.call("POST /study", "", json!({"invite": invite}));
+        assert_eq!(server.next(&server.enter(&invite, &student.to_string()))["state"], "item");
+    }
+}
+
+#[test]
+fn an_owner_can_run_a_study_through_the_api() {
+    let folder = Folder::new();
+    let owner = folder.owner_token();
+    let server = Server::start(&folder, "");
+    let created =
+        server.call("POST /projects", &owner, json!({"name": "a/b é", "settings": {"labels": ["1", "2"]}}));
+    let import = "POST /projects/a%2Fb%20%C3%A9/items?name=f.csv&text_column=Review";
+    let (status, refusal) = server.send(import, &owner, "review;id\ngood;1\n;2\nother;1\n");
+    let rows = serde_json::from_str::<Value>(&refusal).unwrap()["rows"].take();
+    assert!(
+        status == 422
+            && rows[0] == "f.csv, line 3: the text is empty"
+            && text(&rows[1]).starts_with("f.csv, line 4"),
+        "{refusal}"
+    );
+    assert!(server.send(import, &owner, "review\n=1+1\n").1.contains("\"items\":1"));
+
+    let token = server.enter(&text(&created["invite"]), "@ann");
+    server.call(&annotation(&server.next(&token)), &token, json!({"label": 2, "rationales": [[1, 2]]}));
+    let (_, table) = server.send("GET /projects/a%2Fb%20%C3%A9/export?to=csv", &owner, "");
+    assert!(table.contains(r#","'=1+1",2,"[[1,2]]","'@ann","#), "{table}");
+    assert_eq!(server.send("GET /projects/a%2Fb%20%C3%A9/export?to=eraser", &owner, "").0, 422);
+}

@@ -1,0 +1,111 @@
+//! A running `r2a serve`, and a client for its API.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::Folder;
+
+pub struct Server {
+    child: Child,
+    pub address: String,
+    agent: ureq::Agent,
+}
+
+impl Server {
+    /// Its standard error goes to the folder's `log`.
+    pub fn start(folder: &Folder, arguments: &str) -> Self {
+        let log = std::fs::File::options().create(true).append(true).open(folder.path("log")).unwrap();
+        let mut command = folder.command(&format!("serve --addr 127.0.0.1:0 {arguments}"));
+        let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let mut line = String::new();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        Self { child, address: line.split('/').nth(2).expect("the server starts").into(), agent }
+    }
+
+    /// The head and the body, exactly as they were sent.
+    pub fn get(&self, path: &str, header: &str) -> (String, Vec<u8>) {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        write!(stream, "GET {path} HTTP/1.0\r\n{header}\r\n\r\n").unwrap();
+        let mut response = Vec::new();
+        stream.read_to_end(&mut response).unwrap();
+        let body =
+            response.split_off(response.windows(4).position(|window| window == b"\r\n\r\n").unwrap() + 4);
+        (String::from_utf8(response).unwrap(), body)
+    }
+
+    /// `route` is a method and a path under /api/v1. An empty token is none.
+    pub fn send(&self, route: &str, token: &str, body: impl AsRef<[u8]>) -> (u16, String) {
+        let (method, path) = route.split_once(' ').unwrap();
+        let mut request = ureq::http::Request::builder()
+            .method(method)
+            .uri(format!("http://{}/api/v1{path}", self.address));
+        if !token.is_empty() {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        let mut response = match body.as_ref() {
+            [] => self.agent.run(request.body(()).unwrap()),
+            bytes => self.agent.run(request.body(bytes).unwrap()),
+        }
+        .unwrap();
+        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+    }
+
+    /// The answer to a request that must succeed. A null body is none.
+    #[track_caller]
+    pub fn call(&self, route: &str, token: &str, body: Value) -> Value {
+        let (status, text) =
+            self.send(route, token, if body.is_null() { String::new() } else { body.to_string() });
+        assert!((200..300).contains(&status), "{route}: {status} {text}");
+        if text.is_empty() { Value::Null } else { serde_json::from_str(&text).unwrap() }
+    }
+
+    #[track_caller]
+    pub fn enter(&self, invite: &str, worker: &str) -> String {
+        text(&self.call("POST /sessions", "", json!({"invite": invite, "worker": worker}))["token"])
+    }
+
+    #[track_caller]
+    pub fn next(&self, token: &str) -> Value {
+        self.call("POST /next", token, Value::Null)
+    }
+}
+
+/// Kills it outright, with no chance to tidy up.
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+    }
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> String {
+    value.as_str().unwrap().into()
+}
+
+/// The route that takes the answer to an item from `next`.
+pub fn annotation(item: &Value) -> String {
+    format!("PUT /leases/{}/annotation", text(&item["lease"]))
+}
+
+impl Folder {
+    /// Makes a project with the labels good, bad and costly, imports the rows, and returns its invite.
+    pub fn project(&self, name: &str, options: &str, rows: &[Value]) -> String {
+        let created = self.run(&format!("project create {name} --labels good,bad,costly {options}"));
+        self.write_rows("items.jsonl", rows);
+        self.run(&format!("project import {name} items.jsonl"));
+        text(&created.lines[0]["invite"])
+    }
+
+    pub fn owner_token(&self) -> String {
+        text(&self.run("owner-token").lines[0]["token"])
+    }
+}
+
+pub fn texts(texts: &[&str]) -> Vec<Value> {
+    texts.iter().zip(1..).map(|(text, id)| json!({"id": format!("t{id}"), "text": text})).collect()
+}
