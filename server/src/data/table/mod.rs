@@ -37,6 +37,8 @@ pub fn read(
     let header = find_header(&mut records, reading).with_context(|| name.display().to_string())?;
     let is_export = header.iter().any(|(_, name)| name == FORMAT_KEY);
     let (text, named) = (reading.text_column().to_owned(), reading.named_columns().count() > 0);
+    // As in "id, text": there the space belongs to the separator.
+    let is_padded = header.len() > 1 && header[1..].iter().all(|(_, name)| name.starts_with(' '));
     let width = header.last().map_or(0, |(column, _)| column + 1);
     Ok(records.map(move |record| {
         let (place, mut cells) = record?;
@@ -48,6 +50,7 @@ pub fn read(
             let found = cells.binary_search_by_key(column, |cell| cell.0).ok();
             let value = match found.map(|index| std::mem::take(&mut cells[index].1)) {
                 Some(cell) if is_export && format != Format::Xlsx => delimited::unguard(&cell).into(),
+                Some(cell) if is_padded && *column > 0 => cell.strip_prefix(' ').unwrap_or(&cell).into(),
                 Some(cell) => cell.into(),
                 None if same_name(name, &text) => "".into(),
                 None if named => Value::Null,
@@ -124,6 +127,7 @@ mod tests {
         for file in [
             "\u{feff}text;label\r\n\"dry; thin\";neg\r\n",
             "text,label\ndry; thin,neg",
+            "label, text\nneg, dry; thin",
             "Our reviews, 2026\n\n Label \tTEXT\t\n\t\t\nneg\tdry; thin\t\n\n",
             "sep=|\rtext|label|note\rdry; thin|neg\r",
             "\"text\",\"label\"\n\"dry; thin\",\" neg \"\n",

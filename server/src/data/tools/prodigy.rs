@@ -11,8 +11,8 @@ use crate::data::reading::Source;
 use crate::data::{Needs, Place, Row, Unit};
 
 pub fn wrote(fields: &Fields) -> bool {
-    let answer = fields.get("answer").and_then(Value::as_str);
-    matches!(answer, Some("accept" | "reject" | "ignore"))
+    let answer = fields.get("answer").and_then(Value::as_str).map(str::to_lowercase);
+    matches!(answer.as_deref(), Some("accept" | "reject" | "ignore"))
         || fields.get("_input_hash").is_some()
         || ["spans", "accept"].iter().any(|key| fields.get(key).is_some_and(Value::is_array))
 }
