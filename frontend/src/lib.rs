@@ -1,5 +1,5 @@
-//! The browser side. It builds as three modules, so that a page loads only what it uses: the page
-//! itself, which links no model, and an inference worker for each of the CPU and WebGPU.
+//! The browser side. It builds as four modules, so that a page loads only what it uses: the public pages
+//! and the console, which link no model, and an inference worker for each of the CPU and WebGPU.
 
 #[cfg(feature = "page")]
 pub mod page;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use r2a_shared::text::{MarkCounts, PieceCount, Tokenizer};
 
-use crate::store::{Marked, Result, Store};
+use crate::store::{Handed, Marked, Result, Store};
 
 /// The latest annotations that count. The shares have long settled by then, and memory stays bounded.
 const WINDOW: usize = 2_000;
@@ -17,6 +17,7 @@ pub struct Frequencies {
 }
 
 struct Window {
+    erasures: i64,
     totals: MarkCounts,
     /// By item and worker, with the change in which each was written.
     annotations: BTreeMap<(i64, String), (i64, Vec<PieceCount>)>,
@@ -30,18 +31,16 @@ impl Frequencies {
 
     /// The counts for an item's pieces. They leave out its own annotations, which would otherwise
     /// show one worker, through the tint, what another had marked.
-    pub async fn of_item(
-        &self,
-        store: &Store,
-        project: i64,
-        position: i64,
-        text: String,
-    ) -> Result<Vec<PieceCount>> {
+    pub async fn of_item(&self, store: &Store, project: i64, handed: &Handed) -> Result<Vec<PieceCount>> {
+        let (position, text) = (handed.position, handed.item.text.clone());
         let window = {
             let mut projects = self.projects.lock().expect("nothing panics under this lock");
             projects.entry(project).or_insert_with(|| Arc::new(Window::new(&self.tokenizer).into())).clone()
         };
         let mut window = window.lock_owned().await;
+        if window.erasures != handed.erasures {
+            *window = Window { erasures: handed.erasures, ..Window::new(&self.tokenizer) };
+        }
         let since = window.oldest_first.last().map_or(0, |(change, _)| *change);
         let (marked, tokenizer) = (store.marked_since(project, since, WINDOW).await?, self.tokenizer.clone());
         let count = move || {
@@ -55,6 +54,7 @@ impl Frequencies {
 impl Window {
     fn new(tokenizer: &Tokenizer) -> Self {
         Self {
+            erasures: 0,
             totals: MarkCounts::new(tokenizer.unknown()),
             annotations: BTreeMap::new(),
             oldest_first: BTreeSet::new(),

@@ -85,6 +85,19 @@ pub struct Source {
 }
 
 impl Recipe {
+    /// The defaults, but that a shorter run keeps their ten dev checks and shortens the rationales' training too.
+    pub fn of_tasks(source: Vec<PathBuf>, unlabelled: Option<PathBuf>, updates: Option<u32>) -> Self {
+        let short = updates.filter(|&updates| updates < 1000).map(|updates| updates as usize);
+        Self {
+            source,
+            unlabelled,
+            updates: updates.and_then(|updates| NonZeroUsize::new(updates as usize)),
+            check_every: short.and_then(|updates| NonZeroUsize::new(updates.div_ceil(10))),
+            rationale_steps: short.and_then(|updates| NonZeroUsize::new((7 * updates).div_ceil(10))),
+            ..Self::default()
+        }
+    }
+
     /// Takes its paths to be relative to `folder`.
     pub fn under(mut self, folder: &Path) -> Self {
         self.source.iter_mut().chain(&mut self.unlabelled).for_each(|path| *path = folder.join(&path));

@@ -6,22 +6,16 @@ import { join } from "node:path";
 import { chromium, expect, test } from "../browser/fixtures";
 import { R2A, type Server } from "../browser/server";
 import { median } from "./median";
+import { review } from "./review";
 
 test.use(chromium({ webgpu: false }));
 test.setTimeout(900_000);
-
-const WORDS = "the soup was cold but our host is very kind and quick with a lovely bitter beer".split(" ");
 
 /** Reviews of 40 words with no ids, which is the harder case: their keys are hashes. */
 function writeTable(path: string, rows: number): void {
   appendFileSync(path, "text\n");
   for (let start = 0; start < rows; start += 1000) {
-    const review = (row: number) =>
-      Array.from({ length: 39 }, (_, word) => WORDS[((row + 3) * (word + 7)) % WORDS.length]).join(" ");
-    appendFileSync(
-      path,
-      Array.from({ length: 1000 }, (_, row) => `${review(start + row)} ${start + row}\n`).join(""),
-    );
+    appendFileSync(path, Array.from({ length: 1000 }, (_, row) => `${review(start + row)}\n`).join(""));
   }
 }
 
@@ -46,16 +40,6 @@ async function measureImport(server: Server, name: string) {
 }
 
 test("a million rows beside a thousand", async ({ server }) => {
-  const call = async (method: string, route: string, token: string, body: object) => {
-    const headers = { authorization: `Bearer ${token}` };
-    const response = await fetch(`${server.origin}/api/v1/${route}`, {
-      method,
-      headers,
-      body: JSON.stringify(body),
-    });
-    expect(response.ok).toBe(true);
-    return response.json();
-  };
   const workers = [];
   for (const [name, rows] of Object.entries({ thousand: 1e3, million: 1e6 })) {
     const [{ invite }] = server.run<{ invite: string }>(
@@ -70,7 +54,7 @@ test("a million rows beside a thousand", async ({ server }) => {
     writeTable(join(server.folder, `${name}.csv`), rows);
     console.log(JSON.stringify(await measureImport(server, name)));
     workers.push({
-      token: (await call("POST", "sessions", "", { invite, worker: "w" })).token,
+      token: (await server.call("POST", "sessions", "", { invite, worker: "w" })).token,
       times: [] as number[],
     });
   }
@@ -78,9 +62,9 @@ test("a million rows beside a thousand", async ({ server }) => {
   for (let round = 0; round < 500; round++) {
     for (const { token, times } of round % 2 ? workers : workers.toReversed()) {
       const started = performance.now();
-      const { lease } = await call("POST", "next", token, {});
+      const { lease } = await server.call("POST", "next", token, {});
       times.push(performance.now() - started);
-      await call("PUT", `leases/${lease}/annotation`, token, { label: "good", rationales: [[0, 3]] });
+      await server.call("PUT", `leases/${lease}/annotation`, token, { label: "good", rationales: [[0, 3]] });
     }
   }
   const [thousand, million] = workers.map(({ times }) => median(times));

@@ -36,7 +36,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       await annotator.word(1).tap();
       await annotator.submit("good", "Check");
       await expect(page.locator(".feedback")).toHaveText(
-        /the label here is “bad”.*too bitter.*1 of these 2.*Taste counts/,
+        /the label here is “bad”.*too bitter.*1 of 2 words.*Taste counts/,
       );
       await annotator.word(3).tap();
       expect(await annotator.marked()).toEqual([1]);
@@ -181,7 +181,11 @@ test("going back corrects an answer, or leaves it as it was", async ({ server, a
   await annotator.button("Back").click();
   await annotator.at("Text 1, again");
   await annotator.word(1).click();
-  await annotator.submit("good", "Save the change");
+  await annotator.label("good").check();
+  await annotator.button("Save the change").dblclick();
+  await annotator.at("Text 2, again");
+  expect(await annotator.marked()).toEqual([0, 2]);
+  await annotator.button("Keep as it was").click();
   await annotator.at("Text 3");
   await annotator.submit();
   await annotator.button("Back to my last answer").click();
@@ -196,6 +200,17 @@ test("going back corrects an answer, or leaves it as it was", async ({ server, a
   ]);
 });
 
+test("a label that is added reaches an open page", async ({ server, annotator }) => {
+  const project = server.project(TEXTS);
+  await annotator.start(project);
+  await annotator.holds(2);
+  server.run("project", "set", project.name, "--labels", "good,bad,dull");
+  await annotator.submit();
+  await annotator.at("Text 2");
+  await annotator.submit("dull");
+  await expect.poll(() => project.export().map((row) => row.label)).toEqual(["bad", "dull"]);
+});
+
 test("live attention is that of the project's frequencies", async ({ server, annotator }) => {
   const project = server.project(["the beer was flat and the hops were fine"]);
   const earlier = ["flat and dull", "hops all over"].map((text, index) => ({
@@ -207,6 +222,8 @@ test("live attention is that of the project's frequencies", async ({ server, ann
   }));
   project.import(earlier);
   await annotator.start(project);
+  await expect(annotator.word(3)).toHaveAttribute("data-weight");
+  await expect(annotator.word(3)).toHaveCSS("--most", "0");
   await annotator.drag(1, 2);
   const own = {
     text: "the beer was flat and the hops were fine",

@@ -1,4 +1,3 @@
-import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Locator } from "@playwright/test";
 import type { Project } from "./server";
 import { Words } from "./words";
@@ -8,10 +7,6 @@ export class Annotator extends Words {
   readonly code = this.page.locator("[data-completion-code]");
   readonly pending = this.page.locator("[data-pending]");
   readonly title = this.page.getByRole("heading", { level: 1 });
-
-  button(name: string): Locator {
-    return this.page.getByRole("button", { name, exact: true });
-  }
 
   label(name: string): Locator {
     return this.page.getByRole("radio", { name, exact: true });
@@ -39,11 +34,5 @@ export class Annotator extends Words {
   async holds(count: number): Promise<void> {
     const cards = () => Object.values(localStorage).filter((value) => value.includes('"assignment"')).length;
     await expect.poll(() => this.page.evaluate(cards)).toBe(count);
-  }
-
-  async expectAccessible(): Promise<void> {
-    expect((await new AxeBuilder({ page: this.page }).analyze()).violations).toEqual([]);
-    const width = await this.page.evaluate(() => document.documentElement.scrollWidth);
-    expect(width).toBe(this.page.viewportSize()?.width);
   }
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { test as base, expect } from "@playwright/test";
+import { test as base, expect, type Page } from "@playwright/test";
 import { Annotator } from "./annotator";
+import { Console } from "./console";
 import { Playground } from "./playground";
 import { Server } from "./server";
 
@@ -14,7 +15,17 @@ export function chromium({ webgpu }: { webgpu: boolean }) {
 
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 
-export const test = base.extend<{ playground: Playground; annotator: Annotator }, { server: Server }>({
+async function withoutErrors(page: Page, run: () => Promise<void>): Promise<void> {
+  const errors: Error[] = [];
+  page.on("pageerror", (error) => errors.push(error));
+  await run();
+  expect(errors).toEqual([]);
+}
+
+export const test = base.extend<
+  { playground: Playground; annotator: Annotator; owner: Console },
+  { server: Server }
+>({
   server: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
@@ -27,12 +38,8 @@ export const test = base.extend<{ playground: Playground; annotator: Annotator }
   playground: async ({ page, server }, use) => {
     await use(new Playground(page, server.origin));
   },
-  annotator: async ({ page }, use) => {
-    const errors: Error[] = [];
-    page.on("pageerror", (error) => errors.push(error));
-    await use(new Annotator(page));
-    expect(errors).toEqual([]);
-  },
+  annotator: ({ page }, use) => withoutErrors(page, () => use(new Annotator(page))),
+  owner: ({ page }, use) => withoutErrors(page, () => use(new Console(page))),
 });
 
 export { expect };

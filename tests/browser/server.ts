@@ -14,6 +14,8 @@ export type Row = { id?: string; text: string; label?: string; rationales?: Span
 export class Server {
   readonly folder = mkdtempSync(join(tmpdir(), "r2a-"));
   origin = "";
+  /** What it printed on its first start. */
+  ownerLink = "";
   private process?: ChildProcess;
   private projects = 0;
 
@@ -23,8 +25,10 @@ export class Server {
     const server = spawn(R2A, ["serve", "--addr", address, "--data-dir", this.folder, ...options], {
       stdio: ["ignore", "pipe", "inherit"],
     });
-    const [line] = await once(createInterface(server.stdout), "line");
-    this.origin = new URL(line.split(" ").at(-1)).origin;
+    const lines = createInterface(server.stdout)[Symbol.asyncIterator]();
+    const lastWord = async () => (await lines.next()).value.split(" ").at(-1);
+    this.origin = new URL(await lastWord()).origin;
+    this.ownerLink ||= await lastWord();
     this.process = server;
     return this;
   }
@@ -53,6 +57,18 @@ export class Server {
       .map((line) => JSON.parse(line));
   }
 
+  /** The answer to a request that must succeed. */
+  async call(method: string, route: string, token: string, body?: object) {
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await fetch(`${this.origin}/api/v1/${route}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(await response.text());
+    return response.status === 204 ? null : response.json();
+  }
+
   write(name: string, rows: Row[]): string {
     writeFileSync(join(this.folder, name), rows.map((row) => JSON.stringify(row)).join("\n"));
     return name;
@@ -77,6 +93,16 @@ export class Project {
 
   import(rows: Row[], ...options: string[]): void {
     this.server.run("project", "import", this.name, this.server.write("rows.jsonl", rows), ...options);
+  }
+
+  /** A call to one of this project's routes, as the owner. */
+  api(method: string, end: string, body?: object) {
+    return this.server.call(
+      method,
+      `projects/${encodeURIComponent(this.name)}${end}`,
+      this.server.ownerLink.split("=")[1],
+      body,
+    );
   }
 
   export(...options: string[]): Row[] {

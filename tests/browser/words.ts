@@ -1,6 +1,7 @@
+import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Locator, type Page } from "@playwright/test";
 
-/** The highlighter, which every page has. */
+/** What every page has, the highlighter above all. */
 export class Words {
   readonly words: Locator;
   readonly highlighter: Locator;
@@ -8,6 +9,16 @@ export class Words {
   constructor(readonly page: Page) {
     this.words = page.locator("[data-token]");
     this.highlighter = page.locator(".highlighter");
+  }
+
+  button(name: string): Locator {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  async expectAccessible(): Promise<void> {
+    expect((await new AxeBuilder({ page: this.page }).analyze()).violations).toEqual([]);
+    const width = await this.page.evaluate(() => document.documentElement.scrollWidth);
+    expect(width).toBe(this.page.viewportSize()?.width);
   }
 
   async settled(): Promise<void> {

@@ -19,7 +19,7 @@ fn every_described_route_needs_the_token_that_it_names() {
             let route = format!(
                 "{} {}",
                 method.to_uppercase(),
-                path.replace("{project}", "p").replace("{lease}", "1")
+                path.replace("{project}", "q").replace("{lease}", "1").replace("{job}", "1")
             );
             let Some(needed) = operation["security"][0].as_object().and_then(|schemes| schemes.keys().next())
             else {
@@ -123,6 +123,11 @@ fn an_owner_can_run_a_study_through_the_api() {
         "{refusal}"
     );
     assert!(server.send(import, &owner, "review\n=1+1\n").1.contains("\"items\":1"));
+
+    let form = format!(
+        "POST /api/v1/projects/a%2Fb%20%C3%A9/items?name=f.txt HTTP/1.0\r\nAuthorization: Bearer {owner}\r\nContent-Type: multipart/form-data"
+    );
+    assert!(server.exchange(&form).0.contains("415"));
 
     let token = server.enter(&text(&created["invite"]), "@ann");
     server.call(&annotation(&server.next(&token)), &token, json!({"label": 2, "rationales": [[1, 2]]}));

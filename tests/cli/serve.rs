@@ -31,7 +31,8 @@ fn the_binary_serves_the_app_from_any_folder() {
     let server = Server::start(&folder, "");
     for (path, expected) in [
         ("/healthz", "200 OK"),
-        ("/?backend=cpu", "location: playground?backend=cpu"),
+        ("/?backend=cpu", "location: console?backend=cpu"),
+        ("/console", "text/html"),
         ("/playground/", "location: ../playground"),
         ("/playground", "text/html"),
         ("/x", "404"),

@@ -26,10 +26,14 @@ impl Server {
         Self { child, address: line.split('/').nth(2).expect("the server starts").into(), agent }
     }
 
-    /// The head and the body, exactly as they were sent.
     pub fn get(&self, path: &str, header: &str) -> (String, Vec<u8>) {
+        self.exchange(&format!("GET {path} HTTP/1.0\r\n{header}"))
+    }
+
+    /// The head and the body of the answer to this head, exactly as they were sent.
+    pub fn exchange(&self, head: &str) -> (String, Vec<u8>) {
         let mut stream = TcpStream::connect(&self.address).unwrap();
-        write!(stream, "GET {path} HTTP/1.0\r\n{header}\r\n\r\n").unwrap();
+        write!(stream, "{head}\r\n\r\n").unwrap();
         let mut response = Vec::new();
         stream.read_to_end(&mut response).unwrap();
         let body =

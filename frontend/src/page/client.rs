@@ -1,6 +1,6 @@
 //! Calls to the server's API.
 
-use gloo_net::http::{Method, RequestBuilder};
+use gloo_net::http::{Method, Request, RequestBuilder, Response};
 use gloo_timers::callback::Timeout;
 use r2a_shared::api::Fault;
 use serde::Serialize;
@@ -32,24 +32,44 @@ pub async fn call<T: DeserializeOwned>(
     token: Option<&str>,
     body: &impl Serialize,
 ) -> Result<T, Failure> {
-    let unreachable = |_| Failure::Passing("the server cannot be reached".into());
     let abort = AbortController::new().unwrap_throw();
-    let mut request =
-        RequestBuilder::new(&format!("api/v1/{route}")).method(method).abort_signal(Some(&abort.signal()));
-    if let Some(token) = token {
-        request = request.header("Authorization", &format!("Bearer {token}"));
-    }
+    let request = request(method, route, token).abort_signal(Some(&abort.signal())).json(body).unwrap_throw();
     let _timeout = Timeout::new(TIMEOUT_MILLISECONDS, move || abort.abort());
-    let response = request.json(body).unwrap_throw().send().await.map_err(unreachable)?;
-    if response.ok() {
-        // A Wi-Fi portal answers 200 too, and has stored nothing.
-        return response.json().await.map_err(unreachable);
+    read(send(request).await?).await
+}
+
+pub fn request(method: Method, route: &str, token: Option<&str>) -> RequestBuilder {
+    let request = RequestBuilder::new(&format!("api/v1/{route}")).method(method);
+    match token {
+        Some(token) => request.header("Authorization", &format!("Bearer {token}")),
+        None => request,
     }
-    Err(match (response.status(), response.json::<Fault>().await) {
-        (408 | 429 | 500.., Ok(fault)) => Failure::Passing(fault.error),
-        (401, Ok(fault)) => Failure::Unauthorized(fault.error),
-        (_, Ok(fault)) => Failure::Refused(fault.error),
+}
+
+/// The response, if it is a success. A refusal's cause has a line for each bad row.
+pub async fn send(request: Request) -> Result<Response, Failure> {
+    let response = request.send().await.map_err(unreachable)?;
+    if response.ok() {
+        return Ok(response);
+    }
+    let cause =
+        response.json::<Fault>().await.map(|fault| [vec![fault.error], fault.rows].concat().join("\n"));
+    Err(match (response.status(), cause) {
+        (408 | 429 | 500.., Ok(cause)) => Failure::Passing(cause),
+        (401, Ok(cause)) => Failure::Unauthorized(cause),
+        (_, Ok(cause)) => Failure::Refused(cause),
         // Whatever answered, it was not the API.
         (status, Err(_)) => Failure::Passing(format!("the server answered {status}")),
     })
+}
+
+/// A Wi-Fi portal answers 200 too, and has stored nothing: only the body shows that it was the API.
+pub async fn read<T: DeserializeOwned>(response: Response) -> Result<T, Failure> {
+    let text =
+        if response.status() == 204 { "null".into() } else { response.text().await.map_err(unreachable)? };
+    serde_json::from_str(&text).map_err(unreachable)
+}
+
+pub fn unreachable(_: impl Sized) -> Failure {
+    Failure::Passing("the server cannot be reached".into())
 }

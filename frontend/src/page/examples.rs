@@ -1,6 +1,6 @@
 //! The playground's sample texts: `name | text`, a line each, with the highlight in brackets.
 
-use r2a_shared::text::Span;
+use r2a_shared::text::{Span, from_brackets};
 
 use super::passage::Passage;
 
@@ -21,14 +21,7 @@ impl Example {
 pub fn examples() -> impl Iterator<Item = Example> {
     include_str!("../../../static/examples.txt").lines().filter_map(|line| {
         let (name, marked) = line.split_once(" | ")?;
-        let mut example = Example { name, text: String::new(), highlights: Vec::new() };
-        for (index, part) in marked.split(['[', ']']).enumerate() {
-            let start = example.text.chars().count();
-            example.text.push_str(part);
-            if index % 2 == 1 {
-                example.highlights.push(Span::new(start, start + part.chars().count()));
-            }
-        }
-        Some(example)
+        let (text, highlights) = from_brackets(marked);
+        Some(Example { name, text, highlights })
     })
 }

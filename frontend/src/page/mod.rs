@@ -3,16 +3,19 @@
 mod annotate;
 mod browser;
 mod client;
+mod console;
 mod engine;
 mod examples;
 mod highlighter;
 mod passage;
 mod playground;
 mod readouts;
+mod wording;
 
 use leptos::prelude::*;
 
 use annotate::Annotate;
+pub use console::Console;
 use playground::Playground;
 
 /// The page that the address names. Only its last part counts, so that the app works under a sub-path.

@@ -7,9 +7,11 @@ mod convert;
 mod data;
 mod fit;
 mod output;
+mod owner;
 mod predict;
 mod project;
 mod serve;
+mod site;
 mod storage;
 mod terminal;
 mod train;
@@ -31,8 +33,14 @@ enum Command {
     Serve(serve::Serve),
     /// Run an annotation study
     Project(Box<project::Project>),
-    /// Print a new owner's token, and revoke the old one
-    OwnerToken(storage::Storage),
+    /// Print a new owner's token and link, and revoke the old one
+    OwnerToken(owner::OwnerToken),
+    /// Run the job in this folder, for `serve`
+    #[command(hide = true)]
+    Job {
+        #[arg(long, value_enum)]
+        device: DeviceChoice,
+    },
     /// Turn a file of rows from one format into another
     Convert(convert::Convert),
     /// Train R2A on source tasks, and write a bundle
@@ -74,7 +82,11 @@ pub fn run() -> ExitCode {
     let result = match Command::parse() {
         Command::Serve(command) => command.run(),
         Command::Project(command) => command.run(),
-        Command::OwnerToken(storage) => storage.print_new_owner_token(),
+        Command::OwnerToken(command) => command.run(),
+        Command::Job { device } => {
+            crate::jobs::perform(device);
+            Ok(())
+        }
         Command::Convert(command) => command.run(),
         Command::Train(command) => command.run(),
         Command::Attend(command) => command.run(),

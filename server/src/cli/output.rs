@@ -37,7 +37,13 @@ impl Output {
             Some(folder) if format == Format::Eraser => {
                 return Ok(Destination { writer: self.writing.to_eraser_folder(folder)?, draft: None, out });
             }
-            Some(file) => files::check_output(file, inputs)?,
+            Some(file) => {
+                let is_other_workbook = file
+                    .extension()
+                    .is_some_and(|ending| ["xls", "xlsm", "ods"].iter().any(|other| ending == *other));
+                ensure!(!is_other_workbook, "the only workbook that r2a writes is .xlsx");
+                files::check_output(file, inputs)?;
+            }
             None => {
                 ensure!(format != Format::Xlsx || !io::stdout().is_terminal(), "a workbook needs --out FILE")
             }

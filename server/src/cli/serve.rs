@@ -1,6 +1,7 @@
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use burn::tensor::Device;
@@ -9,7 +10,12 @@ use tokio::net::TcpListener;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::owner::owner_link;
 use super::storage::Storage;
+use crate::data::restaurants;
+use crate::device::DeviceChoice;
+use crate::jobs::Runner;
+use crate::models::Models;
 use crate::{files, http};
 
 #[derive(Args)]
@@ -23,6 +29,12 @@ pub struct Serve {
     /// The API requests a minute that each worker may make, and each address without a token
     #[arg(long, value_name = "N", default_value = "6000")]
     rate_limit: NonZeroU32,
+    /// Where training jobs compute
+    #[arg(long, value_enum, default_value_t = DeviceChoice::Auto)]
+    device: DeviceChoice,
+    /// A mirror of the restaurant corpus, for jobs that train a bundle
+    #[arg(long, value_name = "URL", default_value = restaurants::URL, hide_default_value = true)]
+    corpus_url: String,
     #[command(flatten)]
     storage: Storage,
 }
@@ -37,15 +49,20 @@ impl Serve {
         // Opened here so that a bad bundle stops the server, and not every visitor's page.
         let (bundle, bytes) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
         let store = self.storage.open().await?;
-        let app = http::router(bytes, bundle.lexicon.tokenizer, store.clone(), self.rate_limit)?;
+        let models = Arc::new(Models::new(store.clone(), bundle, bytes));
+        let app = http::router(store.clone(), models.clone(), self.rate_limit)?;
         let listener =
             TcpListener::bind(&self.addr).await.with_context(|| format!("cannot listen on {}", self.addr))?;
-        let mut greeting = format!("r2a is running at http://{}/playground\n", listener.local_addr()?);
-        if !store.has_owner().await? {
-            greeting +=
-                &format!("The owner's token, shown only this once: {}\n", store.new_owner_token().await?);
-        }
-        super::print(&greeting)?;
+        let site = format!("http://{}", listener.local_addr()?);
+        let console = match store.has_owner().await? {
+            true => format!("The console is at {site}/console (`r2a owner-token` makes a new link to it)"),
+            false => format!(
+                "The owner's link, shown only this once: {site}/{}",
+                owner_link(&store.new_owner_token().await?)
+            ),
+        };
+        super::print(&format!("r2a is running at {site}/playground\n{console}\n"))?;
+        Runner { store, models, device: self.device, corpus_url: self.corpus_url }.start();
         Ok(axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>()).await?)
     }
 }

@@ -3,9 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use etcetera::BaseStrategy;
-use serde_json::json;
 
-use super::print_line;
 use crate::store::Store;
 
 #[derive(Args)]
@@ -30,13 +28,5 @@ impl Storage {
             }
         };
         Store::open(&url).await
-    }
-
-    #[tokio::main]
-    pub async fn print_new_owner_token(self) -> Result<()> {
-        let store = self.open().await?;
-        let token = store.new_owner_token().await?;
-        store.close().await;
-        print_line(&json!({"token": token}))
     }
 }

@@ -40,7 +40,7 @@ impl Progress for Terminal {
         self.bar.borrow().set_position(step as u64);
     }
 
-    fn figures(&self, figures: &str) {
+    fn figures(&self, _: f32, figures: &str) {
         let bar = self.bar.borrow();
         bar.set_message(figures.to_owned());
         self.note(&format!("{}, step {}: {figures}", bar.prefix(), bar.position()));

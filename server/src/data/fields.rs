@@ -59,6 +59,11 @@ impl Fields {
         Ok(label.with_context(|| format!("\"{name}\" must be one string, number or boolean"))?.flatten())
     }
 
+    pub fn flag(&mut self, name: &str) -> Result<Option<bool>> {
+        let flag = self.label(name)?.map(|flag| flag.to_string().to_lowercase().parse());
+        flag.transpose().with_context(|| format!("\"{name}\" must be true or false"))
+    }
+
     /// A table's cell holds a list as JSON, or as Python prints it.
     pub fn list(&mut self, name: &str) -> Result<Option<Vec<Value>>> {
         let list = match self.take(name)? {

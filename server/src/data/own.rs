@@ -15,7 +15,7 @@ pub const FORMAT_KEY: &str = "r2a_format";
 const FORMAT_VERSION: u32 = 1;
 
 /// Every key that is written, in order.
-pub const KEYS: [&str; 16] = [
+pub const KEYS: [&str; 18] = [
     "id",
     "text",
     "label",
@@ -28,6 +28,8 @@ pub const KEYS: [&str; 16] = [
     "attention",
     "model",
     "late",
+    "excluded",
+    "settled_label",
     "gold_label",
     "skip_reason",
     "explanation",
@@ -104,7 +106,9 @@ fn details(fields: &mut Fields) -> Result<Details> {
         submitted: amount("submitted")?.map(|seconds| seconds as u64),
         attention: fields.name("attention")?,
         model: fields.name("model")?,
-        late: fields.label("late")?.map(|flag| flag.to_string().eq_ignore_ascii_case("true")),
+        late: fields.flag("late")?,
+        excluded: fields.flag("excluded")?,
+        settled_label: fields.name("settled_label")?,
         gold_label: fields.name("gold_label")?,
         skip_reason: fields.name("skip_reason")?,
         explanation: None,

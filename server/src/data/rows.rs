@@ -38,6 +38,9 @@ pub struct Details {
     pub model: Option<String>,
     /// Whether it came after its lease had run out and its place had gone to someone else.
     pub late: Option<bool>,
+    /// Whether the owner leaves this annotator out of training.
+    pub excluded: Option<bool>,
+    pub settled_label: Option<String>,
     pub gold_label: Option<String>,
     pub skip_reason: Option<String>,
     /// Feedback for a practice item.

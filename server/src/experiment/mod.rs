@@ -7,7 +7,7 @@ mod config;
 mod curves;
 mod lab;
 pub mod report;
-mod statistics;
+pub mod statistics;
 mod store;
 mod styles;
 mod task;

@@ -1,4 +1,3 @@
-use std::borrow::Cow;
 use std::io::Read;
 
 use anyhow::Result;
@@ -24,19 +23,9 @@ pub struct Asset {
 }
 
 impl Asset {
-    pub fn new(bytes: Cow<'static, [u8]>, content_type: &str) -> Result<Self> {
+    pub fn new(bytes: Bytes, content_type: &str) -> Result<Self> {
         let hash = format!("\"{}\"", hex::encode(&Sha256::digest(&bytes)[..16]));
-        Ok(Self {
-            plain: Bytes::from_owner(bytes),
-            gzipped: OnceCell::new(),
-            content_type: content_type.parse()?,
-            hash,
-        })
-    }
-
-    /// The start of its SHA-256.
-    pub fn id(&self) -> &str {
-        &self.hash[1..17]
+        Ok(Self { plain: bytes, gzipped: OnceCell::new(), content_type: content_type.parse()?, hash })
     }
 
     pub async fn respond(&self, request: &HeaderMap) -> Response {

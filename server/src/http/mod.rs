@@ -1,22 +1,21 @@
-//! The web server: the API, the app, which is embedded at build time, and the bundle that it runs.
+//! The web server: the API, the app, which is embedded at build time, and the bundles that it runs.
 
 mod api;
 mod asset;
+mod bundles;
 
-use std::borrow::Cow;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::RawQuery;
 use axum::http::HeaderMap;
 use axum::response::Redirect;
 use axum::routing::{MethodRouter, get};
-use r2a_shared::protocol::{BUNDLE_URL, MODELS_URL};
-use r2a_shared::text::Tokenizer;
 
-use crate::frequencies::Frequencies;
+use crate::models::Models;
 use crate::store::Store;
 use asset::Asset;
 
@@ -25,42 +24,31 @@ use asset::Asset;
 #[allow_missing = true]
 struct WebApp;
 
-pub fn router(
-    bundle: Cow<'static, [u8]>,
-    tokenizer: Tokenizer,
-    store: Store,
-    rate_limit: NonZeroU32,
-) -> Result<Router> {
+pub fn router(store: Store, models: Arc<Models>, rate_limit: NonZeroU32) -> Result<Router> {
     let embedded = |name: &str| -> Result<MethodRouter> {
         let file =
             WebApp::get(name).context("this r2a was built without its web app; build it with `make`")?;
-        Ok(serve(Asset::new(file.data, file.metadata.mimetype())?))
+        let asset = Arc::new(Asset::new(Bytes::from_owner(file.data), file.metadata.mimetype())?);
+        Ok(get(async move |headers: HeaderMap| asset.respond(&headers).await))
     };
-    let bundle = Asset::new(bundle, "application/octet-stream")?;
-    let (model, bundle, page) = (bundle.id().to_owned(), serve(bundle), embedded("index.html")?);
-    let mut router = Router::new()
-        .route("/", redirect("playground"))
-        .route("/playground/", redirect("../playground"))
-        .route("/healthz", get(async || "ok"))
-        .route("/playground", page.clone())
-        .route("/annotate", page)
-        .route("/annotate/", redirect("../annotate"))
-        .route(&format!("/{MODELS_URL}/{model}"), bundle.clone())
-        .route(&format!("/{BUNDLE_URL}"), bundle);
+    let mut router =
+        Router::new().route("/", redirect("console".into())).route("/healthz", get(async || "ok"));
+    for (page, file) in
+        [("playground", "index.html"), ("annotate", "index.html"), ("console", "console.html")]
+    {
+        router = router
+            .route(&format!("/{page}"), embedded(file)?)
+            .route(&format!("/{page}/"), redirect(format!("../{page}")));
+    }
     for name in WebApp::iter() {
         router = router.route(&format!("/{name}"), embedded(&name)?);
     }
-    Ok(router.merge(api::router(api::App::new(store, model, Frequencies::new(tokenizer), rate_limit))))
+    Ok(router.merge(bundles::router(models.clone())).merge(api::router(store, models, rate_limit)?))
 }
 
 /// Relative, so that it holds under a sub-path, and with the query kept.
-fn redirect(to: &'static str) -> MethodRouter {
+fn redirect(to: String) -> MethodRouter {
     get(async move |RawQuery(query)| {
-        Redirect::temporary(&query.map_or(to.into(), |query| format!("{to}?{query}")))
+        Redirect::temporary(&query.map_or(to.clone(), |query| format!("{to}?{query}")))
     })
-}
-
-fn serve(asset: Asset) -> MethodRouter {
-    let asset = Arc::new(asset);
-    get(async move |headers: HeaderMap| asset.respond(&headers).await)
 }

@@ -3,8 +3,8 @@ pub trait Progress {
     /// Starts a stage of at most `steps` steps, if it has a limit.
     fn begin(&self, stage: &str, steps: Option<usize>);
     fn reached(&self, step: usize);
-    /// The latest dev figures.
-    fn figures(&self, figures: &str);
+    /// The latest dev loss, and all the dev figures in words.
+    fn figures(&self, loss: f32, figures: &str);
     fn note(&self, message: &str);
 }
 
@@ -20,7 +20,20 @@ impl Progress for Quiet<'_> {
         self.0.reached(step);
     }
 
-    fn figures(&self, _: &str) {}
+    fn figures(&self, _: f32, _: &str) {}
+
+    fn note(&self, _: &str) {}
+}
+
+/// For fits that are themselves the steps of a stage.
+pub struct Silent;
+
+impl Progress for Silent {
+    fn begin(&self, _: &str, _: Option<usize>) {}
+
+    fn reached(&self, _: usize) {}
+
+    fn figures(&self, _: f32, _: &str) {}
 
     fn note(&self, _: &str) {}
 }

@@ -46,7 +46,7 @@ pub fn train<M: Module>(
         if schedule.checks_at(steps) {
             let dev = evaluate(&average);
             if let Some(dev) = dev {
-                progress.figures(&format!("dev {dev}"));
+                progress.figures(dev.loss, &format!("dev {dev}"));
                 if !watch.observe(dev.loss)? {
                     continue;
                 }

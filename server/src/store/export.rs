@@ -22,6 +22,56 @@ pub enum Exported {
     Skips,
     /// A row for each item, with no annotation
     Items,
+    /// What the console trains on: without excluded workers, and with settled labels
+    Training,
+    /// A row for each item that has nothing to train on
+    Remaining,
+}
+
+/// The annotations of the project `$1` that meet a condition.
+macro_rules! annotations_where {
+    ($condition:literal) => {
+        concat!(
+            "SELECT items.name, text, answer, workers.name AS annotator, annotations.label, rationales, milliseconds,
+                created_at, attention, model, late, excluded, settlements.label AS settled_label
+             FROM annotations CROSS JOIN items CROSS JOIN workers
+             LEFT JOIN settlements ON settlements.project = $1 AND settlements.position = items.position
+             WHERE annotations.project = $1 AND items.project = $1 AND items.position = annotations.position
+             AND workers.project = $1 AND workers.worker = annotations.worker AND ",
+            $condition,
+            " ORDER BY annotations.position, annotations.worker"
+        )
+    };
+}
+
+impl Exported {
+    fn queries(self) -> &'static [&'static str] {
+        match self {
+            Self::Annotations => &[annotations_where!("answer IS NULL")],
+            Self::Gold => &[annotations_where!("answer IS NOT NULL")],
+            Self::Training => &[
+                annotations_where!(
+                    "answer IS NULL AND excluded = 0 AND annotations.label = COALESCE(settlements.label, annotations.label)"
+                ),
+                // A highlight explains its own label, so a settled one that nobody gave has none.
+                "SELECT name, text, label FROM settlements JOIN items USING (project, position)
+                 WHERE project = $1 AND NOT EXISTS (SELECT 1 FROM annotations JOIN workers USING (project, worker)
+                    WHERE project = $1 AND position = items.position AND excluded = 0 AND label = settlements.label)
+                 ORDER BY position",
+            ],
+            Self::Skips => &["SELECT items.name, text, workers.name AS annotator, skip_reason
+                 FROM leases CROSS JOIN items CROSS JOIN workers WHERE leases.project = $1 AND state = 'skipped'
+                 AND items.project = $1 AND items.position = leases.position
+                 AND workers.project = $1 AND workers.worker = leases.worker ORDER BY leases.position, leases.worker"],
+            Self::Items => &["SELECT name, text FROM items WHERE project = $1 AND answer IS NULL ORDER BY position"],
+            Self::Remaining => &["SELECT name, text FROM items WHERE project = $1 AND answer IS NULL
+                 AND NOT EXISTS (SELECT 1 FROM settlements WHERE project = $1 AND position = items.position)
+                 AND NOT EXISTS (SELECT 1 FROM annotations CROSS JOIN workers
+                    WHERE annotations.project = $1 AND position = items.position
+                    AND workers.project = $1 AND workers.worker = annotations.worker AND excluded = 0)
+                 ORDER BY position"],
+        }
+    }
 }
 
 /// A query leaves out the columns that its rows do not have.
@@ -39,6 +89,8 @@ struct Stored {
     attention: Option<String>,
     model: Option<String>,
     late: i64,
+    excluded: i64,
+    settled_label: Option<String>,
     skip_reason: Option<String>,
 }
 
@@ -59,33 +111,14 @@ impl Store {
         rows: Exported,
         mut write: impl FnMut(Row) -> Result<()>,
     ) -> Result<u64> {
-        let query = sqlx::query_as(match rows {
-            Exported::Annotations | Exported::Gold => {
-                "SELECT items.name, text, answer, workers.name AS annotator, label, rationales, milliseconds,
-                    created_at, attention, model, late
-                 FROM annotations CROSS JOIN items CROSS JOIN workers WHERE annotations.project = $1
-                 AND items.project = $1 AND items.position = annotations.position AND kind = $2
-                 AND workers.project = $1 AND workers.worker = annotations.worker
-                 ORDER BY annotations.position, annotations.worker"
-            }
-            Exported::Skips => {
-                "SELECT items.name, text, workers.name AS annotator, skip_reason
-                 FROM leases CROSS JOIN items CROSS JOIN workers WHERE leases.project = $1 AND state = $2
-                 AND items.project = $1 AND items.position = leases.position
-                 AND workers.project = $1 AND workers.worker = leases.worker ORDER BY leases.position, leases.worker"
-            }
-            Exported::Items => "SELECT name, text FROM items WHERE project = $1 AND kind = $2 ORDER BY position",
-        });
-        let wanted = match rows {
-            Exported::Annotations | Exported::Items => "work",
-            Exported::Gold => "gold",
-            Exported::Skips => "skipped",
-        };
-        let mut stored = query.bind(project.id).bind(wanted).fetch(&self.readers);
         let mut place = Place { file: std::path::Path::new(&project.name).into(), unit: "row", number: 0 };
-        while let Some(stored) = stored.try_next().await? {
-            place.number += 1;
-            write(Stored::into_row(stored, &place)?)?;
+        let mut transaction = self.readers.begin().await?;
+        for query in rows.queries() {
+            let mut stored = sqlx::query_as(*query).bind(project.id).fetch(&mut *transaction);
+            while let Some(stored) = stored.try_next().await? {
+                place.number += 1;
+                write(Stored::into_row(stored, &place)?)?;
+            }
         }
         Ok(place.number as u64)
     }
@@ -128,6 +161,8 @@ impl Stored {
                 attention: self.attention,
                 model: self.model,
                 late: (self.late != 0).then_some(true),
+                excluded: (self.excluded != 0).then_some(true),
+                settled_label: self.settled_label,
                 gold_label: right_answer.map(|answer| answer.label),
                 skip_reason: self.skip_reason,
                 explanation: None,

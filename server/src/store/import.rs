@@ -104,14 +104,14 @@ impl Lock<'_> {
         let items = sqlx::query_as(
             "SELECT place, staged.name, kind FROM new_items staged
              CROSS JOIN items WHERE items.project = $1 AND items.name = staged.name
-             AND (items.text <> staged.text OR kind <> $2 OR items.answer <> staged.answer) ORDER BY number LIMIT $3",
+             AND (items.text <> staged.text OR kind <> $2) ORDER BY number LIMIT $3",
         );
         let items = items.bind(self.project.id).bind(kind.name());
         report(self.connection(), items, bad, |name, stored| match stored == kind.name() {
             true => format!(
-                "the project has the id {name:?} with another text or answer; use a new id, or --id-column '' for none"
+                "the project has the id {name:?} with another text; withdraw that item, use a new id, or --id-column '' for none"
             ),
-            false => format!("the project already has {name:?} as a {stored} item"),
+            false => format!("the project already has {name:?} as a {stored} item; withdraw it first"),
         })
         .await?;
         let annotations = sqlx::query_as(
@@ -145,15 +145,10 @@ impl Lock<'_> {
             .execute(self.connection())
             .await?
             .rows_affected();
-        let of_kind = |wanted| if kind == wanted { added as i64 } else { 0 };
-        sqlx::query(
-            "UPDATE projects SET work_items = work_items + $2, gold_items = gold_items + $3 WHERE id = $1",
-        )
-        .bind(project)
-        .bind(of_kind(ItemKind::Work))
-        .bind(of_kind(ItemKind::Gold))
-        .execute(self.connection())
-        .await?;
+        self.count_items(kind, added as i64).await?;
+        if kind != ItemKind::Work {
+            self.correct_right_answers().await?;
+        }
         if kind == ItemKind::Practice
             && projects::practice(self.connection(), project).await?.len() > MAX_PRACTICE_ITEMS
         {
@@ -164,10 +159,36 @@ impl Lock<'_> {
         Ok(added)
     }
 
+    pub(super) async fn count_items(&mut self, kind: ItemKind, more: i64) -> Result<()> {
+        let of_kind = |wanted| if kind == wanted { more } else { 0 };
+        sqlx::query(
+            "UPDATE projects SET work_items = work_items + $2, gold_items = gold_items + $3 WHERE id = $1",
+        )
+        .bind(self.project.id)
+        .bind(of_kind(ItemKind::Work))
+        .bind(of_kind(ItemKind::Gold))
+        .execute(self.connection())
+        .await?;
+        Ok(())
+    }
+
+    /// A right answer is the owner's own, so importing it again corrects it.
+    async fn correct_right_answers(&mut self) -> Result<()> {
+        for statement in [
+            "UPDATE items SET answer = (SELECT MIN(answer) FROM new_items WHERE name = items.name)
+             WHERE project = $1 AND name IN (SELECT name FROM new_items)",
+            "UPDATE projects SET erasures = erasures + 1 WHERE id = $1",
+        ] {
+            sqlx::query(statement).bind(self.project.id).execute(self.connection()).await?;
+        }
+        Ok(())
+    }
+
     async fn add_annotations(&mut self) -> Result<u64> {
         let (project, change) = (self.project.id, self.project.change);
         let workers = sqlx::query(
-            "INSERT INTO workers (project, worker, name) SELECT $1, worker, worker_name FROM new_annotations WHERE TRUE
+            "INSERT INTO workers (project, worker, name, excluded)
+             SELECT $1, worker, worker_name, excluded FROM new_annotations WHERE TRUE
              ON CONFLICT (project, worker) DO NOTHING",
         );
         workers.bind(project).execute(self.connection()).await?;
@@ -179,6 +200,15 @@ impl Lock<'_> {
              ON CONFLICT (project, position, worker) DO NOTHING",
         );
         let added = added.bind(project).bind(change).execute(self.connection()).await?.rows_affected();
+        // Only with its annotations, so that a repeated import does not undo a later ruling.
+        let settled = sqlx::query(
+            "INSERT INTO settlements (project, position, label)
+             SELECT $1, items.position, settled_label FROM new_annotations staged CROSS JOIN items CROSS JOIN annotations
+             WHERE settled_label IS NOT NULL AND items.project = $1 AND items.name = staged.name
+             AND annotations.project = $1 AND annotations.position = items.position AND annotations.worker = staged.worker
+             AND change = $2 ON CONFLICT (project, position) DO NOTHING",
+        );
+        settled.bind(project).bind(change).execute(self.connection()).await?;
         let counted = sqlx::query(concat!(
             recount!(),
             "position IN (SELECT position FROM annotations WHERE project = $1 AND change = $2)"

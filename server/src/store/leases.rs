@@ -1,10 +1,12 @@
 //! Handing out work. A lease is a worker's claim on one of an item's places, and runs out unless renewed.
 
-use r2a_shared::api::{AttentionMode, Completion, Item, ItemKind, NextRequest, Outcome, Progress};
+use r2a_shared::api::{
+    AttentionMode, Completion, Item, ItemKind, NextRequest, Outcome, Progress, ProjectState,
+};
 use url::{Url, form_urlencoded};
 
 use super::plan::{Plan, Tally};
-use super::{Error, Lock, Result, Store, Time, Worker, random_hex};
+use super::{Error, Lock, Result, Store, Time, Worker, random_hex, to_json};
 
 /// The most leases that a batch holds at once.
 const MOST_HELD: u64 = 5;
@@ -37,6 +39,7 @@ pub(super) use recount;
 pub enum Offer {
     Item(Handed),
     Wait,
+    Paused,
     Done(Outcome, Completion),
 }
 
@@ -49,6 +52,9 @@ pub struct Handed {
     pub lease_seconds: u32,
     pub progress: Progress,
     pub attention: AttentionMode,
+    pub model: Option<String>,
+    pub erasures: i64,
+    pub study_version: String,
 }
 
 #[derive(sqlx::FromRow)]
@@ -64,7 +70,8 @@ pub(super) struct Lease {
 }
 
 impl Store {
-    /// The worker's oldest lease that is not one that the client has, or else a new one, made under `model`.
+    /// The worker's oldest lease that is not one that the client has, or else a new one, made under the project's
+    /// bundle, or else the server's `model`.
     pub async fn next(
         &self,
         worker: &Worker,
@@ -132,7 +139,8 @@ impl Lock<'_> {
             gold_left: left(&gold, self.project.gold_items, tally.gold),
         };
         let used = tally.answered + tally.held;
-        let allowed = settings.worker_limit.map_or(u64::MAX, |limit| u64::from(limit).saturating_sub(used));
+        let limit = if settings.state == ProjectState::Closed { Some(0) } else { settings.worker_limit };
+        let allowed = limit.map_or(u64::MAX, |limit| u64::from(limit).saturating_sub(used));
         let total = used + plan.left().min(allowed);
 
         let held: Vec<Lease> =
@@ -142,8 +150,10 @@ impl Lock<'_> {
                 .await?;
         if let Some((ahead, lease)) = (0..).zip(&held).find(|(_, lease)| !request.holding.contains(&lease.id))
         {
-            self.hold(lease, now).await?;
-            return self.handed(lease, Progress { done: tally.answered + ahead, total }).await;
+            return self.hand(lease, Progress { done: tally.answered + ahead, total }, model, now).await;
+        }
+        if settings.state == ProjectState::Paused && allowed > 0 {
+            return Ok(Offer::Paused);
         }
         let is_gold = plan.gold_is_due();
         // Another worker could be doing the last item meanwhile.
@@ -159,12 +169,11 @@ impl Lock<'_> {
             };
         }
         let lease: Lease = sqlx::query_as(
-            "INSERT INTO leases (id, project, position, worker, batch, number, gold, state, issued_at, expires_at,
-                attention, model)
-             VALUES ($1, $2, $3, $4, $5, (SELECT COUNT(*) + 1 FROM leases WHERE batch = $5), $6, 'held', $7, $7, $8, $9)
+            "INSERT INTO leases (id, project, position, worker, batch, number, gold, state, issued_at, expires_at, attention)
+             VALUES ($1, $2, $3, $4, $5, (SELECT COUNT(*) + 1 FROM leases WHERE batch = $5), $6, 'held', $7, $7, '')
              ON CONFLICT (project, position, worker) DO UPDATE SET
                 number = CASE WHEN leases.batch = $5 THEN leases.number ELSE excluded.number END,
-                batch = $5, issued_at = $7, attention = $8, model = $9
+                batch = $5, issued_at = $7
              RETURNING *",
         )
         .bind(random_hex::<16>())
@@ -174,12 +183,9 @@ impl Lock<'_> {
         .bind(&worker.batch)
         .bind(i64::from(is_gold))
         .bind(now.0)
-        .bind(settings.attention.name())
-        .bind((settings.attention != AttentionMode::Off).then_some(model))
         .fetch_one(self.connection())
         .await?;
-        self.hold(&lease, now).await?;
-        self.handed(&lease, Progress { done: used, total }).await
+        self.hand(&lease, Progress { done: used, total }, model, now).await
     }
 
     async fn tally(&mut self, worker: &Worker) -> Result<Tally> {
@@ -230,10 +236,14 @@ impl Lock<'_> {
         Ok(held.fetch_optional(self.connection()).await?.is_some())
     }
 
-    async fn handed(&mut self, lease: &Lease, progress: Progress) -> Result<Offer> {
+    /// The lease records the attention that its page is told to show.
+    async fn hand(&mut self, lease: &Lease, progress: Progress, model: &str, now: Time) -> Result<Offer> {
+        let (attention, model) = (self.project.settings.attention, self.project.shown_model(model));
+        let shown = sqlx::query("UPDATE leases SET attention = $1, model = $2 WHERE id = $3");
+        shown.bind(attention.name()).bind(&model).bind(&lease.id).execute(self.connection()).await?;
+        self.hold(lease, now).await?;
         let (name, text) = self.item(lease).await?;
         let id = if self.project.gold_items > 0 { lease.id.clone() } else { name };
-        let attention = AttentionMode::ALL.into_iter().find(|mode| mode.name() == lease.attention);
         Ok(Offer::Item(Handed {
             lease: lease.id.clone(),
             item: Item { id, text },
@@ -241,7 +251,10 @@ impl Lock<'_> {
             number: lease.number as u32,
             lease_seconds: self.project.settings.lease_seconds,
             progress,
-            attention: attention.unwrap_or(AttentionMode::Off),
+            attention,
+            model,
+            erasures: self.project.erasures,
+            study_version: self.project.study_version(),
         }))
     }
 
@@ -261,6 +274,8 @@ impl Lock<'_> {
             |url: &str| Some(Url::parse(url).ok()?.query_pairs().find(|pair| pair.0 == "cc")?.1.into());
         let own = (outcome == Outcome::Finished && url.is_none()).then(|| worker.batch.clone());
         let code = code.clone().or_else(|| in_url(url.as_ref()?)).or(own);
+        let told = sqlx::query("UPDATE batches SET outcome = $1, code = $2 WHERE id = $3");
+        told.bind(to_json(&outcome)).bind(&code).bind(&worker.batch).execute(self.connection()).await?;
         Ok(Offer::Done(outcome, Completion { url, code }))
     }
 

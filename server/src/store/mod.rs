@@ -5,12 +5,15 @@
 
 mod access;
 mod answers;
+mod erasure;
 mod error;
 mod export;
 mod import;
+mod jobs;
 mod leases;
 mod plan;
 mod projects;
+mod review;
 mod rules;
 mod staging;
 #[cfg(test)]
@@ -30,8 +33,10 @@ pub use access::Worker;
 pub use error::{Error, Result};
 pub use export::{Exported, Marked};
 pub use import::Importing;
+pub use jobs::Claim;
 pub use leases::{Handed, Offer};
 pub use projects::Project;
+pub use review::Written;
 
 /// How long a write waits for another, such as the last step of an import.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -113,6 +118,14 @@ impl Store {
         self.writer.close().await;
     }
 
+    /// So that what has been deleted is not left in SQLite's log.
+    async fn empty_log(&self) -> Result<()> {
+        // Not by the writer, which would keep every answer waiting on the slowest reader.
+        let mut connection = connect(&self.url).await?;
+        connection.execute("PRAGMA busy_timeout = 2000; PRAGMA wal_checkpoint(TRUNCATE)").await?;
+        Ok(connection.close().await?)
+    }
+
     async fn lock(&self, project: i64) -> Result<Lock<'static>> {
         Lock::take(self.writer.begin().await?, project).await
     }
@@ -143,10 +156,11 @@ async fn connect(url: &str) -> sqlx::Result<AnyConnection> {
     Ok(connection)
 }
 
-/// With `synchronous = FULL`, a commit is on the disk before it returns.
+/// With `synchronous = FULL`, a commit is on the disk before it returns. With `secure_delete`,
+/// what is deleted is overwritten.
 async fn prepare(connection: &mut AnyConnection) -> sqlx::Result<()> {
     let pragmas = format!(
-        "PRAGMA busy_timeout = {}; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864",
+        "PRAGMA busy_timeout = {}; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 67108864",
         PATIENCE.as_millis()
     );
     connection.execute(sqlx::AssertSqlSafe(pragmas)).await.map(drop)

@@ -1,8 +1,9 @@
 //! Projects and their settings.
 
-use r2a_shared::api::{Attention, ItemKind, Practice, ProjectSummary, Settings, Study};
+use r2a_shared::api::{Attention, AttentionMode, ItemKind, Practice, ProjectSummary, Settings, Study};
 use r2a_shared::text::Span;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
 
@@ -15,8 +16,12 @@ pub struct Project {
     pub id: i64,
     pub name: String,
     pub settings: Settings,
+    /// The published bundle.
+    pub model: Option<String>,
+    /// It changes when annotations have been deleted, or right answers changed.
+    pub erasures: i64,
+    pub work_items: i64,
     pub(super) change: i64,
-    pub(super) work_items: i64,
     pub(super) gold_items: i64,
 }
 
@@ -27,6 +32,8 @@ impl FromRow<'_, AnyRow> for Project {
             id: row.try_get("id")?,
             name: row.try_get("name")?,
             settings: settings.map_err(sqlx::Error::decode)?,
+            model: row.try_get("model")?,
+            erasures: row.try_get("erasures")?,
             change: row.try_get("change")?,
             work_items: row.try_get("work_items")?,
             gold_items: row.try_get("gold_items")?,
@@ -75,6 +82,19 @@ impl Store {
         Err(Error::NotFound(format!("there is no project {name:?} in this database, which has {names:?}")))
     }
 
+    pub async fn project_by_id(&self, id: i64) -> Result<Project> {
+        let found =
+            sqlx::query_as("SELECT * FROM projects WHERE id = $1").bind(id).fetch_optional(&self.readers);
+        found.await?.ok_or_else(|| Error::NotFound("the project is gone".into()))
+    }
+
+    pub async fn first_texts(&self, project: &Project) -> Result<Vec<String>> {
+        let texts = sqlx::query_scalar(
+            "SELECT text FROM items WHERE project = $1 AND answer IS NULL ORDER BY position LIMIT 3",
+        );
+        Ok(texts.bind(project.id).fetch_all(&self.readers).await?)
+    }
+
     pub async fn change_settings(&self, project: &Project, settings: Settings) -> Result<Project> {
         let settings = rules::settings(settings).map_err(Error::invalid)?;
         let mut lock = self.lock(project.id).await?;
@@ -103,6 +123,8 @@ impl Store {
         .fetch_one(&self.readers)
         .await?;
         Ok(ProjectSummary {
+            practice_items: practice(&mut *self.readers.acquire().await?, project.id).await?.len() as u64,
+            model: project.model,
             name: project.name,
             settings: project.settings,
             items: project.work_items as u64,
@@ -113,8 +135,9 @@ impl Store {
 
     pub async fn study(&self, project: Project, attention: Attention) -> Result<Study> {
         let practice = practice(&mut *self.readers.acquire().await?, project.id).await?;
-        let settings = project.settings;
+        let (version, settings) = (project.study_version(), project.settings);
         Ok(Study {
+            version,
             id: format!("{:08x}", project.id),
             name: project.name,
             labels: settings.labels,
@@ -131,6 +154,16 @@ impl Store {
 }
 
 impl Project {
+    pub(super) fn study_version(&self) -> String {
+        let Settings { labels, instructions, require_highlight, .. } = &self.settings;
+        hex::encode(&Sha256::digest(to_json(&(labels, instructions, require_highlight)))[..4])
+    }
+
+    /// The bundle that its pages run, if they show attention. `own` is the server's.
+    pub fn shown_model(&self, own: &str) -> Option<String> {
+        (self.settings.attention != AttentionMode::Off).then(|| self.model.as_deref().unwrap_or(own).into())
+    }
+
     pub(super) fn label(&self, label: &str) -> Result<String> {
         Labels::new(&self.settings.labels).find(&Label::Text(label.into())).map_err(Error::invalid)
     }

@@ -10,7 +10,7 @@ use sqlx::{Any, AnyConnection, Arguments, AssertSqlSafe, Encode, Executor, Type}
 use super::projects::RightAnswer;
 use super::rules::{self, Labels};
 use super::{Error, Importing, Project, Result, Time, to_json};
-use crate::data::{BadRows, Row, Rows, Warnings, fold};
+use crate::data::{BadRows, Label, Row, Rows, Warnings, fold};
 
 const MAX_ROWS: i64 = 10_000_000;
 /// SQLite's time to bind a statement grows as the square of its parameters.
@@ -20,7 +20,8 @@ const TABLES: &str = "
     CREATE TEMPORARY TABLE new_items (number BIGINT, place TEXT, name TEXT, answer TEXT, text TEXT);
     CREATE TEMPORARY TABLE new_annotations (
         number BIGINT, place TEXT, name TEXT, worker TEXT, worker_name TEXT, label TEXT, rationales TEXT,
-        milliseconds BIGINT, attention TEXT, model TEXT, late BIGINT, created_at BIGINT
+        milliseconds BIGINT, attention TEXT, model TEXT, late BIGINT, created_at BIGINT,
+        excluded BIGINT, settled_label TEXT
     )";
 const INDEXES: &str = "
     CREATE INDEX new_items_by_name ON new_items (name, number);
@@ -39,6 +40,7 @@ struct Checked {
     right_answer: Option<String>,
     /// Who gave which label.
     annotation: Option<(String, String)>,
+    settled_label: Option<String>,
 }
 
 impl Staging<'_> {
@@ -51,7 +53,7 @@ impl Staging<'_> {
         for row in rows {
             let checked =
                 row.and_then(|row| Ok((self.check(&row, &labels).with_context(|| row.place.clone())?, row)));
-            let (Checked { name, right_answer, annotation }, row) = match checked {
+            let (Checked { name, right_answer, annotation, settled_label }, row) = match checked {
                 Ok(checked) => checked,
                 Err(fault) => {
                     bad.add(fault)?;
@@ -74,6 +76,8 @@ impl Staging<'_> {
                     .add(details.model)
                     .add(i64::from(details.late == Some(true)))
                     .add(submitted.unwrap_or(self.now.0))
+                    .add(i64::from(details.excluded == Some(true)))
+                    .add(settled_label)
                     .end_row(connection)
                     .await?;
             }
@@ -102,7 +106,7 @@ impl Staging<'_> {
         };
         let spans = row.rationales.as_deref().unwrap_or_default();
         rules::spans(&row.text, spans)?;
-        let mut checked = Checked { name, right_answer: None, annotation: None };
+        let mut checked = Checked { name, right_answer: None, annotation: None, settled_label: None };
         if self.importing.kind != ItemKind::Work {
             let explanation = row.details.explanation.clone();
             rules::prose(
@@ -110,7 +114,7 @@ impl Staging<'_> {
                 explanation.as_deref().unwrap_or_default(),
                 MAX_REASON_CODE_POINTS,
             )?;
-            let label = labels.find(row.required_label()?)?;
+            let label = labels.find(row.label.as_ref().context("a gold or practice row needs a label")?)?;
             checked.right_answer =
                 Some(to_json(&RightAnswer { label, rationales: spans.into(), explanation }));
             return Ok(checked);
@@ -119,6 +123,8 @@ impl Staging<'_> {
             (Some(label), Some(worker)) => {
                 checked.annotation =
                     Some((rules::name("the annotator", worker)?.into(), labels.find(label)?));
+                let settled = row.details.settled_label.clone().map(Label::Text);
+                checked.settled_label = settled.map(|label| labels.find(&label)).transpose()?;
             }
             (Some(_), None) => self.warnings.add(
                 &row.place,

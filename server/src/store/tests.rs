@@ -168,6 +168,7 @@ async fn the_limit_is_for_each_submission_and_no_item_is_repeated_across_them() 
         let handed = study.work(&study.enter_as("ann", Some(session), None).await.unwrap()).await;
         assert_eq!(handed.iter().map(|one| &one.item.id).collect::<Vec<_>>(), expected);
     }
+    assert_eq!(study.work(&study.enter("ann").await).await, []);
     let plain = Study::new(5, Settings { worker_limit: Some(2), ..Settings::default() }).await;
     plain.work(&plain.enter("ann").await).await;
     assert_eq!(plain.work(&plain.enter_as("ann", Some("made up"), None).await.unwrap()).await, []);

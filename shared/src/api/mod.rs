@@ -1,11 +1,15 @@
 //! The bodies of the HTTP API's requests and answers.
 
+mod jobs;
 mod project;
+mod report;
 mod work;
 
 use serde::{Deserialize, Serialize};
 
+pub use jobs::*;
 pub use project::*;
+pub use report::*;
 pub use work::*;
 
 /// The most code points in a project's text.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Settings {
+    pub state: ProjectState,
     pub labels: Vec<String>,
     /// How many different workers annotate each item.
     pub overlap: u32,
@@ -33,6 +34,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            state: ProjectState::Open,
             labels: Vec::new(),
             overlap: 1,
             instructions: String::new(),
@@ -65,6 +67,30 @@ impl Settings {
     pub fn link(&self, invite: &str) -> String {
         let prolific = "&PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}";
         format!("annotate?invite={invite}{}", if self.is_for_prolific() { prolific } else { "" })
+    }
+}
+
+/// Whether items are handed out. Answers to those that have been are always taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub enum ProjectState {
+    Open,
+    /// Workers are told to wait.
+    Paused,
+    /// Workers are told that they are done.
+    Closed,
+}
+
+impl ProjectState {
+    pub const ALL: [Self; 3] = [Self::Open, Self::Paused, Self::Closed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Paused => "paused",
+            Self::Closed => "closed",
+        }
     }
 }
 
@@ -115,7 +141,38 @@ pub struct ProjectSummary {
     pub settings: Settings,
     pub items: u64,
     pub gold_items: u64,
+    pub practice_items: u64,
     pub annotations: u64,
+    /// The published bundle, or null for the server's own.
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Rehearsal {
+    pub study: super::Study,
+    pub texts: Vec<String>,
+}
+
+/// The start of a file, as an import would read it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct FilePreview {
+    pub columns: Vec<String>,
+    pub rows: Vec<PreviewRow>,
+    pub faults: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Its text and quotes are cut short.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct PreviewRow {
+    pub id: Option<String>,
+    pub text: String,
+    pub label: Option<String>,
+    pub quotes: Vec<String>,
+    pub annotator: Option<String>,
 }
 
 /// It is shown once: only its hash is stored.
@@ -169,7 +226,27 @@ pub struct WorkerSummary {
     pub answered: u64,
     pub skipped: u64,
     pub revoked: bool,
+    /// From training and agreement.
+    pub excluded: bool,
     pub batches: Vec<BatchSummary>,
+}
+
+/// Which items to take out of a project.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Withdrawal {
+    pub kind: ItemKind,
+    /// By default, every item of that kind.
+    pub id: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Withdrawn {
+    pub removed: u64,
+    /// Those that stay, because a worker has had them or they have an annotation.
+    pub kept: u64,
 }
 
 /// In a body, since an id such as `..` cannot stand in a path.
@@ -187,6 +264,8 @@ pub struct BatchSummary {
     /// Null if the worker has not said.
     pub consent: Option<bool>,
     pub answered: u64,
-    /// What the worker is shown on finishing, if the project has no completion of its own.
-    pub code: String,
+    /// Null until the worker has been told that they are done.
+    pub outcome: Option<super::Outcome>,
+    /// The completion code that they were shown.
+    pub code: Option<String>,
 }

@@ -17,6 +17,9 @@ pub struct Invitation {
 pub struct Study {
     /// The same under each of the project's invites, so that a browser finds its drafts.
     pub id: String,
+    /// It changes with the labels, the instructions and the need for a highlight.
+    #[serde(default)]
+    pub version: String,
     pub name: String,
     pub labels: Vec<String>,
     pub instructions: String,
@@ -73,9 +76,10 @@ pub struct NextRequest {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Next {
     Item(Assignment),
-    /// Work may still come back from another worker, or this one has yet to answer what they hold.
+    /// The study is paused, work may still come back from another worker, or this one has yet to answer what they hold.
     Wait {
         retry_seconds: u32,
+        paused: bool,
     },
     Done {
         outcome: Outcome,
@@ -101,6 +105,9 @@ pub struct Assignment {
     pub number: u32,
     /// How long the lease lasts unless it is renewed.
     pub lease_seconds: u32,
+    /// If it is not the `version` of the study that the client has, that is out of date.
+    #[serde(default)]
+    pub study_version: String,
     pub progress: Progress,
     pub attention: Attention,
 }
@@ -170,4 +177,6 @@ pub struct Skip {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Receipt {
     pub lease: String,
+    /// The project's bundle now. `next` gives a held item again under it.
+    pub model: Option<String>,
 }

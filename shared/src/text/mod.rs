@@ -7,7 +7,7 @@ mod tokenizer;
 mod words;
 
 pub use frequency::{MarkCounts, PieceCount};
-pub use span::{CodePoint, Span, overlapped};
+pub use span::{CodePoint, Span, from_brackets, overlapped};
 #[cfg(feature = "model")]
 pub use tokenizer::{Tokenizer, Tokens, VocabularyError};
 pub use words::{Word, words};

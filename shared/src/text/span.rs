@@ -56,6 +56,19 @@ pub fn overlapped(units: &[Span], highlights: &[Span]) -> Vec<bool> {
         .collect()
 }
 
+/// A text and its highlights, from one in which `[` and `]` enclose each.
+pub fn from_brackets(marked: &str) -> (String, Vec<Span>) {
+    let (mut text, mut highlights) = (String::new(), Vec::new());
+    for (index, part) in marked.split(['[', ']']).enumerate() {
+        let start = text.chars().count();
+        text.push_str(part);
+        if index % 2 == 1 {
+            highlights.push(Span::new(start, start + part.chars().count()));
+        }
+    }
+    (text, highlights)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -94,7 +94,7 @@ pub fn OpenCard(
     let back = move |_| {
         let Some(previous) = previous.get_untracked() else { return };
         save(&|card| {
-            if is_correction {
+            if is_correction && !card.is_edited() {
                 card.close_unchanged()
             }
         });

@@ -25,6 +25,7 @@ pub enum Standing {
     #[default]
     Unknown,
     Wait,
+    Paused,
     Done(Outcome, Completion),
 }
 
@@ -121,6 +122,7 @@ impl Courier {
             Submission::Answer(answer) => self.ask(Method::PUT, &route("annotation"), answer).await,
             Submission::Skip(skip) => self.ask(Method::PUT, &route("skip"), skip).await,
         };
+        let model = sent.as_ref().ok().map(|receipt| receipt.model.clone());
         let delivery = match (sent, submission) {
             // A skip is refused only where there is nothing left to give up.
             (Ok(_), _) | (Err(Failure::Refused(_)), Submission::Skip(_)) => Delivery::Stored,
@@ -133,7 +135,26 @@ impl Courier {
                 now.submitted = Some((submission.clone(), delivery));
             }
         });
+        match model {
+            Some(model) => self.take_up(model).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Asks again for each card that was fetched ahead under another model.
+    async fn take_up(self, model: Option<String>) -> Result<(), Failure> {
+        for stale in self.cards(|card| card.submitted.is_none() && card.assignment.attention.model != model) {
+            let request = NextRequest { holding: self.holding(Some(stale.lease())), in_advance: true };
+            if let Next::Item(assignment) = self.ask(Method::POST, "next", &request).await? {
+                self.shelf.add(assignment);
+            }
+        }
         Ok(())
+    }
+
+    fn holding(self, but: Option<&str>) -> Vec<String> {
+        let cards = self.cards(|card| card.is_outstanding() && Some(card.lease()) != but);
+        cards.into_iter().map(|card| card.assignment.lease).collect()
     }
 
     /// A tab that is left open renews nothing, so its items pass to other workers.
@@ -161,8 +182,7 @@ impl Courier {
     async fn fetch(self) -> Result<(), Failure> {
         loop {
             let at_hand = self.cards(|card| card.submitted.is_none()).len();
-            let holding: Vec<String> =
-                self.cards(Card::is_outstanding).iter().map(|card| card.lease().into()).collect();
+            let holding = self.holding(None);
             let is_done = matches!(*self.standing.read_untracked(), Standing::Done(..));
             if at_hand >= CARDS_AT_HAND || (at_hand > 0 || is_done) && *self.declined.read_value() == holding
             {
@@ -179,6 +199,7 @@ impl Courier {
                 }
                 // With cards still in hand, neither says how the batch will end.
                 _ if !request.holding.is_empty() => Standing::Unknown,
+                Next::Wait { paused: true, .. } => Standing::Paused,
                 Next::Wait { .. } => Standing::Wait,
                 Next::Done { outcome, completion } => Standing::Done(outcome, completion),
             };

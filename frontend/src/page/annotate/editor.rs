@@ -1,6 +1,6 @@
 //! One text to highlight and label, for the practice and the real work alike.
 
-use leptos::ev::{KeyboardEvent, keydown};
+use leptos::ev::{KeyboardEvent, MouseEvent, keydown};
 use leptos::prelude::*;
 use r2a_shared::api::{MAX_SPANS, Study};
 use wasm_bindgen::JsCast;
@@ -35,7 +35,8 @@ pub fn Editor(
     /// Called only with an answer that the study would take.
     on_action: impl Fn() + Copy + 'static,
     /// What stands beside the main button.
-    children: Children,
+    #[prop(optional)]
+    children: Option<Children>,
 ) -> impl IntoView {
     let weights = Signal::derive(move || engine.weights().filter(|_| attentive.get()));
     let busy = Signal::derive(move || attentive.get() && engine.busy.get());
@@ -50,6 +51,12 @@ pub fn Editor(
         tried.set(true);
         if untrack(lack).is_none() {
             on_action();
+        }
+    };
+    // The second half of a double click would land on whatever the first had brought up.
+    let click = move |event: MouseEvent| {
+        if event.detail() < 2 {
+            act();
         }
     };
     let labels = study.read_value().labels.clone();
@@ -97,9 +104,10 @@ pub fn Editor(
     };
     let card = NodeRef::<leptos::html::Section>::new();
     Effect::new(move |_| {
-        window().scroll_to_with_x_and_y(0.0, 0.0);
         let words = card.get()?.query_selector(".highlighter").ok()??;
-        words.unchecked_into::<HtmlElement>().focus().ok()
+        words.unchecked_into::<HtmlElement>().focus().ok()?;
+        window().scroll_to_with_x_and_y(0.0, 0.0);
+        Some(())
     });
 
     view! {
@@ -125,8 +133,8 @@ pub fn Editor(
             </fieldset>
             <p class="alert" role="alert">{move || tried.get().then(lack).flatten().map(|lack| view! { <span>{lack}</span> })}</p>
             <div class="actions">
-                {children()}
-                <button class="primary" aria-keyshortcuts="Control+Enter" on:click=move |_| act()>{action}</button>
+                {children.map(|children| children())}
+                <button class="primary" aria-keyshortcuts="Control+Enter" on:click=click>{action}</button>
             </div>
         </section>
         <details class="card prose">

@@ -6,6 +6,7 @@ use r2a_shared::api::{Completion, Outcome};
 use super::courier::{Courier, Standing};
 use super::shelf::{Card, Shelf};
 use crate::page::browser::focused;
+use crate::page::client::Failure;
 
 #[component]
 pub fn Ending(
@@ -18,12 +19,22 @@ pub fn Ending(
         true => None,
         false => Some(courier.standing.get()),
     });
+    let is_shut_out = Memo::new(move |_| {
+        matches!(*courier.trouble.read(), Some(Failure::Unauthorized(_) | Failure::Refused(_)))
+    });
     let previous = Memo::new(move |_| shelf.previous());
     let back =
         move |_| previous.get_untracked().map_or((), |lease| shelf.change(&lease, |card| card.open = true));
     move || {
         let state = state.get();
         let (heading, message) = match &state {
+            _ if is_shut_out.get() => {
+                ("This page cannot go on", "The server no longer lets it in. “Enter again” says why.")
+            }
+            Some(Standing::Paused) => (
+                "The study is paused",
+                "Your work is stored. The next text will appear here once the study carries on.",
+            ),
             None => (
                 "Storing your work…",
                 "Keep this page open. It carries on by itself once your answers are stored.",

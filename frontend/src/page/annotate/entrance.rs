@@ -36,7 +36,7 @@ impl Link {
     /// The study, with the worker's pass if they have been here before. `trouble` says why it is slow.
     pub async fn open(trouble: RwSignal<Option<String>>) -> Result<(Self, Study, Option<Pass>), String> {
         let invite = parameter("invite").ok_or("its link has no invite")?;
-        let key = format!("r2a/1/invite/{invite}");
+        let key = study_key(&invite);
         let study = loop {
             let study = call(Method::POST, "study", None, &Invitation { invite: invite.clone() }).await;
             // With a withdrawn invite or no connection, a worker who is already in carries on.
@@ -70,6 +70,14 @@ impl Link {
         Self { invite: invite.into(), study: study.id.clone(), worker, session }
     }
 
+    /// The study as it is now, if it can be had.
+    pub async fn study(self) -> Option<Study> {
+        let study =
+            call(Method::POST, "study", None, &Invitation { invite: self.invite.clone() }).await.ok()?;
+        keep(&study_key(&self.invite), &study);
+        Some(study)
+    }
+
     fn scope(&self, worker: &str) -> String {
         format!("r2a/1/{}/{:?}/{:?}", self.study, worker.trim(), self.session.as_deref().unwrap_or_default())
     }
@@ -98,6 +106,10 @@ impl Pass {
         self.practised = true;
         keep(&self.scope, self);
     }
+}
+
+fn study_key(invite: &str) -> String {
+    format!("r2a/1/invite/{invite}")
 }
 
 fn anonymous() -> String {

@@ -9,6 +9,7 @@ mod editor;
 mod ending;
 mod entrance;
 mod practice;
+mod rehearsal;
 mod shelf;
 mod welcome;
 mod work;
@@ -19,8 +20,10 @@ use r2a_shared::api::Study;
 
 use super::engine::Engine;
 use super::passage::Draft;
+use super::wording::sentence;
 use entrance::{Link, Pass};
 use practice::Practice;
+pub use rehearsal::Rehearse;
 use welcome::Welcome;
 use work::Work;
 
@@ -82,16 +85,10 @@ fn Opened(link: Link, study: Study, pass: Option<Pass>) -> impl IntoView {
             {move || match (stage.get(), pass.get_untracked()) {
                 (Stage::Practice, _) => view! { <Practice study draft engine on_end=practised /> }.into_any(),
                 (Stage::Work, Some(entered)) => {
-                    view! { <Work study draft engine pass=entered on_reconsider=move || pass.set(None) /> }.into_any()
+                    view! { <Work study link draft engine pass=entered on_reconsider=move || pass.set(None) /> }.into_any()
                 }
                 _ => view! { <Welcome study link pass /> }.into_any(),
             }}
         </main>
     }
-}
-
-/// A cause from the server, as a sentence of its own.
-fn sentence(cause: &str) -> String {
-    let mut characters = cause.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect()
 }

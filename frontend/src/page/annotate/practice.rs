@@ -6,6 +6,7 @@ use r2a_shared::api::{self, AttentionMode, Study};
 use super::editor::Editor;
 use crate::page::engine::Engine;
 use crate::page::passage::{Draft, Passage};
+use crate::page::wording::counted;
 
 #[component]
 pub fn Practice(
@@ -64,7 +65,7 @@ fn feedback(item: &api::Practice, draft: Draft, label: Option<String>) -> impl I
         view! {
             <p>"One good highlight is:"</p>
             <ul>{quotes.collect_view()}</ul>
-            <p>{format!("You marked {found} of these {} words", found + missed)} {others} ". It need not match exactly."</p>
+            <p>{format!("You marked {found} of {} in that highlight", counted(found + missed, "word"))} {others} ". It need not match exactly."</p>
         }
     });
     view! {

@@ -64,6 +64,13 @@ impl Card {
         (self.open, self.submitted) = (false, Some((submission, Delivery::Pending)));
     }
 
+    /// Whether it was gone back to, and has been changed since.
+    pub fn is_edited(&self) -> bool {
+        self.answer().is_some_and(|sent| {
+            self.label.as_ref() != Some(&sent.label) || self.rationales != sent.rationales
+        })
+    }
+
     /// Leaves a card that was gone back to as it was submitted.
     pub fn close_unchanged(&mut self) {
         if let Some(answer) = self.answer().cloned() {
@@ -144,6 +151,7 @@ impl Shelf {
     pub fn add(self, assignment: Assignment) -> bool {
         if self.latest(&assignment.lease).is_some() {
             self.reload();
+            self.change(&assignment.lease, |card| card.assignment.attention = assignment.attention);
             return false;
         }
         let cards = self.cards.get_untracked();

@@ -3,8 +3,8 @@ use leptos::task::spawn_local;
 use r2a_shared::api::Study;
 
 use super::entrance::{Link, Pass};
-use super::sentence;
 use crate::page::browser::focused;
+use crate::page::wording::sentence;
 
 #[component]
 pub fn Welcome(
@@ -33,19 +33,10 @@ pub fn Welcome(
             });
         }
     };
-    let Study { consent, worker_limit, practice, .. } = study.get_value();
-    let length = worker_limit.map(|limit| format!("There are up to {limit} texts. "));
     view! {
         <section class="card prose">
             <h1 tabindex="-1" node_ref=focused()>"Before you start"</h1>
-            <Instructions study />
-            <p>
-                {length} {(!practice.is_empty()).then_some("A short practice comes first. ")}
-                "You can close this page, and carry on later from the same link."
-            </p>
-            <h2>"Consent"</h2>
-            {(!consent.trim().is_empty()).then(|| view! { <p class="given" dir="auto">{consent}</p> })}
-            <p>"Your labels, your highlights and the time that each text takes you are stored under your worker id."</p>
+            <Terms study />
             {needs_id.then(|| view! {
                 <label class="field">
                     "Your participant id, which the link did not hold"
@@ -58,6 +49,22 @@ pub fn Welcome(
                 <button on:click=move |_| enter(false)>"I do not agree"</button>
             </div>
         </section>
+    }
+}
+
+#[component]
+pub fn Terms(study: StoredValue<Study>) -> impl IntoView {
+    let Study { consent, worker_limit, practice, .. } = study.get_value();
+    let length = worker_limit.map(|limit| format!("There are up to {limit} texts. "));
+    view! {
+        <Instructions study />
+        <p>
+            {length} {(!practice.is_empty()).then_some("A short practice comes first. ")}
+            "You can close this page, and carry on later from the same link."
+        </p>
+        <h2>"Consent"</h2>
+        {(!consent.trim().is_empty()).then(|| view! { <p class="given" dir="auto">{consent}</p> })}
+        <p>"Your labels, your highlights and the time that each text takes you are stored under your worker id."</p>
     }
 }
 

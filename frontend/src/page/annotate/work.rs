@@ -2,22 +2,24 @@
 
 use leptos::ev::{BeforeUnloadEvent, beforeunload};
 use leptos::prelude::*;
+use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{Skip, Study};
 
 use super::card::OpenCard;
 use super::courier::{Courier, Standing};
 use super::ending::Ending;
-use super::entrance::Pass;
-use super::sentence;
+use super::entrance::{Link, Pass};
 use super::shelf::{Card, Delivery, Shelf, Submission};
 use crate::page::browser::{forget, listen};
 use crate::page::client::Failure;
 use crate::page::engine::Engine;
 use crate::page::passage::Draft;
+use crate::page::wording::sentence;
 
 #[component]
 pub fn Work(
     study: StoredValue<Study>,
+    link: StoredValue<Link>,
     draft: Draft,
     engine: Engine,
     pass: Pass,
@@ -32,7 +34,25 @@ pub fn Work(
     };
     // A card that has been submitted, and stays to show its attention.
     let lingering = RwSignal::new(None::<String>);
-    let shown = Memo::new(move |_| lingering.get().or_else(|| shelf.current()));
+    // The card is drawn again, from its draft, if it comes under another model or new labels.
+    let (study_read, lease) = (RwSignal::new(0), move || lingering.get().or_else(|| shelf.current()));
+    let shown = Memo::new(move |_| {
+        let lease = lease()?;
+        Some((shelf.find(&lease, |card| card.assignment.attention.model.clone()), study_read.get(), lease))
+    });
+    let version =
+        Memo::new(move |_| shelf.cards.read().last().map(|card| card.assignment.study_version.clone()));
+    Effect::new(move || {
+        if version.get().is_some_and(|version| version != study.read_value().version) {
+            spawn_local_scoped_with_cancellation(async move {
+                let latest = link.get_value().study().await;
+                if let Some(latest) = latest.filter(|latest| latest.version != study.read_value().version) {
+                    study.set_value(latest);
+                    *study_read.write() += 1;
+                }
+            });
+        }
+    });
     listen(beforeunload, move |event: BeforeUnloadEvent| {
         if shelf.unkept.read_untracked().values().any(|card| card.is_outstanding() && !card.is_untouched()) {
             event.prevent_default();
@@ -42,7 +62,7 @@ pub fn Work(
         <ProgressBar shelf courier />
         <Deliveries shelf courier on_reenter=leave />
         {move || match shown.get() {
-            Some(lease) => untrack(|| view! { <OpenCard study draft engine shelf lease lingering /> }.into_any()),
+            Some((_, _, lease)) => untrack(|| view! { <OpenCard study draft engine shelf lease lingering /> }.into_any()),
             None => view! { <Ending shelf courier on_reconsider=leave /> }.into_any(),
         }}
     }

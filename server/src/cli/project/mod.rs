@@ -2,16 +2,17 @@ mod settings;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand};
-use r2a_shared::api::{Invite, ItemKind, Settings};
-use url::Url;
+use r2a_shared::api::{Invite, ItemKind, Settings, Withdrawal};
 
 use super::output::Output;
 use super::print_line;
+use super::site::Site;
 use super::storage::Storage;
 use crate::data::{Needs, Reading, Warnings};
+use crate::report::Census;
 use crate::store::{Exported, Importing, Store, Time};
 use settings::Changes;
 
@@ -56,6 +57,15 @@ enum Action {
         #[command(flatten)]
         reading: Reading,
     },
+    /// Undo an import: remove items that no worker has had and that have no annotation
+    Withdraw {
+        name: String,
+        #[arg(value_parser = one_of(ItemKind::ALL, ItemKind::name))]
+        kind: ItemKind,
+        /// One item [default: all of that kind]
+        #[arg(long)]
+        id: Option<String>,
+    },
     /// Write a row for each annotation
     Export {
         name: String,
@@ -72,6 +82,8 @@ enum Action {
     },
     /// Print each worker, with how much they have done and their completion code
     Workers { name: String },
+    /// Print the console's figures: progress, agreement and each worker's
+    Report { name: String },
     /// Withdraw the invites, or shut a worker out. No work is deleted
     #[command(group(ArgGroup::new("whom").required(true).multiple(true)))]
     Revoke {
@@ -84,20 +96,6 @@ enum Action {
     },
 }
 
-#[derive(Args)]
-struct Site {
-    /// Where workers reach the server, for the link
-    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080", value_parser = web_address)]
-    base_url: Url,
-}
-
-fn web_address(text: &str) -> Result<Url> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.context("it must start with https:// or http://")?;
-    ensure!(url.query().or(url.fragment()).is_none(), "it cannot have a query or a fragment");
-    Ok(url)
-}
-
 /// A parser for an enum of the shared crate, which does not know of clap.
 fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     all: [T; N],
@@ -107,11 +105,8 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
         .map(move |given| all.into_iter().find(|&each| name(each) == given).expect("clap has checked it"))
 }
 
-impl Site {
-    fn print(&self, invite: Invite) -> Result<()> {
-        let url = format!("{}/{}", self.base_url.as_str().trim_end_matches('/'), invite.url);
-        print_line(&Invite { url, ..invite })
-    }
+fn print_invite(site: &Site, invite: Invite) -> Result<()> {
+    print_line(&Invite { url: site.link(&invite.url), ..invite })
 }
 
 impl Project {
@@ -130,7 +125,7 @@ impl Action {
             Self::Create { name, changes, site } => {
                 let project =
                     store.create_project(&name, changes.apply(Settings::default())?, Time::now()).await?;
-                site.print(store.new_invite(&project).await?)
+                print_invite(&site, store.new_invite(&project).await?)
             }
             Self::Set { name, changes } => {
                 let project = store.project(&name).await?;
@@ -153,6 +148,9 @@ impl Action {
                 imported.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
                 print_line(&imported)
             }
+            Self::Withdraw { name, kind, id } => {
+                print_line(&store.withdraw(&store.project(&name).await?, &Withdrawal { kind, id }).await?)
+            }
             Self::Export { name, rows, output } => {
                 let (project, mut destination) = (store.project(&name).await?, output.open([store.file()])?);
                 if store.export(&project, rows, |row| Ok(destination.write(row)?)).await? == 0 {
@@ -160,9 +158,14 @@ impl Action {
                 }
                 destination.finish()
             }
-            Self::Invite { name, site } => site.print(store.new_invite(&store.project(&name).await?).await?),
+            Self::Invite { name, site } => {
+                print_invite(&site, store.new_invite(&store.project(&name).await?).await?)
+            }
             Self::Workers { name } => {
                 store.workers(&store.project(&name).await?).await?.iter().try_for_each(print_line)
+            }
+            Self::Report { name } => {
+                print_line(&Census::default().survey(store, &store.project(&name).await?).await?.report)
             }
             Self::Revoke { name, invites, worker } => {
                 let project = store.project(&name).await?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use r2a_shared::api::{AttentionMode, Settings};
+use r2a_shared::api::{AttentionMode, ProjectState, Settings};
 
 use super::one_of;
 
@@ -14,6 +14,9 @@ pub struct Changes {
     /// The labels that a worker chooses from
     #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
     labels: Option<Vec<String>>,
+    /// Whether items are handed out, workers wait, or workers are done [default: open]
+    #[arg(long, value_parser = one_of(ProjectState::ALL, ProjectState::name))]
+    state: Option<ProjectState>,
     /// How many different workers annotate each item [default: 1]
     #[arg(long, value_name = "N")]
     overlap: Option<u32>,
@@ -81,6 +84,7 @@ impl Changes {
             std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
         };
         set(&mut settings.labels, self.labels);
+        set(&mut settings.state, self.state);
         set(&mut settings.overlap, self.overlap);
         set(&mut settings.instructions, self.instructions_file.map(read).transpose()?.or(self.instructions));
         set(&mut settings.consent, self.consent_file.map(read).transpose()?.or(self.consent));

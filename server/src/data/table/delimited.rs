@@ -117,6 +117,22 @@ pub fn unguard(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
 }
 
+fn guard(cell: String) -> String {
+    if needs_guard(&cell) { format!("'{cell}") } else { cell }
+}
+
+/// It quotes every text, so that a spreadsheet that expects another separator cannot start a cell inside one.
+fn writer<W: Write>(out: W, separator: u8) -> csv::Writer<W> {
+    csv::WriterBuilder::new().delimiter(separator).quote_style(QuoteStyle::NonNumeric).from_writer(out)
+}
+
+/// One line of CSV, in which no cell is a formula.
+pub fn spreadsheet_line(cells: impl IntoIterator<Item = String>) -> Result<Vec<u8>> {
+    let mut writer = writer(Vec::new(), b',');
+    writer.write_record(cells.into_iter().map(guard))?;
+    Ok(writer.into_inner()?)
+}
+
 pub struct DelimitedWriter<W: Write> {
     writer: csv::Writer<W>,
     unit: Unit,
@@ -126,12 +142,7 @@ impl<W: Write> DelimitedWriter<W> {
     pub fn new(mut out: W, separator: u8, unit: Unit) -> Result<Self> {
         // Without the mark, Excel does not read the file as UTF-8.
         writeln!(out, "\u{feff}{}", own::KEYS.join(&char::from(separator).to_string()))?;
-        // Quoted, so that a spreadsheet that expects another separator cannot start a cell inside a text.
-        let writer = csv::WriterBuilder::new()
-            .delimiter(separator)
-            .quote_style(QuoteStyle::NonNumeric)
-            .from_writer(out);
-        Ok(Self { writer, unit })
+        Ok(Self { writer: writer(out, separator), unit })
     }
 }
 
@@ -139,7 +150,6 @@ impl<W: Write> Sink for DelimitedWriter<W> {
     fn item(&mut self, rows: &[Row]) -> Result<()> {
         for row in rows {
             let cells = own::values(row, self.unit).map(|value| cell_text(&value));
-            let guard = |cell: String| if needs_guard(&cell) { format!("'{cell}") } else { cell };
             self.writer.write_record(cells.map(guard))?;
         }
         Ok(())

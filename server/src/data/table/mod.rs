@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::fields::{Fields, same_name};
 use super::own::FORMAT_KEY;
 use super::{Format, Place, Reading};
-pub use delimited::DelimitedWriter;
+pub use delimited::{DelimitedWriter, spreadsheet_line};
 pub use workbook::WorkbookWriter;
 
 /// How many rows may stand above the header.
@@ -28,13 +28,9 @@ pub fn read(
     format: Format,
     reading: &Reading,
 ) -> Result<impl Iterator<Item = Result<(Place, Fields)>> + 'static> {
-    let records = match format {
-        Format::Xlsx => workbook::read(input, name, reading)?,
-        _ => delimited::read(input, name, reading)?,
-    };
-    let mut records = records
-        .filter(|record| !matches!(record, Ok((_, cells)) if cells.iter().all(|cell| is_blank(&cell.1))));
-    let header = find_header(&mut records, reading).with_context(|| name.display().to_string())?;
+    let mut records = records(input, name, format, reading)?;
+    let header = checked(likeliest_header(&mut records, reading)?, reading)
+        .with_context(|| name.display().to_string())?;
     let is_export = header.iter().any(|(_, name)| name == FORMAT_KEY);
     let (text, named) = (reading.text_column().to_owned(), reading.named_columns().count() > 0);
     // As in "id, text": there the space belongs to the separator.
@@ -77,29 +73,51 @@ fn has_column(cells: &Cells, name: &str) -> bool {
     cells.iter().any(|(_, cell)| same_name(cell, name))
 }
 
-fn find_header(
-    records: &mut impl Iterator<Item = Result<(Place, Cells)>>,
+/// The names of the columns, even if none is the text's.
+pub fn headers(
+    input: impl BufRead + 'static,
+    name: &Path,
+    format: Format,
     reading: &Reading,
-) -> Result<Cells> {
-    let missing = |name: &str, cells: &Cells, advice: &str| {
-        let seen: Vec<_> = cells.iter().take(30).map(|(_, cell)| format!("{cell:.40}")).collect();
-        anyhow::anyhow!("there is no column \"{name}\"; the headers seen are {seen:?}{advice}")
+) -> Result<Vec<String>> {
+    let header = likeliest_header(&mut records(input, name, format, reading)?, reading)?;
+    Ok(header.into_iter().map(|(_, name)| name.trim().into()).collect())
+}
+
+/// The rows that are not blank.
+fn records(input: impl BufRead + 'static, name: &Path, format: Format, reading: &Reading) -> Result<Records> {
+    let records = match format {
+        Format::Xlsx => workbook::read(input, name, reading)?,
+        _ => delimited::read(input, name, reading)?,
     };
+    Ok(Box::new(
+        records
+            .filter(|record| !matches!(record, Ok((_, cells)) if cells.iter().all(|cell| is_blank(&cell.1)))),
+    ))
+}
+
+/// The first row with the text's column, or else the first of the widest.
+fn likeliest_header(records: &mut Records, reading: &Reading) -> Result<Cells> {
     let mut widest = Cells::new();
     for record in records.take(TITLE_ROWS + 1) {
         let (_, cells) = record?;
         if has_column(&cells, reading.text_column()) {
-            return match reading.named_columns().find(|name| !has_column(&cells, name)) {
-                Some(name) => Err(missing(name, &cells, "")),
-                None => Ok(cells),
-            };
+            return Ok(cells);
         }
         if cells.len() > widest.len() {
             widest = cells;
         }
     }
-    ensure!(!widest.is_empty(), "it has no rows");
-    Err(missing(reading.text_column(), &widest, ". Name the text's with --text-column"))
+    Ok(widest)
+}
+
+fn checked(header: Cells, reading: &Reading) -> Result<Cells> {
+    ensure!(!header.is_empty(), "it has no rows");
+    let mut wanted = [reading.text_column()].into_iter().chain(reading.named_columns());
+    let Some(missing) = wanted.find(|name| !has_column(&header, name)) else { return Ok(header) };
+    let seen: Vec<_> = header.iter().take(30).map(|(_, cell)| format!("{cell:.40}")).collect();
+    let advice = if missing == reading.text_column() { ". Name the text's with --text-column" } else { "" };
+    anyhow::bail!("there is no column \"{missing}\"; the headers seen are {seen:?}{advice}")
 }
 
 /// A value as a cell shows it: a string bare, and a list as JSON.

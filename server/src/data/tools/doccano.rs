@@ -1,6 +1,6 @@
 //! doccano's JSON Lines. Of its four shapes, "intent and slot filling" holds both a label and spans.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::SPAN_NAME;
@@ -22,6 +22,9 @@ pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> 
     let (mut labels, mut spans) = (fields.list("cats")?.unwrap_or_default(), fields.list("entities")?);
     match fields.take("label")?.or(fields.take("labels")?) {
         Some(Value::Array(list)) if list.iter().any(Value::is_array) => spans = Some(list),
+        Some(Value::Array(list)) if list.iter().any(Value::is_object) => {
+            bail!("\"label\" is a list of objects; if this is Label Studio's JSON-MIN, export it as JSON")
+        }
         Some(Value::Array(list)) => labels.extend(list),
         other => labels.extend(other),
     }

@@ -4,11 +4,14 @@ mod auth;
 mod error;
 mod extract;
 mod projects;
+mod review;
+mod training;
 mod transfer;
 mod work;
 
+use std::collections::HashMap;
 use std::num::NonZeroU32;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use axum::extract::DefaultBodyLimit;
 use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
@@ -21,47 +24,48 @@ use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::frequencies::Frequencies;
-use crate::store::Store;
+use crate::models::Models;
+use crate::predictor::Predictor;
+use crate::report::Census;
+use crate::store::{self, Store};
 use auth::Limiter;
-use error::ApiError;
+pub use error::{ApiError, ApiResult};
 
 /// For a JSON body. An import has a limit of its own.
 const MAX_BODY_BYTES: usize = 256 << 10;
 
-pub struct App {
+struct App {
     store: Store,
-    /// The id of the bundle that workers' pages run.
-    model: String,
-    frequencies: Frequencies,
+    models: Arc<Models>,
+    predictor: Predictor,
+    /// By project.
+    censuses: Mutex<HashMap<i64, Arc<tokio::sync::Mutex<Census>>>>,
     limiter: Limiter,
 }
 
 type Shared = axum::extract::State<Arc<App>>;
 
-impl App {
-    pub fn new(store: Store, model: String, frequencies: Frequencies, requests_a_minute: NonZeroU32) -> Self {
-        Self { store, model, frequencies, limiter: Limiter::new(requests_a_minute) }
-    }
-}
-
 #[derive(utoipa::OpenApi)]
 #[openapi(info(title = "r2a", license(name = "Apache-2.0")), components(schemas(Fault)))]
 struct Description;
 
-pub fn router(app: App) -> Router {
+pub fn router(store: Store, models: Arc<Models>, requests_a_minute: NonZeroU32) -> anyhow::Result<Router> {
+    let (predictor, limiter) = (Predictor::start(store.clone())?, Limiter::new(requests_a_minute));
+    let app = App { store, models, predictor, censuses: Mutex::default(), limiter };
     let routes = OpenApiRouter::new()
         .routes(routes!(describe_api))
         .merge(work::routes())
         .merge(projects::routes())
         .merge(transfer::routes())
+        .merge(review::routes())
+        .merge(training::routes())
         .fallback(async || {
             ApiError::new(StatusCode::NOT_FOUND, "there is no such route; see /api/v1/openapi.json")
         });
     let (router, description) = OpenApiRouter::with_openapi(<Description as utoipa::OpenApi>::openapi())
         .nest("/api/v1", routes)
         .split_for_parts();
-    router
+    Ok(router
         .layer(Extension(Arc::new(complete(description))))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(axum::middleware::map_response(async |mut response: Response| {
@@ -69,7 +73,16 @@ pub fn router(app: App) -> Router {
             response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
             response
         }))
-        .with_state(Arc::new(app))
+        .with_state(Arc::new(app)))
+}
+
+/// For work that computes, or reads or writes a file, between its queries, and would hold up other requests.
+async fn on_own_thread<T: Send + 'static, E: From<store::Error> + Send + 'static>(
+    work: impl AsyncFnOnce() -> Result<T, E> + Send + 'static,
+) -> Result<T, E> {
+    let runtime = tokio::runtime::Handle::current();
+    let outcome = tokio::task::spawn_blocking(move || runtime.block_on(work())).await;
+    outcome.map_err(|panic| store::Error::Internal(panic.into()))?
 }
 
 /// This description.

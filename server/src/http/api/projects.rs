@@ -1,27 +1,29 @@
-//! The owner's routes for projects, their invites and their workers.
+//! The owner's routes for projects and their invites.
 
 use std::sync::Arc;
 
 use axum::Json;
 use axum::http::StatusCode;
-use r2a_shared::api::{Invite, NewProject, ProjectSummary, Settings, WorkerName, WorkerSummary};
+use r2a_shared::api::{Invite, NewProject, ProjectSummary, Rehearsal, Settings, Withdrawal, Withdrawn};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::auth::{Owned, Owner, ProjectPath};
 use super::error::ApiResult;
 use super::extract::Body;
-use super::{App, Shared};
+use super::{App, Shared, on_own_thread};
+use crate::demo;
 use crate::store::Time;
 
-pub fn routes() -> OpenApiRouter<Arc<App>> {
+pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
         .routes(routes!(list_projects, create_project))
-        .routes(routes!(show_project))
+        .routes(routes!(show_project, delete_project))
         .routes(routes!(change_settings))
         .routes(routes!(create_invite, revoke_invites))
-        .routes(routes!(list_workers))
-        .routes(routes!(revoke_worker))
+        .routes(routes!(withdraw_items))
+        .routes(routes!(rehearse))
+        .routes(routes!(open_demo))
 }
 
 /// Every project, oldest first.
@@ -90,25 +92,43 @@ async fn revoke_invites(app: Shared, Owned(project): Owned) -> ApiResult<StatusC
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Each worker, with how much they have done.
+/// Deletes a project with all its texts, annotations and models, for good.
 #[utoipa::path(
-    get, path = "/projects/{project}/workers", tag = "projects", security(("owner" = [])),
-    params(ProjectPath), responses((status = OK, body = Vec<WorkerSummary>))
+    delete, path = "/projects/{project}", tag = "projects", security(("owner" = [])),
+    params(ProjectPath), responses((status = NO_CONTENT))
 )]
-async fn list_workers(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec<WorkerSummary>>> {
-    Ok(Json(app.store.workers(&project).await?))
+async fn delete_project(app: Shared, Owned(project): Owned) -> ApiResult<StatusCode> {
+    app.store.delete_project(&project).await?;
+    app.censuses.lock().expect("nothing panics under this lock").remove(&project.id);
+    Ok(StatusCode::NO_CONTENT)
 }
 
-/// Shuts a worker out. Their work stays.
+/// Removes items that no worker has had and that have no annotation.
 #[utoipa::path(
-    post, path = "/projects/{project}/revocations", tag = "projects", security(("owner" = [])),
-    params(ProjectPath), request_body = WorkerName, responses((status = NO_CONTENT))
+    post, path = "/projects/{project}/withdrawals", tag = "projects", security(("owner" = [])),
+    params(ProjectPath), request_body = Withdrawal, responses((status = OK, body = Withdrawn))
 )]
-async fn revoke_worker(
+async fn withdraw_items(
     app: Shared,
     Owned(project): Owned,
-    Body(name): Body<WorkerName>,
-) -> ApiResult<StatusCode> {
-    app.store.revoke_worker(&project, &name.worker).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Body(withdrawal): Body<Withdrawal>,
+) -> ApiResult<Json<Withdrawn>> {
+    Ok(Json(app.store.withdraw(&project, &withdrawal).await?))
+}
+
+/// What a worker would be shown, with the first few texts. It takes no lease.
+#[utoipa::path(
+    get, path = "/projects/{project}/rehearsal", tag = "projects", security(("owner" = [])),
+    params(ProjectPath), responses((status = OK, body = Rehearsal))
+)]
+async fn rehearse(app: Shared, Owned(project): Owned) -> ApiResult<Json<Rehearsal>> {
+    let texts = app.store.first_texts(&project).await?;
+    Ok(Json(Rehearsal { study: app.study(project).await?, texts }))
+}
+
+/// The demo project, which is made if it is not there.
+#[utoipa::path(post, path = "/demo", tag = "projects", security(("owner" = [])), responses((status = OK, body = ProjectSummary)))]
+async fn open_demo(app: Shared, _: Owner) -> ApiResult<Json<ProjectSummary>> {
+    let open = async move || app.store.summary(demo::open(&app.store).await?).await;
+    Ok(Json(on_own_thread(open).await?))
 }

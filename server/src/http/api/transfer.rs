@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::TryStreamExt;
-use r2a_shared::api::Imported;
+use r2a_shared::api::{FilePreview, Imported};
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 use tokio_util::io::ReaderStream;
@@ -17,17 +17,20 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::auth::{Owned, ProjectPath};
+use super::auth::{Owned, Owner, ProjectPath};
 use super::error::{ApiError, ApiResult};
 use super::extract::Query;
-use super::{App, Shared};
+use super::{App, Shared, on_own_thread};
 use crate::data::{Needs, Reading, Warnings, Writing};
 use crate::store::{Error, Exported, Importing, Time};
 
 const MAX_UPLOAD_BYTES: u64 = 2 << 30;
 
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new().routes(routes!(import_rows)).routes(routes!(export_rows))
+pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new()
+        .routes(routes!(preview_file))
+        .routes(routes!(import_rows))
+        .routes(routes!(export_rows))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -35,6 +38,24 @@ pub fn routes() -> OpenApiRouter<Arc<App>> {
 struct Upload {
     /// The file's name, whose ending says its format and whether it is gzipped.
     name: Option<String>,
+}
+
+/// The columns and first rows of the file that is the body, of which the start will do. It stores nothing.
+#[utoipa::path(
+    post, path = "/previews", tag = "files", security(("owner" = [])), params(Upload, Reading),
+    request_body(content = String, content_type = "application/octet-stream"),
+    responses((status = OK, body = FilePreview))
+)]
+async fn preview_file(
+    _: Owner,
+    Query(upload): Query<Upload>,
+    Query(reading): Query<Reading>,
+    request: Request,
+) -> ApiResult<Json<FilePreview>> {
+    let (file, name) = (receive(request).await?, upload.name.unwrap_or("upload".into()));
+    on_own_thread(async move || reading.preview(file, name.as_ref()).map_err(ApiError::internal))
+        .await
+        .map(Json)
 }
 
 /// Imports the file that is the body: all of it or, if any row is bad, none.
@@ -88,15 +109,24 @@ async fn export_rows(
         app.store.export(&project, selection.rows.unwrap_or_default(), write).await?;
         writer.finish().map_err(Error::unwritable)?;
         file.rewind().map_err(ApiError::internal)?;
-        Ok(file)
+        ApiResult::Ok(file)
     };
     let file = tokio::fs::File::from_std(on_own_thread(export).await?);
+    let (name, size) = (
+        format!("export.{}", writing.format().extension()),
+        file.metadata().await.map_err(ApiError::internal)?.len(),
+    );
+    Ok(attachment(&name, size, axum::body::Body::from_stream(ReaderStream::new(file))))
+}
+
+/// `name` is one of ours, and never a user's text.
+pub fn attachment(name: &str, size: u64, body: axum::body::Body) -> Response {
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".into()),
-        (CONTENT_LENGTH, file.metadata().await.map_err(ApiError::internal)?.len().to_string()),
-        (CONTENT_DISPOSITION, format!("attachment; filename=\"export.{}\"", writing.format().extension())),
+        (CONTENT_LENGTH, size.to_string()),
+        (CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\"")),
     ];
-    Ok((headers, axum::body::Body::from_stream(ReaderStream::new(file))).into_response())
+    (headers, body).into_response()
 }
 
 async fn receive(request: Request) -> ApiResult<std::fs::File> {
@@ -104,6 +134,14 @@ async fn receive(request: Request) -> ApiResult<std::fs::File> {
         true => Ok(size),
         false => Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the file is over the limit of 2 GiB")),
     };
+    if request
+        .headers()
+        .get(CONTENT_TYPE)
+        .is_some_and(|kind| kind.as_bytes().to_ascii_lowercase().starts_with(b"multipart/"))
+    {
+        let cause = "send the file itself as the body, and not a form: with curl, --data-binary @FILE";
+        return Err(ApiError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, cause));
+    }
     let stated = request.headers().get(CONTENT_LENGTH).and_then(|size| size.to_str().ok()?.parse().ok());
     within_limit(stated.unwrap_or(0))?;
     let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(ApiError::internal)?);
@@ -117,12 +155,4 @@ async fn receive(request: Request) -> ApiResult<std::fs::File> {
     let mut file = file.into_std().await;
     file.rewind().map_err(ApiError::internal)?;
     Ok(file)
-}
-
-/// For work that parses or writes a file between its queries, and would hold up other requests.
-async fn on_own_thread<T: Send + 'static>(
-    work: impl AsyncFnOnce() -> ApiResult<T> + Send + 'static,
-) -> ApiResult<T> {
-    let runtime = tokio::runtime::Handle::current();
-    tokio::task::spawn_blocking(move || runtime.block_on(work())).await.map_err(ApiError::internal)?
 }

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use r2a_shared::api::{
-    Answer, Assignment, Attention, AttentionMode, Invitation, NewSession, Next, NextRequest, Receipt,
-    Session, Skip, Study,
+    Answer, Assignment, Attention, Invitation, NewSession, Next, NextRequest, Receipt, Session, Skip, Study,
 };
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -14,11 +13,11 @@ use super::auth::Visitor;
 use super::error::ApiResult;
 use super::extract::{Body, Path};
 use super::{App, Shared};
-use crate::store::{Handed, Offer, Time, Worker};
+use crate::store::{self, Handed, Offer, Project, Time, Worker};
 
 const RETRY_SECONDS: u32 = 3;
 
-pub fn routes() -> OpenApiRouter<Arc<App>> {
+pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
         .routes(routes!(show_study))
         .routes(routes!(start_session))
@@ -29,21 +28,21 @@ pub fn routes() -> OpenApiRouter<Arc<App>> {
 }
 
 impl App {
-    fn attention(&self, mode: AttentionMode) -> Attention {
-        Attention {
-            mode,
-            model: (mode != AttentionMode::Off).then(|| self.model.clone()),
-            counts: Vec::new(),
-        }
+    pub(super) async fn study(&self, project: Project) -> store::Result<Study> {
+        let (mode, model) = (project.settings.attention, project.shown_model(&self.models.own().id));
+        self.store.study(project, Attention { mode, model, counts: Vec::new() }).await
+    }
+
+    async fn receipt(&self, worker: &Worker, lease: String) -> ApiResult<Json<Receipt>> {
+        let model = self.store.project_by_id(worker.project).await?.shown_model(&self.models.own().id);
+        Ok(Json(Receipt { lease, model }))
     }
 }
 
 /// What an invite is for: the labels, instructions, consent text and practice. It stores nothing.
 #[utoipa::path(post, path = "/study", tag = "work", security(), request_body = Invitation, responses((status = OK, body = Study)))]
 async fn show_study(app: Shared, _: Visitor, Body(request): Body<Invitation>) -> ApiResult<Json<Study>> {
-    let project = app.store.invited_to(&request.invite).await?;
-    let attention = app.attention(project.settings.attention);
-    Ok(Json(app.store.study(project, attention).await?))
+    Ok(Json(app.study(app.store.invited_to(&request.invite).await?).await?))
 }
 
 /// Trades an invite for a worker's token. The same worker comes back to the same work.
@@ -58,16 +57,43 @@ async fn start_session(app: Shared, _: Visitor, Body(request): Body<NewSession>)
     request_body = Option<NextRequest>, responses((status = OK, body = Next))
 )]
 async fn next_item(app: Shared, worker: Worker, Body(request): Body<NextRequest>) -> ApiResult<Json<Next>> {
-    Ok(Json(match app.store.next(&worker, &request, &app.model, Time::now()).await? {
-        Offer::Wait => Next::Wait { retry_seconds: RETRY_SECONDS },
+    Ok(Json(match app.store.next(&worker, &request, &app.models.own().id, Time::now()).await? {
+        offer @ (Offer::Wait | Offer::Paused) => {
+            Next::Wait { retry_seconds: RETRY_SECONDS, paused: offer == Offer::Paused }
+        }
         Offer::Done(outcome, completion) => Next::Done { outcome, completion },
-        Offer::Item(Handed { lease, item, position, number, lease_seconds, progress, attention }) => {
-            let mut attention = app.attention(attention);
-            if attention.model.is_some() {
-                attention.counts =
-                    app.frequencies.of_item(&app.store, worker.project, position, item.text.clone()).await?;
-            }
-            Next::Item(Assignment { lease, item, number, lease_seconds, progress, attention })
+        Offer::Item(handed) => {
+            let counts = match &handed.model {
+                Some(id) => {
+                    app.models
+                        .get(Some(id))
+                        .await?
+                        .frequencies
+                        .of_item(&app.store, worker.project, &handed)
+                        .await?
+                }
+                None => Vec::new(),
+            };
+            let Handed {
+                lease,
+                item,
+                number,
+                lease_seconds,
+                progress,
+                attention: mode,
+                model,
+                study_version,
+                ..
+            } = handed;
+            Next::Item(Assignment {
+                lease,
+                item,
+                number,
+                lease_seconds,
+                progress,
+                study_version,
+                attention: Attention { mode, model, counts },
+            })
         }
     }))
 }
@@ -84,7 +110,7 @@ async fn store_annotation(
     Body(answer): Body<Answer>,
 ) -> ApiResult<Json<Receipt>> {
     app.store.answer(&worker, &lease, &answer, Time::now()).await?;
-    Ok(Json(Receipt { lease }))
+    app.receipt(&worker, lease).await
 }
 
 /// Gives the item up to another worker.
@@ -99,12 +125,12 @@ async fn skip_item(
     Body(skip): Body<Skip>,
 ) -> ApiResult<Json<Receipt>> {
     app.store.skip(&worker, &lease, &skip.reason).await?;
-    Ok(Json(Receipt { lease }))
+    app.receipt(&worker, lease).await
 }
 
 /// Starts the lease's time again. 409 means that the item is no longer this worker's to do.
 #[utoipa::path(post, path = "/leases/{lease}/renewal", tag = "work", security(("worker" = [])), responses((status = OK, body = Receipt)))]
 async fn renew_lease(app: Shared, worker: Worker, Path(lease): Path<String>) -> ApiResult<Json<Receipt>> {
     app.store.renew(&worker, &lease, Time::now()).await?;
-    Ok(Json(Receipt { lease }))
+    app.receipt(&worker, lease).await
 }

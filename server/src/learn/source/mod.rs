@@ -83,10 +83,10 @@ pub fn train(
         run.progress.reached(updates);
         if schedule.checks_at(updates) {
             let dev = DevFigures::measure(&problem, &state.model.valid(), &state.critic.valid(), updates);
-            let figures = dev.to_string();
+            let (loss, figures) = (dev.label_loss, dev.to_string());
             state.observe(dev, &settings.weights)?;
             state.save(checkpoint)?;
-            run.progress.figures(&figures);
+            run.progress.figures(loss, &figures);
         }
     }
     Ok((state.best, state.position.best))

@@ -131,14 +131,7 @@ fn spread(tokens: &[(Span, f32)], pieces: &[Span]) -> Vec<f32> {
 impl Example {
     /// From a text in which `[` and `]` enclose each highlight.
     pub fn marked_up(markup: &str, class: usize) -> Self {
-        let (mut text, mut highlights, mut start) = (String::new(), Vec::new(), 0);
-        for letter in markup.chars() {
-            match letter {
-                '[' => start = text.len(),
-                ']' => highlights.push(Span::new(start, text.len())),
-                _ => text.push(letter),
-            }
-        }
+        let (text, highlights) = r2a_shared::text::from_brackets(markup);
         let row = Row::new(&crate::data::Place::line(std::path::Path::new("f").into(), 1), text);
         let (text, key) = (Text::new(&row, None).unwrap(), row.text_key());
         Self { text, class, highlights: Some(highlights), annotator: UNNAMED.into(), oracle: None, key }

@@ -1,6 +1,7 @@
 //! A fitted classifier: its file, and its predictions.
 
 use burn::prelude::*;
+use r2a_shared::api::Prediction;
 use r2a_shared::archive::{ArchiveError, Header, Reader, Writer};
 use r2a_shared::text::Tokenizer;
 use serde::{Deserialize, Serialize};
@@ -8,9 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::annotator::Profile;
 use super::calibration::{Calibration, log_softmax};
 use super::{Method, Model, Outcome, Text, attention, cnn, linear};
-use crate::data::Label;
+use crate::data::{Label, Row};
+use crate::device::Capacity;
 use crate::learn::attend::skipping_empty;
 use crate::learn::document::highest;
+use crate::learn::sampling::inference_batches;
 
 /// It holds its own vocabulary, so it needs no bundle.
 pub struct Fitted {
@@ -110,6 +113,24 @@ impl Fitted {
             weights: reading.weights,
         };
         readings.into_iter().map(|reading| reading.map(verdict)).collect()
+    }
+
+    /// The same for any number of rows, in the API's form.
+    pub fn predict_rows(&self, rows: &[Row], capacity: Capacity) -> anyhow::Result<Vec<Prediction>> {
+        let texts =
+            rows.iter().map(|row| Text::new(row, self.tokenizer())).collect::<anyhow::Result<Vec<_>>>()?;
+        capacity.check(texts.iter().map(|text| text.pieces.ids.len()), 1)?;
+        let names: Vec<_> = self.info.classes.iter().map(Label::to_string).collect();
+        let verdicts = inference_batches(&texts, |text| text.size()).flat_map(|batch| self.predict(&batch));
+        let describe = |(text, verdict): (&Text, Option<Verdict>)| {
+            verdict.map_or_else(Prediction::default, |Verdict { class, probabilities, weights }| Prediction {
+                label: Some(names[class].clone()),
+                probabilities: names.iter().cloned().zip(probabilities).collect(),
+                tokens: text.words.clone(),
+                attention: weights,
+            })
+        };
+        Ok(texts.iter().zip(verdicts).map(describe).collect())
     }
 
     /// How far each word speaks for `class`, if the classifier is a log-linear one.

@@ -122,15 +122,21 @@ fn by_cross_validation(
     train: &[&Example],
 ) -> Result<(Calibration, Outcome)> {
     let (settings, count) = (&fit.plan.settings, if fit.plan.method.is_neural() { 3 } else { 5 });
+    let unchecked = |steps| {
+        let outcome =
+            Outcome { setting: fit.plan.middle.clone(), steps, validation: Validation::None, dev: None };
+        Ok((Calibration::identity(fit.classes.len()), outcome))
+    };
+    if !fit.plan.validates {
+        return unchecked(fit.plan.schedule.max_steps.map_or(STEPS_UNCHECKED, |most| most.div_ceil(2)));
+    }
     let items = train.iter().map(|example| (&example.key, example.class));
     let Some(fold_of) = folds(items, count, &mut fit.run().random("folds", 0)) else {
-        let setting = fit.plan.middle.clone();
+        let setting = &fit.plan.middle;
         fit.progress.note(&format!(
             "No dev set, and too few texts to cross-validate: fitting unchecked, with {setting}"
         ));
-        let steps = fit.plan.schedule.max_steps.unwrap_or(usize::MAX).min(STEPS_UNCHECKED);
-        let outcome = Outcome { setting, steps, validation: Validation::None, dev: None };
-        return Ok((Calibration::identity(fit.classes.len()), outcome));
+        return unchecked(fit.plan.schedule.max_steps.unwrap_or(usize::MAX).min(STEPS_UNCHECKED));
     };
     fit.progress
         .note(&format!("No dev set: choosing by {count}-fold cross-validation, then fitting on all rows"));

@@ -49,6 +49,9 @@ pub struct Plan {
     pub schedule: Schedule,
     /// Whether the held-out rows also calibrate the probabilities.
     pub calibrates: bool,
+    /// Whether, without a dev set, it cross-validates.
+    #[serde(skip)]
+    pub validates: bool,
 }
 
 /// A value for each of a method's knobs.
@@ -165,7 +168,14 @@ impl Options {
         schedule.max_steps = self.steps.map(usize::from).or(schedule.max_steps);
         schedule.check_every = self.check_every.map_or(schedule.check_every, usize::from);
         let calibrates = preset == Preset::Default || !method.is_neural();
-        Ok(Plan { method, settings, middle, batch_size, schedule, calibrates })
+        Ok(Plan { method, settings, middle, batch_size, schedule, calibrates, validates: true })
+    }
+}
+
+impl Plan {
+    /// One fit, with the middle setting and half of the most steps, and no rows held out.
+    pub fn unchecked(self) -> Self {
+        Self { validates: false, ..self }
     }
 }
 

@@ -1,0 +1,59 @@
+//! A worker's screens, for the owner to try. Nothing that is done here leaves the browser.
+
+use leptos::prelude::*;
+use r2a_shared::api::{AttentionMode, Rehearsal};
+
+use super::editor::Editor;
+use super::practice::Practice;
+use super::welcome::Terms;
+use crate::page::engine::Engine;
+use crate::page::passage::{Draft, Passage};
+
+#[derive(Clone, Copy)]
+enum Step {
+    Welcome,
+    Practice,
+    Text(usize),
+}
+
+#[component]
+pub fn Rehearse(rehearsal: Rehearsal, draft: Draft, engine: Engine) -> impl IntoView {
+    let Rehearsal { study, texts } = rehearsal;
+    engine.use_model(study.attention.model.as_deref());
+    let (mode, first) =
+        (study.attention.mode, if study.practice.is_empty() { Step::Text(0) } else { Step::Practice });
+    let (study, step) = (StoredValue::new(study), RwSignal::new(Step::Welcome));
+    move || {
+        match step.get() {
+        Step::Welcome => view! {
+            <section class="card prose">
+                <h1>"Before you start"</h1>
+                <Terms study />
+                <div class="actions"><button class="primary" on:click=move |_| step.set(first)>"I agree, start"</button></div>
+            </section>
+        }
+        .into_any(),
+        Step::Practice => view! { <Practice study draft engine on_end=move || step.set(Step::Text(0)) /> }.into_any(),
+        Step::Text(index) if index < texts.len() => {
+            draft.open_marked(Passage::new(&texts[index]).unwrap_or_default(), &[]);
+            let (label, locked) = (RwSignal::new(None), RwSignal::new(false));
+            let attentive = Signal::derive(move || mode == AttentionMode::Live || locked.get());
+            let action = Signal::derive(move || if locked.get() { "Next" } else { "Submit" });
+            let on_action = move || match mode == AttentionMode::After && !locked.get_untracked() {
+                true => locked.set(true),
+                false => step.set(Step::Text(index + 1)),
+            };
+            let heading = format!("Text {}", index + 1);
+            view! { <Editor study draft engine heading label attentive locked action on_action /> }.into_any()
+        }
+        Step::Text(_) => view! {
+            <section class="card prose">
+                <h1>"The preview ends here"</h1>
+                <p>"A worker carries on through the texts, and then gets a completion code."</p>
+                <div class="actions"><button on:click=move |_| step.set(Step::Welcome)>"Start again"</button></div>
+            </section>
+        }
+        .into_any(),
+    }
+    }
+}

@@ -1,0 +1,82 @@
+use js_sys::{decode_uri_component, encode_uri_component};
+use leptos::prelude::*;
+
+use super::owner::Owner;
+
+#[derive(Clone, PartialEq)]
+pub enum Address {
+    Home,
+    New,
+    Project(String, Tab),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tab {
+    Overview,
+    Texts,
+    Preview,
+    Workers,
+    Disagreements,
+    Train,
+    Use,
+    Settings,
+}
+
+impl Tab {
+    pub const ALL: [(Self, &str); 8] = [
+        (Self::Overview, "Overview"),
+        (Self::Texts, "Texts"),
+        (Self::Preview, "Preview"),
+        (Self::Workers, "Workers"),
+        (Self::Disagreements, "Disagreements"),
+        (Self::Train, "Train"),
+        (Self::Use, "Use"),
+        (Self::Settings, "Settings"),
+    ];
+
+    pub fn href(self, project: &str) -> String {
+        format!("#/projects/{}/{}", encoded(project), Self::ALL[self as usize].1.to_lowercase())
+    }
+
+    pub fn open(self, project: &str) {
+        go(&self.href(project));
+    }
+}
+
+pub fn encoded(text: &str) -> String {
+    encode_uri_component(text).into()
+}
+
+pub fn go(fragment: &str) {
+    window().location().set_hash(fragment).expect("a fragment can be set");
+}
+
+impl Address {
+    /// The owner's link hands over its token, which then leaves the address bar and the history.
+    pub fn read(owner: Owner) -> Self {
+        let fragment = window().location().hash().unwrap_or_default();
+        if fragment.starts_with("#token=") {
+            owner.sign_in(&fragment);
+            window().location().replace("#/").expect("a fragment can be set");
+        }
+        match fragment.split('/').collect::<Vec<_>>()[..] {
+            [_, "new"] => Self::New,
+            [_, "projects", name, tab] => {
+                let tab = Tab::ALL.into_iter().find(|(_, title)| title.eq_ignore_ascii_case(tab));
+                let page = |name: js_sys::JsString| {
+                    Self::Project(name.into(), tab.map_or(Tab::Overview, |tab| tab.0))
+                };
+                decode_uri_component(name).map_or(Self::Home, page)
+            }
+            _ => Self::Home,
+        }
+    }
+
+    pub fn tab(&self) -> Tab {
+        if let Self::Project(_, tab) = self { *tab } else { Tab::Overview }
+    }
+
+    pub fn without_tab(self) -> Self {
+        if let Self::Project(name, _) = self { Self::Project(name, Tab::Overview) } else { self }
+    }
+}

@@ -1,0 +1,102 @@
+//! Texts whose labels differ, with everyone's highlight on one copy, for the owner to settle.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use r2a_shared::api::{self, Disagreement, Opinion, Settlement};
+
+use super::fields::{Check, Pager};
+use super::owner::{Alert, Errand, Watched};
+use super::project::Project;
+
+const PAGE: usize = 10;
+/// Each answer has a line of its own under the text, up to this many.
+const LANES: usize = 5;
+
+#[component]
+pub fn Disagreements(project: Project) -> impl IntoView {
+    let (errand, skip, settled) = (Errand::default(), RwSignal::new(0), RwSignal::new(false));
+    let route =
+        move || project.route(&format!("/disagreements?settled={}&skip={}", settled.get(), skip.get()));
+    // Seldom, so that the list does not move under the owner's hand.
+    let page = Watched::<api::Disagreements>::new(route, |_| 600_000);
+    let total = Signal::derive(move || page.value.read().as_ref().map_or(0, |page| page.total as usize));
+    let is_empty = move || page.value.read().as_ref().is_some_and(|page| page.total == 0);
+    let items = move || page.value.get().map(|page| page.items).unwrap_or_default();
+    let card = move |item: Disagreement| {
+        let (id, ruling) = (StoredValue::new(item.id.clone()), item.settled_label.clone());
+        let button = move |words: String, label: Option<String>| {
+            let settle = move |event: leptos::ev::MouseEvent| {
+                // The second half of a double click would settle the text that had moved up.
+                if event.detail() < 2 {
+                    project.ask(
+                        errand,
+                        Method::POST,
+                        "/settlements",
+                        Settlement { id: id.get_value(), label: label.clone() },
+                        move || page.refresh(),
+                    );
+                }
+            };
+            view! { <button on:click=settle>{words}</button> }
+        };
+        let labels = untrack(|| project.with(|summary| summary.settings.labels.clone()));
+        view! {
+            <article class="card">
+                <p class="overlay" dir="auto">{overlay(&item.text, &item.opinions)}</p>
+                <ul class="opinions">{item.opinions.iter().enumerate().map(|(lane, opinion)| legend(&item.text, lane, opinion)).collect_view()}</ul>
+                <div class="actions">
+                    {match ruling {
+                        Some(label) => view! { <span>"Settled as " <b>{label}</b></span> {button("Reopen".into(), None)} }.into_any(),
+                        None => view! {
+                            <span>"Settle as"</span> {labels.into_iter().map(|label| button(label.clone(), Some(label))).collect_view()}
+                        }.into_any(),
+                    }}
+                </div>
+            </article>
+        }
+    };
+    view! {
+        <p class="faint">"Training reads every answer to an open text, and only those that agree with a settled one. Nobody's answer is changed."</p>
+        <Check label="Show the settled texts" value=settled />
+        <Alert cause=page.trouble />
+        {errand.view()}
+        <Show when=is_empty>
+            <p class="card">{move || if settled.get() { "Nothing has been settled." } else { "No text has labels that differ." }}</p>
+        </Show>
+        <For each=items key=|item| format!("{item:?}") children=card />
+        <Pager skip page=PAGE total />
+    }
+}
+
+/// The text in runs, each underlined once for each answer that marks it.
+fn overlay(text: &str, opinions: &[Opinion]) -> impl IntoView + use<> {
+    let mut marked: Vec<(char, u8)> = text.chars().map(|character| (character, 0)).collect();
+    for (lane, opinion) in opinions.iter().take(LANES).enumerate() {
+        for span in &opinion.rationales {
+            marked.iter_mut().take(span.end.0).skip(span.start.0).for_each(|(_, lanes)| *lanes |= 1 << lane);
+        }
+    }
+    let run = |run: &[(char, u8)]| {
+        let lanes = (0..LANES)
+            .filter(|lane| run[0].1 & 1 << lane != 0)
+            .map(|lane| format!("--on-{lane}:var(--lane-{lane});"));
+        let (style, text): (String, String) = (lanes.collect(), run.iter().map(|pair| pair.0).collect());
+        view! { <span style=style>{text}</span> }
+    };
+    marked.chunk_by(|a, b| a.1 == b.1).map(run).collect_view()
+}
+
+fn legend(text: &str, lane: usize, opinion: &Opinion) -> impl IntoView + use<> {
+    let quote = |span: &r2a_shared::text::Span| {
+        format!("“{:.80}”", text.chars().take(span.end.0).skip(span.start.0).collect::<String>())
+    };
+    let mut quotes: Vec<_> = opinion.rationales.iter().take(8).map(quote).collect();
+    quotes.extend((opinion.rationales.len() > quotes.len()).then(|| "…".into()));
+    view! {
+        <li>
+            <span class="swatch" style=(lane < LANES).then(|| format!("background:var(--lane-{lane})"))></span>
+            <b>{opinion.label.clone()}</b> " from " <bdi>{opinion.worker.clone()}</bdi> " "
+            <span class="faint">{if quotes.is_empty() { "with no highlight".into() } else { quotes.join(" ") }}</span>
+        </li>
+    }
+}

@@ -1,0 +1,54 @@
+//! Writing a practice or gold item, with its highlight, in the page.
+
+use leptos::prelude::*;
+use r2a_shared::api::Imported;
+use serde_json::json;
+
+use super::fields::{Line, Lines, Pick, filled, options, text};
+use super::owner::Errand;
+use super::project::Project;
+use crate::page::highlighter::Highlighter;
+use crate::page::passage::{Draft, Passage};
+
+#[component]
+pub fn Example(project: Project) -> impl IntoView {
+    let labels = project.with(|summary| summary.settings.labels.clone());
+    let (errand, draft) = (Errand::default(), Draft::default());
+    let [kind, words, label, explanation] = ["practice", "", &labels[0], ""].map(text);
+    Effect::new(move || {
+        let passage = Passage::new(&words.read()).unwrap_or_default();
+        let marks = passage.marks_after_edit(&draft.passage.get_untracked(), &draft.marks.get_untracked());
+        draft.open(passage, marks);
+    });
+    let add = move |_| {
+        let (text, label, rationales) = untrack(|| (words.get(), label.get(), draft.highlights()));
+        let row = json!({"text": text, "label": label, "rationales": rationales, "explanation": filled(explanation)});
+        let route = project.route(&format!("/items?name=item&as={}", kind.get_untracked()));
+        errand.run(async move {
+            let imported: Imported = project.owner.upload(&route, row.to_string().into()).await?;
+            project.refresh();
+            words.try_set(String::new());
+            explanation.try_set(String::new());
+            Ok(if imported.items == 0 { "Its answer is updated." } else { "Added." }.into())
+        });
+    };
+    let kinds = options([
+        ("practice", "Practice: shown first, with feedback"),
+        ("gold", "Gold: hidden among the texts, to score workers"),
+    ]);
+    let labels: Vec<_> = labels.into_iter().map(|label| (label.clone(), label)).collect();
+    view! {
+        <section class="card">
+            <h2>"Write a practice or gold item"</h2>
+            <Lines label="Its text" value=words />
+            <Show when=move || !draft.passage.read().words.is_empty()>
+                <p class="faint">"Highlight the words that explain the right label."</p>
+                <Highlighter draft weights=Signal::stored(None) busy=Signal::stored(false) pointed=RwSignal::new(None) />
+            </Show>
+            <div class="fields"><Pick label="Kind" value=kind options=kinds /> <Pick label="The right label" value=label options=labels /></div>
+            <Show when=move || kind.get() == "practice"><Line label="Explanation" help="Shown after the worker's try." value=explanation /></Show>
+            <div class="actions"><button on:click=add>"Add the item"</button></div>
+            {errand.view()}
+        </section>
+    }
+}

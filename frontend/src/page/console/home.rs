@@ -1,0 +1,92 @@
+use gloo_net::http::Method;
+use leptos::ev::SubmitEvent;
+use leptos::prelude::*;
+use r2a_shared::api::ProjectSummary;
+
+use super::address::Tab;
+use super::fields::{Line, text};
+use super::owner::{Alert, Errand, Owner, Watched};
+use crate::page::wording::counted;
+
+#[component]
+pub fn Home() -> impl IntoView {
+    document().set_title("Console · r2a");
+    let (owner, errand) = (expect_context::<Owner>(), Errand::default());
+    let is_in = owner.token.read_untracked().is_some();
+    let demo = move |_| {
+        errand.run(async move {
+            Tab::Overview.open(&owner.call::<ProjectSummary>(Method::POST, "demo", &()).await?.name);
+            Ok(String::new())
+        });
+    };
+    view! {
+        <div>
+            <h1>"Label a few texts, highlight why, and get a classifier"</h1>
+        </div>
+        <div class="cards">
+            <section class="card">
+                <h2>"See the idea"</h2>
+                <p>"Highlight a few words, and watch them become a model's attention."</p>
+                <div class="actions"><a class="button" href="playground">"Open the playground"</a></div>
+            </section>
+            {is_in.then(|| view! {
+                <section class="card">
+                    <h2>"Try a whole study"</h2>
+                    <p>"The demo has 60 model-labelled hotel reviews, ready to train on, and 20 still to label."</p>
+                    <div class="actions"><button on:click=demo>"Open the demo"</button></div>
+                    {errand.view()}
+                </section>
+                <section class="card">
+                    <h2>"Run your own"</h2>
+                    <p>"Upload a spreadsheet of texts, hand out one link, and train on what comes back."</p>
+                    <div class="actions"><a class="primary" href="#/new">"New project"</a></div>
+                </section>
+            })}
+            {(!is_in).then(SignIn)}
+        </div>
+        {is_in.then(Projects)}
+    }
+}
+
+#[component]
+fn SignIn() -> impl IntoView {
+    let (owner, link) = (expect_context::<Owner>(), text(""));
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        owner.sign_in(&link.get_untracked());
+    };
+    view! {
+        <form class="card" on:submit=submit>
+            <h2>"Try the demo, or run a study"</h2>
+            <p>"That needs the owner's link, which the server printed when it first started. " <code>"r2a owner-token"</code> " makes a new one."</p>
+            <Line label="The owner's link or token" value=link kind="password" required=true />
+            <Alert cause=owner.refusal />
+            <div class="actions"><button class="primary">"Sign in"</button></div>
+        </form>
+    }
+}
+
+#[component]
+fn Projects() -> impl IntoView {
+    let owner = expect_context::<Owner>();
+    let projects = Watched::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 10_000);
+    let row = |project: ProjectSummary| {
+        let size = format!(
+            "{}, {}, {}",
+            counted(project.items, "text"),
+            counted(project.annotations, "annotation"),
+            project.settings.state.name()
+        );
+        view! { <li><a href=Tab::Overview.href(&project.name)><bdi>{project.name.clone()}</bdi></a> <span class="faint">{size}</span></li> }
+    };
+    view! {
+        <section class="card">
+            <div class="toolbar"><h2>"Projects"</h2> <button on:click=move |_| owner.sign_out()>"Sign out"</button></div>
+            <Alert cause=projects.trouble />
+            {move || projects.value.get().map(|all| match all.is_empty() {
+                true => view! { <p class="faint">"There are none yet."</p> }.into_any(),
+                false => view! { <ul class="projects">{all.into_iter().map(row).collect_view()}</ul> }.into_any(),
+            })}
+        </section>
+    }
+}

@@ -1,0 +1,142 @@
+//! A project's jobs of one kind: how each is getting on, and what it made.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use r2a_shared::api::{Job, JobProgress, JobResult, JobState, Publication};
+
+use super::address::Tab;
+use super::charts::{CurveChart, LossChart};
+use super::owner::{Errand, confirmed};
+use super::project::Project;
+use crate::page::wording::{counted, sentence, share};
+
+/// The latest `most`, and any other that is active or published.
+#[component]
+pub fn Jobs(project: Project, kind: &'static str, most: usize) -> impl IntoView {
+    let (errand, show_all) = (Errand::default(), RwSignal::new(false));
+    let all = Memo::new(move |_| {
+        project
+            .jobs
+            .value
+            .get()
+            .into_iter()
+            .flatten()
+            .filter(|job| job.request.kind() == kind)
+            .collect::<Vec<_>>()
+    });
+    let shown = move || {
+        let wanted = |(index, job): &(usize, Job)| {
+            show_all.get() || *index < most || job.state.is_active() || is_published(project, job)
+        };
+        all.get().into_iter().enumerate().filter(wanted).map(|(_, job)| job).collect::<Vec<_>>()
+    };
+    // A row is drawn again only when its state changes, so that its buttons stay put while it runs.
+    let row = move |job: Job| {
+        let id = job.id.clone();
+        let progress = Memo::new(move |_| {
+            all.read().iter().find(|job| job.id == id).map(|job| job.progress.clone()).unwrap_or_default()
+        });
+        view! { <Row project errand job progress /> }
+    };
+    view! {
+        {errand.view()}
+        <For each=shown key=|job| (job.id.clone(), job.state as u8) children=row />
+        <Show when=move || { shown().len() < all.read().len() }>
+            <div class="actions"><button on:click=move |_| show_all.set(true)>"Show earlier ones"</button></div>
+        </Show>
+    }
+}
+
+fn is_published(project: Project, job: &Job) -> bool {
+    matches!(&job.result, Some(JobResult::Bundle { model, .. }) if project.with(|summary| summary.model.as_ref() == Some(model)))
+}
+
+#[component]
+fn Row(project: Project, errand: Errand, job: Job, progress: Memo<JobProgress>) -> impl IntoView {
+    let (state, route) = (job.state, StoredValue::new(format!("/jobs/{}", job.id)));
+    let started = String::from(
+        js_sys::Date::new(&(job.created as f64 * 1000.0).into())
+            .to_locale_string("default", &js_sys::Object::new()),
+    );
+    let cancel =
+        move |_| project.ask(errand, Method::POST, &(route.get_value() + "/cancellation"), (), || {});
+    let delete = move |_| {
+        if confirmed("Delete this job, and what it made?") {
+            project.ask(errand, Method::DELETE, &route.read_value(), (), || {});
+        }
+    };
+    let download = job.request.file_name().filter(|_| state == JobState::Done).map(|file| {
+        let words = format!("Download the {}", job.request.kind());
+        view! { <button on:click=move |_| project.download(errand, &(route.get_value() + "/file"), file)>{words}</button> }
+    });
+    let status = match state {
+        JobState::Queued => "Waiting for its turn",
+        JobState::Running => "Running",
+        JobState::Done => "Done",
+        JobState::Failed => "Failed",
+        JobState::Cancelled => "Cancelled",
+    };
+    let stage = move || {
+        let JobProgress { stage, step, steps, .. } = progress.get();
+        view! { <label class="progress"><progress max=steps value=steps.map(|_| step)></progress> <span>{stage}</span></label> }
+    };
+    let losses = Memo::new(move |_| progress.read().losses.clone());
+    let chart = move || {
+        Some(losses.get()).filter(|curves| !curves.is_empty()).map(|curves| view! { <LossChart curves /> })
+    };
+    let warnings = move || {
+        let notes = progress.get().notes.into_iter();
+        notes
+            .filter_map(|note| {
+                Some(view! { <p class="flagged">{sentence(note.strip_prefix("warning: ")?)}</p> })
+            })
+            .collect_view()
+    };
+    let (kind, kept) = (job.request.kind(), StoredValue::new(job.clone()));
+    let outcome = job.result.map(|result| match result {
+        JobResult::Classifier { method, annotations, accuracy, .. } => view! {
+            <p>
+                <b>{method}</b> {format!(", trained on {}. ", counted(annotations, "annotation"))}
+                {accuracy.map(|accuracy| format!("It got {} of held-out annotations right, which flatters it a little, since they also chose its settings. ", share(Some(accuracy.into()))))}
+                <a href=project.href(Tab::Use)>"Try it"</a>
+            </p>
+        }
+        .into_any(),
+        JobResult::Bundle { model, accuracies } => {
+            let tasks: Vec<_> = accuracies.iter().map(|(task, accuracy)| format!("{task} {}", share(accuracy.map(Into::into)))).collect();
+            let id = StoredValue::new(model.clone());
+            let publish = move |_| project.ask(errand, Method::PUT, "/model", Publication { model: Some(id.get_value()) }, || {});
+            view! {
+                <p>"Bundle " <code>{model}</code> {format!(". Accuracy on its source tasks: {}.", tasks.join(", "))}</p>
+                <Show when=move || !is_published(project, &kept.read_value()) fallback=|| view! { <p><b>"Published."</b> " Open pages take it up at their next text."</p> }>
+                    <div class="actions"><button class="primary" on:click=publish>"Publish to the project"</button></div>
+                </Show>
+            }
+            .into_any()
+        }
+        JobResult::Curve(curve) => view! { <CurveChart curve /> }.into_any(),
+        JobResult::Styles { .. } => view! { <p>"The styles are in the table above."</p> }.into_any(),
+        JobResult::Labels { items } => view! { <p>{format!("Labelled {}.", counted(items, "text"))}</p> }.into_any(),
+    });
+    view! {
+        <article class="job" data-kind=kind data-state=status>
+            <div class="toolbar">
+                <p><b>{status}</b> <small>{started} {move || Some(progress.get().device).filter(|device| !device.is_empty()).map(|device| format!(" · {device}"))}</small></p>
+                {download}
+                {match state.is_active() {
+                    true => view! { <button on:click=cancel>"Cancel"</button> }.into_any(),
+                    false => view! { <button on:click=delete>"Delete"</button> }.into_any(),
+                }}
+            </div>
+            {(state == JobState::Running).then_some(stage)}
+            {job.error.map(|cause| view! { <p class="flagged">{sentence(&cause)}</p> })}
+            {outcome}
+            {warnings}
+            <details open=state.is_active() hidden=move || losses.read().is_empty() && progress.read().notes.is_empty()>
+                <summary>"Loss curves and notes"</summary>
+                {chart}
+                <p class="rows faint" tabindex="0">{move || progress.read().notes.join("\n")}</p>
+            </details>
+        </article>
+    }
+}

@@ -1,0 +1,56 @@
+//! The owner's console. The address's fragment says which page is open, and each action is one call to the API.
+
+mod address;
+mod charts;
+mod disagreements;
+mod examples;
+mod fields;
+mod home;
+mod jobs;
+mod overview;
+mod owner;
+mod project;
+mod settings;
+mod texts;
+mod training;
+mod upload;
+mod using;
+mod workers;
+
+use leptos::prelude::*;
+
+use super::browser::listen;
+use super::engine::Engine;
+use super::passage::Draft;
+use address::Address;
+use home::Home;
+use owner::Owner;
+use project::ProjectPage;
+use settings::NewProject;
+
+#[component]
+pub fn Console() -> impl IntoView {
+    let owner = Owner::recall();
+    let address = RwSignal::new(Address::read(owner));
+    listen(leptos::ev::hashchange, move |_| address.set(Address::read(owner)));
+    let draft = Draft::default();
+    provide_context(owner);
+    // For the preview, which comes and goes. It loads no model until then.
+    provide_context((draft, Engine::follow(draft)));
+    // A change of tab keeps the project's page, with what it has loaded.
+    let page = Memo::new(move |_| owner.token.read().is_some().then(|| address.get().without_tab()));
+    let tab = Memo::new(move |_| address.read().tab());
+    view! {
+        <header>
+            <a class="brand" href="#/"><b>"r2a"</b> "Console"</a>
+            <a href="playground">"Playground"</a>
+        </header>
+        <main class="console">
+            {move || match page.get() {
+                Some(Address::New) => view! { <NewProject /> }.into_any(),
+                Some(Address::Project(name, _)) => view! { <ProjectPage name tab /> }.into_any(),
+                Some(Address::Home) | None => view! { <Home /> }.into_any(),
+            }}
+        </main>
+    }
+}

@@ -1,0 +1,204 @@
+//! The link to hand out, how far the study has got, and its export.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use r2a_shared::api::{Invite, ProjectState, Report, Settings};
+use web_sys::{HtmlInputElement, Url};
+
+use super::address::Tab;
+use super::fields::{Pick, options, text};
+use super::owner::{Alert, Errand, confirmed};
+use super::project::Project;
+use crate::page::browser::{forget, keep, recall};
+use crate::page::wording::{counted, number, seconds};
+
+/// The server keeps only an invite's hash, so the owner's browser keeps the latest.
+pub fn remember_invite(project: &str, invite: Option<&Invite>) {
+    match invite {
+        Some(invite) => drop(keep(&invite_key(project), &invite.invite)),
+        None => forget(&invite_key(project)),
+    }
+}
+
+fn invite_key(project: &str) -> String {
+    format!("r2a/1/owner/invite/{project}")
+}
+
+#[component]
+pub fn Overview(project: Project) -> impl IntoView {
+    let report = project.report();
+    view! {
+        <Alert cause=report.trouble />
+        {move || report.value.get().map(|report| view! { <Figures project report /> })}
+        <Link project />
+        <Export project />
+    }
+}
+
+#[component]
+fn Figures(project: Project, report: Report) -> impl IntoView {
+    if report.items == 0 {
+        return view! {
+            <section class="card">
+                <h2>"There are no texts yet"</h2>
+                <div class="actions"><a class="primary" href=project.href(Tab::Texts)>"Add texts"</a></div>
+            </section>
+        }
+        .into_any();
+    }
+    let wanted = report.items * u64::from(project.with(|summary| summary.settings.overlap));
+    let figure = |name: &'static str, value: String, note: String| view! { <div><dt>{name}</dt> <dd><b>{value}</b> <small>{note}</small></dd></div> };
+    let alpha = |alpha: Option<f64>| alpha.map_or("–".into(), |alpha| format!("{alpha:.2}"));
+    let verdict = match report.label_alpha {
+        _ if report.compared_items == 0 => "needs two answers to a text",
+        None => "only one label so far",
+        Some(0.8..) => "reliable",
+        Some(0.667..) => "fair",
+        Some(_) => "low: check the instructions",
+    };
+    let active = report.workers.iter().filter(|worker| worker.summary.answered > 0).count();
+    let labels: Vec<_> =
+        report.labels.iter().map(|count| format!("{} {}", number(count.texts), count.label)).collect();
+    let hours = report
+        .median_seconds
+        .map(|seconds| seconds * report.annotations_left as f64 / 3600.0)
+        .filter(|hours| *hours >= 0.1);
+    view! {
+        <section class="card">
+            <h2>"Progress"</h2>
+            <label class="progress">
+                <progress max=wanted value=wanted.saturating_sub(report.annotations_left)></progress>
+                <span>{format!("{} of {} complete", number(report.complete_items), counted(report.items, "text"))}</span>
+            </label>
+            <dl class="figures">
+                {figure("Annotations", number(report.annotations), format!("by {}", counted(active, "worker")))}
+                {figure("Median time a text", seconds(report.median_seconds), hours.map(|hours| format!("{hours:.1} hours of work left")).unwrap_or_default())}
+                {figure("Agreement on labels", alpha(report.label_alpha), verdict.into())}
+                {figure("Agreement on words", alpha(report.highlight_alpha), "usually well below labels".into())}
+            </dl>
+            <p class="faint">
+                {format!("Agreement is Krippendorff's alpha, over {} with several answers: 1 is perfect, and 0 is chance. ", counted(report.compared_items, "text"))}
+                {format!("Texts by label: {}.", labels.join(", "))}
+            </p>
+            <div class="actions">
+                <a class="button" href=project.href(Tab::Train)>"Train a classifier"</a>
+                {(report.disagreements > 0).then(|| view! {
+                    <a class="button" href=project.href(Tab::Disagreements)>{format!("Review {}", counted(report.disagreements, "disagreement"))}</a>
+                })}
+            </div>
+        </section>
+    }
+    .into_any()
+}
+
+#[component]
+fn Link(project: Project) -> impl IntoView {
+    let (errand, name) = (Errand::default(), project.name);
+    let invite = RwSignal::new(recall::<String>(&invite_key(&name.read_value())));
+    let url = move || {
+        let link = project.with(|summary| Some(summary.settings.link(&invite.get()?)))?;
+        Some(Url::new_with_base(".", &window().location().href().ok()?).ok()?.href() + &link)
+    };
+    let make = move |_| {
+        let (made, name) = (project.change::<Invite, _>(Method::POST, "/invites", ()), name.get_value());
+        errand.run(async move {
+            let made = made.await?;
+            remember_invite(&name, Some(&made));
+            invite.try_set(Some(made.invite));
+            Ok(String::new())
+        });
+    };
+    let withdraw = move |_| {
+        let name = name.get_value();
+        if confirmed("Withdraw every link to this project? Workers who have started can carry on.") {
+            project.ask(errand, Method::DELETE, "/invites", (), move || {
+                remember_invite(&name, None);
+                invite.try_set(None);
+            });
+        }
+    };
+    let state = Memo::new(move |_| project.with(|summary| summary.settings.state));
+    let button = move |to: ProjectState, words: &'static str| {
+        let change = move |_| {
+            if to != ProjectState::Closed
+                || confirmed(
+                    "Close the study? Workers finish the texts that they have open, and are then done.",
+                )
+            {
+                let settings =
+                    untrack(|| project.with(|summary| Settings { state: to, ..summary.settings.clone() }));
+                project.ask(errand, Method::PUT, "/settings", settings, || {});
+            }
+        };
+        view! { <Show when=move || state.get() != to><button on:click=change>{words}</button></Show> }
+    };
+    let select = |event: leptos::ev::FocusEvent| event_target::<HtmlInputElement>(&event).select();
+    let is_local =
+        matches!(window().location().hostname().as_deref(), Ok("127.0.0.1" | "localhost" | "[::1]"));
+    view! {
+        <section class="card">
+            <h2>"Workers' link"</h2>
+            <p role="status">{move || match state.get() {
+                ProjectState::Open => "The study is open.",
+                ProjectState::Paused => "The study is paused: workers are told to wait.",
+                ProjectState::Closed => "The study is closed: workers are told that they are done.",
+            }}</p>
+            {move || url().map(|url| view! {
+                <label class="field">
+                    "Link to hand out"
+                    <input type="text" readonly prop:value=url.clone() on:focus=select />
+                </label>
+                <p class="faint">
+                    <a href=url target="_blank" rel="noreferrer">"Annotate it yourself"</a> ". "
+                    {is_local.then_some("This link works only on this computer. For other people, start the server with --addr 0.0.0.0:8080, and open the console at this computer's network address.")}
+                </p>
+            })}
+            <div class="actions">
+                <Show when=move || invite.read().is_none()><button class="primary" on:click=make>"Make a link"</button></Show>
+                {button(ProjectState::Open, "Open the study")} {button(ProjectState::Paused, "Pause")} {button(ProjectState::Closed, "Close")}
+                <button on:click=withdraw>"Withdraw all links"</button>
+            </div>
+            {errand.view()}
+        </section>
+    }
+}
+
+#[component]
+fn Export(project: Project) -> impl IntoView {
+    let (errand, format, rows) = (Errand::default(), text("csv"), text("annotations"));
+    let download = move |_| {
+        let (format, rows) = (format.get_untracked(), rows.get_untracked());
+        let ending = match &format[..] {
+            "doccano" | "prodigy" => format!("{format}.jsonl"),
+            "label-studio" => format!("{format}.json"),
+            "label-studio-config" => "label-studio.xml".into(),
+            plain => plain.into(),
+        };
+        project.download(errand, &format!("/export?to={format}&rows={rows}"), &format!("{rows}.{ending}"));
+    };
+    let formats = options([
+        ("csv", "CSV"),
+        ("xlsx", "Excel"),
+        ("jsonl", "JSON Lines"),
+        ("doccano", "doccano"),
+        ("label-studio", "Label Studio"),
+        ("label-studio-config", "Label Studio's config"),
+        ("prodigy", "Prodigy"),
+    ]);
+    let kinds = options([
+        ("annotations", "Every annotation"),
+        ("training", "What training reads"),
+        ("gold", "Answers to gold items"),
+        ("skips", "Skips, with their reasons"),
+    ]);
+    view! {
+        <section class="card">
+            <h2>"Export"</h2>
+            <div class="fields">
+                <Pick label="Rows" value=rows options=kinds /> <Pick label="Format" value=format options=formats />
+                <button on:click=download>"Download"</button>
+            </div>
+            {errand.view()}
+        </section>
+    }
+}

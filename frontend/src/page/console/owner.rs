@@ -1,0 +1,198 @@
+//! The owner's calls to the API, and how they turned out.
+
+use gloo_net::http::{Method, Request, RequestBuilder, Response};
+use gloo_timers::future::TimeoutFuture;
+use leptos::prelude::*;
+use leptos::task::spawn_local_scoped_with_cancellation;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, HtmlAnchorElement, Url};
+
+use crate::page::browser::{forget, keep, recall};
+use crate::page::client::{Failure, read, request, send, unreachable};
+use crate::page::wording::sentence;
+
+const TOKEN_KEY: &str = "r2a/1/owner";
+
+#[derive(Clone, Copy)]
+pub struct Owner {
+    pub token: RwSignal<Option<String>>,
+    /// Why the last token was dropped.
+    pub refusal: RwSignal<Option<String>>,
+}
+
+pub type Answered<T> = Result<T, String>;
+
+impl Owner {
+    pub fn recall() -> Self {
+        Self { token: RwSignal::new(recall(TOKEN_KEY)), refusal: RwSignal::default() }
+    }
+
+    /// Takes the link, or its token alone.
+    pub fn sign_in(self, link: &str) {
+        let token: String =
+            link.rsplit('=').next().unwrap_or_default().chars().filter(char::is_ascii_alphanumeric).collect();
+        keep(TOKEN_KEY, &token);
+        self.refusal.set(None);
+        self.token.set(Some(token));
+    }
+
+    pub fn sign_out(self) {
+        forget(TOKEN_KEY);
+        self.token.set(None);
+    }
+
+    fn request(self, method: Method, route: &str) -> RequestBuilder {
+        request(method, route, self.token.get_untracked().as_deref())
+    }
+
+    async fn send(self, request: Result<Request, gloo_net::Error>) -> Answered<Response> {
+        send(request.map_err(|error| error.to_string())?).await.map_err(|failure| {
+            if let Failure::Unauthorized(_) = failure {
+                self.refusal
+                    .set(Some("That link is not this server's, or a newer one has replaced it.".into()));
+                self.sign_out();
+            }
+            failure.cause()
+        })
+    }
+
+    pub async fn get<T: DeserializeOwned>(self, route: &str) -> Answered<T> {
+        read(self.send(self.request(Method::GET, route).build()).await?).await.map_err(Failure::cause)
+    }
+
+    pub async fn call<T: DeserializeOwned>(
+        self,
+        method: Method,
+        route: &str,
+        body: &impl Serialize,
+    ) -> Answered<T> {
+        read(self.send(self.request(method, route).json(body)).await?).await.map_err(Failure::cause)
+    }
+
+    pub async fn upload<T: DeserializeOwned>(self, route: &str, file: JsValue) -> Answered<T> {
+        read(self.send(self.request(Method::POST, route).body(file)).await?).await.map_err(Failure::cause)
+    }
+
+    /// A link cannot carry the token, so the file is fetched first.
+    pub async fn download(self, route: &str, name: &str) -> Answered<()> {
+        let response = web_sys::Response::from(self.send(self.request(Method::GET, route).build()).await?);
+        let save = async {
+            let blob: Blob = JsFuture::from(response.blob()?).await?.unchecked_into();
+            let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+            link.set_href(&Url::create_object_url_with_blob(&blob)?);
+            link.set_download(name);
+            link.click();
+            Url::revoke_object_url(&link.href())
+        };
+        save.await.map_err(|error| unreachable(error).cause())
+    }
+}
+
+/// One thing that the owner does: whether it is under way, and how it last went.
+#[derive(Clone, Copy, Default)]
+pub struct Errand {
+    pub busy: RwSignal<bool>,
+    outcome: RwSignal<Option<Answered<String>>>,
+}
+
+impl Errand {
+    /// The work gives the message to show, which may be empty. A second click meanwhile does nothing.
+    pub fn run(self, work: impl Future<Output = Answered<String>> + 'static) {
+        if std::mem::replace(&mut *self.busy.write(), true) {
+            return;
+        }
+        self.outcome.set(None);
+        // It is seen through even if the page has moved on.
+        wasm_bindgen_futures::spawn_local(async move {
+            self.outcome.try_set(Some(work.await));
+            self.busy.try_set(false);
+        });
+    }
+
+    pub fn clear(self) {
+        self.outcome.set(None);
+    }
+
+    pub fn view(self) -> impl IntoView {
+        let done = move || {
+            self.outcome
+                .get()?
+                .ok()
+                .filter(|message| !message.is_empty())
+                .map(|text| view! { <span>{text}</span> })
+        };
+        let failed = Signal::derive(move || self.outcome.get()?.err());
+        view! { <p class="notice" role="status">{done}</p> <Alert cause=failed /> }
+    }
+}
+
+/// A cause, with the rows that it names under it.
+#[component]
+pub fn Alert(#[prop(into)] cause: Signal<Option<String>>) -> impl IntoView {
+    let lines = move || {
+        let cause = cause.get()?;
+        let (first, rows) = cause.split_once('\n').unwrap_or((&cause, ""));
+        let rows =
+            (!rows.is_empty()).then(|| view! { <span class="rows" tabindex="0">{rows.to_owned()}</span> });
+        Some(view! { <span>{sentence(first)}</span> {rows} })
+    };
+    view! { <p class="alert" role="alert">{lines}</p> }
+}
+
+/// A route's answer, asked for again and again while the calling component lives.
+pub struct Watched<T: Send + Sync + 'static> {
+    pub value: Memo<Option<T>>,
+    pub trouble: RwSignal<Option<String>>,
+    again: Trigger,
+}
+
+impl<T: Send + Sync> Clone for Watched<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Send + Sync> Copy for Watched<T> {}
+
+impl<T: DeserializeOwned + Clone + PartialEq + Send + Sync> Watched<T> {
+    /// `pause` gives the milliseconds to wait after an answer.
+    pub fn new(route: impl Fn() -> String + 'static, pause: fn(&T) -> u32) -> Self {
+        let (owner, latest) = (expect_context::<Owner>(), RwSignal::new(None));
+        let watched = Self {
+            value: Memo::new(move |_| latest.get()),
+            trouble: RwSignal::default(),
+            again: Trigger::new(),
+        };
+        Effect::new(move || {
+            watched.again.track();
+            let route = route();
+            spawn_local_scoped_with_cancellation(async move {
+                loop {
+                    let answer = owner.get::<T>(&route).await;
+                    watched.trouble.set(answer.as_ref().err().cloned());
+                    let pause = answer.as_ref().map_or(3_000, pause);
+                    answer.into_iter().for_each(|value| latest.set(Some(value)));
+                    TimeoutFuture::new(pause).await;
+                    while document().hidden() {
+                        TimeoutFuture::new(500).await;
+                    }
+                }
+            });
+        });
+        watched
+    }
+
+    /// It does nothing once the component has gone.
+    pub fn refresh(self) {
+        if !self.trouble.is_disposed() {
+            self.again.notify();
+        }
+    }
+}
+
+pub fn confirmed(question: &str) -> bool {
+    window().confirm_with_message(question).unwrap_or(false)
+}

@@ -1,0 +1,182 @@
+//! One form for a new project and for an old one's settings.
+
+use gloo_net::http::Method;
+use leptos::ev::SubmitEvent;
+use leptos::prelude::*;
+use r2a_shared::api::{self, AttentionMode, Completion, Invite, ProjectSummary, Settings};
+
+use super::address::{Tab, go};
+use super::fields::{Check, Line, Lines, Pick, filled, options, text, whole};
+use super::overview::remember_invite;
+use super::owner::{Answered, Errand, Owner, confirmed};
+use super::project::Project;
+use crate::page::wording::counted;
+
+#[component]
+pub fn NewProject() -> impl IntoView {
+    let (owner, errand, name) = (expect_context::<Owner>(), Errand::default(), text(""));
+    let create = move |settings: Answered<Settings>| {
+        let name = filled(name).unwrap_or_default();
+        errand.run(async move {
+            let new = api::NewProject { name, settings: settings? };
+            let invite: Invite = owner.call(Method::POST, "projects", &new).await?;
+            remember_invite(&new.name, Some(&invite));
+            Tab::Texts.open(&new.name);
+            Ok(String::new())
+        });
+    };
+    view! {
+        <h1>"New project"</h1>
+        <Form settings=Settings::default() errand action="Create the project" on_save=create>
+            <Line label="Name" help="Workers see it." value=name required=true />
+        </Form>
+    }
+}
+
+#[component]
+pub fn ChangeSettings(project: Project) -> impl IntoView {
+    let (errand, deleting) = (Errand::default(), Errand::default());
+    let save = move |settings: Answered<Settings>| {
+        let state = untrack(|| project.with(|summary| summary.settings.state));
+        let change =
+            settings.map(|settings| project.change(Method::PUT, "/settings", Settings { state, ..settings }));
+        errand.run(async move { change?.await.map(|_: ProjectSummary| "Saved.".into()) });
+    };
+    let delete = move |_| {
+        let (name, annotations) =
+            untrack(|| project.with(|summary| (summary.name.clone(), summary.annotations)));
+        if confirmed(&format!(
+            "Delete “{name}”, with its {} and its models? This cannot be undone.",
+            counted(annotations, "annotation")
+        )) {
+            project.ask(deleting, Method::DELETE, "", (), move || {
+                remember_invite(&name, None);
+                go("#/");
+            });
+        }
+    };
+    view! {
+        <Form settings=project.with(|summary| summary.settings.clone()) errand action="Save" on_save=save />
+        <section class="card">
+            <h2>"Delete"</h2>
+            <p>"This removes the project's texts, annotations and models for good."</p>
+            <div class="actions"><button class="danger" on:click=delete>"Delete the project"</button></div>
+            {deleting.view()}
+        </section>
+    }
+}
+
+#[component]
+fn Form(
+    settings: Settings,
+    errand: Errand,
+    action: &'static str,
+    on_save: impl Fn(Answered<Settings>) + 'static,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    let maybe = |value: &Option<String>| text(value.as_deref().unwrap_or_default());
+    let (labels, instructions, consent) =
+        (text(settings.labels.join("\n")), text(&settings.instructions), text(&settings.consent));
+    let [overlap, gold_every, lease] =
+        [settings.overlap, settings.gold_every, settings.lease_seconds].map(text);
+    let limit = maybe(&settings.worker_limit.map(|limit| limit.to_string()));
+    let (attention, require_highlight) =
+        (text(settings.attention.name()), RwSignal::new(settings.require_highlight));
+    let platform = text(match &settings.id_parameter {
+        _ if settings.is_for_prolific() => "prolific",
+        Some(_) => "other",
+        None => "none",
+    });
+    let [id, session, url, code, no_consent, no_work] = [
+        &settings.id_parameter,
+        &settings.session_parameter,
+        &settings.finished.url,
+        &settings.finished.code,
+        &settings.no_consent.url,
+        &settings.no_work.url,
+    ]
+    .map(maybe);
+    let read = move || {
+        let (labels, platform) = (labels.get_untracked(), platform.get_untracked());
+        // A lone line is a list with commas, since no project has one label.
+        let separator = if labels.trim().contains('\n') { '\n' } else { ',' };
+        let mut read = Settings {
+            labels: labels
+                .split(separator)
+                .map(str::trim)
+                .filter(|label| !label.is_empty())
+                .map(Into::into)
+                .collect(),
+            overlap: whole(overlap, "the workers for each text")?.unwrap_or(1),
+            instructions: instructions.get_untracked(),
+            consent: consent.get_untracked(),
+            attention: AttentionMode::ALL
+                .into_iter()
+                .find(|mode| mode.name() == attention.get_untracked())
+                .unwrap_or(settings.attention),
+            require_highlight: require_highlight.get_untracked(),
+            worker_limit: whole(limit, "the texts for each worker")?.filter(|&limit| limit > 0),
+            gold_every: whole(gold_every, "the gold items' spacing")?.unwrap_or(settings.gold_every),
+            lease_seconds: whole(lease, "the seconds")?.unwrap_or(settings.lease_seconds),
+            id_parameter: filled(id).filter(|_| platform == "other"),
+            session_parameter: filled(session).filter(|_| platform == "other"),
+            finished: Completion { url: filled(url), code: filled(code) },
+            no_consent: Completion { url: filled(no_consent), ..settings.no_consent.clone() },
+            no_work: Completion { url: filled(no_work), ..settings.no_work.clone() },
+            state: settings.state,
+        };
+        if platform == "prolific" {
+            read.use_prolific();
+        }
+        Ok(read)
+    };
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        on_save(read());
+    };
+    let modes = options([("live", "As they highlight"), ("after", "After they submit"), ("off", "Never")]);
+    let platforms = options([
+        ("none", "None: I hand out the link"),
+        ("prolific", "Prolific"),
+        ("other", "Another platform"),
+    ]);
+    view! {
+        <form class="card" on:submit=submit>
+            {children.map(|children| children())}
+            <Lines label="Labels" help="One on each line, such as positive and negative." value=labels />
+            <Lines label="Instructions" help="What should a worker judge? The page itself explains how to highlight." value=instructions />
+            <div class="fields">
+                <Line label="Workers for each text" help="Two or more show how far they agree." kind="number" value=overlap />
+                <Line label="Texts for each worker" help="Leave it empty for no limit." kind="number" value=limit />
+            </div>
+            <Check label="Require a highlight" value=require_highlight />
+            <details>
+                <summary>"Consent, attention and timing"</summary>
+                <Lines label="Consent text" help="Workers must agree to it first." value=consent />
+                <div class="fields">
+                    <Pick label="Workers see the attention" value=attention options=modes />
+                    <Line label="One text in so many is gold" kind="number" value=gold_every />
+                    <Line label="Seconds that a text is kept for a quiet worker" kind="number" value=lease />
+                </div>
+            </details>
+            <details open=platform.get_untracked() != "none">
+                <summary>"Crowd platform"</summary>
+                <div class="fields">
+                    <Pick label="Platform" value=platform options=platforms />
+                    <Show when=move || platform.get() == "other">
+                        <Line label="The link's parameter for the worker's id" value=id required=true />
+                        <Line label="Its parameter for the submission, if any" value=session />
+                    </Show>
+                </div>
+                <div class="fields">
+                    <Line label="Completion URL" help="{id} stands for the worker's id." kind="url" value=url />
+                    <Line label="Completion code" help="By default, the URL's cc." value=code />
+                    <Line label="URL for those who decline" kind="url" value=no_consent />
+                    <Line label="URL for those with nothing to do" kind="url" value=no_work />
+                </div>
+            </details>
+            {errand.view()}
+            <div class="actions"><button class="primary">{action}</button></div>
+        </form>
+    }
+}

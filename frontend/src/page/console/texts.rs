@@ -1,0 +1,58 @@
+//! What a project's workers will read, and the ways to add to it.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use r2a_shared::api::{ItemKind, ProjectSummary, Withdrawal, Withdrawn};
+
+use super::address::Tab;
+use super::examples::Example;
+use super::owner::{Errand, confirmed};
+use super::project::Project;
+use super::upload::Upload;
+use crate::page::wording::counted;
+
+#[component]
+pub fn Texts(project: Project) -> impl IntoView {
+    let errand = Errand::default();
+    let line = move |kind: ItemKind, noun: &'static str, count: fn(&ProjectSummary) -> u64| {
+        let count = Memo::new(move |_| project.with(count));
+        let remove = move |_| {
+            if confirmed(&format!("Remove every {noun} that no worker has had and that has no annotation?")) {
+                let change = project.change::<Withdrawn, _>(
+                    Method::POST,
+                    "/withdrawals",
+                    Withdrawal { kind, id: None },
+                );
+                let say = move |done: Withdrawn| {
+                    format!("Removed {}, and kept {} in use.", counted(done.removed, noun), done.kept)
+                };
+                errand.run(async move { change.await.map(say) });
+            }
+        };
+        view! {
+            <li>
+                <span>{move || counted(count.get(), noun)}</span>
+                <Show when=move || { count.get() > 0 }><button aria-label=format!("Remove unused {noun}s") on:click=remove>"Remove unused"</button></Show>
+            </li>
+        }
+    };
+    view! {
+        <Upload project />
+        <section class="card">
+            <h2>"In the project"</h2>
+            <ul class="projects">
+                {line(ItemKind::Work, "text", |summary| summary.items)}
+                {line(ItemKind::Practice, "practice item", |summary| summary.practice_items)}
+                {line(ItemKind::Gold, "gold item", |summary| summary.gold_items)}
+            </ul>
+            {errand.view()}
+            <Show when=move || project.with(|summary| summary.items > 0)>
+                <div class="actions">
+                    <a class="button" href=project.href(Tab::Preview)>"Preview as a worker"</a>
+                    <a class="button" href=project.href(Tab::Overview)>"Get the workers' link"</a>
+                </div>
+            </Show>
+        </section>
+        <Example project />
+    }
+}

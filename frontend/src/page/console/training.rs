@@ -1,0 +1,113 @@
+//! Starting jobs: a classifier, a learning curve or a bundle.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use r2a_shared::api::{JobRequest, ProjectSummary, Publication};
+
+use super::fields::{Check, Line, Pick, filled, options, text, whole};
+use super::jobs::Jobs;
+use super::owner::{Errand, Watched};
+use super::project::Project;
+
+#[component]
+pub fn Training(project: Project) -> impl IntoView {
+    let all = Watched::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 60_000);
+    let others = Memo::new(move |_| {
+        let annotated = all.value.get().into_iter().flatten().filter(|other| other.annotations > 0);
+        annotated
+            .map(|other| other.name)
+            .filter(|name| *name != *project.name.read_value())
+            .collect::<Vec<_>>()
+    });
+    let errand = Errand::default();
+    view! {
+        <Classifier project others />
+        <section class="card">
+            <h2>"Are highlights paying off, and would more annotations help?"</h2>
+            <p>"This trains 40 small classifiers, on more and more of your texts, with and without their highlights. It takes a few minutes."</p>
+            <div class="actions"><button on:click=move |_| project.start(errand, JobRequest::Curve {})>"Draw the learning curve"</button></div>
+            {errand.view()}
+            <Jobs project kind="curve" most=2 />
+        </section>
+        <Bundle project others />
+    }
+}
+
+#[component]
+fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
+    let (errand, method, dev) = (Errand::default(), text("r2a"), text(""));
+    let start = move |_| {
+        project.start(errand, JobRequest::Classifier { method: filled(method), dev: filled(dev), seed: 0 })
+    };
+    let methods = options([
+        ("r2a", "r2a: learns from highlights (recommended)"),
+        ("ra-trans", "ra-trans: the highlight itself as attention"),
+        ("trans", "trans: labels alone"),
+        ("annotator-crf", "annotator-crf: words, and each worker's style"),
+        ("ra-svm", "ra-svm: words and highlights"),
+        ("ra-cnn", "ra-cnn: highlighted sentences"),
+        ("svm", "svm: words, labels alone"),
+        ("loglinear", "loglinear: words, labels alone"),
+    ]);
+    let checks = Signal::derive(move || {
+        let projects = others.get().into_iter().map(|name| (name.clone(), format!("The project “{name}”")));
+        [(String::new(), "Cross-validation".into())].into_iter().chain(projects).collect::<Vec<_>>()
+    });
+    view! {
+        <section class="card">
+            <h2>"Classifier"</h2>
+            <div class="fields">
+                <Pick label="Method" value=method options=methods /> <Pick label="Choose its settings by" value=dev options=checks />
+                <button class="primary" on:click=start>"Train a classifier"</button>
+            </div>
+            {errand.view()}
+            <Jobs project kind="classifier" most=5 />
+        </section>
+    }
+}
+
+#[component]
+fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
+    let (errand, updates, sources) = (Errand::default(), text(1000), RwSignal::new(Vec::<String>::new()));
+    let [restaurants, adapt] = [true, true].map(RwSignal::new);
+    let start = move |_| match whole(updates, "the updates") {
+        Ok(updates) => {
+            let (restaurants, sources, adapt) = untrack(|| (restaurants.get(), sources.get(), adapt.get()));
+            project.start(errand, JobRequest::Bundle { restaurants, sources, adapt, updates });
+        }
+        Err(cause) => errand.run(async { Err(cause) }),
+    };
+    let source = move |name: String| {
+        let label = format!("The project “{name}”");
+        let toggle = move |event| {
+            sources.write().retain(|source| *source != name);
+            sources.write().extend(event_target_checked(&event).then(|| name.clone()));
+        };
+        view! { <label class="check"><input type="checkbox" on:change=toggle /> {label}</label> }
+    };
+    let restore = move |_| project.ask(errand, Method::PUT, "/model", Publication { model: None }, || {});
+    view! {
+        <section class="card">
+            <h2>"Attention model"</h2>
+            <p>
+                "A bundle turns highlights into attention, for workers' pages and for new classifiers. Training your own is optional. "
+                "It takes about ten minutes without a GPU, and changes nothing until you publish it."
+            </p>
+            {move || match project.with(|summary| summary.model.clone()) {
+                None => view! { <p>"This project uses the server's own bundle."</p> }.into_any(),
+                Some(id) => view! {
+                    <div class="actions"><span>"This project uses bundle " <code>{id}</code></span> <button on:click=restore>"Go back to the server's own"</button></div>
+                }.into_any(),
+            }}
+            <fieldset class="stack">
+                <legend>"Source tasks to learn from"</legend>
+                <Check label="Restaurant reviews (a public corpus, which the server downloads)" value=restaurants />
+                <For each=move || others.get() key=Clone::clone children=source />
+            </fieldset>
+            <Check label="Adapt it to this project's texts" value=adapt />
+            <div class="fields"><Line label="Updates" kind="number" value=updates /> <button on:click=start>"Train a bundle"</button></div>
+            {errand.view()}
+            <Jobs project kind="bundle" most=5 />
+        </section>
+    }
+}

@@ -1,0 +1,205 @@
+//! A file, previewed as it would be read, with a choice of its columns.
+
+use leptos::html::Input;
+use leptos::prelude::*;
+use leptos::task::spawn_local_scoped_with_cancellation;
+use r2a_shared::api::{FilePreview, Imported, PreviewRow};
+use wasm_bindgen::JsValue;
+use web_sys::File;
+
+use super::address::encoded;
+use super::fields::{Check, Line, Pick, options, text};
+use super::owner::{Alert, Errand};
+use super::project::Project;
+use crate::page::wording::{counted, sentence};
+
+/// Enough for five of the longest texts. A workbook can only be read whole.
+const PREVIEW_BYTES: i32 = 4 << 20;
+/// Each role's parameter and label, and the names that its column often has.
+const ROLES: [(&str, &str, &[&str]); 5] = [
+    ("text", "Text column", &["text", "review", "comment", "sentence", "body", "content", "message"]),
+    ("id", "Id column", &["id"]),
+    ("label", "Label column", &["label"]),
+    ("rationales", "Highlights column", &["rationales"]),
+    ("annotator", "Annotator column", &["annotator"]),
+];
+/// Stands for "whatever the format has", which another tool's file needs.
+const USUAL: &str = "\n";
+
+#[component]
+pub fn Upload(project: Project) -> impl IntoView {
+    let (errand, input) = (Errand::default(), NodeRef::<Input>::new());
+    let (file, preview) = (RwSignal::new_local(None::<File>), RwSignal::new(None::<FilePreview>));
+    let (chosen, trouble) = (ROLES.map(|_| text(USUAL)), RwSignal::new(None));
+    let [kind, format, offsets, sheet] = ["work", "", "", ""].map(text);
+    let (keep_labels, ignore_quotes) = (RwSignal::new(true), RwSignal::new(false));
+    let query = Memo::new(move |_| {
+        let mut query =
+            format!("name={}&ignore_quotes={}", encoded(&file.read().as_ref()?.name()), ignore_quotes.get());
+        let columns =
+            ROLES.iter().zip(chosen).map(|(role, column)| (format!("{}_column", role.0), column.get()));
+        let others = [("from", format), ("offsets", offsets), ("sheet", sheet)]
+            .map(|(name, value)| (name.into(), value.get()));
+        for (name, value) in
+            columns.filter(|pair| pair.1 != USUAL).chain(others.into_iter().filter(|pair| !pair.1.is_empty()))
+        {
+            query += &format!("&{name}={}", encoded(&value));
+        }
+        Some(query)
+    });
+    Effect::new(move || {
+        let (Some(query), Some(file)) = (query.get(), file.get()) else { return preview.set(None) };
+        let is_workbook = file.name().to_lowercase().contains(".xls") || format.get_untracked() == "xlsx";
+        let start = if is_workbook { Ok(file.into()) } else { file.slice_with_i32_and_i32(0, PREVIEW_BYTES) };
+        spawn_local_scoped_with_cancellation(async move {
+            let shown = project
+                .owner
+                .upload::<FilePreview>(&format!("previews?{query}"), start.map_or(JsValue::NULL, Into::into))
+                .await;
+            trouble.set(shown.as_ref().map_or_else(|cause| Some(cause.clone()), faults));
+            let Ok(shown) = shown else { return preview.set(None) };
+            let likely = ROLES[0]
+                .2
+                .iter()
+                .find_map(|name| shown.columns.iter().find(|column| column.eq_ignore_ascii_case(name)));
+            if let Some(column) =
+                likely.filter(|_| shown.rows.is_empty() && chosen[0].get_untracked() == USUAL)
+            {
+                chosen[0].set(column.clone());
+            }
+            preview.set(Some(shown));
+        });
+    });
+    let pick = move |_| {
+        chosen.iter().for_each(|column| column.set(USUAL.into()));
+        sheet.set(String::new());
+        errand.clear();
+        file.set(input.get_untracked().and_then(|input| input.files()?.get(0)));
+    };
+    let has_unsigned_labels = Memo::new(move |_| {
+        let unsigned = |row: &PreviewRow| row.label.is_some() && row.annotator.is_none();
+        kind.get() == "work" && preview.read().iter().any(|preview| preview.rows.iter().any(unsigned))
+    });
+    let import = move |_| {
+        let (Some(query), Some(upload)) = (query.get_untracked(), file.get_untracked()) else { return };
+        let annotator = if has_unsigned_labels.get_untracked() && keep_labels.get_untracked() {
+            "&annotator=imported"
+        } else {
+            ""
+        };
+        let route = project.route(&format!("/items?{query}&as={}{annotator}", kind.get_untracked()));
+        errand.run(async move {
+            let Imported { rows, items, annotations, warnings } =
+                project.owner.upload(&route, upload.into()).await?;
+            project.refresh();
+            file.try_set(None);
+            input.try_get_untracked().flatten().inspect(|input| input.set_value(""));
+            let said = format!(
+                "Read {}: added {} and {}.",
+                counted(rows, "row"),
+                counted(items, "text"),
+                counted(annotations, "annotation")
+            );
+            Ok([said]
+                .into_iter()
+                .chain(warnings.iter().map(|warning| format!("Note: {warning}.")))
+                .collect::<Vec<_>>()
+                .join(" "))
+        });
+    };
+    let columns = Memo::new(move |_| {
+        preview.read().as_ref().map(|preview| preview.columns.clone()).unwrap_or_default()
+    });
+    let role = move |index: usize| {
+        let (name, label, _) = ROLES[index];
+        let choices = Signal::derive(move || {
+            let usual = columns.get().into_iter().find(|column| column.eq_ignore_ascii_case(name));
+            let none = usual.is_some().then(|| (String::new(), "None".into())).filter(|_| index > 0);
+            let others = columns
+                .get()
+                .into_iter()
+                .filter(|column| !column.eq_ignore_ascii_case(name))
+                .map(|column| (column.clone(), column));
+            [(USUAL.into(), usual.unwrap_or("–".into()))]
+                .into_iter()
+                .chain(none)
+                .chain(others)
+                .collect::<Vec<_>>()
+        });
+        view! { <Pick label value=chosen[index] options=choices /> }
+    };
+    let kinds = options([
+        ("work", "Texts to annotate"),
+        ("practice", "Practice items, with their labels"),
+        ("gold", "Gold items, with their labels"),
+    ]);
+    let formats = options([
+        ("", "By the file's name"),
+        ("csv", "CSV or TSV"),
+        ("text", "A text on each line"),
+        ("jsonl", "JSON"),
+        ("xlsx", "Excel"),
+    ]);
+    let units = options([
+        ("", "The format's own"),
+        ("code-points", "code-points"),
+        ("utf16", "utf16"),
+        ("graphemes", "graphemes"),
+        ("bytes", "bytes"),
+    ]);
+    view! {
+        <section class="card">
+            <h2>"Upload a file"</h2>
+            <label class="field">
+                "File" <small>"A spreadsheet (CSV or Excel) with a header, plain text, JSON, or an export from doccano, Label Studio or Prodigy."</small>
+                <input type="file" node_ref=input on:change=pick />
+            </label>
+            <div class="stack" hidden=move || query.read().is_none()>
+                <Show when=move || !columns.read().is_empty()><div class="fields">{(0..ROLES.len()).map(role).collect_view()}</div></Show>
+                <Alert cause=trouble />
+                {move || preview.get().filter(|preview| !preview.rows.is_empty()).map(table)}
+                <details>
+                    <summary>"Format, sheet and offsets"</summary>
+                    <div class="fields">
+                        <Pick label="Format (--from)" value=format options=formats /> <Line label="Sheet (--sheet)" value=sheet />
+                        <Pick label="Offsets count (--offsets)" value=offsets options=units />
+                    </div>
+                    <Check label="Trust offsets over quotes (--ignore-quotes)" value=ignore_quotes />
+                </details>
+                <div class="fields"><Pick label="The rows are" value=kind options=kinds /></div>
+                <Show when=move || has_unsigned_labels.get()>
+                    <Check label="Keep the file's labels, as annotations by “imported”" value=keep_labels />
+                </Show>
+                <div class="actions">
+                    <button class="primary" on:click=import>{move || if errand.busy.get() { "Importing…" } else { "Import" }}</button>
+                </div>
+            </div>
+            {errand.view()}
+        </section>
+    }
+}
+
+fn faults(preview: &FilePreview) -> Option<String> {
+    let advice = if preview.rows.is_empty() && !preview.columns.is_empty() {
+        "check the columns above"
+    } else {
+        "some of the file cannot be read"
+    };
+    (!preview.faults.is_empty()).then(|| format!("{advice}\n{}", preview.faults.join("\n")))
+}
+
+fn table(preview: FilePreview) -> impl IntoView {
+    let row = |PreviewRow { id, text, label, quotes, annotator }| {
+        view! { <tr><td>{id}</td> <td class="wide" dir="auto">{text}</td> <td>{label}</td> <td>{quotes.join(" … ")}</td> <td>{annotator}</td></tr> }
+    };
+    view! {
+        <div class="scroll" tabindex="0" role="group" aria-label="The first rows">
+            <table>
+                <caption>"The first rows, as they will be read"</caption>
+                <thead><tr><th>"Id"</th> <th>"Text"</th> <th>"Label"</th> <th>"Highlights"</th> <th>"Annotator"</th></tr></thead>
+                <tbody>{preview.rows.into_iter().map(row).collect_view()}</tbody>
+            </table>
+        </div>
+        {preview.warnings.iter().map(|warning| view! { <p class="faint">{sentence(warning)}</p> }).collect_view()}
+    }
+}

@@ -1,0 +1,131 @@
+//! The latest classifier at work: on a typed text, on the rest of the project, and from a program.
+
+use gloo_net::http::Method;
+use gloo_timers::future::TimeoutFuture;
+use leptos::prelude::*;
+use leptos::task::spawn_local_scoped_with_cancellation;
+use r2a_shared::api::{JobRequest, JobResult, PredictRequest, Prediction};
+
+use super::address::Tab;
+use super::fields::{Check, Lines, Pick, options, text};
+use super::jobs::Jobs;
+use super::owner::{Alert, Errand};
+use super::project::Project;
+use crate::page::highlighter::Highlighter;
+use crate::page::passage::{Draft, Passage};
+use crate::page::wording::{counted, share};
+
+const TYPING_MILLISECONDS: u32 = 200;
+
+#[component]
+pub fn Using(project: Project) -> impl IntoView {
+    let latest = Memo::new(move |_| {
+        let jobs = project.jobs.value.get()?;
+        Some(jobs.into_iter().find_map(|job| match job.result? {
+            JobResult::Classifier { method, annotations, .. } => Some((
+                job.id,
+                format!(
+                    "The latest classifier is {method}, trained on {}.",
+                    counted(annotations, "annotation")
+                ),
+            )),
+            _ => None,
+        }))
+    });
+    move || {
+        Some(match latest.get()? {
+            Some((id, about)) => untrack(|| view! { <Trial project about /> <Remaining project /> <Programs project id /> }.into_any()),
+            None => view! {
+                <section class="card">
+                    <h2>"There is no classifier yet"</h2>
+                    <div class="actions"><a class="primary" href=project.href(Tab::Train)>"Train one"</a></div>
+                </section>
+            }
+            .into_any(),
+        })
+    }
+}
+
+#[component]
+fn Trial(project: Project, about: String) -> impl IntoView {
+    let (typed, draft, pointed) = (text(""), Draft::default(), RwSignal::new(None));
+    let (prediction, trouble) = (RwSignal::new(None::<Prediction>), RwSignal::new(None));
+    Effect::new(move || {
+        let (request, route) =
+            (PredictRequest { texts: vec![typed.get()], classifier: None }, project.route("/predictions"));
+        spawn_local_scoped_with_cancellation(async move {
+            TimeoutFuture::new(TYPING_MILLISECONDS).await;
+            let answer = project.owner.call::<Vec<Prediction>>(Method::POST, &route, &request).await;
+            trouble.set(answer.as_ref().err().cloned());
+            draft.open_marked(Passage::new(&request.texts[0]).unwrap_or_default(), &[]);
+            prediction.set(
+                answer
+                    .ok()
+                    .and_then(|mut answers| answers.pop())
+                    .filter(|prediction| prediction.label.is_some()),
+            );
+        });
+    });
+    let weights = Signal::derive(move || prediction.get().map(|prediction| prediction.attention.into()));
+    let verdict = move || {
+        prediction.get().map(|prediction| {
+            let confidence = share(Some(prediction.confidence().into()));
+            view! { <b data-label>{prediction.label}</b> {format!(", with a probability of {confidence}. The tint shows where it looked.")} }
+        })
+    };
+    view! {
+        <section class="card">
+            <h2>"Try a text"</h2>
+            <p class="faint">{about}</p>
+            <Lines label="Text" value=typed />
+            <Alert cause=trouble />
+            <p role="status">{verdict}</p>
+            <Show when=move || prediction.read().is_some()><Highlighter draft weights busy=Signal::stored(false) pointed locked=true /></Show>
+        </section>
+    }
+}
+
+#[component]
+fn Remaining(project: Project) -> impl IntoView {
+    let (errand, least_certain_first, format) = (Errand::default(), RwSignal::new(false), text("csv"));
+    let start = move |_| {
+        let (least_certain_first, jsonl) =
+            (least_certain_first.get_untracked(), format.get_untracked() == "jsonl");
+        project.start(errand, JobRequest::Labels { classifier: None, least_certain_first, jsonl });
+    };
+    let formats = options([("csv", "CSV"), ("jsonl", "JSON Lines, with each word's attention")]);
+    view! {
+        <section class="card">
+            <h2>"Label the remaining texts"</h2>
+            <p>"These are the project's texts that have no annotation to train on."</p>
+            <Check label="Least certain first" value=least_certain_first />
+            <div class="fields"><Pick label="Format" value=format options=formats /> <button class="primary" on:click=start>"Label them"</button></div>
+            {errand.view()}
+            <Jobs project kind="labels" most=2 />
+        </section>
+    }
+}
+
+#[component]
+fn Programs(project: Project, id: String) -> impl IntoView {
+    let errand = Errand::default();
+    let root = web_sys::Url::new_with_base("api/v1/", &window().location().href().unwrap_or_default())
+        .map(|url| url.href());
+    // An apostrophe in the name would end the shell's quotes.
+    let url = (root.unwrap_or_default() + &project.route("/predictions")).replace('\'', "%27");
+    let request = format!(
+        "curl '{url}' \\\n  -H 'Authorization: Bearer OWNER_TOKEN' -d '{{\"texts\": [\"Kind staff\"]}}'"
+    );
+    view! {
+        <section class="card">
+            <h2>"From a program"</h2>
+            <p>"Ask this server:"</p>
+            <pre>{request}</pre>
+            <p>"Or download the classifier, and run " <code>"r2a predict CLASSIFIER texts.csv"</code> " anywhere."</p>
+            <div class="actions">
+                <button on:click=move |_| project.download(errand, &format!("/jobs/{id}/file"), "classifier.r2a")>"Download the classifier"</button>
+            </div>
+            {errand.view()}
+        </section>
+    }
+}

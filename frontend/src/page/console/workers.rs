@@ -1,0 +1,133 @@
+//! Each worker's figures, and what can be done about one.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use r2a_shared::api::{Exclusion, Flag, JobRequest, Outcome, WorkerName, WorkerReport};
+
+use super::fields::{Line, Pager, text};
+use super::jobs::Jobs;
+use super::owner::{Alert, Errand, confirmed};
+use super::project::Project;
+use crate::page::wording::{counted, number, seconds, share};
+
+const PAGE: usize = 50;
+
+#[component]
+pub fn Workers(project: Project) -> impl IntoView {
+    let (report, errand, styling) = (project.report(), Errand::default(), Errand::default());
+    let (search, skip) = (text(""), RwSignal::new(0));
+    // A job that has ended may have learnt the styles.
+    let active = Memo::new(move |_| {
+        project.jobs.value.read().iter().flatten().filter(|job| job.state.is_active()).count()
+    });
+    Effect::watch(move || active.get(), move |_, _, _| report.refresh(), false);
+    let found = Memo::new(move |_| {
+        let (search, mut workers) = (search.read().to_lowercase(), report.value.get()?.workers);
+        workers.retain(|worker| worker.summary.worker.to_lowercase().contains(search.trim()));
+        workers.sort_by_key(|worker| worker.flags.is_empty());
+        Some(workers)
+    });
+    let total = Signal::derive(move || found.read().as_ref().map_or(0, Vec::len));
+    // Keyed by all that a row shows, so that one which has not changed keeps the focus.
+    let shown =
+        move || found.read().iter().flatten().skip(skip.get()).take(PAGE).cloned().collect::<Vec<_>>();
+    let row = move |worker| row(project, errand, worker, move || report.refresh());
+    view! {
+        <section class="card">
+            <h2>"Workers"</h2>
+            <p class="faint">"Flagged workers come first. A flag is a reason to look, and no more. An excluded worker's answers stay, but neither training nor agreement reads them."</p>
+            <div class="fields"><Line label="Find a worker" kind="search" value=search /></div>
+            <Alert cause=report.trouble />
+            {errand.view()}
+            <div class="scroll" tabindex="0" role="group" aria-label="Workers">
+                <table>
+                    <thead><tr>
+                        <th>"Worker"</th> <th>"Answers"</th> <th>"Gold right"</th> <th>"Time a text"</th> <th>"Words marked"</th>
+                        <th>"Flags and style"</th> <th>"Actions"</th>
+                    </tr></thead>
+                    <tbody><For each=shown key=|worker| format!("{worker:?}") children=row /></tbody>
+                </table>
+            </div>
+            <Show when=move || found.read().as_ref().is_some_and(Vec::is_empty)><p class="faint">"There are none."</p></Show>
+            <Pager skip page=PAGE total />
+        </section>
+        <section class="card">
+            <h2>"Styles"</h2>
+            <p>"The annotator model learns how much each worker marks, and whether their marks follow the evidence for the label."</p>
+            <div class="actions"><button on:click=move |_| project.start(styling, JobRequest::Styles {})>"Learn the styles"</button></div>
+            {styling.view()}
+            <Jobs project kind="styles" most=1 />
+        </section>
+    }
+}
+
+fn row(
+    project: Project,
+    errand: Errand,
+    report: WorkerReport,
+    changed: impl Fn() + Copy + 'static,
+) -> impl IntoView {
+    let WorkerReport { summary, gold_answered, gold_accuracy, median_seconds, marked_share, style, flags } =
+        report;
+    let (name, excluded, answered) =
+        (StoredValue::new(summary.worker.clone()), summary.excluded, summary.answered);
+    let exclude = move |_| {
+        project.ask(
+            errand,
+            Method::POST,
+            "/exclusions",
+            Exclusion { worker: name.get_value(), excluded: !excluded },
+            changed,
+        )
+    };
+    let after_asking = move |route: &'static str, question: String| {
+        move |_| {
+            if confirmed(&question) {
+                project.ask(errand, Method::POST, route, WorkerName { worker: name.get_value() }, changed);
+            }
+        }
+    };
+    let who = &summary.worker;
+    let revoke =
+        after_asking("/revocations", format!("Shut “{who}” out of this study for good? Their answers stay."));
+    let erase = after_asking(
+        "/erasures",
+        format!(
+            "Erase “{who}” and their {}, and any annotator model that names workers? This cannot be undone.",
+            counted(answered, "answer")
+        ),
+    );
+    let finished = summary.batches.iter().filter(|batch| batch.outcome == Some(Outcome::Finished));
+    let mut standing: Vec<_> =
+        finished.map(|batch| format!("finished {}", batch.code.as_deref().unwrap_or_default())).collect();
+    standing.extend(
+        [(excluded, "excluded"), (summary.revoked, "shut out")]
+            .into_iter()
+            .filter(|state| state.0)
+            .map(|state| state.1.into()),
+    );
+    let flag = |flag| match flag {
+        Flag::MarksEverything => "marks everything",
+        Flag::MarksNothing => "marks nothing",
+        Flag::OneLabel => "always one label",
+        Flag::TooFast => "too fast to read",
+        Flag::MissesGold => "misses gold",
+    };
+    view! {
+        <tr>
+            <th scope="row"><bdi>{who.clone()}</bdi> <small>{standing.join(", ")}</small></th>
+            <td>{number(answered)} <small>{(summary.skipped > 0).then(|| counted(summary.skipped, "skip"))}</small></td>
+            <td>{share(gold_accuracy)} <small>{(gold_answered > 0).then(|| format!("of {gold_answered}"))}</small></td>
+            <td>{seconds(median_seconds)}</td>
+            <td>{share(marked_share)}</td>
+            <td class="wide">{flags.into_iter().map(|each| view! { <span class="flag">{flag(each)}</span> }).collect_view()} <small>{style}</small></td>
+            <td>
+                <div class="buttons">
+                    <button on:click=exclude>{if excluded { "Include" } else { "Exclude" }}</button>
+                    {(!summary.revoked).then(|| view! { <button on:click=revoke>"Shut out"</button> })}
+                    <button class="danger" on:click=erase>"Erase"</button>
+                </div>
+            </td>
+        </tr>
+    }
+}

@@ -1,0 +1,25 @@
+//! Figures and causes, as people read them.
+
+/// A cause from the server, as a sentence of its own.
+pub fn sentence(cause: &str) -> String {
+    let mut characters = cause.trim_end_matches('.').chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect()
+}
+
+/// With a comma between thousands.
+pub fn number(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", number(count / 1000), count % 1000) }
+}
+
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or_default();
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+pub fn share(share: Option<f64>) -> String {
+    share.map_or("–".into(), |share| format!("{:.0}%", 100.0 * share))
+}
+
+pub fn seconds(seconds: Option<f64>) -> String {
+    seconds.map_or("–".into(), |seconds| format!("{seconds:.1} s"))
+}

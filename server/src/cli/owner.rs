@@ -1,0 +1,30 @@
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::print_line;
+use super::site::Site;
+use super::storage::Storage;
+
+#[derive(Args)]
+pub struct OwnerToken {
+    #[command(flatten)]
+    site: Site,
+    #[command(flatten)]
+    storage: Storage,
+}
+
+/// The token is in the fragment, which a browser sends to no server or proxy.
+pub fn owner_link(token: &str) -> String {
+    format!("console#token={token}")
+}
+
+impl OwnerToken {
+    #[tokio::main]
+    pub async fn run(self) -> Result<()> {
+        let store = self.storage.open().await?;
+        let token = store.new_owner_token().await?;
+        store.close().await;
+        print_line(&json!({"token": token, "url": self.site.link(&owner_link(&token))}))
+    }
+}

@@ -1,0 +1,147 @@
+//! The owner's routes for watching a study, and ruling on its workers and answers.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::http::StatusCode;
+use r2a_shared::api::{Disagreements, Exclusion, Report, Settlement, WorkerName, WorkerSummary};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::auth::{Owned, ProjectPath};
+use super::error::ApiResult;
+use super::extract::{Body, Query};
+use super::{App, Shared, on_own_thread};
+use crate::report::Survey;
+use crate::store::{self, Project};
+
+const PAGE: usize = 10;
+
+pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new()
+        .routes(routes!(show_report))
+        .routes(routes!(list_disagreements))
+        .routes(routes!(settle_item))
+        .routes(routes!(list_workers))
+        .routes(routes!(exclude_worker))
+        .routes(routes!(revoke_worker))
+        .routes(routes!(erase_worker))
+}
+
+impl App {
+    pub(super) async fn survey(&self, project: &Project) -> store::Result<Survey> {
+        let census = self
+            .censuses
+            .lock()
+            .expect("nothing panics under this lock")
+            .entry(project.id)
+            .or_default()
+            .clone();
+        let (mut census, store, project) = (census.lock_owned().await, self.store.clone(), project.clone());
+        on_own_thread(async move || census.survey(&store, &project).await).await
+    }
+}
+
+/// Progress, agreement and each worker's figures.
+#[utoipa::path(
+    get, path = "/projects/{project}/report", tag = "review", security(("owner" = [])),
+    params(ProjectPath), responses((status = OK, body = Report))
+)]
+async fn show_report(app: Shared, Owned(project): Owned) -> ApiResult<Json<Report>> {
+    Ok(Json(app.survey(&project).await?.report))
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+struct Page {
+    /// The settled items, and not the open ones.
+    settled: bool,
+    /// How many to pass over.
+    skip: u32,
+}
+
+/// Ten of the items whose labels differ, with everyone's answer.
+#[utoipa::path(
+    get, path = "/projects/{project}/disagreements", tag = "review", security(("owner" = [])),
+    params(ProjectPath, Page), responses((status = OK, body = Disagreements))
+)]
+async fn list_disagreements(
+    app: Shared,
+    Owned(project): Owned,
+    Query(page): Query<Page>,
+) -> ApiResult<Json<Disagreements>> {
+    let survey = app.survey(&project).await?;
+    let (positions, mut items) = (if page.settled { survey.settled } else { survey.disputed }, Vec::new());
+    for &position in positions.iter().skip(page.skip as usize).take(PAGE) {
+        items.push(app.store.disagreement(&project, position).await?);
+    }
+    Ok(Json(Disagreements { total: positions.len() as u64, items }))
+}
+
+/// Rules on an item's label. Training then reads only the annotations that agree.
+#[utoipa::path(
+    post, path = "/projects/{project}/settlements", tag = "review", security(("owner" = [])),
+    params(ProjectPath), request_body = Settlement, responses((status = NO_CONTENT))
+)]
+async fn settle_item(
+    app: Shared,
+    Owned(project): Owned,
+    Body(settlement): Body<Settlement>,
+) -> ApiResult<StatusCode> {
+    app.store.settle(&project, &settlement).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Leaves a worker's answers out of training and agreement, or puts them back. Nothing is deleted.
+#[utoipa::path(
+    post, path = "/projects/{project}/exclusions", tag = "review", security(("owner" = [])),
+    params(ProjectPath), request_body = Exclusion, responses((status = NO_CONTENT))
+)]
+async fn exclude_worker(
+    app: Shared,
+    Owned(project): Owned,
+    Body(exclusion): Body<Exclusion>,
+) -> ApiResult<StatusCode> {
+    app.store.exclude_worker(&project, &exclusion).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Deletes a worker's id, answers and consent for good, and the annotator models that name workers.
+#[utoipa::path(
+    post, path = "/projects/{project}/erasures", tag = "review", security(("owner" = [])),
+    params(ProjectPath), request_body = WorkerName, responses((status = NO_CONTENT))
+)]
+async fn erase_worker(
+    app: Shared,
+    Owned(project): Owned,
+    Body(name): Body<WorkerName>,
+) -> ApiResult<StatusCode> {
+    app.store.erase_worker(&project, &name.worker).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Each worker, with how much they have done.
+#[utoipa::path(
+    get, path = "/projects/{project}/workers", tag = "projects", security(("owner" = [])),
+    params(ProjectPath), responses((status = OK, body = Vec<WorkerSummary>))
+)]
+async fn list_workers(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec<WorkerSummary>>> {
+    Ok(Json(app.store.workers(&project).await?))
+}
+
+/// Shuts a worker out. Their work stays.
+#[utoipa::path(
+    post, path = "/projects/{project}/revocations", tag = "projects", security(("owner" = [])),
+    params(ProjectPath), request_body = WorkerName, responses((status = NO_CONTENT))
+)]
+async fn revoke_worker(
+    app: Shared,
+    Owned(project): Owned,
+    Body(name): Body<WorkerName>,
+) -> ApiResult<StatusCode> {
+    app.store.revoke_worker(&project, &name.worker).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,117 @@
+//! A study's figures: progress, agreement and each worker's habits.
+
+mod agreement;
+mod census;
+mod workers;
+
+use std::collections::{BTreeMap, HashMap};
+
+use r2a_shared::api::{JobResult, LabelCount, Report};
+
+use crate::data::fold;
+use crate::store::{Project, Result, Store};
+use agreement::Agreement;
+use census::Answer;
+pub use census::Census;
+use workers::Habits;
+
+/// A report, and the positions of the items that it counts as disputed and as settled.
+pub struct Survey {
+    pub report: Report,
+    pub disputed: Vec<i64>,
+    pub settled: Vec<i64>,
+}
+
+impl Census {
+    pub async fn survey(&mut self, store: &Store, project: &Project) -> Result<Survey> {
+        self.catch_up(store, project).await?;
+        let (workers, settlements) = (store.workers(project).await?, store.settlements(project).await?);
+        let styles = match store.latest_job(project, "styles").await?.and_then(|job| job.result) {
+            Some(JobResult::Styles { styles }) => styles,
+            _ => BTreeMap::new(),
+        };
+        let mut excluded = vec![false; self.workers.count()];
+        for worker in workers.iter().filter(|worker| worker.excluded) {
+            self.workers.get(&fold(&worker.worker)).into_iter().for_each(|index| excluded[index] = true);
+        }
+
+        let overlap = u64::from(project.settings.overlap);
+        let items = project.work_items as u64;
+        let mut report = Report {
+            name: project.name.clone(),
+            items,
+            annotations_left: items * overlap,
+            ..Report::default()
+        };
+        let (mut habits, mut seconds) = (vec![Habits::default(); excluded.len()], Vec::new());
+        let (mut on_labels, mut on_words) = (Agreement::default(), Agreement::default());
+        let (mut texts, mut disputed) = (vec![0; self.labels.count()], Vec::new());
+        for (position, item) in &self.items {
+            item.answers.iter().for_each(|answer| habits[answer.worker].add(item, answer));
+            if item.gold_label.is_some() {
+                continue;
+            }
+            let answered = item.answers.len() as u64;
+            report.annotations += answered;
+            report.annotations_left -= answered.min(overlap);
+            report.complete_items += u64::from(answered >= overlap);
+            seconds.extend(item.answers.iter().flat_map(|answer| answer.seconds));
+
+            let counted: Vec<_> = item.answers.iter().filter(|answer| !excluded[answer.worker]).collect();
+            let mut votes = vec![0; texts.len()];
+            counted.iter().for_each(|answer| votes[answer.label] += 1);
+            report.compared_items += u64::from(counted.len() > 1);
+            on_labels.add(&votes, 1);
+            add_words(&mut on_words, item.words, &counted);
+            if !settlements.contains_key(position) {
+                report.training_texts += u64::from(!counted.is_empty());
+                texts.iter_mut().zip(&votes).for_each(|(texts, &votes)| *texts += u64::from(votes > 0));
+                disputed.extend((votes.iter().filter(|&&votes| votes > 0).count() > 1).then_some(*position));
+            }
+        }
+
+        let mut settled_as = HashMap::<&str, u64>::new();
+        settlements.values().for_each(|label| *settled_as.entry(label).or_default() += 1);
+        let count = |label: &String| LabelCount {
+            label: label.clone(),
+            texts: self.labels.get(label).map_or(0, |index| texts[index])
+                + settled_as.get(&label[..]).unwrap_or(&0),
+        };
+        let describe = |summary: r2a_shared::api::WorkerSummary| {
+            let index = self.workers.get(&fold(&summary.worker));
+            let style = styles.get(&summary.worker).cloned();
+            index.map(|index| std::mem::take(&mut habits[index])).unwrap_or_default().report(summary, style)
+        };
+        let report = Report {
+            median_seconds: median(&mut seconds),
+            labels: project.settings.labels.iter().map(count).collect(),
+            training_texts: report.training_texts + settlements.len() as u64,
+            label_alpha: on_labels.alpha(),
+            highlight_alpha: on_words.alpha(),
+            disagreements: disputed.len() as u64,
+            settled: settlements.len() as u64,
+            workers: workers.into_iter().map(describe).collect(),
+            ..report
+        };
+        Ok(Survey { report, disputed, settled: settlements.into_keys().collect() })
+    }
+}
+
+/// Each word is a unit, which each annotator has marked or not.
+fn add_words(agreement: &mut Agreement, words: usize, answers: &[&Answer]) {
+    let marks = answers.iter().flat_map(|answer| &answer.marks);
+    let coders = marks.clone().count() as u32;
+    let mut edges: Vec<_> = marks.flatten().flat_map(|run| [(run.start, 1), (run.end, -1)]).collect();
+    edges.sort_unstable();
+    let (mut word, mut marking) = (0, 0);
+    for (edge, change) in edges.into_iter().chain([(words, 0)]) {
+        agreement.add(&[marking, coders - marking], edge - word);
+        (word, marking) = (edge, marking.strict_add_signed(change));
+    }
+}
+
+fn median(values: &mut [f64]) -> Option<f64> {
+    let middles = [values.len().checked_sub(1)? / 2, values.len() / 2];
+    let [low, high] = middles.map(|middle| *values.select_nth_unstable_by(middle, f64::total_cmp).1);
+    Some(low.midpoint(high))
+}

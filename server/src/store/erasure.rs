@@ -1,0 +1,104 @@
+//! Deleting items, a worker or a project for good.
+
+use r2a_shared::api::{Withdrawal, Withdrawn};
+
+use super::{Error, Project, Result, Store};
+
+/// The jobs of the project `$1` whose result or file names its workers.
+macro_rules! naming_workers {
+    () => {
+        "SELECT id FROM jobs WHERE project = $1 AND (kind = 'styles' OR request LIKE '%\"annotator-crf\"%')"
+    };
+}
+
+impl Store {
+    /// Undoes an import, as far as that loses nobody's work.
+    pub async fn withdraw(&self, project: &Project, withdrawal: &Withdrawal) -> Result<Withdrawn> {
+        let mut lock = self.lock(project.id).await?;
+        let (kind, id) = (withdrawal.kind, withdrawal.id.as_deref());
+        let removed = sqlx::query(
+            "DELETE FROM items WHERE project = $1 AND kind = $2 AND name = COALESCE($3, name)
+             AND NOT EXISTS (SELECT 1 FROM leases WHERE project = $1 AND position = items.position)
+             AND NOT EXISTS (SELECT 1 FROM annotations WHERE project = $1 AND position = items.position)
+             AND NOT EXISTS (SELECT 1 FROM settlements WHERE project = $1 AND position = items.position)",
+        );
+        let removed = removed
+            .bind(project.id)
+            .bind(kind.name())
+            .bind(id)
+            .execute(lock.connection())
+            .await?
+            .rows_affected();
+        let kept = sqlx::query_scalar(
+            "SELECT COUNT(*) FROM items WHERE project = $1 AND kind = $2 AND name = COALESCE($3, name)",
+        );
+        let kept: i64 = kept.bind(project.id).bind(kind.name()).bind(id).fetch_one(lock.connection()).await?;
+        if let Some(id) = id.filter(|_| removed == 0 && kept == 0) {
+            return Err(Error::NotFound(format!("the project has no {} item {id:?}", kind.name())));
+        }
+        lock.count_items(kind, -(removed as i64)).await?;
+        lock.commit().await?;
+        Ok(Withdrawn { removed, kept: kept as u64 })
+    }
+
+    /// Deletes their id, answers, skips and consent. Their items are handed out again.
+    pub async fn erase_worker(&self, project: &Project, name: &str) -> Result<()> {
+        let mut lock = self.lock(project.id).await?;
+        let worker = lock.known_worker(name).await?;
+        let mut positions: Vec<i64> = Vec::new();
+        for statement in [
+            "DELETE FROM annotations WHERE project = $1 AND worker = $2 RETURNING position",
+            "DELETE FROM leases WHERE batch IN (SELECT id FROM batches WHERE project = $1 AND worker = $2)
+             RETURNING position",
+        ] {
+            positions.extend(
+                sqlx::query_scalar::<_, i64>(statement)
+                    .bind(project.id)
+                    .bind(&worker)
+                    .fetch_all(lock.connection())
+                    .await?,
+            );
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        for position in positions {
+            lock.recount(position).await?;
+        }
+        for statement in [
+            "DELETE FROM tokens WHERE batch IN (SELECT id FROM batches WHERE project = $1 AND worker = $2)",
+            "DELETE FROM batches WHERE project = $1 AND worker = $2",
+            "DELETE FROM workers WHERE project = $1 AND worker = $2",
+        ] {
+            sqlx::query(statement).bind(project.id).bind(&worker).execute(lock.connection()).await?;
+        }
+        for statement in [
+            concat!("DELETE FROM job_files WHERE job IN (", naming_workers!(), ")"),
+            concat!("DELETE FROM jobs WHERE id IN (", naming_workers!(), ")"),
+            "UPDATE projects SET erasures = erasures + 1 WHERE id = $1",
+        ] {
+            sqlx::query(statement).bind(project.id).execute(lock.connection()).await?;
+        }
+        lock.commit().await?;
+        self.empty_log().await
+    }
+
+    pub async fn delete_project(&self, project: &Project) -> Result<()> {
+        let mut lock = self.lock(project.id).await?;
+        for statement in [
+            "DELETE FROM job_files WHERE job IN (SELECT id FROM jobs WHERE project = $1)",
+            "DELETE FROM jobs WHERE project = $1",
+            "DELETE FROM settlements WHERE project = $1",
+            "DELETE FROM annotations WHERE project = $1",
+            "DELETE FROM leases WHERE project = $1",
+            "DELETE FROM tokens WHERE project = $1",
+            "DELETE FROM batches WHERE project = $1",
+            "DELETE FROM workers WHERE project = $1",
+            "DELETE FROM items WHERE project = $1",
+            "DELETE FROM projects WHERE id = $1",
+        ] {
+            sqlx::query(statement).bind(project.id).execute(lock.connection()).await?;
+        }
+        lock.commit().await?;
+        self.empty_log().await
+    }
+}

@@ -1,0 +1,122 @@
+//! Reading answers back for the owner's figures, and the owner's rulings on them.
+
+use std::collections::BTreeMap;
+
+use futures_util::TryStreamExt;
+use r2a_shared::api::{Disagreement, Opinion, Settlement};
+use r2a_shared::text::Span;
+
+use super::projects::RightAnswer;
+use super::{Error, Project, Result, Store};
+
+/// An annotation with its item.
+pub struct Written {
+    pub change: i64,
+    pub position: i64,
+    pub text: String,
+    pub gold_label: Option<String>,
+    pub worker: String,
+    pub label: String,
+    pub spans: Option<Vec<Span>>,
+    pub seconds: Option<f64>,
+}
+
+impl Store {
+    /// Visits each annotation written after the change `since`, in the order of writing.
+    pub async fn written_since(
+        &self,
+        project: i64,
+        since: i64,
+        mut visit: impl FnMut(Written),
+    ) -> Result<()> {
+        let mut rows = sqlx::query_as::<_, (i64, i64, String, Option<String>, String, String, String, Option<i64>)>(
+            "SELECT change, annotations.position, text, answer, worker, label, rationales, milliseconds
+             FROM annotations CROSS JOIN items WHERE annotations.project = $1 AND change > $2
+             AND items.project = $1 AND items.position = annotations.position ORDER BY change, annotations.position",
+        )
+        .bind(project)
+        .bind(since)
+        .fetch(&self.readers);
+        while let Some((change, position, text, answer, worker, label, spans, spent)) =
+            rows.try_next().await?
+        {
+            let answer = answer.as_deref().map(serde_json::from_str::<RightAnswer>).transpose()?;
+            let (gold_label, seconds) =
+                (answer.map(|answer| answer.label), spent.map(|spent| spent as f64 / 1000.0));
+            visit(Written {
+                change,
+                position,
+                text,
+                gold_label,
+                worker,
+                label,
+                spans: serde_json::from_str(&spans)?,
+                seconds,
+            });
+        }
+        Ok(())
+    }
+
+    /// The settled label at each position.
+    pub async fn settlements(&self, project: &Project) -> Result<BTreeMap<i64, String>> {
+        let rows =
+            sqlx::query_as("SELECT position, label FROM settlements WHERE project = $1").bind(project.id);
+        Ok(rows.fetch_all(&self.readers).await?.into_iter().collect())
+    }
+
+    /// An item with the answers of the workers who are not excluded.
+    pub async fn disagreement(&self, project: &Project, position: i64) -> Result<Disagreement> {
+        let (id, text, settled_label) = sqlx::query_as(
+            "SELECT name, text, label FROM items LEFT JOIN settlements USING (project, position)
+             WHERE project = $1 AND position = $2",
+        )
+        .bind(project.id)
+        .bind(position)
+        .fetch_one(&self.readers)
+        .await?;
+        let rows: Vec<(String, String, String)> = sqlx::query_as(
+            "SELECT name, label, rationales FROM annotations JOIN workers USING (project, worker)
+             WHERE project = $1 AND position = $2 AND excluded = 0 ORDER BY label, worker",
+        )
+        .bind(project.id)
+        .bind(position)
+        .fetch_all(&self.readers)
+        .await?;
+        let opinion = |(worker, label, spans): (_, _, String)| {
+            Ok(Opinion {
+                worker,
+                label,
+                rationales: serde_json::from_str::<Option<_>>(&spans)?.unwrap_or_default(),
+            })
+        };
+        Ok(Disagreement {
+            id,
+            text,
+            settled_label,
+            opinions: rows.into_iter().map(opinion).collect::<Result<_>>()?,
+        })
+    }
+
+    /// No annotation changes. Training reads only those that agree.
+    pub async fn settle(&self, project: &Project, settlement: &Settlement) -> Result<()> {
+        let mut lock = self.lock(project.id).await?;
+        let item = sqlx::query_scalar(
+            "SELECT position FROM items WHERE project = $1 AND name = $2 AND answer IS NULL",
+        );
+        let position: Option<i64> =
+            item.bind(project.id).bind(&settlement.id).fetch_optional(lock.connection()).await?;
+        let position = position
+            .ok_or_else(|| Error::NotFound(format!("the project has no item {:?}", settlement.id)))?;
+        let change = |statement| sqlx::query(statement).bind(project.id).bind(position);
+        let change = match &settlement.label {
+            Some(label) => change(
+                "INSERT INTO settlements (project, position, label) VALUES ($1, $2, $3)
+                 ON CONFLICT (project, position) DO UPDATE SET label = $3",
+            )
+            .bind(lock.project.label(label)?),
+            None => change("DELETE FROM settlements WHERE project = $1 AND position = $2"),
+        };
+        change.execute(lock.connection()).await?;
+        lock.commit().await
+    }
+}

@@ -1,0 +1,216 @@
+//! Training in the server, and using what it makes. Requests, progress and results are also stored in these forms.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::Span;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub enum JobRequest {
+    /// Fits a classifier, as `r2a fit` does, on the project's bundle.
+    Classifier {
+        /// By default, `r2a`.
+        method: Option<String>,
+        /// A project whose annotations choose the settings. By default, cross-validation does.
+        dev: Option<String>,
+        #[serde(default)]
+        seed: u32,
+    },
+    /// Trains an R2A bundle, as `r2a train` does.
+    Bundle {
+        /// Whether the public restaurant corpus is among the source tasks.
+        #[serde(default)]
+        restaurants: bool,
+        /// The projects whose annotations are source tasks.
+        #[serde(default)]
+        sources: Vec<String>,
+        /// Whether this project's texts are the unlabelled target.
+        #[serde(default)]
+        adapt: bool,
+        /// By default, 1,000.
+        updates: Option<u32>,
+    },
+    /// Cross-validates learning with and without the highlights.
+    Curve {},
+    /// Fits the annotator model, for each worker's style.
+    Styles {},
+    /// Labels the items that have no annotation to train on.
+    Labels {
+        /// The job that made the classifier. By default, the latest.
+        classifier: Option<String>,
+        #[serde(default)]
+        least_certain_first: bool,
+        /// JSON Lines with each word's attention, and not CSV.
+        #[serde(default)]
+        jsonl: bool,
+    },
+}
+
+impl JobRequest {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Classifier { .. } => "classifier",
+            Self::Bundle { .. } => "bundle",
+            Self::Curve {} => "curve",
+            Self::Styles {} => "styles",
+            Self::Labels { .. } => "labels",
+        }
+    }
+
+    /// The name of the file that it makes, if it makes one.
+    pub fn file_name(&self) -> Option<&'static str> {
+        match self {
+            Self::Classifier { .. } => Some("classifier.r2a"),
+            Self::Bundle { .. } => Some("bundle.r2a"),
+            Self::Labels { jsonl: true, .. } => Some("labels.jsonl"),
+            Self::Labels { .. } => Some("labels.csv"),
+            Self::Curve {} | Self::Styles {} => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Job {
+    pub id: String,
+    pub request: JobRequest,
+    pub state: JobState,
+    /// Seconds since 1970.
+    pub created: u64,
+    pub progress: JobProgress,
+    pub result: Option<JobResult>,
+    /// Why it failed.
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub enum JobState {
+    Queued,
+    Running,
+    Done,
+    Failed,
+    Cancelled,
+}
+
+impl JobState {
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct JobProgress {
+    pub device: String,
+    pub stage: String,
+    pub step: u64,
+    /// The stage's most steps, if it has a limit.
+    pub steps: Option<u64>,
+    pub losses: Vec<LossCurve>,
+    pub notes: Vec<String>,
+}
+
+/// One stage's loss on held-out rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct LossCurve {
+    pub stage: String,
+    /// `[step, loss]`.
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Vec<f64>>))]
+    pub points: Vec<(u64, f32)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub enum JobResult {
+    /// The accuracy is on the rows that chose the setting, which flatters it a little.
+    Classifier {
+        method: String,
+        annotations: u64,
+        setting: String,
+        accuracy: Option<f32>,
+    },
+    /// `model` is the id to publish it by, and `accuracies` are on each source task's held-out rows.
+    Bundle {
+        model: String,
+        accuracies: BTreeMap<String, Option<f32>>,
+    },
+    Curve(LearningCurve),
+    Styles {
+        styles: BTreeMap<String, String>,
+    },
+    Labels {
+        items: u64,
+    },
+}
+
+/// Accuracies are shares of held-out annotations, with each text weighing the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct LearningCurve {
+    pub points: Vec<CurvePoint>,
+    /// What highlights add at the last point.
+    pub highlight_gain: Estimate,
+    /// What the last doubling of the texts added, with highlights.
+    pub doubling_gain: Estimate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct CurvePoint {
+    pub texts: u64,
+    pub with_highlights: Estimate,
+    pub labels_only: Estimate,
+}
+
+/// A mean with its 95% bootstrap interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Estimate {
+    pub mean: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Publication {
+    /// A bundle that one of the project's jobs made, or null for the server's own.
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct PredictRequest {
+    pub texts: Vec<String>,
+    /// The job that made the classifier. By default, the latest.
+    pub classifier: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Prediction {
+    /// Null for an empty text.
+    pub label: Option<String>,
+    pub probabilities: BTreeMap<String, f32>,
+    /// A span for each word.
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Vec<u32>>))]
+    pub tokens: Vec<Span>,
+    /// A weight for each word.
+    pub attention: Vec<f32>,
+}
+
+impl Prediction {
+    /// The probability of its label.
+    pub fn confidence(&self) -> f32 {
+        self.probabilities.values().copied().fold(0.0, f32::max)
+    }
+}

@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs";
+import { expect, type Locator } from "@playwright/test";
+import type { Project } from "./server";
+import { Words } from "./words";
+
+/** The owner's console. */
+export class Console extends Words {
+  async open(project: Project, tab: string): Promise<void> {
+    await this.page.goto(project.server.ownerLink);
+    await this.page.getByRole("link", { name: project.name, exact: true }).click();
+    await this.tab(tab);
+  }
+
+  async tab(name: string): Promise<void> {
+    await this.page.getByRole("navigation").getByRole("link", { name }).click();
+  }
+
+  field(label: string): Locator {
+    return this.page.getByLabel(label).first();
+  }
+
+  async choose(name: string, contents: string | Buffer): Promise<void> {
+    await this.page
+      .locator("[type=file]")
+      .setInputFiles({ name, mimeType: "", buffer: Buffer.from(contents) });
+  }
+
+  /** The latest job of a kind, once it is in that state. */
+  async job(kind: string, state = "Done"): Promise<Locator> {
+    const job = this.page.locator(`[data-kind=${kind}]`).first();
+    await expect(job).toHaveAttribute("data-state", state);
+    return job;
+  }
+
+  async download(button: string): Promise<Buffer> {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), this.button(button).click()]);
+    return readFileSync(await download.path());
+  }
+
+  /** Clicks a button that asks first, and returns the question. */
+  async confirm(button: Locator, answer: "accept" | "dismiss"): Promise<string> {
+    const asked = this.page.waitForEvent("dialog").then(async (dialog) => {
+      await dialog[answer]();
+      return dialog.message();
+    });
+    await button.click();
+    return asked;
+  }
+}

@@ -1,0 +1,204 @@
+//! Training in a real server.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::server::{Server, annotation, text};
+use crate::support::{Folder, reviews, without};
+
+/// The project `p`, with 45 annotated reviews and 6 bare ones, beside a project `source`.
+struct Study {
+    folder: Folder,
+    server: Server,
+    owner: String,
+    invite: String,
+}
+
+fn signed(rows: Vec<Value>) -> Vec<Value> {
+    let sign = |mut row: Value| {
+        row["annotator"] = json!("ann");
+        row
+    };
+    rows.into_iter().map(sign).collect()
+}
+
+impl Study {
+    fn new() -> Self {
+        let folder = Folder::new();
+        let bare = without("rationales", without("label", reviews(51, 1).split_off(45)));
+        let invite = folder.project("p", "", &[signed(reviews(45, 1)), bare].concat());
+        folder.project("source", "", &signed(reviews(60, 2)));
+        Self { owner: folder.owner_token(), server: Self::serve(&folder), folder, invite }
+    }
+
+    /// Its corpus is at an address of its own, where there is none.
+    fn serve(folder: &Folder) -> Server {
+        Server::start(folder, "--device cpu --corpus-url http://127.0.0.1:0/corpus.zip")
+    }
+
+    #[track_caller]
+    fn call(&self, method: &str, end: &str, body: Value) -> Value {
+        self.server.call(&format!("{method} /projects/p{end}"), &self.owner, body)
+    }
+
+    /// The job's route.
+    #[track_caller]
+    fn start(&self, request: Value) -> String {
+        format!("/jobs/{}", text(&self.call("POST", "/jobs", request)["id"]))
+    }
+
+    /// The job once `reached` holds of it, or else once it has ended.
+    fn wait(&self, job: &str, reached: impl Fn(&Value) -> bool) -> Value {
+        loop {
+            let job = self.call("GET", job, Value::Null);
+            if reached(&job) || !["queued", "running"].contains(&&text(&job["state"])[..]) {
+                return job;
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    #[track_caller]
+    fn finish(&self, request: Value) -> (String, Value) {
+        let route = self.start(request);
+        let mut job = self.wait(&route, |_| false);
+        assert_eq!(job["state"], "done", "{job}");
+        (route, job["result"].take())
+    }
+
+    fn download(&self, job: &str, name: &str) {
+        let (head, body) = self
+            .server
+            .get(&format!("/api/v1/projects/p{job}/file"), &format!("Authorization: Bearer {}", self.owner));
+        assert!(head.contains("200 OK"), "{head}");
+        self.folder.write(name, body);
+    }
+}
+
+fn has_losses(job: &Value) -> bool {
+    job["progress"]["losses"][0]["points"][0].is_array()
+}
+
+#[test]
+fn a_classifier_from_a_job_is_the_one_that_fit_makes_and_labels_the_rest() {
+    let study = Study::new();
+    let (job, result) = study.finish(json!({"kind": "classifier", "method": "trans", "dev": "source"}));
+    assert!(has_losses(&study.call("GET", &job, Value::Null)) && result["annotations"] == 45);
+    study.download(&job, "from-job");
+    study.folder.write_rows("train.jsonl", &reviews(45, 1));
+    study.folder.write_rows("dev.jsonl", &reviews(60, 2));
+    study.folder.run("fit --method trans --train train.jsonl --dev dev.jsonl --out from-fit");
+    study.folder.run("project export p --rows remaining --out rest.jsonl");
+    let expected = study.folder.run("predict from-fit rest.jsonl").lines;
+    assert_eq!((expected.len(), &study.folder.run("predict from-job rest.jsonl").lines), (6, &expected));
+
+    let rest = study.folder.run("convert rest.jsonl").lines;
+    let asked = study.call(
+        "POST",
+        "/predictions",
+        json!({"texts": rest.iter().map(|row| &row["text"]).collect::<Vec<_>>()}),
+    );
+    assert_eq!(asked, json!(without("id", expected.clone())));
+    assert_eq!(study.call("POST", "/predictions", json!({"texts": [" "]}))[0]["label"], Value::Null);
+
+    let (labels, _) = study.finish(json!({"kind": "labels", "least_certain_first": true, "jsonl": true}));
+    study.download(&labels, "labels.jsonl");
+    let lines = String::from_utf8(study.folder.read("labels.jsonl")).unwrap();
+    let mut sorted = expected;
+    let confidence = |row: &Value| row["probabilities"][text(&row["label"])].as_f64().unwrap();
+    sorted.sort_by(|a, b| confidence(a).total_cmp(&confidence(b)));
+    assert_eq!(
+        without("text", lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()),
+        sorted
+    );
+}
+
+#[test]
+fn a_bundle_survives_a_kill_and_once_published_outlasts_a_failed_job() {
+    let mut study = Study::new();
+    let request = json!({"kind": "bundle", "sources": ["source"], "adapt": true, "updates": 60});
+    let job = study.start(request.clone());
+    assert_eq!(study.wait(&job, has_losses)["state"], "running");
+    drop(study.server);
+    study.server = Study::serve(&study.folder);
+    let resumed = study.wait(&job, |_| false);
+    assert!(resumed["progress"]["notes"].to_string().contains("Resuming"), "{resumed}");
+    let model = &resumed["result"]["model"];
+    assert_eq!(model, &study.finish(request).1["model"], "an unbroken run makes the same bundle");
+
+    let route = format!("/models/{}", text(model));
+    assert!(study.server.get(&route, "Accept: */*").0.contains("404"));
+    let token = study.server.enter(&study.invite, "bob");
+    let before = study.server.next(&token);
+    study.call("PUT", "/model", json!({"model": model}));
+    let failed = study.wait(&study.start(json!({"kind": "bundle", "restaurants": true})), |_| false);
+    assert!(failed["state"] == "failed" && text(&failed["error"]).contains("cannot download"), "{failed}");
+
+    let after = study.server.next(&token);
+    assert!(after["lease"] == before["lease"] && after["attention"]["model"] == *model);
+    study.server.call(&annotation(&after), &token, json!({"label": "good"}));
+    assert_eq!(study.folder.run("project export p").lines[45]["model"], *model);
+    study.download(&job, "bundle");
+    assert!(study.server.get(&route, "Accept: */*").1 == study.folder.read("bundle"));
+    assert_eq!(study.server.send(&format!("DELETE /projects/p{job}"), &study.owner, "").0, 409);
+}
+
+#[test]
+fn workers_are_served_while_a_job_runs_and_cancelling_it_frees_the_queue() {
+    let study = Study::new();
+    let endless = study.start(json!({"kind": "bundle", "sources": ["source"], "updates": 100_000}));
+    study.wait(&endless, |job| job["progress"]["step"].as_u64() > Some(0));
+    let queued = study.start(json!({"kind": "styles"}));
+    let token = study.server.enter(&study.invite, "bob");
+    study.server.call(&annotation(&study.server.next(&token)), &token, json!({"label": "good"}));
+    assert_eq!(
+        [&endless, &queued].map(|job| study.call("GET", job, Value::Null)["state"].take()),
+        ["running", "queued"]
+    );
+
+    study.call("POST", &format!("{endless}/cancellation"), Value::Null);
+    assert_eq!(
+        [&queued, &endless].map(|job| study.wait(job, |_| false)["state"].take()),
+        ["done", "cancelled"]
+    );
+    let style = text(&study.call("GET", "/report", Value::Null)["workers"][0]["style"]);
+    assert!(style.contains("in short spans (1.0 words"), "{style}");
+    study.call("POST", "/erasures", json!({"worker": "bob"}));
+    assert_eq!(study.server.send(&format!("GET /projects/p{queued}"), &study.owner, "").0, 404);
+}
+
+#[test]
+fn a_job_that_could_only_fail_is_refused_with_what_it_lacks() {
+    let study = Study::new();
+    study.folder.project("few", "", &signed(reviews(4, 3)));
+    study.folder.project("plain", "", &without("rationales", signed(reviews(30, 3))));
+    let alike =
+        signed(reviews(36, 3)).into_iter().enumerate().filter(|(index, _)| index % 3 == 0 || *index == 1);
+    study.folder.project("alike", "", &alike.map(|(_, row)| row).collect::<Vec<_>>());
+    for (project, request, cause) in [
+        ("few", json!({"kind": "classifier"}), "needs 10 annotated texts, and \"few\" has 4: 6 more"),
+        (
+            "alike",
+            json!({"kind": "classifier"}),
+            "3 texts for each of two labels, and \"alike\" has 1 good, 12 bad, 0 costly",
+        ),
+        (
+            "plain",
+            json!({"kind": "classifier"}),
+            "r2a needs highlights, and there are none; trans needs none",
+        ),
+        ("plain", json!({"kind": "curve"}), "has 30: 10 more"),
+        ("p", json!({"kind": "classifier", "method": "oracle"}), "must be one of"),
+        ("p", json!({"kind": "classifier", "dev": "p"}), "another project"),
+        ("p", json!({"kind": "bundle"}), "needs a source task"),
+        ("p", json!({"kind": "bundle", "sources": ["few"]}), "a source task needs 40"),
+        ("p", json!({"kind": "labels"}), "train one first"),
+    ] {
+        let (status, reply) =
+            study.server.send(&format!("POST /projects/{project}/jobs"), &study.owner, request.to_string());
+        let error = text(&serde_json::from_str::<Value>(&reply).unwrap()["error"]);
+        assert!((400..500).contains(&status) && error.contains(cause), "{status} {error}");
+    }
+    assert_eq!(study.call("GET", "/jobs", Value::Null), json!([]));
+}
