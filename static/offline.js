@@ -1,7 +1,7 @@
 // Keeps the worker's page, so that a reload without a connection still shows what is pending.
 // The network always comes first, so that a new release is never hidden.
 const CACHE = "r2a-page";
-const FILES = ["annotate", "page.js", "page_bg.wasm", "icon.svg"].map(
+const FILES = ["annotate", "annotate.js", "annotate_bg.wasm", "style.css", "study.css", "icon.svg"].map(
   (name) => new URL(name, self.location.href).href,
 );
 

@@ -32,7 +32,7 @@ impl Study {
         Self { owner: folder.owner_token(), server: Self::serve(&folder), folder, invite }
     }
 
-    /// Its corpus is at an address of its own, where there is none.
+    /// Nothing can listen at port 0, so the corpus cannot be had.
     fn serve(folder: &Folder) -> Server {
         Server::start(folder, "--device cpu --corpus-url http://127.0.0.1:0/corpus.zip")
     }
@@ -166,6 +166,16 @@ fn workers_are_served_while_a_job_runs_and_cancelling_it_frees_the_queue() {
     assert!(style.contains("in short spans (1.0 words"), "{style}");
     study.call("POST", "/erasures", json!({"worker": "bob"}));
     assert_eq!(study.server.send(&format!("GET /projects/p{queued}"), &study.owner, "").0, 404);
+}
+
+#[test]
+fn a_job_runs_on_the_device_that_the_server_is_given() {
+    let mut study = Study::new();
+    drop(study.server);
+    study.server = Server::start(&study.folder, "--device gpu");
+    let (job, _) = study.finish(json!({"kind": "bundle", "sources": ["source"], "updates": 1}));
+    let device = text(&study.call("GET", &job, Value::Null)["progress"]["device"]);
+    assert!(device.starts_with("wgpu") || device.starts_with("GPU"), "{device}");
 }
 
 #[test]

@@ -1,3 +1,3 @@
 fn main() {
-    leptos::mount::mount_to_body(r2a_frontend::page::App);
+    leptos::mount::mount_to_body(r2a_frontend::page::Playground);
 }

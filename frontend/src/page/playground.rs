@@ -17,7 +17,6 @@ pub fn Playground() -> impl IntoView {
     let draft = Draft::default();
     let engine = Engine::follow(draft);
     engine.load(BUNDLE_URL.into());
-    document().set_title("Playground · r2a");
     let weights = Signal::derive(move || engine.weights());
     let pointed = RwSignal::new(None);
     let text_box = NodeRef::<Textarea>::new();

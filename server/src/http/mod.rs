@@ -34,7 +34,7 @@ pub fn router(store: Store, models: Arc<Models>, rate_limit: NonZeroU32) -> Resu
     let mut router =
         Router::new().route("/", redirect("console".into())).route("/healthz", get(async || "ok"));
     for (page, file) in
-        [("playground", "index.html"), ("annotate", "index.html"), ("console", "console.html")]
+        [("playground", "index.html"), ("annotate", "annotate.html"), ("console", "console.html")]
     {
         router = router
             .route(&format!("/{page}"), embedded(file)?)

@@ -53,7 +53,8 @@ impl Census {
             }
             let answered = item.answers.len() as u64;
             report.annotations += answered;
-            report.annotations_left -= answered.min(overlap);
+            // An import may have added items since the project was read.
+            report.annotations_left = report.annotations_left.saturating_sub(answered.min(overlap));
             report.complete_items += u64::from(answered >= overlap);
             seconds.extend(item.answers.iter().flat_map(|answer| answer.seconds));
 

@@ -32,7 +32,6 @@ const OFFLINE_WORKER: &str = "offline.js";
 
 #[component]
 pub fn Annotate() -> impl IntoView {
-    document().set_title("Study · r2a");
     super::browser::register_service_worker(OFFLINE_WORKER, "annotate");
     let (opened, trouble) = (RwSignal::new(None), RwSignal::new(None));
     spawn_local(async move { opened.set(Some(Link::open(trouble).await)) });
