@@ -34,7 +34,7 @@ pub async fn open(store: &Store) -> Result<Project> {
             .import(
                 &project,
                 Box::new(rows),
-                &Importing { kind, annotator: None },
+                &Importing { kind, ..Importing::default() },
                 &Warnings::default(),
                 Time::now(),
             )

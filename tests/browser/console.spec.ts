@@ -56,7 +56,9 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
   await expect(page.getByText("12 of 18 texts complete")).toBeVisible();
   await page.getByRole("link", { name: "Review 1 disagreement" }).click();
   await expect(page.locator(".overlay span").last()).toHaveAttribute("style", /--on-0.*--on-1/);
-  await owner.button("good").click();
+  await owner.button("good").dblclick({ delay: 100 });
+  await expect(page.getByText("Settled as good")).toBeVisible();
+  await page.reload();
   await expect(page.getByText("No text has labels that differ")).toBeVisible();
 
   await owner.tab("Train");
@@ -171,6 +173,12 @@ test("a wrong upload names its rows and changes nothing", async ({ server, owner
   await expect(page.getByText("Nothing was imported: 2 rows cannot be used.")).toBeVisible();
   await expect(page.getByText(/line 8: the text is empty\s+f.csv, line 9: the label "meh"/)).toBeVisible();
   expect(project.export("--rows", "items")).toHaveLength(1);
+  await owner.field("Label column").selectOption("None");
+  await owner.field("Leave out rows with no text").check();
+  await owner.button("Import").click();
+  await expect(
+    page.getByText(/added 2 texts.*line 8: a row with no text.*5 of the rows repeat/),
+  ).toBeVisible();
 });
 
 test("a practice item is written in the page, and the preview stores nothing", async ({
@@ -230,8 +238,12 @@ test("pausing, excluding, erasing and deleting, of which the last two ask first"
   await owner.tab("Settings");
   await owner.confirm(owner.button("Delete the project"), "dismiss");
   await owner.field("Instructions").fill("Still here.");
+  await owner.tab("Preview");
+  server.run("project", "set", project.name, "--overlap", "7");
+  await owner.tab("Settings");
   await owner.button("Save").click();
   await expect(page.getByText("Saved.")).toBeVisible();
+  expect((await project.api("GET", "")).settings).toMatchObject({ instructions: "Still here.", overlap: 7 });
   await owner.confirm(owner.button("Delete the project"), "accept");
   await expect(owner.button("Sign out")).toBeVisible();
   await expect(project.api("GET", "")).rejects.toThrow("there is no project");

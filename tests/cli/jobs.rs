@@ -109,9 +109,15 @@ fn a_classifier_from_a_job_is_the_one_that_fit_makes_and_labels_the_rest() {
     let confidence = |row: &Value| row["probabilities"][text(&row["label"])].as_f64().unwrap();
     sorted.sort_by(|a, b| confidence(a).total_cmp(&confidence(b)));
     assert_eq!(
-        without("text", lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()),
+        without(
+            "source",
+            without("text", lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect())
+        ),
         sorted
     );
+    study.download(&study.finish(json!({"kind": "labels", "every_item": true})).0, "all.csv");
+    let table = String::from_utf8(study.folder.read("all.csv")).unwrap();
+    assert_eq!(["\"people\"\n", "\"model\"\n"].map(|source| table.matches(source).count()), [45, 6]);
 }
 
 #[test]

@@ -22,7 +22,12 @@ impl Server {
         let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        let agent = ureq::Agent::config_builder().http_status_as_error(false).max_idle_connections(0).proxy(None).build().into();
+        let agent = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_idle_connections(0)
+            .proxy(None)
+            .build()
+            .into();
         Self { child, address: line.split('/').nth(2).expect("the server starts").into(), agent }
     }
 

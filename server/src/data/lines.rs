@@ -11,7 +11,7 @@ use flate2::read::MultiGzDecoder;
 
 /// Room for the longest text allowed with every character escaped.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
-pub const NOT_UTF8: &str = "the line is not UTF-8; save the file as UTF-8, or name it .gz if it is gzipped";
+pub const NOT_UTF8: &str = "the line is not UTF-8; save the file as UTF-8 (in Excel, \"CSV UTF-8\" or .xlsx), or name it .gz if it is gzipped";
 
 /// A file, and a line, row or entry in it.
 #[derive(Clone, Debug)]

@@ -75,11 +75,11 @@ pub async fn admit(
                 enough(&other(source).await?, FEWEST_FOR_A_CURVE, "a source task")?;
             }
         }
-        JobRequest::Labels { classifier, .. } => {
+        JobRequest::Labels { classifier, every_item, .. } => {
             *classifier = Some(store.classifier(project, classifier.as_deref()).await?);
             let own = report(project).await?;
             require(
-                own.training_texts < own.items,
+                *every_item || own.training_texts < own.items,
                 "every item has an annotation, so none is left to label; add texts first",
             )?;
         }

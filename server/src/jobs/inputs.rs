@@ -37,10 +37,14 @@ impl Runner {
                         .await?;
                 }
             }
-            JobRequest::Labels { classifier, .. } => {
+            JobRequest::Labels { classifier, every_item, .. } => {
                 let job = self.store.classifier(project, classifier.as_deref()).await?;
                 fs::write(folder.join(file::MODEL), self.store.job_file(&job).await?)?;
-                self.write_rows(project, Exported::Remaining, u64::MAX, &folder.join(file::TEXTS)).await?;
+                let texts = if *every_item { Exported::Items } else { Exported::Remaining };
+                self.write_rows(project, texts, u64::MAX, &folder.join(file::TEXTS)).await?;
+                if *every_item {
+                    training(project, &folder.join(file::ANNOTATIONS)).await?;
+                }
             }
             JobRequest::Classifier { .. } | JobRequest::Curve {} | JobRequest::Styles {} => {
                 training(project, &folder.join(file::ANNOTATIONS)).await?;

@@ -76,9 +76,10 @@ fn work(device: DeviceChoice) -> Result<JobResult> {
         JobRequest::Bundle { restaurants, adapt, updates, .. } => {
             bench.train_bundle(restaurants.then_some(&corpus_url), adapt, updates)
         }
-        JobRequest::Labels { least_certain_first, jsonl, .. } => {
+        JobRequest::Labels { every_item, least_certain_first, jsonl, .. } => {
             let fitted = Fitted::from_bytes(&files::read(file::MODEL.as_ref())?, &compute.device)?;
-            let items = labelling::label(&fitted, least_certain_first, jsonl, &compute, &recorder)?;
+            let votes = if every_item { labelling::votes()? } else { HashMap::new() };
+            let items = labelling::label(&fitted, &votes, least_certain_first, jsonl, &compute, &recorder)?;
             Ok(JobResult::Labels { items })
         }
     }

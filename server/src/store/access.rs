@@ -95,6 +95,8 @@ impl Store {
         .bind(hash(token))
         .fetch_optional(&self.readers)
         .await?
-        .ok_or(Error::Unauthorized("the token is not a worker's, or has been revoked"))
+        .ok_or(Error::Unauthorized(
+            "the token is not a worker's, or has been revoked, or its study has been deleted",
+        ))
     }
 }

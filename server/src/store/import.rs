@@ -22,6 +22,8 @@ pub struct Importing {
     pub kind: ItemKind,
     /// Whose annotations the rows are that have a label and no annotator.
     pub annotator: Option<String>,
+    /// Whether a row with no text is left out, and is not a fault.
+    pub skip_empty: bool,
 }
 
 /// Finds rows as `(place, id, what it clashes with)`.
@@ -46,6 +48,7 @@ impl Store {
             Staging { project, importing, warnings, now }.stage(&mut transaction, rows, &mut bad).await?;
         transaction.commit().await?;
         clashes_within(&mut connection, &mut bad).await?;
+        let repeats = repeats(&mut connection).await?;
 
         let mut lock = Lock::take(connection.begin().await?, project.id).await?;
         if project.settings.labels.iter().any(|label| !lock.project.settings.labels.contains(label)) {
@@ -56,7 +59,12 @@ impl Store {
         let (items, annotations) = (lock.add_items(importing.kind).await?, lock.add_annotations().await?);
         lock.commit().await?;
         connection.close().await?;
-        Ok(Imported { rows, items, annotations, warnings: warnings.take() })
+        Ok(Imported {
+            rows,
+            items,
+            annotations,
+            warnings: warnings.take().into_iter().chain(repeats).collect(),
+        })
     }
 }
 
@@ -70,6 +78,18 @@ async fn report(
         bad.add(anyhow::anyhow!("{place}: {}", cause(name, other)))?;
     }
     Ok(())
+}
+
+/// A warning, if some rows add nothing to an earlier one.
+async fn repeats(connection: &mut AnyConnection) -> Result<Option<String>> {
+    let count: i64 = sqlx::query_scalar(
+        "SELECT (SELECT COUNT(*) - COUNT(DISTINCT name) FROM new_items)
+            - (SELECT COUNT(*) FROM (SELECT DISTINCT name, worker FROM new_annotations) answers)
+            + (SELECT COUNT(DISTINCT name) FROM new_annotations)",
+    )
+    .fetch_one(connection)
+    .await?;
+    Ok((count > 0).then(|| format!("{count} of the rows repeat an earlier one, and make no new item; an id for each would keep them apart")))
 }
 
 async fn clashes_within(connection: &mut AnyConnection, bad: &mut BadRows) -> Result<()> {

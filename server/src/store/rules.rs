@@ -40,7 +40,10 @@ pub fn settings(mut settings: Settings) -> Result<Settings> {
     }
     let distinct = Labels::new(&settings.labels).0.labels.len();
     ensure!(distinct == settings.labels.len(), "two labels are the same, or differ only in letter case");
-    ensure!((1..=MAX_OVERLAP).contains(&settings.overlap), "the overlap must be from 1 to {MAX_OVERLAP}");
+    ensure!(
+        (1..=MAX_OVERLAP).contains(&settings.overlap),
+        "the overlap, or workers for each text, must be from 1 to {MAX_OVERLAP}"
+    );
     ensure!(settings.worker_limit != Some(0), "a worker's limit must be at least 1");
     ensure!(settings.gold_every >= 2, "at most every second item can be gold");
     ensure!(

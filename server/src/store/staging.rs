@@ -51,6 +51,12 @@ impl Staging<'_> {
         let (mut items, mut annotations) = (Insert::new("new_items"), Insert::new("new_annotations"));
         let mut number = 0;
         for row in rows {
+            if let Some(row) =
+                row.as_ref().ok().filter(|row| self.importing.skip_empty && row.text.trim().is_empty())
+            {
+                self.warnings.add(&row.place, "a row with no text is left out");
+                continue;
+            }
             let checked =
                 row.and_then(|row| Ok((self.check(&row, &labels).with_context(|| row.place.clone())?, row)));
             let (Checked { name, right_answer, annotation, settled_label }, row) = match checked {

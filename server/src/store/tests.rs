@@ -42,7 +42,9 @@ impl Study {
             (rows.iter().map(|row| format!("{row}\n")).collect::<String>(), Warnings::default());
         let rows =
             Reading::default().read(Cursor::new(file), "f".as_ref(), Needs::Labels, &warnings).unwrap();
-        self.store.import(&self.project, rows, &Importing { kind, annotator: None }, &warnings, START).await
+        self.store
+            .import(&self.project, rows, &Importing { kind, ..Importing::default() }, &warnings, START)
+            .await
     }
 
     async fn enter_as(&self, name: &str, session: Option<&str>, consent: Option<bool>) -> Result<Worker> {
@@ -301,6 +303,17 @@ async fn a_repeated_import_adds_nothing_in_any_order_with_or_without_ids() {
         study.import(ItemKind::Work, &rows).await.unwrap_err().to_string().contains("has another answer")
     );
     assert_eq!(study.labels().await, ["pos"; 60]);
+}
+
+#[tokio::test]
+async fn rows_that_become_one_item_are_reported_unless_each_is_an_annotation() {
+    let study = Study::new(0, Settings::default()).await;
+    let by = |name| json!({"text": "flat", "label": "neg", "annotator": name});
+    assert_eq!(study.import(ItemKind::Work, &[by("ann"), by("bob")]).await.unwrap().warnings, [""; 0]);
+    let rows = [json!({"text": "N/A"}), json!({"text": "N/A"}), by("cy"), by("cy")];
+    assert!(
+        study.import(ItemKind::Work, &rows).await.unwrap().warnings[0].starts_with("2 of the rows repeat")
+    );
 }
 
 #[tokio::test]

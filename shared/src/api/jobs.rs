@@ -41,6 +41,9 @@ pub enum JobRequest {
     Labels {
         /// The job that made the classifier. By default, the latest.
         classifier: Option<String>,
+        /// Whether the annotated items are in the file too, with the label that most people gave.
+        #[serde(default)]
+        every_item: bool,
         #[serde(default)]
         least_certain_first: bool,
         /// JSON Lines with each word's attention, and not CSV.

@@ -28,9 +28,10 @@ pub fn Ending(
     move || {
         let state = state.get();
         let (heading, message) = match &state {
-            _ if is_shut_out.get() => {
-                ("This page cannot go on", "The server no longer lets it in. “Enter again” says why.")
-            }
+            _ if is_shut_out.get() => (
+                "This page cannot go on",
+                "The study has been deleted, or closed to you. Ask whoever sent you the link.",
+            ),
             Some(Standing::Paused) => (
                 "The study is paused",
                 "Your work is stored. The next text will appear here once the study carries on.",

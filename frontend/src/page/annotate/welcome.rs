@@ -15,9 +15,11 @@ pub fn Welcome(
     let known = link.read_value().worker.clone();
     let (needs_id, worker) = (known.is_none(), RwSignal::new(known.unwrap_or_default()));
     let (refusal, busy) = (RwSignal::new(None::<String>), RwSignal::new(false));
+    let is_name = study.read_value().id_parameter.as_deref() == Some("worker");
     let enter = move |agreed| {
         if worker.read_untracked().trim().is_empty() {
-            return refusal.set(Some("Type your participant id first.".into()));
+            return refusal
+                .set(Some(format!("Type your {} first.", if is_name { "name" } else { "participant id" })));
         }
         if !std::mem::replace(&mut *busy.write(), true) {
             spawn_local(async move {
@@ -39,7 +41,7 @@ pub fn Welcome(
             <Terms study />
             {needs_id.then(|| view! {
                 <label class="field">
-                    "Your participant id, which the link did not hold"
+                    {if is_name { "Your name" } else { "Your participant id, which the link did not hold" }}
                     <input type="text" autocomplete="off" spellcheck="false" bind:value=worker />
                 </label>
             })}

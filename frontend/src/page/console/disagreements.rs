@@ -4,7 +4,7 @@ use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{self, Disagreement, Opinion, Settlement};
 
-use super::fields::{Check, Pager};
+use super::fields::Check;
 use super::owner::{Alert, Errand, Watched};
 use super::project::Project;
 
@@ -17,25 +17,31 @@ pub fn Disagreements(project: Project) -> impl IntoView {
     let (errand, skip, settled) = (Errand::default(), RwSignal::new(0), RwSignal::new(false));
     let route =
         move || project.route(&format!("/disagreements?settled={}&skip={}", settled.get(), skip.get()));
-    // Seldom, so that the list does not move under the owner's hand.
-    let page = Watched::<api::Disagreements>::new(route, |_| 600_000);
-    let total = Signal::derive(move || page.value.read().as_ref().map_or(0, |page| page.total as usize));
+    // Only when the page is turned, so that the list does not move under the owner's hand.
+    let page = Watched::<api::Disagreements>::new(route, |_| 86_400_000);
+    // A card stays where it is once ruled on, so that the next never slides under the pointer. The server's
+    // list is then shorter by these.
+    let gone = RwSignal::new(0_usize);
+    let turn = move |to: usize| {
+        gone.set(0);
+        skip.set(to);
+        page.refresh();
+    };
+    Effect::watch(move || settled.get(), move |_, _, _| turn(0), false);
+    let total = move || page.value.read().as_ref().map_or(0, |page| page.total as usize);
     let is_empty = move || page.value.read().as_ref().is_some_and(|page| page.total == 0);
     let items = move || page.value.get().map(|page| page.items).unwrap_or_default();
     let card = move |item: Disagreement| {
-        let (id, ruling) = (StoredValue::new(item.id.clone()), item.settled_label.clone());
+        let (id, ruling) = (StoredValue::new(item.id.clone()), RwSignal::new(item.settled_label.clone()));
         let button = move |words: String, label: Option<String>| {
-            let settle = move |event: leptos::ev::MouseEvent| {
-                // The second half of a double click would settle the text that had moved up.
-                if event.detail() < 2 {
-                    project.ask(
-                        errand,
-                        Method::POST,
-                        "/settlements",
-                        Settlement { id: id.get_value(), label: label.clone() },
-                        move || page.refresh(),
-                    );
-                }
+            let settle = move |_| {
+                let (settlement, label) =
+                    (Settlement { id: id.get_value(), label: label.clone() }, label.clone());
+                project.ask(errand, Method::POST, "/settlements", settlement, move || {
+                    let leaves = settled.try_get_untracked() != Some(label.is_some());
+                    gone.try_update(|gone| *gone = if leaves { *gone + 1 } else { gone.saturating_sub(1) });
+                    ruling.try_set(label);
+                });
             };
             view! { <button on:click=settle>{words}</button> }
         };
@@ -45,10 +51,10 @@ pub fn Disagreements(project: Project) -> impl IntoView {
                 <p class="overlay" dir="auto">{overlay(&item.text, &item.opinions)}</p>
                 <ul class="opinions">{item.opinions.iter().enumerate().map(|(lane, opinion)| legend(&item.text, lane, opinion)).collect_view()}</ul>
                 <div class="actions">
-                    {match ruling {
-                        Some(label) => view! { <span>"Settled as " <b>{label}</b></span> {button("Reopen".into(), None)} }.into_any(),
+                    {move || match ruling.get() {
+                        Some(label) => view! { <span class="ruling" role="status">"Settled as " <b>{label}</b></span> {button("Reopen".into(), None)} }.into_any(),
                         None => view! {
-                            <span>"Settle as"</span> {labels.into_iter().map(|label| button(label.clone(), Some(label))).collect_view()}
+                            <span>"Settle as"</span> {labels.iter().map(|label| button(label.clone(), Some(label.clone()))).collect_view()}
                         }.into_any(),
                     }}
                 </div>
@@ -64,7 +70,14 @@ pub fn Disagreements(project: Project) -> impl IntoView {
             <p class="card">{move || if settled.get() { "Nothing has been settled." } else { "No text has labels that differ." }}</p>
         </Show>
         <For each=items key=|item| format!("{item:?}") children=card />
-        <Pager skip page=PAGE total />
+        <div class="actions">
+            <Show when=move || { skip.get() > 0 }><button on:click=move |_| turn(0)>"Back to the first"</button></Show>
+            <Show when=move || { skip.get() + PAGE < total() }>
+                <button on:click=move |_| turn(skip.get_untracked() + PAGE - gone.get_untracked())>
+                    {move || format!("Next, of {} more", total().saturating_sub(skip.get() + PAGE))}
+                </button>
+            </Show>
+        </div>
     }
 }
 

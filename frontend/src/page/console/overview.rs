@@ -57,6 +57,12 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
         Some(_) => "low: check the instructions",
     };
     let active = report.workers.iter().filter(|worker| worker.summary.answered > 0).count();
+    let excluded = report.workers.iter().filter(|worker| worker.summary.excluded).count();
+    let without = if excluded > 0 {
+        format!(", leaving out {}", counted(excluded, "excluded worker"))
+    } else {
+        String::new()
+    };
     let labels: Vec<_> =
         report.labels.iter().map(|count| format!("{} {}", number(count.texts), count.label)).collect();
     let hours = report
@@ -78,7 +84,8 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
             </dl>
             <p class="faint">
                 {format!("Agreement is Krippendorff's alpha, over {} with several answers: 1 is perfect, and 0 is chance. ", counted(report.compared_items, "text"))}
-                {format!("Texts by label: {}.", labels.join(", "))}
+                {format!("Training would read {}{without}: {}, with a disputed text under each of its labels. ", counted(report.training_texts, "text"), labels.join(", "))}
+                "These figures are renewed every five seconds."
             </p>
             <div class="actions">
                 <a class="button" href=project.href(Tab::Train)>"Train a classifier"</a>
@@ -125,9 +132,9 @@ fn Link(project: Project) -> impl IntoView {
                     "Close the study? Workers finish the texts that they have open, and are then done.",
                 )
             {
-                let settings =
-                    untrack(|| project.with(|summary| Settings { state: to, ..summary.settings.clone() }));
-                project.ask(errand, Method::PUT, "/settings", settings, || {});
+                let from = untrack(|| project.with(|summary| summary.settings.clone()));
+                let change = project.change_settings(from.clone(), Settings { state: to, ..from });
+                errand.run(async move { change.await.map(|()| String::new()) });
             }
         };
         view! { <Show when=move || state.get() != to><button on:click=change>{words}</button></Show> }

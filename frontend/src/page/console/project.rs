@@ -2,9 +2,10 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Job, JobRequest, ProjectSummary, Rehearsal, Report};
+use r2a_shared::api::{Job, JobRequest, ProjectSummary, Rehearsal, Report, Settings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use super::address::{Tab, encoded};
 use super::disagreements::Disagreements;
@@ -69,6 +70,23 @@ impl Project {
         errand.run(async move { change.await.map(|_| then()).map(|()| String::new()) });
     }
 
+    /// Applies to the stored settings what differs between the two, so that another tab's changes stand.
+    pub fn change_settings(self, from: Settings, to: Settings) -> impl Future<Output = Answered<()>> {
+        let route = self.route("");
+        async move {
+            let mut stored = json!(self.owner.get::<ProjectSummary>(&route).await?.settings);
+            let (from, to) = (json!(from), json!(to));
+            for (key, value) in
+                to.as_object().into_iter().flatten().filter(|(key, value)| from[key] != **value)
+            {
+                stored[key] = value.clone();
+            }
+            self.owner.call::<ProjectSummary>(Method::PUT, &(route + "/settings"), &stored).await?;
+            self.refresh();
+            Ok(())
+        }
+    }
+
     pub fn start(self, errand: Errand, request: JobRequest) {
         self.ask(errand, Method::POST, "/jobs", request, || {});
     }
@@ -99,6 +117,9 @@ pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     let (summary, jobs) = (Watched::new(route(""), |_| 10_000), Watched::new(route("/jobs"), is_busy));
     let project = Project { owner: expect_context(), name: StoredValue::new(name.clone()), summary, jobs };
     let is_loaded = Memo::new(move |_| summary.value.read().is_some());
+    // Once opened, the form stays in the page, so that a look at another tab loses nothing typed.
+    let has_form =
+        Memo::new(move |had| is_loaded.get() && (had == Some(&true) || tab.get() == Tab::Settings));
     let link = move |(own, title): (Tab, &'static str)| {
         view! { <a href=project.href(own) aria-current=move || (tab.get() == own).then_some("page")>{title}</a> }
     };
@@ -110,13 +131,16 @@ pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
         Tab::Disagreements => view! { <Disagreements project /> }.into_any(),
         Tab::Train => view! { <Training project /> }.into_any(),
         Tab::Use => view! { <Using project /> }.into_any(),
-        Tab::Settings => view! { <ChangeSettings project /> }.into_any(),
+        Tab::Settings => ().into_any(),
     };
     view! {
         <h1><bdi>{name}</bdi></h1>
         <nav class="tabs" aria-label="Project">{Tab::ALL.map(link)}</nav>
         <Alert cause=summary.trouble />
         {move || is_loaded.get().then(|| tab.get()).map(|tab| untrack(|| body(tab)))}
+        <div class="stack" hidden=move || tab.get() != Tab::Settings>
+            {move || has_form.get().then(|| untrack(|| view! { <ChangeSettings project /> }))}
+        </div>
     }
 }
 

@@ -3,7 +3,7 @@
 use gloo_net::http::Method;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
-use r2a_shared::api::{self, AttentionMode, Completion, Invite, ProjectSummary, Settings};
+use r2a_shared::api::{self, AttentionMode, Completion, Invite, Settings};
 
 use super::address::{Tab, go};
 use super::fields::{Check, Line, Lines, Pick, filled, options, text, whole};
@@ -36,11 +36,16 @@ pub fn NewProject() -> impl IntoView {
 #[component]
 pub fn ChangeSettings(project: Project) -> impl IntoView {
     let (errand, deleting) = (Errand::default(), Errand::default());
+    let saved = StoredValue::new(project.with(|summary| summary.settings.clone()));
     let save = move |settings: Answered<Settings>| {
-        let state = untrack(|| project.with(|summary| summary.settings.state));
         let change =
-            settings.map(|settings| project.change(Method::PUT, "/settings", Settings { state, ..settings }));
-        errand.run(async move { change?.await.map(|_: ProjectSummary| "Saved.".into()) });
+            settings.map(|settings| (project.change_settings(saved.get_value(), settings.clone()), settings));
+        errand.run(async move {
+            let (change, settings) = change?;
+            change.await?;
+            saved.try_set_value(settings);
+            Ok("Saved.".into())
+        });
     };
     let delete = move |_| {
         let (name, annotations) =
@@ -56,7 +61,7 @@ pub fn ChangeSettings(project: Project) -> impl IntoView {
         }
     };
     view! {
-        <Form settings=project.with(|summary| summary.settings.clone()) errand action="Save" on_save=save />
+        <Form settings=saved.get_value() errand action="Save" on_save=save />
         <section class="card">
             <h2>"Delete"</h2>
             <p>"This removes the project's texts, annotations and models for good."</p>
@@ -84,9 +89,10 @@ fn Form(
         (text(settings.attention.name()), RwSignal::new(settings.require_highlight));
     let platform = text(match &settings.id_parameter {
         _ if settings.is_for_prolific() => "prolific",
-        Some(_) => "other",
-        None => "none",
+        Some(name) if name != "worker" => "other",
+        _ => "none",
     });
+    let asks_name = RwSignal::new(settings.id_parameter.as_deref() == Some("worker"));
     let [id, session, url, code, no_consent, no_work] = [
         &settings.id_parameter,
         &settings.session_parameter,
@@ -118,7 +124,9 @@ fn Form(
             worker_limit: whole(limit, "the texts for each worker")?.filter(|&limit| limit > 0),
             gold_every: whole(gold_every, "the gold items' spacing")?.unwrap_or(settings.gold_every),
             lease_seconds: whole(lease, "the seconds")?.unwrap_or(settings.lease_seconds),
-            id_parameter: filled(id).filter(|_| platform == "other"),
+            id_parameter: filled(id)
+                .filter(|_| platform == "other")
+                .or(asks_name.get_untracked().then(|| "worker".into())),
             session_parameter: filled(session).filter(|_| platform == "other"),
             finished: Completion { url: filled(url), code: filled(code) },
             no_consent: Completion { url: filled(no_consent), ..settings.no_consent.clone() },
@@ -143,13 +151,14 @@ fn Form(
     view! {
         <form class="card" on:submit=submit>
             {children.map(|children| children())}
-            <Lines label="Labels" help="One on each line, such as positive and negative." value=labels />
+            <Lines label="Labels" help="One on each line, such as positive and negative. Once there are texts, labels can be added, but not renamed." value=labels />
             <Lines label="Instructions" help="What should a worker judge? The page itself explains how to highlight." value=instructions />
             <div class="fields">
                 <Line label="Workers for each text" help="Two or more show how far they agree." kind="number" value=overlap />
                 <Line label="Texts for each worker" help="Leave it empty for no limit." kind="number" value=limit />
             </div>
             <Check label="Require a highlight" value=require_highlight />
+            <Show when=move || platform.get() == "none"><Check label="Ask each worker for their name" value=asks_name /></Show>
             <details>
                 <summary>"Consent, attention and timing"</summary>
                 <Lines label="Consent text" help="Workers must agree to it first." value=consent />

@@ -32,7 +32,7 @@ pub fn Upload(project: Project) -> impl IntoView {
     let (file, preview) = (RwSignal::new_local(None::<File>), RwSignal::new(None::<FilePreview>));
     let (chosen, trouble) = (ROLES.map(|_| text(USUAL)), RwSignal::new(None));
     let [kind, format, offsets, sheet] = ["work", "", "", ""].map(text);
-    let (keep_labels, ignore_quotes) = (RwSignal::new(true), RwSignal::new(false));
+    let [keep_labels, ignore_quotes, skip_empty] = [true, false, false].map(RwSignal::new);
     let query = Memo::new(move |_| {
         let mut query =
             format!("name={}&ignore_quotes={}", encoded(&file.read().as_ref()?.name()), ignore_quotes.get());
@@ -87,10 +87,14 @@ pub fn Upload(project: Project) -> impl IntoView {
         } else {
             ""
         };
-        let route = project.route(&format!("/items?{query}&as={}{annotator}", kind.get_untracked()));
+        let route = project.route(&format!(
+            "/items?{query}&as={}&skip_empty={}{annotator}",
+            kind.get_untracked(),
+            skip_empty.get_untracked()
+        ));
         errand.run(async move {
             let Imported { rows, items, annotations, warnings } =
-                project.owner.upload(&route, upload.into()).await?;
+                project.owner.upload(&route, upload.into()).await.map_err(|cause| for_page(&cause))?;
             project.refresh();
             file.try_set(None);
             input.try_get_untracked().flatten().inspect(|input| input.set_value(""));
@@ -102,7 +106,7 @@ pub fn Upload(project: Project) -> impl IntoView {
             );
             Ok([said]
                 .into_iter()
-                .chain(warnings.iter().map(|warning| format!("Note: {warning}.")))
+                .chain(warnings.iter().map(|warning| format!("Note: {}.", for_page(warning))))
                 .collect::<Vec<_>>()
                 .join(" "))
         });
@@ -167,6 +171,7 @@ pub fn Upload(project: Project) -> impl IntoView {
                     <Check label="Trust offsets over quotes (--ignore-quotes)" value=ignore_quotes />
                 </details>
                 <div class="fields"><Pick label="The rows are" value=kind options=kinds /></div>
+                <Check label="Leave out rows with no text" value=skip_empty />
                 <Show when=move || has_unsigned_labels.get()>
                     <Check label="Keep the file's labels, as annotations by “imported”" value=keep_labels />
                 </Show>
@@ -179,13 +184,26 @@ pub fn Upload(project: Project) -> impl IntoView {
     }
 }
 
+/// The server's advice names the commands' options, and here there are controls.
+fn for_page(cause: &str) -> String {
+    let advice = [
+        (
+            "Name the text's with --text-column",
+            "Choose the text column above. If the first row is a text, add a header above it",
+        ),
+        (
+            "withdraw that item, use a new id, or --id-column '' for none",
+            "change the id, or choose None as the id column",
+        ),
+        ("; give --annotator NAME to keep it, or --as gold", ""),
+        (", or name it .gz if it is gzipped", ""),
+    ];
+    advice.iter().fold(cause.into(), |cause: String, (option, control)| cause.replace(option, control))
+}
+
 fn faults(preview: &FilePreview) -> Option<String> {
-    let advice = if preview.rows.is_empty() && !preview.columns.is_empty() {
-        "check the columns above"
-    } else {
-        "some of the file cannot be read"
-    };
-    (!preview.faults.is_empty()).then(|| format!("{advice}\n{}", preview.faults.join("\n")))
+    let faults = for_page(&preview.faults.join("\n"));
+    (!faults.is_empty()).then(|| format!("the file cannot be read like this\n{faults}"))
 }
 
 fn table(preview: FilePreview) -> impl IntoView {

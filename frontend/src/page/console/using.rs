@@ -88,16 +88,26 @@ fn Trial(project: Project, about: String) -> impl IntoView {
 #[component]
 fn Remaining(project: Project) -> impl IntoView {
     let (errand, least_certain_first, format) = (Errand::default(), RwSignal::new(false), text("csv"));
+    let every_item = RwSignal::new(false);
     let start = move |_| {
         let (least_certain_first, jsonl) =
             (least_certain_first.get_untracked(), format.get_untracked() == "jsonl");
-        project.start(errand, JobRequest::Labels { classifier: None, least_certain_first, jsonl });
+        project.start(
+            errand,
+            JobRequest::Labels {
+                classifier: None,
+                every_item: every_item.get_untracked(),
+                least_certain_first,
+                jsonl,
+            },
+        );
     };
     let formats = options([("csv", "CSV"), ("jsonl", "JSON Lines, with each word's attention")]);
     view! {
         <section class="card">
             <h2>"Label the remaining texts"</h2>
-            <p>"These are the project's texts that have no annotation to train on."</p>
+            <p>"These are the project's texts that have no annotation to train on. Each file is of the texts as they were when you asked."</p>
+            <Check label="Include the annotated texts, with the label that most people gave, for one complete sheet" value=every_item />
             <Check label="Least certain first" value=least_certain_first />
             <div class="fields"><Pick label="Format" value=format options=formats /> <button class="primary" on:click=start>"Label them"</button></div>
             {errand.view()}

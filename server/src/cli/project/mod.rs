@@ -54,6 +54,9 @@ enum Action {
         /// Whose annotations the rows are that have a label and no annotator
         #[arg(long, value_name = "NAME")]
         annotator: Option<String>,
+        /// Leave out rows with no text, and do not count them as faults
+        #[arg(long)]
+        skip_empty: bool,
         #[command(flatten)]
         reading: Reading,
     },
@@ -139,11 +142,17 @@ impl Action {
                 }
                 Ok(())
             }
-            Self::Import { name, file, kind, annotator, reading } => {
+            Self::Import { name, file, kind, annotator, skip_empty, reading } => {
                 let (project, warnings) = (store.project(&name).await?, Warnings::default());
                 let rows = reading.open(&file, Needs::Labels, &warnings)?;
                 let imported = store
-                    .import(&project, rows, &Importing { kind, annotator }, &warnings, Time::now())
+                    .import(
+                        &project,
+                        rows,
+                        &Importing { kind, annotator, skip_empty },
+                        &warnings,
+                        Time::now(),
+                    )
                     .await?;
                 imported.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
                 print_line(&imported)
