@@ -218,7 +218,7 @@ fn plain_text(mut input: impl BufRead + 'static, name: &Path, reading: &Reading)
     };
     if let (Some(kind), None) = (kind, reading.from) {
         bail!(
-            "{} is named as plain text, but starts like a table or JSON; give --from {kind} or --from text",
+            "{} is named as plain text, but starts like a table or JSON; rename it, or give --from {kind} or --from text",
             name.display()
         );
     }

@@ -70,8 +70,8 @@ pub(super) struct Lease {
 }
 
 impl Store {
-    /// The worker's oldest lease that is not one that the client has, or else a new one, made under the project's
-    /// bundle, or else the server's `model`.
+    /// The worker's oldest lease that the client does not have, or else a new one. `model` is the server's
+    /// own bundle.
     pub async fn next(
         &self,
         worker: &Worker,
@@ -91,8 +91,12 @@ impl Store {
         let mut lock = self.lock(worker.project).await?;
         lock.expire(now).await?;
         let lease = lock.lease(worker, lease).await?;
+        let tally = lock.tally(worker).await?;
         match &lease.state[..] {
             "held" => {}
+            "expired" if lock.allowance(tally) == 0 => {
+                return Err(Error::Conflict("the lease ran out, and this worker can take no more".into()));
+            }
             "expired" if lock.has_room(&lease).await? => {}
             "expired" => {
                 return Err(Error::Conflict("the lease ran out, and another worker has the item".into()));
@@ -139,8 +143,7 @@ impl Lock<'_> {
             gold_left: left(&gold, self.project.gold_items, tally.gold),
         };
         let used = tally.answered + tally.held;
-        let limit = if settings.state == ProjectState::Closed { Some(0) } else { settings.worker_limit };
-        let allowed = limit.map_or(u64::MAX, |limit| u64::from(limit).saturating_sub(used));
+        let allowed = self.allowance(tally);
         let total = used + plan.left().min(allowed);
 
         let held: Vec<Lease> =
@@ -186,6 +189,13 @@ impl Lock<'_> {
         .fetch_one(self.connection())
         .await?;
         self.hand(&lease, Progress { done: used, total }, model, now).await
+    }
+
+    /// How many more items the batch may take.
+    fn allowance(&self, tally: Tally) -> u64 {
+        let settings = &self.project.settings;
+        let limit = if settings.state == ProjectState::Closed { Some(0) } else { settings.worker_limit };
+        limit.map_or(u64::MAX, |limit| u64::from(limit).saturating_sub(tally.answered + tally.held))
     }
 
     async fn tally(&mut self, worker: &Worker) -> Result<Tally> {

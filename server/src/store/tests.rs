@@ -177,6 +177,19 @@ async fn the_limit_is_for_each_submission_and_no_item_is_repeated_across_them() 
 }
 
 #[tokio::test]
+async fn a_lease_that_ran_out_comes_back_only_within_the_limit() {
+    let study = Study::new(2, Settings { worker_limit: Some(2), ..Settings::default() }).await;
+    let ann = study.enter("ann").await;
+    let first = study.take(&ann, START).await.lease;
+    let ahead = NextRequest { holding: vec![first.clone()], in_advance: false };
+    let Offer::Item(second) = study.store.next(&ann, &ahead, "m1", START).await.unwrap() else { panic!() };
+    let settings = Settings { worker_limit: Some(1), ..study.project.settings.clone() };
+    study.store.change_settings(&study.project, settings).await.unwrap();
+    study.store.renew(&ann, &first, LATER).await.unwrap();
+    assert!(matches!(study.store.renew(&ann, &second.lease, LATER).await, Err(Error::Conflict(_))));
+}
+
+#[tokio::test]
 async fn a_skipped_item_goes_to_another_worker_and_its_reason_to_the_owner() {
     let study = Study::new(2, Settings { worker_limit: Some(1), ..Settings::default() }).await;
     let ann = study.enter("ann").await;

@@ -53,9 +53,12 @@ pub fn Editor(
             on_action();
         }
     };
-    // The second half of a double click would land on whatever the first had brought up.
+    // The second half of a double click would land on whatever the first had brought up. But two quick
+    // taps count as one too, so a tap that follows one elsewhere on this card stands.
+    let follows_another = StoredValue::new(false);
     let click = move |event: MouseEvent| {
-        if event.detail() < 2 {
+        event.stop_propagation();
+        if std::mem::take(&mut *follows_another.write_value()) || event.detail() < 2 {
             act();
         }
     };
@@ -111,7 +114,7 @@ pub fn Editor(
     });
 
     view! {
-        <section class="card task" class:unmarked=move || !draft.marks.read().contains(&true) aria-labelledby="task" node_ref=card>
+        <section class="card task" class:unmarked=move || !draft.marks.read().contains(&true) aria-labelledby="task" node_ref=card on:click=move |_| follows_another.set_value(true)>
             <div class="toolbar">
                 <h1 id="task">{heading}</h1>
                 <Show when=move || attentive.get()><BackendBadge engine /></Show>
