@@ -1,9 +1,8 @@
-// Keeps the worker's page, so that a reload without a connection still shows what is pending.
+// Keeps the files that its own address lists under `keep`, so that a page opens without a connection.
 // The network always comes first, so that a new release is never hidden.
 const CACHE = "r2a-page";
-const FILES = ["annotate", "annotate.js", "annotate_bg.wasm", "style.css", "study.css", "icon.svg"].map(
-  (name) => new URL(name, self.location.href).href,
-);
+const HOME = new URL(self.location.href);
+const FILES = (HOME.searchParams.get("keep") ?? "").split(",").map((name) => new URL(name, HOME).href);
 
 self.addEventListener("install", (/** @type {any} */ event) => {
   event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(FILES)));

@@ -16,3 +16,4 @@ pub mod predictor;
 pub mod recipe;
 pub mod report;
 pub mod store;
+pub mod web_app;

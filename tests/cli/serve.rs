@@ -42,3 +42,15 @@ fn the_binary_serves_the_app_from_any_folder() {
     }
     folder.refuses(&format!("serve --addr {}", server.address), "cannot listen on");
 }
+
+#[test]
+fn a_site_replaces_an_earlier_one_and_no_other_page() {
+    let folder = Folder::new();
+    for _ in 0..2 {
+        assert_eq!(folder.run("site --out a/b").lines[0]["page"], "a/b/index.html");
+    }
+    folder.write("mine/index.html", "mine");
+    folder.refuses("site --out mine", "would be lost");
+    folder.refuses("site --out new --model mine/index.html", "cannot use");
+    assert!(!folder.path("new").exists());
+}

@@ -45,7 +45,7 @@ impl Folder {
         command.current_dir(&self.0).args(arguments.split_whitespace());
         match arguments.split(' ').next() {
             Some("serve" | "project" | "owner-token") => command.args(["--data-dir", "data"]),
-            Some("data" | "convert") => &mut command,
+            Some("data" | "convert" | "site") => &mut command,
             _ if arguments.contains("--device") => &mut command,
             _ => command.args(["--device", "cpu"]),
         };

@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output; progress and warnings to standard error.
 
+mod address;
 mod attend;
 mod bench;
 mod compare;
@@ -31,6 +32,8 @@ use crate::device::{Compute, DeviceChoice};
 enum Command {
     /// Serve the web app
     Serve(serve::Serve),
+    /// Write the playground as a static site
+    Site(site::Site),
     /// Run an annotation study
     Project(Box<project::Project>),
     /// Print a new owner's token and link, and revoke the old one
@@ -81,6 +84,7 @@ impl Computing {
 pub fn run() -> ExitCode {
     let result = match Command::parse() {
         Command::Serve(command) => command.run(),
+        Command::Site(command) => command.run(),
         Command::Project(command) => command.run(),
         Command::OwnerToken(command) => command.run(),
         Command::Job { device } => {

@@ -2,14 +2,14 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
+use super::address::Address;
 use super::print_line;
-use super::site::Site;
 use super::storage::Storage;
 
 #[derive(Args)]
 pub struct OwnerToken {
     #[command(flatten)]
-    site: Site,
+    address: Address,
     #[command(flatten)]
     storage: Storage,
 }
@@ -25,6 +25,6 @@ impl OwnerToken {
         let store = self.storage.open().await?;
         let token = store.new_owner_token().await?;
         store.close().await;
-        print_line(&json!({"token": token, "url": self.site.link(&owner_link(&token))}))
+        print_line(&json!({"token": token, "url": self.address.link(&owner_link(&token))}))
     }
 }

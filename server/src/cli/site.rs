@@ -1,27 +1,28 @@
-use anyhow::{Context, Result, ensure};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use burn::tensor::Device;
 use clap::Args;
-use url::Url;
+use serde_json::json;
+
+use super::print_line;
+use crate::files;
+use crate::web_app::WebApp;
 
 #[derive(Args)]
 pub struct Site {
-    /// Where people reach the server, for the link [default: http://127.0.0.1:8080]
-    #[arg(long, value_name = "URL", value_parser = web_address)]
-    base_url: Option<Url>,
-}
-
-fn web_address(text: &str) -> Result<Url> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.context("it must start with https:// or http://")?;
-    ensure!(url.query().or(url.fragment()).is_none(), "it cannot have a query or a fragment");
-    Ok(url)
+    /// The folder to write, for any file server to serve under any path
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// A bundle from `r2a train` [default: the built-in one]
+    #[arg(long, value_name = "BUNDLE")]
+    model: Option<PathBuf>,
 }
 
 impl Site {
-    pub fn link(&self, from_root: &str) -> String {
-        let base = self.base_url.as_ref().map_or("http://127.0.0.1:8080", Url::as_str);
-        if self.base_url.is_none() {
-            eprintln!("The link is for this computer, at {base}. For another address, give --base-url.");
-        }
-        format!("{}/{from_root}", base.trim_end_matches('/'))
+    pub fn run(self) -> Result<()> {
+        let (_, bundle) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
+        WebApp::write_site(&self.out, &bundle)?;
+        print_line(&json!({"page": self.out.join("index.html").to_string_lossy()}))
     }
 }

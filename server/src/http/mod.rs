@@ -1,4 +1,4 @@
-//! The web server: the API, the app, which is embedded at build time, and the bundles that it runs.
+//! The web server: the API, the app and the bundles that it runs.
 
 mod api;
 mod asset;
@@ -7,7 +7,7 @@ mod bundles;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::RawQuery;
@@ -17,17 +17,12 @@ use axum::routing::{MethodRouter, get};
 
 use crate::models::Models;
 use crate::store::Store;
+use crate::web_app::WebApp;
 use asset::Asset;
-
-#[derive(rust_embed::Embed)]
-#[folder = "../dist"]
-#[allow_missing = true]
-struct WebApp;
 
 pub fn router(store: Store, models: Arc<Models>, rate_limit: NonZeroU32) -> Result<Router> {
     let embedded = |name: &str| -> Result<MethodRouter> {
-        let file =
-            WebApp::get(name).context("this r2a was built without its web app; build it with `make`")?;
+        let file = WebApp::file(name)?;
         let asset = Arc::new(Asset::new(Bytes::from_owner(file.data), file.metadata.mimetype())?);
         Ok(get(async move |headers: HeaderMap| asset.respond(&headers).await))
     };

@@ -28,7 +28,8 @@ use welcome::Welcome;
 use work::Work;
 
 /// Keeps the page's own files, so that a reload without a connection still opens it.
-const OFFLINE_WORKER: &str = "offline.js";
+const OFFLINE_WORKER: &str =
+    "offline.js?keep=annotate,annotate.js,annotate_bg.wasm,style.css,study.css,icon.svg";
 
 #[component]
 pub fn Annotate() -> impl IntoView {

@@ -7,9 +7,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand};
 use r2a_shared::api::{Invite, ItemKind, Settings, Withdrawal};
 
+use super::address::Address;
 use super::output::Output;
 use super::print_line;
-use super::site::Site;
 use super::storage::Storage;
 use crate::data::{Needs, Reading, Warnings};
 use crate::report::Census;
@@ -33,7 +33,7 @@ enum Action {
         #[command(flatten)]
         changes: Changes,
         #[command(flatten)]
-        site: Site,
+        address: Address,
     },
     /// Change a project's settings
     Set {
@@ -81,7 +81,7 @@ enum Action {
     Invite {
         name: String,
         #[command(flatten)]
-        site: Site,
+        address: Address,
     },
     /// Print each worker, with how much they have done and their completion code
     Workers { name: String },
@@ -108,8 +108,8 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
         .map(move |given| all.into_iter().find(|&each| name(each) == given).expect("clap has checked it"))
 }
 
-fn print_invite(site: &Site, invite: Invite) -> Result<()> {
-    print_line(&Invite { url: site.link(&invite.url), ..invite })
+fn print_invite(address: &Address, invite: Invite) -> Result<()> {
+    print_line(&Invite { url: address.link(&invite.url), ..invite })
 }
 
 impl Project {
@@ -125,10 +125,10 @@ impl Project {
 impl Action {
     async fn run(self, store: &Store) -> Result<()> {
         match self {
-            Self::Create { name, changes, site } => {
+            Self::Create { name, changes, address } => {
                 let project =
                     store.create_project(&name, changes.apply(Settings::default())?, Time::now()).await?;
-                print_invite(&site, store.new_invite(&project).await?)
+                print_invite(&address, store.new_invite(&project).await?)
             }
             Self::Set { name, changes } => {
                 let project = store.project(&name).await?;
@@ -167,8 +167,8 @@ impl Action {
                 }
                 destination.finish()
             }
-            Self::Invite { name, site } => {
-                print_invite(&site, store.new_invite(&store.project(&name).await?).await?)
+            Self::Invite { name, address } => {
+                print_invite(&address, store.new_invite(&store.project(&name).await?).await?)
             }
             Self::Workers { name } => {
                 store.workers(&store.project(&name).await?).await?.iter().try_for_each(print_line)
