@@ -41,6 +41,7 @@ test("100,000 annotations beside 1,000", async ({ server, owner, page }) => {
       const times = [];
       for (let visit = 0; visit < 7; visit++) {
         await owner.tab("Settings");
+        await expect(page.locator(shown)).toHaveCount(0);
         times.push(
           await page.evaluate(
             async ([tab, shown]) => {
