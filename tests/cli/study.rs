@@ -133,6 +133,7 @@ fn a_bad_answer_is_refused_with_its_cause_and_the_lease_stays() {
         (marking(json!([[4, 3]])), 422, "reversed"),
         (marking(json!([[-1, 3]])), 422, "rationales[0][0]"),
         (marking(json!([[2, 3]])), 422, "at least one highlighted word"),
+        (marking(json!(vec![[0, 5]; 11])), 422, "over 10 times"),
         (marking(json!(vec![[3, 5]; 2001])), 422, "the limit is 2000"),
         (json!({"label": "good", "rationales": [[3, 5]], "seconds": -1}).to_string(), 422, "seconds"),
         ("{".into(), 400, "JSON"),

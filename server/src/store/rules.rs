@@ -7,6 +7,8 @@ use url::Url;
 
 use crate::data::{Classes, Label};
 
+/// An export quotes each span, so without this one answer could make its row too long to read back.
+const MAX_COVERINGS: usize = 10;
 const MAX_LABELS: usize = 100;
 const MAX_OVERLAP: u32 = 1_000;
 const MAX_PROSE_CODE_POINTS: usize = 20_000;
@@ -90,5 +92,11 @@ impl Labels {
 
 pub fn spans(text: &str, spans: &[Span]) -> Result<()> {
     ensure!(spans.len() <= MAX_SPANS, "there are {} highlights, and the limit is {MAX_SPANS}", spans.len());
-    Ok(text::validate(text, spans)?)
+    text::validate(text, spans)?;
+    let covered: usize = spans.iter().map(|span| span.end.0 - span.start.0).sum();
+    ensure!(
+        covered <= MAX_COVERINGS * text.chars().count(),
+        "the highlights cover the text over {MAX_COVERINGS} times"
+    );
+    Ok(())
 }

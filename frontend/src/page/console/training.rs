@@ -91,7 +91,7 @@ fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
             <h2>"Attention model"</h2>
             <p>
                 "A bundle turns highlights into attention, for workers' pages and for new classifiers. Training your own is optional. "
-                "It takes about ten minutes without a GPU, and changes nothing until you publish it."
+                "It takes five to ten minutes without a GPU, and changes nothing until you publish it."
             </p>
             {move || match project.with(|summary| summary.model.clone()) {
                 None => view! { <p>"This project uses the server's own bundle."</p> }.into_any(),
