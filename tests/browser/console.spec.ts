@@ -64,7 +64,7 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
   await owner.tab("Train");
   await owner.field("Restaurant reviews").uncheck();
   await page.getByRole("checkbox", { name: "Demo: hotel staff" }).check();
-  await owner.field("Updates").fill("40");
+  await owner.field("Updates").fill("300");
   await owner.button("Train a bundle").click();
   await expect(
     (await owner.job("bundle", "Running")).getByRole("img", { name: "Loss curves" }),

@@ -123,7 +123,8 @@ fn a_classifier_from_a_job_is_the_one_that_fit_makes_and_labels_the_rest() {
 #[test]
 fn a_bundle_survives_a_kill_and_once_published_outlasts_a_failed_job() {
     let mut study = Study::new();
-    let request = json!({"kind": "bundle", "sources": ["source"], "adapt": true, "updates": 60});
+    // Long enough that it is still running when its first loss has been seen.
+    let request = json!({"kind": "bundle", "sources": ["source"], "adapt": true, "updates": 400});
     let job = study.start(request.clone());
     assert_eq!(study.wait(&job, has_losses)["state"], "running");
     drop(study.server);
