@@ -25,6 +25,8 @@ export class Server {
     const server = spawn(R2A, ["serve", "--addr", address, "--data-dir", this.folder, ...options], {
       stdio: ["ignore", "pipe", "inherit"],
     });
+    // A test that fails never reaches its own `remove`.
+    process.once("exit", () => server.kill());
     const lines = createInterface(server.stdout)[Symbol.asyncIterator]();
     const lastWord = async () => (await lines.next()).value.split(" ").at(-1);
     this.origin = new URL(await lastWord()).origin;
