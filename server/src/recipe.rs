@@ -128,9 +128,7 @@ impl Recipe {
             sources.push(Source { name: task.name, train, dev });
             let credit = path.join(CREDIT_FILE);
             if credit.exists() {
-                let text = fs::read_to_string(&credit)
-                    .with_context(|| format!("cannot read {}", credit.display()))?;
-                credits.push(text.trim().into());
+                credits.push(files::read_text(&credit)?.trim().into());
             }
         }
         credits.sort();

@@ -6,13 +6,18 @@ use leptos::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
-use web_sys::{HtmlElement, Storage, UrlSearchParams};
+use web_sys::{HtmlElement, Storage, Url, UrlSearchParams};
 
 /// A parameter of the page's address, whatever the case of its name.
 pub fn parameter(name: &str) -> Option<String> {
     let parameters = UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?;
     let mut keys = parameters.keys().into_iter().filter_map(|key| key.ok()?.as_string());
     parameters.get(&keys.find(|key| key.eq_ignore_ascii_case(name))?)
+}
+
+/// The address of the server's root, which may be a sub-path. It ends in a slash.
+pub fn root() -> Option<String> {
+    Some(Url::new_with_base(".", &window().location().href().ok()?).ok()?.href())
 }
 
 /// `None` where the user has blocked it.

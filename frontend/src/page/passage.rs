@@ -56,7 +56,7 @@ impl Passage {
     }
 
     /// Marks outlive typing, where a key splits or joins up to three words, but not a replaced text.
-    pub fn marks_after_edit(&self, before: &Self, marks: &[bool]) -> Vec<bool> {
+    fn marks_after_edit(&self, before: &Self, marks: &[bool]) -> Vec<bool> {
         let (old, new) = (&before.words, &self.words);
         let same = |(a, b): &(&ShownWord, &ShownWord)| a.text == b.text;
         let head = old.iter().zip(new).take_while(same).count();
@@ -69,6 +69,11 @@ impl Passage {
         let middle = vec![changed.contains(&true); added];
         [&marks[..head], &middle, &marks[old.len() - tail..]].concat()
     }
+}
+
+/// The text under a span.
+pub fn quote(text: &str, span: Span) -> String {
+    text.chars().take(span.end.0).skip(span.start.0).collect()
 }
 
 /// The open passage with a mark for each of its words, and the steps that undo returns to.
@@ -94,6 +99,12 @@ impl Draft {
         self.passage.set(passage.into());
         self.marks.set(marks);
         self.earlier.set(Vec::new());
+    }
+
+    /// Opens the passage that typing has made of the open one.
+    pub fn edit(self, passage: Passage) {
+        let marks = passage.marks_after_edit(&self.passage.get_untracked(), &self.marks.get_untracked());
+        self.open(passage, marks);
     }
 
     pub fn open_marked(self, passage: Passage, highlights: &[Span]) {

@@ -35,11 +35,7 @@ pub fn Playground() -> impl IntoView {
     });
 
     let edit = move |event| match Passage::new(&event_target_value(&event)) {
-        Ok(passage) => {
-            let marks =
-                passage.marks_after_edit(&draft.passage.get_untracked(), &draft.marks.get_untracked());
-            draft.open(passage, marks);
-        }
+        Ok(passage) => draft.edit(passage),
         Err(error) => {
             draft.open(Passage::default(), Vec::new());
             refusal.set(Some((draft.passage.get_untracked(), format!("No attention: {error}."))));

@@ -53,7 +53,7 @@ pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> 
         source.warnings.add(place, "the row lacks a key that was named");
     }
     let mut row = Row::new(place, fields.text(reading.text_column())?);
-    row.id = fields.take(reading.id_column.as_deref().unwrap_or("id"))?.unwrap_or_default();
+    row.id = fields.take(reading.id_column())?.unwrap_or_default();
     // In other people's files these keys may mean anything.
     let is_export = version.is_some();
     if needs >= Needs::Highlights {
@@ -65,7 +65,7 @@ pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> 
     }
     if needs >= Needs::Labels {
         row.label = fields.label(reading.label_column.as_deref().unwrap_or("label"))?;
-        row.annotator = fields.name(reading.annotator_column.as_deref().unwrap_or("annotator"))?;
+        row.annotator = fields.name(reading.annotator_column())?;
         if is_export {
             row.details = details(&mut fields)?;
         }

@@ -139,6 +139,14 @@ impl Reading {
         self.text_column.as_deref().unwrap_or("text")
     }
 
+    pub fn id_column(&self) -> &str {
+        self.id_column.as_deref().unwrap_or("id")
+    }
+
+    pub fn annotator_column(&self) -> &str {
+        self.annotator_column.as_deref().unwrap_or("annotator")
+    }
+
     /// The columns that the user has named, and that must therefore be there.
     pub fn named_columns(&self) -> impl Iterator<Item = &str> {
         [&self.id_column, &self.label_column, &self.rationales_column, &self.annotator_column]

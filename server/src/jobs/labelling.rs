@@ -6,7 +6,8 @@ use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
 
 use anyhow::Result;
 use r2a_shared::api::Prediction;
-use serde_json::json;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::file;
 use crate::data::{Needs, Row, spreadsheet_line, stream_rows};
@@ -71,7 +72,7 @@ pub fn label(
     while let some @ [_, ..] = &rows.by_ref().take(ROWS_AT_ONCE).collect::<Result<Vec<_>>>()?[..] {
         for (row, prediction) in some.iter().zip(fitted.predict_rows(some, compute.capacity)?) {
             let ruling = Ruling::new(prediction, votes.get(&row.id_text()));
-            let line = if jsonl { json_line(row, &ruling) } else { table_line(row, &ruling)? };
+            let line = if jsonl { json_line(row, &ruling)? } else { table_line(row, &ruling)? };
             draft.write_all(&line)?;
             lines.push((ruling.confidence, end, line.len()));
             end += line.len() as u64;
@@ -95,12 +96,17 @@ pub fn label(
     Ok(lines.len() as u64)
 }
 
-fn json_line(row: &Row, ruling: &Ruling) -> Vec<u8> {
-    // By way of text, or each weight would gain the digits of a double.
-    let mut line = serde_json::to_string(&ruling.prediction).expect("it is plain data");
-    let (id, text, source) = (&row.id, json!(row.text), ruling.source);
-    line.replace_range(..1, &format!(r#"{{"id":{id},"text":{text},"source":"{source}","#));
-    (line + "\n").into()
+fn json_line(row: &Row, ruling: &Ruling) -> Result<Vec<u8>> {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        id: &'a Value,
+        text: &'a str,
+        source: &'a str,
+        #[serde(flatten)]
+        prediction: &'a Prediction,
+    }
+    let line = Line { id: &row.id, text: &row.text, source: ruling.source, prediction: &ruling.prediction };
+    Ok((serde_json::to_string(&line)? + "\n").into())
 }
 
 fn table_line(row: &Row, ruling: &Ruling) -> Result<Vec<u8>> {

@@ -4,7 +4,7 @@ use r2a_shared::api::{Answer, CORRECTABLE_ANSWERS, MAX_REASON_CODE_POINTS};
 use r2a_shared::text::{Span, overlapped, words};
 
 use super::leases::Lease;
-use super::{Error, Lock, Result, Store, Time, Worker, rules, to_json};
+use super::{Error, Lock, Project, Result, Store, Time, Worker, rules, to_json};
 
 const MAX_SECONDS: f64 = 1e7;
 
@@ -18,7 +18,7 @@ struct Earlier {
 
 impl Store {
     /// Stores an answer or a correction. Work is kept even if its lease has run out.
-    pub async fn answer(&self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<()> {
+    pub async fn answer(&self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<Project> {
         let mut lock = self.lock(worker.project).await?;
         lock.expire(now).await?;
         let lease = lock.lease(worker, lease).await?;
@@ -38,7 +38,7 @@ impl Store {
             let is_same = earlier.label == label && earlier.rationales == rationales;
             let is_newer = revision.is_some_and(|revision| revision > earlier.revision);
             if is_same && !is_newer || revision.is_some_and(|revision| revision < earlier.revision) {
-                return Ok(());
+                return Ok(lock.project);
             }
             if !is_same {
                 lock.check_correctable(worker, &earlier).await?;
@@ -70,11 +70,11 @@ impl Store {
         .execute(lock.connection())
         .await?;
         lock.close(&lease, "answered", None).await?;
-        lock.commit().await
+        lock.commit_with_project().await
     }
 
     /// The item goes to another worker, and never to this one again.
-    pub async fn skip(&self, worker: &Worker, lease: &str, reason: &str) -> Result<()> {
+    pub async fn skip(&self, worker: &Worker, lease: &str, reason: &str) -> Result<Project> {
         rules::prose("the reason", reason, MAX_REASON_CODE_POINTS).map_err(Error::invalid)?;
         if reason.trim().is_empty() {
             return Err(Error::Invalid("a skip needs a reason".into()));
@@ -85,7 +85,7 @@ impl Store {
             return Err(Error::Conflict("the item has been answered".into()));
         }
         lock.close(&lease, "skipped", Some(reason.trim())).await?;
-        lock.commit().await
+        lock.commit_with_project().await
     }
 }
 

@@ -6,7 +6,7 @@ use r2a_shared::api::{
 use url::{Url, form_urlencoded};
 
 use super::plan::{Plan, Tally};
-use super::{Error, Lock, Result, Store, Time, Worker, random_hex, to_json};
+use super::{Error, Lock, Project, Result, Store, Time, Worker, random_hex, to_json};
 
 /// The most leases that a batch holds at once.
 const MOST_HELD: u64 = 5;
@@ -87,7 +87,7 @@ impl Store {
     }
 
     /// A lease that has run out is renewed too, if its place is still free.
-    pub async fn renew(&self, worker: &Worker, lease: &str, now: Time) -> Result<()> {
+    pub async fn renew(&self, worker: &Worker, lease: &str, now: Time) -> Result<Project> {
         let mut lock = self.lock(worker.project).await?;
         lock.expire(now).await?;
         let lease = lock.lease(worker, lease).await?;
@@ -104,7 +104,7 @@ impl Store {
             state => return Err(Error::Conflict(format!("the item has been {state}"))),
         }
         lock.hold(&lease, now).await?;
-        lock.commit().await
+        lock.commit_with_project().await
     }
 }
 

@@ -146,7 +146,13 @@ impl<'a> Lock<'a> {
     }
 
     async fn commit(self) -> Result<()> {
-        Ok(self.transaction.commit().await?)
+        self.commit_with_project().await.map(drop)
+    }
+
+    /// Gives the project as it was when the lock was taken.
+    async fn commit_with_project(self) -> Result<Project> {
+        self.transaction.commit().await?;
+        Ok(self.project)
     }
 }
 

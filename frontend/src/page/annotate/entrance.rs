@@ -58,7 +58,7 @@ impl Link {
         // In a preview, a platform leaves its placeholder, which would make everyone one worker.
         let filled =
             |name: &str| parameter(name).filter(|id| !id.trim().is_empty() && !id.starts_with(['{', '%']));
-        let own_key = format!("r2a/1/{}/worker", study.id);
+        let own_key = worker_key(&study.id);
         let worker = filled(study.id_parameter.as_deref().unwrap_or("worker"))
             .or_else(|| recall(&own_key))
             .or_else(|| {
@@ -93,7 +93,7 @@ impl Link {
         let session: Session =
             call(Method::POST, "sessions", None, &request).await.map_err(Failure::cause)?;
         if self.worker.is_none() {
-            keep(&format!("r2a/1/{}/worker", self.study), &request.worker);
+            keep(&worker_key(&self.study), &request.worker);
         }
         let pass = Pass { scope, token: session.token, agreed, practised: session.started };
         keep(&pass.scope, &pass);
@@ -110,6 +110,10 @@ impl Pass {
 
 fn study_key(invite: &str) -> String {
     format!("r2a/1/invite/{invite}")
+}
+
+fn worker_key(study: &str) -> String {
+    format!("r2a/1/{study}/worker")
 }
 
 fn anonymous() -> String {

@@ -5,7 +5,7 @@ use r2a_shared::api::{self, AttentionMode, Study};
 
 use super::editor::Editor;
 use crate::page::engine::Engine;
-use crate::page::passage::{Draft, Passage};
+use crate::page::passage::{Draft, Passage, quote};
 use crate::page::wording::counted;
 
 #[component]
@@ -58,8 +58,7 @@ fn feedback(item: &api::Practice, draft: Draft, label: Option<String>) -> impl I
     };
     let comparison = (found + missed > 0).then(|| {
         let quotes = passage.highlights(&expected).into_iter().map(|span| {
-            let quote: String = item.text.chars().take(span.end.0).skip(span.start.0).collect();
-            view! { <li><bdi class="key-mark">{quote}</bdi></li> }
+            view! { <li><bdi class="key-mark">{quote(&item.text, span)}</bdi></li> }
         });
         let others = (extra > 0).then(|| format!(", and {extra} more"));
         view! {

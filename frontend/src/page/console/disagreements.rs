@@ -7,6 +7,7 @@ use r2a_shared::api::{self, Disagreement, Opinion, Settlement};
 use super::fields::Check;
 use super::owner::{Alert, Errand, Watched};
 use super::project::Project;
+use crate::page::passage::quote;
 
 const PAGE: usize = 10;
 /// Each answer has a line of its own under the text, up to this many.
@@ -100,10 +101,8 @@ fn overlay(text: &str, opinions: &[Opinion]) -> impl IntoView + use<> {
 }
 
 fn legend(text: &str, lane: usize, opinion: &Opinion) -> impl IntoView + use<> {
-    let quote = |span: &r2a_shared::text::Span| {
-        format!("“{:.80}”", text.chars().take(span.end.0).skip(span.start.0).collect::<String>())
-    };
-    let mut quotes: Vec<_> = opinion.rationales.iter().take(8).map(quote).collect();
+    let mut quotes: Vec<_> =
+        opinion.rationales.iter().take(8).map(|&span| format!("“{:.80}”", quote(text, span))).collect();
     quotes.extend((opinion.rationales.len() > quotes.len()).then(|| "…".into()));
     view! {
         <li>

@@ -15,11 +15,7 @@ pub fn Example(project: Project) -> impl IntoView {
     let labels = project.with(|summary| summary.settings.labels.clone());
     let (errand, draft) = (Errand::default(), Draft::default());
     let [kind, words, label, explanation] = ["practice", "", &labels[0], ""].map(text);
-    Effect::new(move || {
-        let passage = Passage::new(&words.read()).unwrap_or_default();
-        let marks = passage.marks_after_edit(&draft.passage.get_untracked(), &draft.marks.get_untracked());
-        draft.open(passage, marks);
-    });
+    Effect::new(move || draft.edit(Passage::new(&words.read()).unwrap_or_default()));
     let add = move |_| {
         let (text, label, rationales) = untrack(|| (words.get(), label.get(), draft.highlights()));
         let row = json!({"text": text, "label": label, "rationales": rationales, "explanation": filled(explanation)});

@@ -3,13 +3,13 @@
 use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{Invite, ProjectState, Report, Settings};
-use web_sys::{HtmlInputElement, Url};
+use web_sys::HtmlInputElement;
 
 use super::address::Tab;
 use super::fields::{Pick, options, text};
 use super::owner::{Alert, Errand, confirmed};
 use super::project::Project;
-use crate::page::browser::{forget, keep, recall};
+use crate::page::browser::{forget, keep, recall, root};
 use crate::page::wording::{counted, number, seconds};
 
 /// The server keeps only an invite's hash, so the owner's browser keeps the latest.
@@ -104,7 +104,7 @@ fn Link(project: Project) -> impl IntoView {
     let invite = RwSignal::new(recall::<String>(&invite_key(&name.read_value())));
     let url = move || {
         let link = project.with(|summary| Some(summary.settings.link(&invite.get()?)))?;
-        Some(Url::new_with_base(".", &window().location().href().ok()?).ok()?.href() + &link)
+        Some(root()? + &link)
     };
     let make = move |_| {
         let (made, name) = (project.change::<Invite, _>(Method::POST, "/invites", ()), name.get_value());

@@ -59,8 +59,12 @@ impl Owner {
         })
     }
 
+    async fn answer<T: DeserializeOwned>(self, request: Result<Request, gloo_net::Error>) -> Answered<T> {
+        read(self.send(request).await?).await.map_err(Failure::cause)
+    }
+
     pub async fn get<T: DeserializeOwned>(self, route: &str) -> Answered<T> {
-        read(self.send(self.request(Method::GET, route).build()).await?).await.map_err(Failure::cause)
+        self.answer(self.request(Method::GET, route).build()).await
     }
 
     pub async fn call<T: DeserializeOwned>(
@@ -69,11 +73,11 @@ impl Owner {
         route: &str,
         body: &impl Serialize,
     ) -> Answered<T> {
-        read(self.send(self.request(method, route).json(body)).await?).await.map_err(Failure::cause)
+        self.answer(self.request(method, route).json(body)).await
     }
 
     pub async fn upload<T: DeserializeOwned>(self, route: &str, file: JsValue) -> Answered<T> {
-        read(self.send(self.request(Method::POST, route).body(file)).await?).await.map_err(Failure::cause)
+        self.answer(self.request(Method::POST, route).body(file)).await
     }
 
     /// A link cannot carry the token, so the file is fetched first.

@@ -28,9 +28,13 @@ pub struct Project {
     pub jobs: Watched<Vec<Job>>,
 }
 
+fn route(project: &str, end: &str) -> String {
+    format!("projects/{}{end}", encoded(project))
+}
+
 impl Project {
     pub fn route(self, end: &str) -> String {
-        format!("projects/{}{end}", encoded(&self.name.read_value()))
+        route(&self.name.read_value(), end)
     }
 
     /// Something of the summary, which has loaded before any tab is drawn.
@@ -109,12 +113,12 @@ impl Project {
 #[component]
 pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     document().set_title(&format!("{name} · r2a"));
-    let route = |end: &str| {
-        let route = format!("projects/{}{end}", encoded(&name));
+    let fixed = |end: &str| {
+        let route = route(&name, end);
         move || route.clone()
     };
     let is_busy = |jobs: &Vec<Job>| if jobs.iter().any(|job| job.state.is_active()) { 700 } else { 10_000 };
-    let (summary, jobs) = (Watched::new(route(""), |_| 10_000), Watched::new(route("/jobs"), is_busy));
+    let (summary, jobs) = (Watched::new(fixed(""), |_| 10_000), Watched::new(fixed("/jobs"), is_busy));
     let project = Project { owner: expect_context(), name: StoredValue::new(name.clone()), summary, jobs };
     let is_loaded = Memo::new(move |_| summary.value.read().is_some());
     // Once opened, the form stays in the page, so that a look at another tab loses nothing typed.

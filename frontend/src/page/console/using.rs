@@ -11,6 +11,7 @@ use super::fields::{Check, Lines, Pick, options, text};
 use super::jobs::Jobs;
 use super::owner::{Alert, Errand};
 use super::project::Project;
+use crate::page::browser::root;
 use crate::page::highlighter::Highlighter;
 use crate::page::passage::{Draft, Passage};
 use crate::page::wording::{counted, share};
@@ -119,10 +120,8 @@ fn Remaining(project: Project) -> impl IntoView {
 #[component]
 fn Programs(project: Project, id: String) -> impl IntoView {
     let errand = Errand::default();
-    let root = web_sys::Url::new_with_base("api/v1/", &window().location().href().unwrap_or_default())
-        .map(|url| url.href());
     // An apostrophe in the name would end the shell's quotes.
-    let url = (root.unwrap_or_default() + &project.route("/predictions")).replace('\'', "%27");
+    let url = (root().unwrap_or_default() + "api/v1/" + &project.route("/predictions")).replace('\'', "%27");
     let request = format!(
         "curl '{url}' \\\n  -H 'Authorization: Bearer OWNER_TOKEN' -d '{{\"texts\": [\"Kind staff\"]}}'"
     );

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use r2a_shared::api::{AttentionMode, ProjectState, Settings};
 
 use super::one_of;
+use crate::files;
 
 /// An option that is not given keeps its setting, and an empty value clears it.
 #[derive(Args)]
@@ -80,9 +81,7 @@ impl Changes {
                 *setting = given;
             }
         }
-        let read = |path: PathBuf| {
-            std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
-        };
+        let read = |path: PathBuf| files::read_text(&path);
         set(&mut settings.labels, self.labels);
         set(&mut settings.state, self.state);
         set(&mut settings.overlap, self.overlap);

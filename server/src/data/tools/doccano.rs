@@ -15,7 +15,7 @@ pub fn wrote(fields: &Fields) -> bool {
 
 pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> {
     let mut row = Row::new(place, fields.text(source.reading.text_column())?);
-    row.id = fields.take(source.reading.id_column.as_deref().unwrap_or("id"))?.unwrap_or_default();
+    row.id = fields.take(source.reading.id_column())?.unwrap_or_default();
     if source.needs == Needs::Text {
         return Ok(row);
     }
@@ -29,7 +29,7 @@ pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> 
         other => labels.extend(other),
     }
     row.label = only_label(labels)?;
-    row.annotator = fields.name(source.reading.annotator_column.as_deref().unwrap_or("annotator"))?;
+    row.annotator = fields.name(source.reading.annotator_column())?;
     // An item that nobody has opened has empty lists too.
     if let Some(spans) = spans.filter(|spans| !spans.is_empty() || row.label.is_some()) {
         let found = spans.iter().map(span).collect::<Option<Vec<_>>>().context(

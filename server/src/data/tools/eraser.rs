@@ -18,7 +18,7 @@ use crate::data::offsets::quotes;
 use crate::data::reading::{Source, each};
 use crate::data::writing::Sink;
 use crate::data::{Place, Row, Rows, json};
-use crate::files::folder_of;
+use crate::files::{folder_of, read_text};
 
 const SPLITS: [&str; 3] = ["train.jsonl", "val.jsonl", "test.jsonl"];
 const QUERY: &str = "What is the label of this text?";
@@ -134,7 +134,7 @@ impl Documents {
             path.metadata().with_context(missing)?.len() <= MAX_LINE_BYTES as u64,
             "the document is over 16 MiB"
         );
-        fs::read_to_string(&path).with_context(|| lines::cannot_read(&path))
+        read_text(&path)
     }
 
     /// As ERASER's two loaders count them: only that of `docs.jsonl` keeps the empty ones.

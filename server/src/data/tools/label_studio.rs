@@ -19,7 +19,7 @@ pub fn wrote(fields: &Fields) -> bool {
 pub fn parse(mut task: Fields, place: &Place, source: &Source) -> Result<Vec<Row>> {
     let data = task.take("data")?.context("the task has no \"data\"; export it as JSON, not JSON-MIN")?;
     let mut data = Fields::of(data)?;
-    let id = data.take(source.reading.id_column.as_deref().unwrap_or("id"))?.or(task.take("id")?);
+    let id = data.take(source.reading.id_column())?.or(task.take("id")?);
     let column = match (&source.reading.text_column, &data.0[..]) {
         (None, [(only, _)]) => only.clone(),
         _ => source.reading.text_column().into(),

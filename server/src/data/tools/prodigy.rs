@@ -19,7 +19,7 @@ pub fn wrote(fields: &Fields) -> bool {
 
 pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Option<Row>> {
     let mut row = Row::new(place, fields.text(source.reading.text_column())?);
-    let id = source.reading.id_column.as_deref().unwrap_or("id");
+    let id = source.reading.id_column();
     let in_meta = fields.take("meta")?.and_then(|meta| meta.get(id).cloned());
     row.id = fields.take(id)?.or(in_meta).unwrap_or_default();
     if source.needs == Needs::Text {

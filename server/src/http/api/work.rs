@@ -33,9 +33,8 @@ impl App {
         self.store.study(project, Attention { mode, model, counts: Vec::new() }).await
     }
 
-    async fn receipt(&self, worker: &Worker, lease: String) -> ApiResult<Json<Receipt>> {
-        let model = self.store.project_by_id(worker.project).await?.shown_model(&self.models.own().id);
-        Ok(Json(Receipt { lease, model }))
+    fn receipt(&self, project: &Project, lease: String) -> Json<Receipt> {
+        Json(Receipt { lease, model: project.shown_model(&self.models.own().id) })
     }
 }
 
@@ -109,8 +108,8 @@ async fn store_annotation(
     Path(lease): Path<String>,
     Body(answer): Body<Answer>,
 ) -> ApiResult<Json<Receipt>> {
-    app.store.answer(&worker, &lease, &answer, Time::now()).await?;
-    app.receipt(&worker, lease).await
+    let project = app.store.answer(&worker, &lease, &answer, Time::now()).await?;
+    Ok(app.receipt(&project, lease))
 }
 
 /// Gives the item up to another worker.
@@ -124,13 +123,13 @@ async fn skip_item(
     Path(lease): Path<String>,
     Body(skip): Body<Skip>,
 ) -> ApiResult<Json<Receipt>> {
-    app.store.skip(&worker, &lease, &skip.reason).await?;
-    app.receipt(&worker, lease).await
+    let project = app.store.skip(&worker, &lease, &skip.reason).await?;
+    Ok(app.receipt(&project, lease))
 }
 
 /// Starts the lease's time again. 409 means that the item is no longer this worker's to do.
 #[utoipa::path(post, path = "/leases/{lease}/renewal", tag = "work", security(("worker" = [])), responses((status = OK, body = Receipt)))]
 async fn renew_lease(app: Shared, worker: Worker, Path(lease): Path<String>) -> ApiResult<Json<Receipt>> {
-    app.store.renew(&worker, &lease, Time::now()).await?;
-    app.receipt(&worker, lease).await
+    let project = app.store.renew(&worker, &lease, Time::now()).await?;
+    Ok(app.receipt(&project, lease))
 }
