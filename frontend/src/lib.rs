@@ -1,5 +1,5 @@
-//! The browser side. It builds as five modules, so that a page loads only what it uses: the playground,
-//! the worker's page and the console, which link no model, and an inference worker for each of the CPU and WebGPU.
+//! The browser side. Each page and each worker is a module of its own, so that a page loads only what it uses.
+//! The pages link no model.
 
 #[cfg(feature = "page")]
 pub mod page;

@@ -2,15 +2,30 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use r2a_shared::protocol::BUNDLE_URL;
 use rust_embed::EmbeddedFile;
 
 use crate::files;
 
-/// What the playground needs to run on the CPU, and so what is kept for offline use.
-const PLAYGROUND: [&str; 6] =
-    ["page.js", "page_bg.wasm", "worker.js", "cpu_worker.js", "cpu_worker_bg.wasm", "icon.svg"];
+const PAGES: [&str; 2] = ["index.html", "classroom.html"];
+/// What those pages need to run on the CPU, and so what is kept for offline use.
+const PARTS: [&str; 14] = [
+    "page.js",
+    "page_bg.wasm",
+    "cpu_worker.js",
+    "cpu_worker_bg.wasm",
+    "classroom.js",
+    "classroom_bg.wasm",
+    "classroom_worker.js",
+    "classroom_worker_bg.wasm",
+    "worker.js",
+    "icon.svg",
+    "style.css",
+    "study.css",
+    "chart.css",
+    "classroom.css",
+];
 const ONLINE_ONLY: [&str; 3] = ["offline.js", "webgpu_worker.js", "webgpu_worker_bg.wasm"];
 
 #[derive(rust_embed::Embed)]
@@ -23,23 +38,28 @@ impl WebApp {
         Self::get(name).context("this r2a was built without its web app; build it with `make`")
     }
 
-    /// Writes the playground, with this bundle, to a new folder or over an earlier site.
+    /// Writes the playground and the classroom, with this bundle, to a new folder or over an earlier site.
     pub fn write_site(folder: &Path, bundle: &[u8]) -> Result<()> {
         let is_site = ["page_bg.wasm", BUNDLE_URL].iter().all(|name| folder.join(name).is_file());
-        ensure!(
-            is_site || !folder.join("index.html").exists(),
-            "{} has an index.html that is not r2a's, and it would be lost; choose another --out",
-            folder.display()
-        );
+        let mut names = PAGES.iter().chain(&PARTS).chain(&ONLINE_ONLY).chain([&BUNDLE_URL]);
+        if let Some(name) = names.find(|name| !is_site && folder.join(name).exists()) {
+            bail!(
+                "{} has a file {name} that is not of an r2a site, and it would be lost; choose another --out",
+                folder.display()
+            );
+        }
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        for name in PLAYGROUND.into_iter().chain(ONLINE_ONLY) {
+        for name in PARTS.into_iter().chain(ONLINE_ONLY) {
             files::write_whole(&folder.join(name), &Self::file(name)?.data)?;
         }
         files::write_whole(&folder.join(BUNDLE_URL), bundle)?;
-        let kept = format!("./,index.html,{BUNDLE_URL},{}", PLAYGROUND.join(","));
-        let keep =
-            format!("<script>navigator.serviceWorker?.register('offline.js?keep={kept}')</script></head>");
-        let page = str::from_utf8(&Self::file("index.html")?.data)?.replacen("</head>", &keep, 1);
-        files::write_whole(&folder.join("index.html"), page.as_bytes())
+        let kept = format!("./,{BUNDLE_URL},{},{}", PAGES.join(","), PARTS.join(","));
+        let head = format!(
+            "<meta name=r2a-site content><script>navigator.serviceWorker?.register('offline.js?keep={kept}')</script></head>"
+        );
+        PAGES.iter().try_for_each(|name| {
+            let page = str::from_utf8(&Self::file(name)?.data)?.replacen("</head>", &head, 1);
+            files::write_whole(&folder.join(name), page.as_bytes())
+        })
     }
 }

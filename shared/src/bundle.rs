@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::archive::{ArchiveError, Header, Reader, Writer};
 use crate::lexicon::Lexicon;
 use crate::model::{Init, R2a};
+use crate::protocol::ModelSummary;
 
 pub struct Bundle {
     pub info: BundleInfo,
@@ -53,6 +54,13 @@ impl Output {
 impl BundleInfo {
     pub fn credits(&self) -> Vec<String> {
         self.data_credits.iter().chain([&self.vectors_credit]).cloned().collect()
+    }
+
+    pub fn summary(&self) -> ModelSummary {
+        ModelSummary {
+            tasks: self.tasks.iter().map(|task| task.name.clone()).collect(),
+            credits: self.credits(),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //! messages that pass between a page and its inference worker. Nothing here does I/O.
 
 pub mod api;
+pub mod classroom;
 pub mod protocol;
 pub mod text;
 

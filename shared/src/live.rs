@@ -17,7 +17,11 @@ impl OpenText {
     pub fn new<'a>(bundle: &Bundle, texts: impl IntoIterator<Item = &'a [u32]>) -> Self {
         let device = bundle.model.invariant_map.weight.device();
         let batch = Batch::new(texts, &bundle.lexicon, &mut Dropout::off(), &device);
-        Self { prepared: bundle.model.prepare_generator(bundle.model.encode(&batch)), lengths: batch.lengths }
+        Self::of_states(bundle, bundle.model.encode(&batch), batch.lengths)
+    }
+
+    pub fn of_states(bundle: &Bundle, states: Tensor<2>, lengths: Lengths) -> Self {
+        Self { prepared: bundle.model.prepare_generator(states), lengths }
     }
 
     /// The generator's score for each piece. Read them back and pass them to [`Self::attention`].

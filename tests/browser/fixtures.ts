@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { test as base, expect, type Page } from "@playwright/test";
 import { Annotator } from "./annotator";
+import { Classroom } from "./classroom";
 import { Console } from "./console";
 import { Playground } from "./playground";
 import { Server } from "./server";
@@ -23,7 +24,7 @@ async function withoutErrors(page: Page, run: () => Promise<void>): Promise<void
 }
 
 export const test = base.extend<
-  { playground: Playground; annotator: Annotator; owner: Console },
+  { playground: Playground; annotator: Annotator; owner: Console; classroom: Classroom },
   { server: Server }
 >({
   server: [
@@ -39,6 +40,7 @@ export const test = base.extend<
     await use(new Playground(page, server.origin));
   },
   annotator: ({ page }, use) => withoutErrors(page, () => use(new Annotator(page))),
+  classroom: ({ page, server }, use) => withoutErrors(page, () => use(new Classroom(page, server.origin))),
   owner: ({ page }, use) => withoutErrors(page, () => use(new Console(page))),
 });
 

@@ -7,7 +7,7 @@ export const REVIEW =
   "👍🏽 Crisp calamari, unforgettable tiramisù.\nBut the waiter didn't care and the waiter was rude.";
 
 /** What the command line makes of one row. */
-function attend(text: string, rationales: Span[]): { tokens: Span[]; attention: number[] } {
+export function attend(text: string, rationales: Span[]): { tokens: Span[]; attention: number[] } {
   const command = 'cat | "$0" attend --device cpu /dev/stdin';
   const input = JSON.stringify({ text, rationales });
   return JSON.parse(

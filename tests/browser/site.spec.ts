@@ -3,13 +3,15 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
-import { chromium, test } from "./fixtures";
+import { highlighted, SLIDES } from "./classroom";
+import { chromium, expect, test } from "./fixtures";
 import { REVIEW } from "./playground";
 
 test.use(chromium({ webgpu: false }));
 
 const TYPES: Record<string, string> = {
   ".html": "text/html",
+  ".css": "text/css",
   ".js": "text/javascript",
   ".wasm": "application/wasm",
 };
@@ -17,6 +19,7 @@ const TYPES: Record<string, string> = {
 test("the static site works under a sub-path of a plain file server, and then without it", async ({
   server,
   playground,
+  classroom,
   page,
 }) => {
   server.run("site", "--out", "class/week 3");
@@ -42,4 +45,23 @@ test("the static site works under a sub-path of a plain file server, and then wi
   await playground.text.fill(REVIEW);
   await playground.drag(1, 2);
   await playground.expectWeights([1, 2]);
+
+  await page.getByRole("link", { name: "Take the tour" }).click();
+  await classroom.text.fill(REVIEW);
+  await classroom.view("highlight").drag(1, 2);
+  await classroom.button("Copy link").click();
+  await page.reload();
+  for (const slide of SLIDES) {
+    await classroom.expectSlide(slide);
+    if (slide === "r2a") {
+      expect(await classroom.view("r2a").weightError(highlighted(REVIEW, [1, 2]).attention)).toBeLessThan(
+        1e-4,
+      );
+    }
+    await page.keyboard.press("ArrowRight");
+  }
+  await expect(classroom.slide).toContainText("This step needs a server");
+  await expect(classroom.slide.locator(".card")).toHaveCSS("gap", "5.6px");
+  await page.getByRole("link", { name: "playground" }).click();
+  await playground.settled();
 });

@@ -6,9 +6,13 @@ export class Words {
   readonly words: Locator;
   readonly highlighter: Locator;
 
-  constructor(readonly page: Page) {
-    this.words = page.locator("[data-token]");
-    this.highlighter = page.locator(".highlighter");
+  /** `within` picks one of a page's several highlighters. */
+  constructor(
+    readonly page: Page,
+    within: Page | Locator = page,
+  ) {
+    this.words = within.locator("[data-token]");
+    this.highlighter = within.locator(".highlighter");
   }
 
   button(name: string): Locator {
@@ -26,7 +30,7 @@ export class Words {
   }
 
   word(index: number): Locator {
-    return this.page.locator(`[data-token="${index}"]`);
+    return this.highlighter.locator(`[data-token="${index}"]`);
   }
 
   /** The point at a share of the word's width. */
@@ -66,13 +70,17 @@ export class Words {
   }
 
   marked(): Promise<number[]> {
-    const marked = this.page.locator('[data-token][aria-selected="true"]');
+    const marked = this.highlighter.locator('[data-token][aria-selected="true"]');
     return marked.evaluateAll((words) => words.map((word) => Number(word.dataset.token)));
+  }
+
+  weights(): Promise<number[]> {
+    return this.words.evaluateAll((words) => words.map((word) => Number(word.dataset.weight)));
   }
 
   /** The furthest that a weight on show is from the one expected. */
   async weightError(attention: number[]): Promise<number> {
-    const weights = await this.words.evaluateAll((words) => words.map((word) => Number(word.dataset.weight)));
+    const weights = await this.weights();
     expect(weights.length).toBe(attention.length);
     return weights.reduce((most, weight, index) => Math.max(most, Math.abs(weight - attention[index])), 0);
   }

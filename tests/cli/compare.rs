@@ -1,6 +1,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use r2a_shared::classroom::Exhibits;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, reviews, without};
@@ -71,10 +72,14 @@ fn configs_share_their_bundles_and_make_one_report() {
              variants = [{ name = 'plain', method = 'svm', large = true }]",
         ),
         ("attention", "kind = 'attention'\ntasks = ['a']"),
-        ("alignment", "kind = 'alignment'\ntasks = ['a']"),
+        ("alignment", "kind = 'alignment'\ntasks = ['a']\nshow = 'shown.jsonl'"),
     ] {
         folder.write(&format!("{name}.toml"), format!("{common}\n{keys}"));
     }
+    folder.write_rows(
+        "shown.jsonl",
+        &(0..30).map(|number| json!({"text": format!("shown {number}")})).collect::<Vec<_>>(),
+    );
     let [text, log] =
         folder.run_for_text("compare accuracy.toml curves.toml attention.toml alignment.toml --data data");
     assert_eq!(
@@ -97,6 +102,13 @@ fn configs_share_their_bundles_and_make_one_report() {
     let distance = |key: &str| findings[2]["results"][0][key].as_f64().unwrap();
     assert!(distance("rationale") < distance("even"), "the oracle attends to the deciding word: {text}");
     assert_eq!(findings[3]["results"][0]["source"].as_array().unwrap().len(), 24);
+
+    let shown =
+        Exhibits::from_json(str::from_utf8(&folder.read("comparison/classroom.json")).unwrap()).unwrap();
+    assert_eq!(shown.curves[0].lines[0].points[1].mean, points[1]["accuracy"]["mean"]);
+    let map = &shown.maps[0];
+    assert!(map.target.len() == 24 && map.target.iter().all(|point| point.text.starts_with("shown")));
+    assert_eq!(map.mixing, findings[3]["results"][0]["mixing"]);
 
     let page = String::from_utf8(folder.read("comparison/report.html")).unwrap();
     assert_eq!([page.matches("<section").count(), page.matches("<figure").count()], [4, 6]);
@@ -121,6 +133,7 @@ fn faults_in_any_task_or_config_are_named_before_anything_is_fitted() {
     );
     folder.refuses("compare", "there are no tasks");
     for (keys, cause) in [
+        ("show = 'a/test.jsonl'", "show needs kind"),
         ("seed = 2", "unknown field `seed`"),
         ("methods = ['svm', 'svm']", "\"svm\" is listed twice"),
         ("against = 'best'", "against = \"best\" is none of"),

@@ -27,6 +27,15 @@ fn assert_near(found: &Value, expected: f64) {
 }
 
 #[test]
+fn an_items_opinions_are_listed_even_where_they_agree() {
+    let (_folder, server, owner) = three_annotators();
+    let opinion = |worker| json!({"worker": worker, "label": "bad", "rationales": [[5, 9]]});
+    let item = server.call("GET /projects/p/opinions?id=1", &owner, Value::Null);
+    assert_eq!(item["opinions"], json!(["Ann", "Bob"].map(opinion)));
+    assert_eq!(server.send("GET /projects/p/opinions?id=9", &owner, "").0, 404);
+}
+
+#[test]
 fn agreement_is_as_worked_by_hand_and_follows_exclusion() {
     let (folder, server, owner) = three_annotators();
     let report = || server.call("GET /projects/p/report", &owner, Value::Null);

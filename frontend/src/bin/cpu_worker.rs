@@ -1,7 +1,7 @@
 use burn::tensor::Device;
-use r2a_frontend::worker;
+use r2a_frontend::worker::live;
 use r2a_shared::text::MAX_PIECES;
 
 fn main() {
-    worker::start(MAX_PIECES, async { Ok(Device::flex()) });
+    live::start(MAX_PIECES, async { Ok(Device::flex()) });
 }

@@ -1,12 +1,16 @@
 //! What the pages ask of the browser.
 
-use js_sys::{Function, Object, Reflect};
+use js_sys::{ArrayBuffer, Function, Object, Reflect};
 use leptos::html::ElementType;
 use leptos::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
-use web_sys::{HtmlElement, Storage, Url, UrlSearchParams};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{
+    HtmlAnchorElement, HtmlElement, MessageEvent, Response, Storage, Url, UrlSearchParams, Worker,
+    WorkerOptions,
+};
 
 /// A parameter of the page's address, whatever the case of its name.
 pub fn parameter(name: &str) -> Option<String> {
@@ -18,6 +22,66 @@ pub fn parameter(name: &str) -> Option<String> {
 /// The address of the server's root, which may be a sub-path. It ends in a slash.
 pub fn root() -> Option<String> {
     Some(Url::new_with_base(".", &window().location().href().ok()?).ok()?.href())
+}
+
+/// As one part of an address.
+pub fn encoded(text: &str) -> String {
+    js_sys::encode_uri_component(text).into()
+}
+
+/// Whether `r2a site` wrote this page, which then has no server behind it.
+pub fn is_static() -> bool {
+    document().query_selector("meta[name=r2a-site]").is_ok_and(|mark| mark.is_some())
+}
+
+/// Another page: its route on a server, or its file in a static site.
+pub fn page_link(route: &'static str, file: &'static str) -> &'static str {
+    if is_static() { file } else { route }
+}
+
+/// Whether an address means this computer, and so another one to each device that opens it.
+pub fn is_local(address: &str) -> bool {
+    Url::new(address).is_ok_and(|url| {
+        ["127.0.0.1", "localhost", "[::1]", "0.0.0.0", "[::]"].contains(&&url.hostname()[..])
+    })
+}
+
+pub fn save_as(address: &str, name: &str) -> Result<(), JsValue> {
+    let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    link.set_href(address);
+    link.set_download(name);
+    link.click();
+    Ok(())
+}
+
+pub async fn fetch_bytes(url: &str) -> Result<ArrayBuffer, String> {
+    let failed = |_| "it did not download".to_owned();
+    let response: Response =
+        JsFuture::from(window().fetch_with_str(url)).await.map_err(failed)?.unchecked_into();
+    if !response.ok() {
+        return Err(format!("the server answered {}", response.status()));
+    }
+    Ok(JsFuture::from(response.array_buffer().map_err(failed)?).await.map_err(failed)?.unchecked_into())
+}
+
+/// Starts the wasm module of this name, whose messages are JSON text.
+pub fn spawn_worker<T: DeserializeOwned>(
+    module: &str,
+    on_message: impl Fn(Result<T, String>) + Clone + 'static,
+) -> Result<Worker, String> {
+    let options = WorkerOptions::new();
+    options.set_name(module);
+    let worker = Worker::new_with_options("worker.js", &options).map_err(|_| "its worker did not start")?;
+    let on_error = on_message.clone();
+    let on_error =
+        Closure::<dyn Fn()>::new(move || on_error(Err("its worker did not load, or stopped".into())));
+    let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        let message = serde_json::from_str(&event.data().as_string().unwrap_or_default());
+        on_message(message.map_err(|error| error.to_string()));
+    });
+    worker.set_onerror(Some(on_error.into_js_value().unchecked_ref()));
+    worker.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+    Ok(worker)
 }
 
 /// `None` where the user has blocked it.

@@ -2,16 +2,20 @@
 
 mod annotate;
 mod browser;
+mod chart;
+mod classroom;
 mod client;
 mod console;
 mod engine;
 mod examples;
 mod highlighter;
+mod owner;
 mod passage;
 mod playground;
 mod readouts;
 mod wording;
 
 pub use annotate::Annotate;
+pub use classroom::Classroom;
 pub use console::Console;
 pub use playground::Playground;

@@ -87,6 +87,18 @@ pub struct Draft {
 type Step = (Arc<Passage>, Vec<bool>);
 
 impl Draft {
+    /// One that only mirrors a passage and its marks, for a locked highlighter.
+    pub fn showing(passage: Signal<Arc<Passage>>, marks: impl Fn() -> Vec<bool> + 'static) -> Self {
+        let draft = Self::default();
+        Effect::new(move || draft.passage.set(passage.get()));
+        Effect::new(move || {
+            let mut marks = marks();
+            marks.resize(passage.read().words.len(), false);
+            draft.marks.set(marks);
+        });
+        draft
+    }
+
     /// Opens another passage as one undo step.
     pub fn replace(self, passage: Passage, marks: Vec<bool>) {
         self.remember(self.marks.get_untracked());

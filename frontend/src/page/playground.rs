@@ -5,7 +5,7 @@ use leptos::html::Textarea;
 use leptos::prelude::*;
 use r2a_shared::protocol::BUNDLE_URL;
 
-use super::browser::listen;
+use super::browser::{listen, page_link};
 use super::engine::Engine;
 use super::examples::examples;
 use super::highlighter::Highlighter;
@@ -81,7 +81,7 @@ pub fn Playground() -> impl IntoView {
     view! {
         <header>
             <p class="brand"><b>"r2a"</b> "Playground"</p>
-            <BackendBadge engine />
+            <div class="pages"><a href=page_link("classroom", "classroom.html")>"Take the tour"</a> <BackendBadge engine /></div>
         </header>
         <main>
             <div class="intro">

@@ -7,12 +7,9 @@ use leptos::prelude::*;
 use super::engine::{Backend, Engine};
 use super::highlighter::hottest;
 use super::passage::Draft;
+use super::wording::percent;
 
 const TOP_WORDS: usize = 6;
-
-fn percent(weight: f32) -> String {
-    format!("{:.1}%", 100.0 * weight)
-}
 
 /// Which backend computed the weights on show, and how long it took.
 #[component]

@@ -1,5 +1,13 @@
 //! Figures and causes, as people read them.
 
+pub const UNFAMILIAR: &str =
+    "The model knows few of these words, and may not know this language. Its attention means little here.";
+
+/// A word's share of the attention.
+pub fn percent(weight: f32) -> String {
+    format!("{:.1}%", 100.0 * weight)
+}
+
 /// A cause from the server, as a sentence of its own.
 pub fn sentence(cause: &str) -> String {
     let mut characters = cause.trim_end_matches('.').chars();

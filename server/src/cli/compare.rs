@@ -13,7 +13,7 @@ pub struct Compare {
     /// TOML files that each describe an experiment; the flags below override their keys
     #[arg(value_name = "CONFIG")]
     configs: Vec<PathBuf>,
-    /// The folder for results.json, report.html and the finished work from which a run resumes
+    /// The folder for results.json, report.html, classroom.json and the finished work from which a run resumes
     #[arg(long, value_name = "DIR", default_value = "comparison")]
     out: PathBuf,
     /// A bundle from `r2a train`, for experiments that train none [default: the built-in one]
@@ -37,8 +37,9 @@ impl Compare {
             self.computing.seed,
             &terminal,
         )?;
-        let [json, html] = ["results.json", "report.html"].map(|name| self.out.join(name));
-        for output in [&json, &html] {
+        let [json, html, classroom] =
+            ["results.json", "report.html", "classroom.json"].map(|name| self.out.join(name));
+        for output in [&json, &html, &classroom] {
             files::check_output(output, self.configs.iter().chain(&self.model))?;
         }
         let mut findings = Vec::new();
@@ -47,6 +48,7 @@ impl Compare {
             terminal.clear();
             files::write_whole(&json, &serde_json::to_vec(&report::json(&findings))?)?;
             files::write_whole(&html, report::page(&findings).as_bytes())?;
+            files::write_whole(&classroom, report::for_classroom(&findings).as_bytes())?;
             print(&findings[findings.len() - 1].to_string())?;
         }
         let (asked, run) = lab.tally();

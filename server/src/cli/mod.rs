@@ -32,7 +32,7 @@ use crate::device::{Compute, DeviceChoice};
 enum Command {
     /// Serve the web app
     Serve(serve::Serve),
-    /// Write the playground as a static site
+    /// Write the playground and the classroom's tour as a static site
     Site(site::Site),
     /// Run an annotation study
     Project(Box<project::Project>),

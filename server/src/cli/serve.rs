@@ -50,9 +50,9 @@ impl Serve {
         let (bundle, bytes) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
         let store = self.storage.open().await?;
         let models = Arc::new(Models::new(store.clone(), bundle, bytes));
-        let app = http::router(store.clone(), models.clone(), self.rate_limit)?;
         let listener =
             TcpListener::bind(&self.addr).await.with_context(|| format!("cannot listen on {}", self.addr))?;
+        let app = http::router(store.clone(), models.clone(), self.rate_limit, listener.local_addr()?)?;
         let site = format!("http://{}", listener.local_addr()?);
         let console = match store.has_owner().await? {
             true => format!("The console is at {site}/console (`r2a owner-token` makes a new link to it)"),

@@ -23,6 +23,7 @@ impl Site {
     pub fn run(self) -> Result<()> {
         let (_, bundle) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
         WebApp::write_site(&self.out, &bundle)?;
-        print_line(&json!({"page": self.out.join("index.html").to_string_lossy()}))
+        let path = |name| self.out.join(name).to_string_lossy().into_owned();
+        print_line(&json!({"page": path("index.html"), "tour": path("classroom.html")}))
     }
 }

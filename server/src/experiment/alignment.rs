@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use r2a_shared::bundle::Bundle;
+use r2a_shared::classroom::{DomainMap, PlacedText};
 use r2a_shared::model::{Batch, Critic, Dropout, seeded, values};
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -26,9 +27,16 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
         let mut cells = Vec::new();
         for task in &experiment.tasks {
             let sources = arm.recipe(task).context("the bundle has no sources")?.read()?.sources;
-            let source = sample(sources.iter().flat_map(|source| &source.train), lab.seed);
-            let target =
-                sample(task.train.iter().chain(task.dev.iter().flatten()).chain(&task.test), lab.seed);
+            let source = match &experiment.shown_source {
+                Some(rows) => sample(rows.iter(), lab.seed),
+                None => sample(sources.iter().flat_map(|source| &source.train), lab.seed),
+            };
+            let target = match &experiment.shown {
+                Some(rows) => sample(rows.iter(), lab.seed),
+                None => {
+                    sample(task.train.iter().chain(task.dev.iter().flatten()).chain(&task.test), lab.seed)
+                }
+            };
             let count = source.len().min(target.len());
             ensure!(count > NEIGHBOURS, "a plot needs more than {NEIGHBOURS} texts of each domain");
             let points = summaries(
@@ -37,6 +45,16 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
                 lab,
             )?;
             let (mixing, map) = (100.0 * mixing(&points, count), t_sne(&points, lab.seed));
+            let placed = |rows: &[&Row], places: &[[f32; 2]]| {
+                rows.iter().zip(places).map(|(row, &at)| PlacedText { at, text: row.text.clone() }).collect()
+            };
+            findings.exhibits.maps.push(DomainMap {
+                name: arm.name.clone(),
+                about: findings.about.clone(),
+                mixing,
+                source: placed(&source, &map[..count]),
+                target: placed(&target, &map[count..]),
+            });
             let (source, target) = map.split_at(count);
             cells.push(format!("{mixing:.1}"));
             findings.results.push(json!({"method": arm.name, "task": task.name, "mixing": mixing, "source": source, "target": target}));
@@ -104,9 +122,13 @@ fn t_sne(points: &[Vec<f32>], seed: u64) -> Vec<[f32; 2]> {
     let start: Vec<f32> = (0..2 * points.len()).map(|_| random.random_range(-1e-4..1e-4)).collect();
     // The library panics at a perplexity of over a third of the points.
     let perplexity = ((points.len() - 1) / 3).min(30) as f32;
-    let mut map = bhtsne::tSNE::<f32, _>::new(points);
-    map.initial_embedding(start).perplexity(perplexity).exact(|a, b| square_distance(a, b));
-    map.embedding().as_chunks().0.into()
+    // On several threads its sums come in any order, and one seed would give many maps.
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread can be started");
+    one_thread.install(|| {
+        let mut map = bhtsne::tSNE::<f32, _>::new(points);
+        map.initial_embedding(start).perplexity(perplexity).exact(|a, b| square_distance(a, b));
+        map.embedding().as_chunks().0.into()
+    })
 }
 
 #[cfg(test)]
@@ -121,6 +143,7 @@ mod tests {
                 |place: usize| (0..5).map(|_| random.random::<f32>() + gap * (place / 40) as f32).collect();
             let points: Vec<Vec<_>> = (0..80).map(&mut point).collect();
             let map: Vec<_> = t_sne(&points, 0).into_iter().map(Vec::from).collect();
+            assert_eq!(t_sne(&points, 0).as_flattened(), map.concat(), "one seed gives one map");
             assert!([&points, &map].iter().all(|points| (mixing(points, 40) - expected).abs() < 0.07));
         }
     }

@@ -9,6 +9,8 @@ use serde::Deserialize;
 
 use super::task::Task;
 use super::{Arm, Experiment, Kind};
+use crate::data::read_rows;
+use crate::files;
 use crate::learn::progress::Progress;
 use crate::learn::target::{Method, Options};
 use crate::recipe::Recipe;
@@ -28,6 +30,8 @@ pub struct Config {
     against: Option<String>,
     sizes: Vec<NonZeroUsize>,
     simulate: bool,
+    show: Option<PathBuf>,
+    show_source: Option<PathBuf>,
     train: Option<toml::Table>,
     fit: Options,
 }
@@ -72,7 +76,8 @@ impl Config {
         ensure!(!path.is_dir(), "it is a folder; give a task with --tasks");
         let config: Self = toml::from_str(&std::fs::read_to_string(path)?)?;
         let title = config.title.or_else(|| Some(path.file_stem()?.to_string_lossy().into()));
-        Ok(Self { title, ..config })
+        let beside = |file: Option<PathBuf>| Some(files::folder_of(path).join(file?));
+        Ok(Self { title, show: beside(config.show), show_source: beside(config.show_source), ..config })
     }
 
     /// Reads the tasks and checks all that can be checked before anything is trained.
@@ -97,6 +102,16 @@ impl Config {
             "sizes need kind = \"curves\""
         );
         ensure!(self.kind == Kind::Styles || !self.simulate, "simulate needs kind = \"styles\"");
+        ensure!(
+            matches!(self.kind, Kind::Alignment | Kind::Styles) || self.show.is_none(),
+            "show needs kind = \"alignment\" or \"styles\""
+        );
+        ensure!(
+            self.kind == Kind::Alignment || self.show_source.is_none(),
+            "show-source needs kind = \"alignment\""
+        );
+        let [shown, shown_source] =
+            [&self.show, &self.show_source].map(|path| path.as_deref().map(read_rows).transpose());
         // Against every method, so that --methods can narrow a config.
         self.fit.check_names(Method::value_variants())?;
         if !given.methods.is_empty() {
@@ -132,6 +147,8 @@ impl Config {
             arms,
             seeds: (0..count).map(|offset| first_seed.wrapping_add(offset.into())).collect(),
             simulate: self.simulate,
+            shown: shown?,
+            shown_source: shown_source?,
         })
     }
 
@@ -200,8 +217,10 @@ mod tests {
     fn every_config_in_the_docs_describes_runnable_arms() {
         let flags = Overrides::augment_args(Command::new("compare")).get_matches_from(["compare"]);
         let given = Overrides::from_arg_matches(&flags).unwrap();
-        let files = crate::files::entries(Path::new("../docs/experiments")).unwrap();
-        assert!(files.len() >= 8);
+        let folders = ["../docs/experiments", "../docs/experiments/classroom"];
+        let mut files = folders.map(|folder| files::entries(Path::new(folder)).unwrap()).concat();
+        files.retain(|file| file.extension().is_some_and(|extension| extension == "toml"));
+        assert!(files.len() >= 10);
         for file in files {
             for arm in Config::read(&file).and_then(|mut config| config.arms(&given)).unwrap() {
                 arm.options.plan(arm.method, 200).unwrap();

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use anyhow::Result;
+use r2a_shared::classroom::{Accuracy, Curve, Curves};
 use serde::Serialize;
 use serde_json::json;
 
@@ -53,9 +54,22 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
             "{}: the rows that one method needs to match another, read off its curve",
             task.name
         ));
+        let mut exhibited = Vec::new();
         for (arm, (curve, trials)) in arms.iter().zip(&curves) {
             let against = arm.against.map(|other| (&arms[other].name, &curves[other].0));
             let matching = |accuracy: &Spread| rows_to_reach(accuracy.mean, against?.1);
+            exhibited.extend(curve.last().map(|(_, last)| {
+                Curve {
+                    name: arm.name.clone(),
+                    points: curve
+                        .iter()
+                        .map(|&(rows, Spread { mean, low, high, .. })| Accuracy { rows, mean, low, high })
+                        .collect(),
+                    matched_by: against
+                        .zip(matching(last))
+                        .map(|((name, _), rows)| (name.clone(), rows.to_string())),
+                }
+            }));
             for ((rows, accuracy), trials) in curve.iter().zip(trials) {
                 findings.results.push(json!({
                     "method": arm.name,
@@ -78,6 +92,13 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
                 );
             }
         }
+        findings.exhibits.curves.push(Curves {
+            task: task.name.clone(),
+            about: findings.about.clone(),
+            seeds: seeds.len(),
+            test_rows: task.test.len(),
+            lines: exhibited,
+        });
         findings.tables.extend([accuracies, matches].into_iter().filter(|table| !table.rows.is_empty()));
         let lines = arms.iter().zip(curves).map(|(arm, (curve, _))| (arm.name.clone(), curve));
         let lines: Vec<_> = lines.filter(|(_, curve)| !curve.is_empty()).collect();

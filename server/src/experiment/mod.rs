@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use config::{Config, Overrides};
 pub use lab::Lab;
 
-use crate::data::{TaskFiles, shared_rows};
+use crate::data::{Row, TaskFiles, shared_rows};
 use crate::learn::progress::Progress;
 use crate::learn::target::{Method, Options};
 use crate::recipe::Recipe;
@@ -34,6 +34,9 @@ pub struct Experiment {
     pub arms: Vec<Arm>,
     pub seeds: Vec<u64>,
     pub simulate: bool,
+    /// Texts to show in the place of the task's own, and of its sources'.
+    pub shown: Option<Vec<Row>>,
+    pub shown_source: Option<Vec<Row>>,
 }
 
 /// One row of a table, or one line of a plot.

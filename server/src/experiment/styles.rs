@@ -1,6 +1,7 @@
 //! Whether one annotator's style predicts another's highlights, on texts that the model has not seen.
 
 use anyhow::{Context, Result, ensure};
+use r2a_shared::classroom::{Marker, Marking};
 use r2a_shared::model::{Random, seeded};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -15,12 +16,16 @@ use crate::learn::target::{Example, Plan, runs};
 
 /// A table of every annotator by every other can be read only up to a point.
 const MAX_ANNOTATORS: usize = 12;
+/// The texts that the classroom gets.
+const MAX_SHOWN: usize = 5;
 
 #[derive(Serialize, Deserialize)]
 struct Transfer {
     annotators: Vec<Profile>,
     /// Bits a word, by the annotator who made the highlights and then by the style that predicts them.
     bits: Vec<Vec<Option<f64>>>,
+    /// Each shown text's word weights for its label.
+    evidence: Vec<Vec<f64>>,
 }
 
 pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Result<()> {
@@ -35,9 +40,20 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
         experiment.tasks.iter().flat_map(|task| experiment.arms.iter().map(move |arm| (task, arm)))
     {
         let plan = arm.options.plan(arm.method, task.train.len())?;
-        let key = ("styles", &plan, &task.train, &task.dev, experiment.simulate, lab.seed);
-        let Transfer { annotators, bits } =
-            lab.store.remembered(&key, || measure(lab, arm, task, &plan, experiment.simulate))?;
+        let rows = experiment.shown.as_deref().unwrap_or(&task.test);
+        let rows = &rows[..rows.len().min(MAX_SHOWN)];
+        let shown = Example::all(rows, &task.classes, None)?;
+        let key = ("styles", &plan, &task.train, &task.dev, experiment.simulate, rows, lab.seed);
+        let Transfer { annotators, bits, evidence } =
+            lab.store.remembered(&key, || measure(lab, arm, task, &plan, experiment.simulate, &shown))?;
+        for ((row, example), evidence) in rows.iter().zip(&shown).zip(evidence) {
+            findings.exhibits.markings.push(Marking {
+                about: findings.about.clone(),
+                text: row.text.clone(),
+                label: task.classes.labels[example.class].to_string(),
+                markers: annotators.iter().map(|annotator| marker(annotator, &evidence)).collect(),
+            });
+        }
         let mut styles = Table::new(
             format!("{}: what {} has learnt of each annotator", task.name, arm.name),
             "annotator",
@@ -62,7 +78,20 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
     Ok(())
 }
 
-fn measure(lab: &Lab, arm: &Arm, task: &Task, plan: &Plan, simulate: bool) -> Result<Transfer> {
+fn marker(annotator: &Profile, evidence: &[f64]) -> Marker {
+    let (chances, marks) = annotator.expect(evidence);
+    let chances = chances.into_iter().map(|chance| chance as f32).collect();
+    Marker { name: annotator.name.clone(), description: annotator.description.clone(), chances, marks }
+}
+
+fn measure(
+    lab: &Lab,
+    arm: &Arm,
+    task: &Task,
+    plan: &Plan,
+    simulate: bool,
+    shown: &[Example],
+) -> Result<Transfer> {
     let examples = |rows| Example::all(rows, &task.classes, None);
     let (mut all, dev) = (examples(&task.train)?, task.dev.as_deref().map(examples).transpose()?);
     let random = &mut seeded(lab.seed, "styles", 0);
@@ -102,7 +131,8 @@ fn measure(lab: &Lab, arm: &Arm, task: &Task, plan: &Plan, simulate: bool) -> Re
         };
         annotators.iter().map(bits).collect()
     };
-    Ok(Transfer { bits: annotators.iter().map(row).collect(), annotators })
+    let evidence = shown.iter().filter_map(|example| fitted.evidence(&example.text, example.class)).collect();
+    Ok(Transfer { bits: annotators.iter().map(row).collect(), annotators, evidence })
 }
 
 /// Puts the example's highlights in one of four simulated styles.

@@ -4,6 +4,7 @@ mod api;
 mod asset;
 mod bundles;
 
+use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
@@ -20,7 +21,12 @@ use crate::store::Store;
 use crate::web_app::WebApp;
 use asset::Asset;
 
-pub fn router(store: Store, models: Arc<Models>, rate_limit: NonZeroU32) -> Result<Router> {
+pub fn router(
+    store: Store,
+    models: Arc<Models>,
+    rate_limit: NonZeroU32,
+    listening: SocketAddr,
+) -> Result<Router> {
     let embedded = |name: &str| -> Result<MethodRouter> {
         let file = WebApp::file(name)?;
         let asset = Arc::new(Asset::new(Bytes::from_owner(file.data), file.metadata.mimetype())?);
@@ -28,9 +34,12 @@ pub fn router(store: Store, models: Arc<Models>, rate_limit: NonZeroU32) -> Resu
     };
     let mut router =
         Router::new().route("/", redirect("console".into())).route("/healthz", get(async || "ok"));
-    for (page, file) in
-        [("playground", "index.html"), ("annotate", "annotate.html"), ("console", "console.html")]
-    {
+    for (page, file) in [
+        ("playground", "index.html"),
+        ("annotate", "annotate.html"),
+        ("console", "console.html"),
+        ("classroom", "classroom.html"),
+    ] {
         router = router
             .route(&format!("/{page}"), embedded(file)?)
             .route(&format!("/{page}/"), redirect(format!("../{page}")));
@@ -38,7 +47,9 @@ pub fn router(store: Store, models: Arc<Models>, rate_limit: NonZeroU32) -> Resu
     for name in WebApp::iter() {
         router = router.route(&format!("/{name}"), embedded(&name)?);
     }
-    Ok(router.merge(bundles::router(models.clone())).merge(api::router(store, models, rate_limit)?))
+    Ok(router
+        .merge(bundles::router(models.clone()))
+        .merge(api::router(store, models, rate_limit, listening)?))
 }
 
 /// Relative, so that it holds under a sub-path, and with the query kept.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use futures_util::TryStreamExt;
 use r2a_shared::api::{Disagreement, Opinion, Settlement};
 use r2a_shared::text::Span;
+use sqlx::AnyExecutor;
 
 use super::projects::RightAnswer;
 use super::{Error, Project, Result, Store};
@@ -64,6 +65,11 @@ impl Store {
         Ok(rows.fetch_all(&self.readers).await?.into_iter().collect())
     }
 
+    /// The place of the item with this id, unless it is a gold one.
+    pub async fn position_of(&self, project: &Project, id: &str) -> Result<i64> {
+        position_of(&self.readers, project, id).await
+    }
+
     /// An item with the answers of the workers who are not excluded.
     pub async fn disagreement(&self, project: &Project, position: i64) -> Result<Disagreement> {
         let (id, text, settled_label) = sqlx::query_as(
@@ -100,13 +106,7 @@ impl Store {
     /// No annotation changes. Training reads only those that agree.
     pub async fn settle(&self, project: &Project, settlement: &Settlement) -> Result<()> {
         let mut lock = self.lock(project.id).await?;
-        let item = sqlx::query_scalar(
-            "SELECT position FROM items WHERE project = $1 AND name = $2 AND answer IS NULL",
-        );
-        let position: Option<i64> =
-            item.bind(project.id).bind(&settlement.id).fetch_optional(lock.connection()).await?;
-        let position = position
-            .ok_or_else(|| Error::NotFound(format!("the project has no item {:?}", settlement.id)))?;
+        let position = position_of(lock.connection(), project, &settlement.id).await?;
         let change = |statement| sqlx::query(statement).bind(project.id).bind(position);
         let change = match &settlement.label {
             Some(label) => change(
@@ -119,4 +119,11 @@ impl Store {
         change.execute(lock.connection()).await?;
         lock.commit().await
     }
+}
+
+async fn position_of(database: impl AnyExecutor<'_>, project: &Project, id: &str) -> Result<i64> {
+    let item =
+        sqlx::query_scalar("SELECT position FROM items WHERE project = $1 AND name = $2 AND answer IS NULL");
+    let position = item.bind(project.id).bind(id).fetch_optional(database).await?;
+    position.ok_or_else(|| Error::NotFound(format!("the project has no item {id:?}")))
 }

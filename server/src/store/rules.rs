@@ -1,7 +1,7 @@
 //! What a name, a project's settings and an answer must be like.
 
 use anyhow::{Context, Result, ensure};
-use r2a_shared::api::{Completion, MAX_NAME_CODE_POINTS, MAX_SPANS, Settings};
+use r2a_shared::api::{Completion, MAX_NAME_CODE_POINTS, MAX_OVERLAP, MAX_SPANS, Settings};
 use r2a_shared::text::{self, Span};
 use url::Url;
 
@@ -10,7 +10,6 @@ use crate::data::{Classes, Label};
 /// An export quotes each span, so without this one answer could make its row too long to read back.
 const MAX_COVERINGS: usize = 10;
 const MAX_LABELS: usize = 100;
-const MAX_OVERLAP: u32 = 1_000;
 const MAX_PROSE_CODE_POINTS: usize = 20_000;
 const MAX_LEASE_SECONDS: u32 = 7 * 24 * 3600;
 

@@ -14,6 +14,8 @@ pub use work::*;
 
 /// The most code points in a project's text.
 pub const MAX_ITEM_CODE_POINTS: usize = 100_000;
+/// The most workers who annotate one item.
+pub const MAX_OVERLAP: u32 = 1_000;
 /// The most spans in one annotation.
 pub const MAX_SPANS: usize = 2_000;
 /// The most code points in a name, an id or a label.

@@ -13,7 +13,7 @@ mod random;
 
 pub use attention::{Attention, cosine_distance, softmax_by_text};
 pub use batch::{Batch, indices, matrix, values};
-pub use classifier::Classifier;
+pub use classifier::{CLASSIFIER_KIND, CLASSIFIER_VERSION, Classifier};
 pub use critic::Critic;
 pub use generator::{Generator, rationale_features};
 pub use head::{Head, Prediction};

@@ -44,6 +44,11 @@ impl Tokenizer {
         self.unknown
     }
 
+    /// A piece as the vocabulary lists it.
+    pub fn name(&self, id: u32) -> String {
+        self.model.id_to_token(id).unwrap_or_default()
+    }
+
     /// A word as a vocabulary must spell it to be found: in lower case, without accents.
     pub fn spelling(word: &str) -> String {
         if word.is_ascii() {
@@ -83,15 +88,19 @@ impl Tokenizer {
     /// A lone character of another script does not count: an English vocabulary lists many.
     pub fn is_unfamiliar(&self, text: &str) -> bool {
         let lettered = words(text).filter(|word| word.text.chars().any(char::is_alphabetic));
-        let (mut known, mut all) = (0, 0);
+        let (mut known, mut common, mut all) = (0, 0, 0);
         for word in lettered.take(Self::SAMPLE_WORDS) {
             let spelling = Self::spelling(word.text.split(['\'', '’']).next().unwrap_or_default());
             let is_word = spelling.is_ascii() || spelling.chars().count() > 1;
-            known += usize::from(is_word && self.model.token_to_id(&spelling).is_some());
+            let id = self.model.token_to_id(&spelling).filter(|_| is_word);
+            known += usize::from(id.is_some());
+            common += usize::from(id.is_some_and(|id| (id as usize) < self.model.get_vocab_size() / 10));
             all += 1;
         }
         // Two rare English words are no evidence.
-        (all > 2 || !text.is_ascii()) && 2 * known < all
+        let knows_few = (all > 2 || !text.is_ascii()) && 2 * known < all;
+        // It also lists the short words of neighbouring languages, but far down: it runs from common to rare.
+        knows_few || all > 4 && 5 * known < 4 * all && 5 * common < 2 * all
     }
 
     fn split(&self, word: Word) -> tokenizers::Result<Vec<(u32, Span)>> {
@@ -177,6 +186,14 @@ mod tests {
         ] {
             assert_eq!(tokenizer.is_unfamiliar(text), unfamiliar, "{text}");
         }
+    }
+
+    #[test]
+    fn a_language_whose_short_words_are_listed_as_rare_ones_is_unfamiliar() {
+        let rare: String = (0..30).map(|number| format!("\nrare{number}")).collect();
+        let tokenizer = Tokenizer::new(&format!("[UNK]\nthe\nwas{rare}\nder\nund\nwar")).unwrap();
+        assert!(tokenizer.is_unfamiliar("Der Kellner war kalt und"));
+        assert!(!tokenizer.is_unfamiliar("The zymurgic war was calamari"));
     }
 
     #[test]

@@ -1,7 +1,8 @@
-use js_sys::{decode_uri_component, encode_uri_component};
+use js_sys::decode_uri_component;
 use leptos::prelude::*;
 
-use super::owner::Owner;
+use crate::page::browser::encoded;
+use crate::page::owner::Owner;
 
 #[derive(Clone, PartialEq)]
 pub enum Address {
@@ -41,10 +42,6 @@ impl Tab {
     pub fn open(self, project: &str) {
         go(&self.href(project));
     }
-}
-
-pub fn encoded(text: &str) -> String {
-    encode_uri_component(text).into()
 }
 
 pub fn go(fragment: &str) {

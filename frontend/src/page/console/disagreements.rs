@@ -5,8 +5,8 @@ use leptos::prelude::*;
 use r2a_shared::api::{self, Disagreement, Opinion, Settlement};
 
 use super::fields::Check;
-use super::owner::{Alert, Errand, Watched};
 use super::project::Project;
+use crate::page::owner::{Alert, Errand, Watched};
 use crate::page::passage::quote;
 
 const PAGE: usize = 10;

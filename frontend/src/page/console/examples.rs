@@ -5,9 +5,9 @@ use r2a_shared::api::Imported;
 use serde_json::json;
 
 use super::fields::{Line, Lines, Pick, filled, options, text};
-use super::owner::Errand;
 use super::project::Project;
 use crate::page::highlighter::Highlighter;
+use crate::page::owner::Errand;
 use crate::page::passage::{Draft, Passage};
 
 #[component]

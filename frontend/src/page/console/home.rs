@@ -1,11 +1,9 @@
 use gloo_net::http::Method;
-use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use r2a_shared::api::ProjectSummary;
 
 use super::address::Tab;
-use super::fields::{Line, text};
-use super::owner::{Alert, Errand, Owner, Watched};
+use crate::page::owner::{Alert, Errand, Owner, SignIn, Watched};
 use crate::page::wording::counted;
 
 #[component]
@@ -42,27 +40,9 @@ pub fn Home() -> impl IntoView {
                     <div class="actions"><a class="primary" href="#/new">"New project"</a></div>
                 </section>
             })}
-            {(!is_in).then(SignIn)}
+            {(!is_in).then(|| view! { <SignIn heading="Try the demo, or run a study" /> })}
         </div>
         {is_in.then(Projects)}
-    }
-}
-
-#[component]
-fn SignIn() -> impl IntoView {
-    let (owner, link) = (expect_context::<Owner>(), text(""));
-    let submit = move |event: SubmitEvent| {
-        event.prevent_default();
-        owner.sign_in(&link.get_untracked());
-    };
-    view! {
-        <form class="card" on:submit=submit>
-            <h2>"Try the demo, or run a study"</h2>
-            <p>"That needs the owner's link, which the server printed when it first started. " <code>"r2a owner-token"</code> " makes a new one."</p>
-            <Line label="The owner's link or token" value=link kind="password" required=true />
-            <Alert cause=owner.refusal />
-            <div class="actions"><button class="primary">"Sign in"</button></div>
-        </form>
     }
 }
 

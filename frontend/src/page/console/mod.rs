@@ -8,7 +8,6 @@ mod fields;
 mod home;
 mod jobs;
 mod overview;
-mod owner;
 mod project;
 mod settings;
 mod texts;
@@ -21,10 +20,10 @@ use leptos::prelude::*;
 
 use super::browser::listen;
 use super::engine::Engine;
+use super::owner::Owner;
 use super::passage::Draft;
 use address::Address;
 use home::Home;
-use owner::Owner;
 use project::ProjectPage;
 use settings::NewProject;
 
@@ -43,7 +42,7 @@ pub fn Console() -> impl IntoView {
     view! {
         <header>
             <a class="brand" href="#/"><b>"r2a"</b> "Console"</a>
-            <a href="playground">"Playground"</a>
+            <nav class="pages" aria-label="Pages"><a href="playground">"Playground"</a> <a href="classroom">"Classroom"</a></nav>
         </header>
         <main class="console">
             {move || match page.get() {

@@ -7,9 +7,9 @@ use web_sys::HtmlInputElement;
 
 use super::address::Tab;
 use super::fields::{Pick, options, text};
-use super::owner::{Alert, Errand, confirmed};
 use super::project::Project;
-use crate::page::browser::{forget, keep, recall, root};
+use crate::page::browser::{forget, is_local, keep, recall, root};
+use crate::page::owner::{Alert, Errand, confirmed};
 use crate::page::wording::{counted, number, seconds};
 
 /// The server keeps only an invite's hash, so the owner's browser keeps the latest.
@@ -140,8 +140,7 @@ fn Link(project: Project) -> impl IntoView {
         view! { <Show when=move || state.get() != to><button on:click=change>{words}</button></Show> }
     };
     let select = |event: leptos::ev::FocusEvent| event_target::<HtmlInputElement>(&event).select();
-    let is_local =
-        matches!(window().location().hostname().as_deref(), Ok("127.0.0.1" | "localhost" | "[::1]"));
+    let is_local = root().is_some_and(|root| is_local(&root));
     view! {
         <section class="card">
             <h2>"Workers' link"</h2>

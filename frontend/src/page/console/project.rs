@@ -7,17 +7,18 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::address::{Tab, encoded};
+use super::address::Tab;
 use super::disagreements::Disagreements;
 use super::overview::Overview;
-use super::owner::{Alert, Answered, Errand, Owner, Watched};
 use super::settings::ChangeSettings;
 use super::texts::Texts;
 use super::training::Training;
 use super::using::Using;
 use super::workers::Workers;
 use crate::page::annotate::Rehearse;
+use crate::page::browser::encoded;
 use crate::page::engine::Engine;
+use crate::page::owner::{Alert, Answered, Errand, Owner, Watched};
 use crate::page::passage::Draft;
 
 #[derive(Clone, Copy)]

@@ -8,8 +8,8 @@ use r2a_shared::api::{self, AttentionMode, Completion, Invite, Settings};
 use super::address::{Tab, go};
 use super::fields::{Check, Line, Lines, Pick, filled, options, text, whole};
 use super::overview::remember_invite;
-use super::owner::{Answered, Errand, Owner, confirmed};
 use super::project::Project;
+use crate::page::owner::{Answered, Errand, Owner, confirmed};
 use crate::page::wording::counted;
 
 #[component]

@@ -6,9 +6,9 @@ use r2a_shared::api::{ItemKind, ProjectSummary, Withdrawal, Withdrawn};
 
 use super::address::Tab;
 use super::examples::Example;
-use super::owner::{Errand, confirmed};
 use super::project::Project;
 use super::upload::Upload;
+use crate::page::owner::{Errand, confirmed};
 use crate::page::wording::counted;
 
 #[component]

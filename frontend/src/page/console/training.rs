@@ -6,8 +6,8 @@ use r2a_shared::api::{JobRequest, ProjectSummary, Publication};
 
 use super::fields::{Check, Line, Pick, filled, options, text, whole};
 use super::jobs::Jobs;
-use super::owner::{Errand, Watched};
 use super::project::Project;
+use crate::page::owner::{Errand, Watched};
 
 #[component]
 pub fn Training(project: Project) -> impl IntoView {

@@ -7,10 +7,10 @@ use r2a_shared::api::{FilePreview, Imported, PreviewRow};
 use wasm_bindgen::JsValue;
 use web_sys::File;
 
-use super::address::encoded;
 use super::fields::{Check, Line, Pick, options, text};
-use super::owner::{Alert, Errand};
 use super::project::Project;
+use crate::page::browser::encoded;
+use crate::page::owner::{Alert, Errand};
 use crate::page::wording::{counted, sentence};
 
 /// Enough for five of the longest texts. A workbook can only be read whole.

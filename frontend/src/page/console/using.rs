@@ -9,10 +9,10 @@ use r2a_shared::api::{JobRequest, JobResult, PredictRequest, Prediction};
 use super::address::Tab;
 use super::fields::{Check, Lines, Pick, options, text};
 use super::jobs::Jobs;
-use super::owner::{Alert, Errand};
 use super::project::Project;
 use crate::page::browser::root;
 use crate::page::highlighter::Highlighter;
+use crate::page::owner::{Alert, Errand};
 use crate::page::passage::{Draft, Passage};
 use crate::page::wording::{counted, share};
 

@@ -6,8 +6,8 @@ use r2a_shared::api::{Exclusion, Flag, JobRequest, Outcome, WorkerName, WorkerRe
 
 use super::fields::{Line, Pager, text};
 use super::jobs::Jobs;
-use super::owner::{Alert, Errand, confirmed};
 use super::project::Project;
+use crate::page::owner::{Alert, Errand, confirmed};
 use crate::page::wording::{counted, number, seconds, share};
 
 const PAGE: usize = 50;

@@ -1,10 +1,9 @@
 //! What the engine asks of the browser.
 
-use js_sys::{ArrayBuffer, Function, Promise, Reflect};
+use js_sys::{Function, Promise, Reflect};
 use leptos::prelude::window;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::Response;
 
 use super::Backend;
 use crate::page::browser::parameter;
@@ -13,16 +12,6 @@ use crate::page::browser::parameter;
 pub fn forced_backend() -> Option<Backend> {
     let name = parameter("backend")?;
     [Backend::Cpu, Backend::WebGpu].into_iter().find(|backend| backend.name().eq_ignore_ascii_case(&name))
-}
-
-pub async fn fetch_bundle(url: &str) -> Result<ArrayBuffer, String> {
-    let failed = |_| "it did not download".to_owned();
-    let response: Response =
-        JsFuture::from(window().fetch_with_str(url)).await.map_err(failed)?.unchecked_into();
-    if !response.ok() {
-        return Err(format!("the server answered {}", response.status()));
-    }
-    Ok(JsFuture::from(response.array_buffer().map_err(failed)?).await.map_err(failed)?.unchecked_into())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,9 +1,10 @@
 use js_sys::ArrayBuffer;
 use r2a_shared::protocol::{Reply, Request};
 use wasm_bindgen::prelude::*;
-use web_sys::{Event, MessageEvent, Worker, WorkerOptions};
+use web_sys::Worker;
 
 use super::{Backend, Question, Version};
+use crate::page::browser::spawn_worker;
 
 /// One worker, with at most one request in flight, so that the newest highlight never queues
 /// behind more than one older one.
@@ -22,20 +23,8 @@ pub struct Lane {
 
 impl Lane {
     pub fn spawn(backend: Backend, on_reply: impl Fn(Reply) + Clone + 'static) -> Result<Self, String> {
-        let options = WorkerOptions::new();
-        options.set_name(&format!("{}_worker", backend.name()));
-        let worker =
-            Worker::new_with_options("worker.js", &options).map_err(|_| "its worker did not start")?;
-        let on_error = on_reply.clone();
-        let on_error = Closure::<dyn Fn(Event)>::new(move |_| {
-            on_error(Reply::Failed("its worker did not load, or stopped".into()))
-        });
-        let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-            let reply = serde_json::from_str(&event.data().as_string().unwrap_or_default());
-            on_reply(reply.unwrap_or_else(|error| Reply::Failed(error.to_string())));
-        });
-        worker.set_onerror(Some(on_error.into_js_value().unchecked_ref()));
-        worker.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+        let module = format!("{}_worker", backend.name());
+        let worker = spawn_worker(&module, move |reply| on_reply(reply.unwrap_or_else(Reply::Failed)))?;
         Ok(Self {
             worker,
             started: false,

@@ -14,7 +14,9 @@ use leptos::task::spawn_local;
 use r2a_shared::protocol::{MODELS_URL, ModelSummary, Reply};
 use r2a_shared::text::Span;
 
+use super::browser::fetch_bytes;
 use super::passage::{Draft, Passage};
+use super::wording::UNFAMILIAR;
 use browser::Adapter;
 use lane::Lane;
 
@@ -119,7 +121,7 @@ impl Engine {
         });
         // Not tied to the caller, which may be gone before the download ends.
         wasm_bindgen_futures::spawn_local(async move {
-            let bundle = browser::fetch_bundle(&url).await;
+            let bundle = fetch_bytes(&url).await;
             self.update(|state| match bundle {
                 _ if state.url.as_ref() != Some(&url) => {}
                 Ok(bundle) => state.bundle = Some(bundle),
@@ -142,8 +144,7 @@ impl Engine {
     /// What a reader should know about the weights on show.
     pub fn remark(self) -> Option<String> {
         let unfamiliar = self.answer.read().as_ref().is_some_and(|answer| answer.unfamiliar);
-        let language = "The model knows few of these words, and may not know this language. Its attention means little here.";
-        self.notice.get().or(unfamiliar.then(|| language.into()))
+        self.notice.get().or(unfamiliar.then(|| UNFAMILIAR.into()))
     }
 
     /// Applies a change, then gives each worker whatever it should now be doing.

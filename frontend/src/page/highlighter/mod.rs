@@ -3,6 +3,7 @@
 mod words;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use leptos::ev::{KeyboardEvent, MouseEvent, PointerEvent};
 use leptos::html::Div;
@@ -14,6 +15,8 @@ use words::WordElements;
 
 /// Longer texts are set in smaller type.
 const LARGE_TYPE_WORDS: usize = 80;
+/// Keeps ids apart on a page with several highlighters.
+static INSTANCES: AtomicUsize = AtomicUsize::new(0);
 
 /// The weight that gets the full tint. The floor keeps evenly spread attention pale.
 pub fn hottest(weights: &[f32]) -> f32 {
@@ -40,6 +43,10 @@ pub fn Highlighter(
     #[prop(optional, into)]
     locked: Signal<bool>,
     #[prop(optional)] described_by: Option<&'static str>,
+    #[prop(default = "Words to highlight".into(), into)] label: Signal<String>,
+    /// The weight that gets the full tint, if not [`hottest`].
+    #[prop(optional_no_strip)]
+    full_tint: Option<f32>,
 ) -> impl IntoView {
     let container = NodeRef::<Div>::new();
     let elements = StoredValue::new_local(WordElements::default());
@@ -47,7 +54,8 @@ pub fn Highlighter(
     let drag = StoredValue::new(None::<Drag>);
     let pressed = StoredValue::new(false);
     let cursor = RwSignal::new(0);
-    let cursor_id = move || format!("word-{}", cursor.get());
+    let instance = INSTANCES.fetch_add(1, Ordering::Relaxed);
+    let cursor_id = move || format!("word-{instance}-{}", cursor.get());
     let paint = move |paint: &dyn Fn(&mut WordElements) -> Result<(), JsValue>| {
         paint(&mut elements.write_value()).unwrap_throw()
     };
@@ -67,7 +75,9 @@ pub fn Highlighter(
     Effect::new(move || {
         filled.track();
         if let Some(weights) = weights.get() {
-            paint(&|elements| elements.show_weights(&weights, hottest(&weights)));
+            paint(&|elements| {
+                elements.show_weights(&weights, full_tint.unwrap_or_else(|| hottest(&weights)))
+            });
         }
     });
     Effect::new(move || {
@@ -78,7 +88,7 @@ pub fn Highlighter(
     });
 
     let follow = move |event: PointerEvent| {
-        let word = WordElements::at(event.client_x(), event.client_y());
+        let word = elements.read_value().at(event.client_x(), event.client_y());
         let Some(word) = word else { return };
         pointed.set(Some(word));
         if let Some(drag) = drag.write_value().as_mut() {
@@ -171,7 +181,7 @@ pub fn Highlighter(
             dir="auto"
             tabindex="0"
             role="listbox"
-            aria-label="Words to highlight"
+            aria-label=label
             aria-describedby=described_by
             aria-multiselectable="true"
             aria-readonly=move || locked.get().then_some("true")
@@ -182,6 +192,7 @@ pub fn Highlighter(
             on:pointermove=follow
             on:pointerup=release
             on:pointercancel=cancel
+            on:focus=move |_| pointed.set(Some(cursor.get_untracked()))
             on:click=click
             on:keydown=key
         ></div>

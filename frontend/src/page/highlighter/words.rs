@@ -52,9 +52,11 @@ impl WordElements {
         Ok(Self { words, cursor: None })
     }
 
-    /// The word at a point of the window.
-    pub fn at(x: i32, y: i32) -> Option<usize> {
-        Self::index_of(&document().element_from_point(x as f32, y as f32)?)
+    /// The word at a point of the window, unless it is another highlighter's.
+    pub fn at(&self, x: i32, y: i32) -> Option<usize> {
+        let element = document().element_from_point(x as f32, y as f32)?;
+        Self::index_of(&element)
+            .filter(|&index| self.words.get(index).is_some_and(|word| word.element == element))
     }
 
     pub fn index_of(element: &Element) -> Option<usize> {

@@ -1,10 +1,11 @@
-//! What experiments find, and its three forms: text, JSON and one HTML file.
+//! What experiments find, and its forms: text, JSON, one HTML file and the classroom's figures.
 
 mod html;
 mod plot;
 
 use std::fmt::{self, Display};
 
+use r2a_shared::classroom::Exhibits;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -26,6 +27,9 @@ pub struct Findings {
     pub tables: Vec<Table>,
     #[serde(skip)]
     pub plots: Vec<Plot>,
+    /// Apart from the results, for they hold texts.
+    #[serde(skip)]
+    pub exhibits: Exhibits,
 }
 
 pub struct Table {
@@ -44,12 +48,19 @@ impl Findings {
             results: Vec::new(),
             tables: Vec::new(),
             plots: Vec::new(),
+            exhibits: Exhibits::default(),
         }
     }
 }
 
 pub fn json(findings: &[Findings]) -> Value {
     json!({"version": FORMAT_VERSION, "r2a": env!("CARGO_PKG_VERSION"), "experiments": findings})
+}
+
+pub fn for_classroom(findings: &[Findings]) -> String {
+    let mut all = Exhibits::default();
+    findings.iter().for_each(|one| all.extend(one.exhibits.clone()));
+    all.to_json()
 }
 
 pub fn or_dash(value: &Option<impl Display>) -> String {

@@ -1,5 +1,6 @@
 //! `/api/v1`. Its OpenAPI description is made from the handlers' own attributes and comments.
 
+mod addresses;
 mod auth;
 mod error;
 mod extract;
@@ -10,6 +11,7 @@ mod transfer;
 mod work;
 
 use std::collections::HashMap;
+use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex};
 
@@ -41,6 +43,7 @@ struct App {
     /// By project.
     censuses: Mutex<HashMap<i64, Arc<tokio::sync::Mutex<Census>>>>,
     limiter: Limiter,
+    listening: SocketAddr,
 }
 
 type Shared = axum::extract::State<Arc<App>>;
@@ -49,11 +52,17 @@ type Shared = axum::extract::State<Arc<App>>;
 #[openapi(info(title = "r2a", license(name = "Apache-2.0")), components(schemas(Fault)))]
 struct Description;
 
-pub fn router(store: Store, models: Arc<Models>, requests_a_minute: NonZeroU32) -> anyhow::Result<Router> {
+pub fn router(
+    store: Store,
+    models: Arc<Models>,
+    requests_a_minute: NonZeroU32,
+    listening: SocketAddr,
+) -> anyhow::Result<Router> {
     let (predictor, limiter) = (Predictor::start(store.clone())?, Limiter::new(requests_a_minute));
-    let app = App { store, models, predictor, censuses: Mutex::default(), limiter };
+    let app = App { store, models, predictor, censuses: Mutex::default(), limiter, listening };
     let routes = OpenApiRouter::new()
         .routes(routes!(describe_api))
+        .merge(addresses::routes())
         .merge(work::routes())
         .merge(projects::routes())
         .merge(transfer::routes())

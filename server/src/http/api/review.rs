@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::http::StatusCode;
-use r2a_shared::api::{Disagreements, Exclusion, Report, Settlement, WorkerName, WorkerSummary};
+use r2a_shared::api::{
+    Disagreement, Disagreements, Exclusion, Report, Settlement, WorkerName, WorkerSummary,
+};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -23,6 +25,7 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
         .routes(routes!(show_report))
         .routes(routes!(list_disagreements))
+        .routes(routes!(list_opinions))
         .routes(routes!(settle_item))
         .routes(routes!(list_workers))
         .routes(routes!(exclude_worker))
@@ -79,6 +82,27 @@ async fn list_disagreements(
         items.push(app.store.disagreement(&project, position).await?);
     }
     Ok(Json(Disagreements { total: positions.len() as u64, items }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ItemName {
+    /// The item's id.
+    id: String,
+}
+
+/// One item with everyone's answer, whether or not they differ.
+#[utoipa::path(
+    get, path = "/projects/{project}/opinions", tag = "review", security(("owner" = [])),
+    params(ProjectPath, ItemName), responses((status = OK, body = Disagreement))
+)]
+async fn list_opinions(
+    app: Shared,
+    Owned(project): Owned,
+    Query(item): Query<ItemName>,
+) -> ApiResult<Json<Disagreement>> {
+    let position = app.store.position_of(&project, &item.id).await?;
+    Ok(Json(app.store.disagreement(&project, position).await?))
 }
 
 /// Rules on an item's label. Training then reads only the annotations that agree.

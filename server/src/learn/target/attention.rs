@@ -7,7 +7,7 @@ use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use r2a_shared::bundle::Bundle;
 use r2a_shared::lexicon::Lexicon;
 use r2a_shared::lstm::PackedBiLstm;
-use r2a_shared::model::{Batch, Classifier, Dropout, ENCODER_UNITS, Head, Init, cosine_distance, values};
+use r2a_shared::model::{Batch, Classifier, Dropout, Head, cosine_distance, values};
 use r2a_shared::text::Tokenizer;
 
 use super::calibration::Calibration;
@@ -93,12 +93,7 @@ pub(super) fn train_network(
 
 impl AttentionModel {
     pub fn load(reader: &Reader, classes: usize, device: &Device) -> Result<Self, ArchiveError> {
-        // Checked first, so that a header cannot ask for more memory than the file's weights take.
-        reader.floats("model.head.output.bias", &[classes])?;
-        let lexicon = Lexicon::read(reader)?;
-        let init = &mut Init::new(0, "blank", device);
-        let encoder = PackedBiLstm::new(lexicon.width(), ENCODER_UNITS, init);
-        let network = reader.module("model", Classifier { encoder, head: Head::new(classes, init) })?;
+        let (lexicon, network) = Classifier::read(reader, classes, device)?;
         Ok(Self { lexicon, network })
     }
 

@@ -3,6 +3,7 @@
 use burn::prelude::*;
 use r2a_shared::api::Prediction;
 use r2a_shared::archive::{ArchiveError, Header, Reader, Writer};
+use r2a_shared::model::{CLASSIFIER_KIND, CLASSIFIER_VERSION};
 use r2a_shared::text::Tokenizer;
 use serde::{Deserialize, Serialize};
 
@@ -46,8 +47,8 @@ struct Stored {
 }
 
 impl Header for FittedInfo {
-    const KIND: &str = "classifier";
-    const VERSION: u32 = 2;
+    const KIND: &str = CLASSIFIER_KIND;
+    const VERSION: u32 = CLASSIFIER_VERSION;
 }
 
 impl Header for Stored {

@@ -1,22 +1,17 @@
-//! The inference worker: the same on either device. See [`r2a_shared::protocol`].
+//! The worker that turns highlights into attention: the same on either device. See [`r2a_shared::protocol`].
 
 use burn::tensor::Device;
 use js_sys::Uint8Array;
 use r2a_shared::bundle::Bundle;
 use r2a_shared::live::OpenText;
-use r2a_shared::protocol::{ModelSummary, Reply, Request};
+use r2a_shared::protocol::{Reply, Request};
 use r2a_shared::text::{MarkCounts, PieceCount, Tokens};
-use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+
+use super::{describe, inbox, run, scope, send};
 
 /// Serves the page on `device`, declining texts of more than `max_pieces`.
 pub fn start(max_pieces: usize, device: impl Future<Output = Result<Device, String>> + 'static) {
-    std::panic::set_hook(Box::new(|panic| fail(panic.to_string())));
-    wasm_bindgen_futures::spawn_local(async move {
-        if let Err(cause) = async { serve(max_pieces, device.await?).await }.await {
-            fail(cause);
-        }
-    });
+    run(fail, async move { serve(max_pieces, device.await?).await });
 }
 
 pub fn fail(cause: String) {
@@ -24,19 +19,13 @@ pub fn fail(cause: String) {
 }
 
 async fn serve(max_pieces: usize, device: Device) -> Result<(), String> {
-    let (sender, mut inbox) = futures_channel::mpsc::unbounded();
-    let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        // The inbox closes only once the worker has failed, and has said so.
-        let _ = sender.unbounded_send(event.data());
-    });
-    scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+    let mut inbox = inbox();
     send(&Reply::Started);
 
     let bytes = Uint8Array::new(&inbox.recv().await.map_err(describe)?).to_vec();
     let bundle = Bundle::from_bytes(&bytes, &device).map_err(describe)?;
     drop(bytes);
-    let tasks = bundle.info.tasks.iter().map(|task| task.name.clone()).collect();
-    send(&Reply::Ready(ModelSummary { tasks, credits: bundle.info.credits() }));
+    send(&Reply::Ready(bundle.info.summary()));
 
     let mut session = Session { bundle, max_pieces, text: Ok(None) };
     loop {
@@ -97,19 +86,6 @@ impl Session {
     }
 }
 
-fn scope() -> DedicatedWorkerGlobalScope {
-    js_sys::global().unchecked_into()
-}
-
 fn now() -> f64 {
     scope().performance().map_or(0.0, |performance| performance.now())
-}
-
-fn send(reply: &Reply) {
-    let text = serde_json::to_string(reply).expect("a reply is plain data");
-    scope().post_message(&text.into()).expect("a string can be posted");
-}
-
-fn describe(error: impl ToString) -> String {
-    error.to_string()
 }

@@ -2,15 +2,16 @@
 
 use gloo_net::http::{Method, Request, RequestBuilder, Response};
 use gloo_timers::future::TimeoutFuture;
+use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, HtmlAnchorElement, Url};
+use web_sys::{Blob, Url};
 
-use crate::page::browser::{forget, keep, recall};
+use crate::page::browser::{forget, keep, recall, save_as};
 use crate::page::client::{Failure, read, request, send, unreachable};
 use crate::page::wording::sentence;
 
@@ -85,13 +86,29 @@ impl Owner {
         let response = web_sys::Response::from(self.send(self.request(Method::GET, route).build()).await?);
         let save = async {
             let blob: Blob = JsFuture::from(response.blob()?).await?.unchecked_into();
-            let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-            link.set_href(&Url::create_object_url_with_blob(&blob)?);
-            link.set_download(name);
-            link.click();
-            Url::revoke_object_url(&link.href())
+            let address = Url::create_object_url_with_blob(&blob)?;
+            save_as(&address, name)?;
+            Url::revoke_object_url(&address)
         };
         save.await.map_err(|error| unreachable(error).cause())
+    }
+}
+
+#[component]
+pub fn SignIn(heading: &'static str) -> impl IntoView {
+    let (owner, link) = (expect_context::<Owner>(), RwSignal::new(String::new()));
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        owner.sign_in(&link.get_untracked());
+    };
+    view! {
+        <form class="card" on:submit=submit>
+            <h2>{heading}</h2>
+            <p>"That needs the owner's link, which the server printed when it first started. " <code>"r2a owner-token"</code> " makes a new one."</p>
+            <label class="field">"The owner's link or token" <input type="password" required autocomplete="off" bind:value=link /></label>
+            <Alert cause=owner.refusal />
+            <div class="actions"><button class="primary">"Sign in"</button></div>
+        </form>
     }
 }
 

@@ -1,0 +1,3 @@
+fn main() {
+    leptos::mount::mount_to_body(r2a_frontend::page::Classroom);
+}

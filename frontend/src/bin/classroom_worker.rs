@@ -1,0 +1,3 @@
+fn main() {
+    r2a_frontend::worker::classroom::start();
+}

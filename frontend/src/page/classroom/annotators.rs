@@ -1,0 +1,53 @@
+//! One text, as Zaidan and Eisner's model expects two annotators to mark it.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use r2a_shared::classroom::Marking;
+
+use super::lesson::Lesson;
+use super::parts::{Pane, Provenance, Weights, choice};
+use crate::page::passage::{Draft, Passage};
+
+#[component]
+pub fn Annotators() -> impl IntoView {
+    let exhibits = expect_context::<Lesson>().exhibits;
+    move || {
+        let (all, chosen) = (exhibits.read().markings.clone(), RwSignal::new(0));
+        let names =
+            all.iter().zip(1..).map(|(marking, number)| format!("{number}, {}", marking.label)).collect();
+        view! {
+            {choice("Review", names, chosen)}
+            {move || all.get(chosen.get()).cloned().map(|marking| view! { <Pair marking /> })}
+        }
+    }
+}
+
+#[component]
+fn Pair(marking: Marking) -> impl IntoView {
+    let Marking { about, text, markers, .. } = marking;
+    let (passage, pointed) =
+        (Signal::stored(Arc::new(Passage::new(&text).unwrap_or_default())), RwSignal::new(None));
+    // The two at the ends: who is expected to mark least, and who most.
+    let expected = |index: &usize| markers[*index].chances.iter().sum::<f32>();
+    let named = |name: &str| markers.iter().position(|marker| marker.name == name);
+    let least = named("sparing").or((0..markers.len()).min_by(|a, b| expected(a).total_cmp(&expected(b))))?;
+    let most = named("generous").or((0..markers.len()).max_by(|a, b| expected(a).total_cmp(&expected(b))))?;
+    let column = |(name, first): (&'static str, usize)| {
+        let (chosen, markers) = (RwSignal::new(first), markers.clone());
+        let names = markers.iter().map(|marker| marker.name.clone()).collect();
+        let marker = Memo::new(move |_| markers[chosen.get()].clone());
+        let draft = Draft::showing(passage, move || marker.read().marks.clone());
+        let weights = Signal::<Weights>::derive(move || Some(marker.read().chances[..].into()));
+        view! {
+            <div class="column">
+                {choice(if name == "first" { "Annotator" } else { "Other" }, names, chosen)}
+                <Pane name title=Signal::derive(move || marker.read().name.clone()) draft weights measure="Chance of a mark" underline="Likeliest marks" full_tint=Some(1.0) pointed />
+                <p class="note">{move || marker.read().description.clone()}</p>
+            </div>
+        }
+    };
+    Some(
+        view! { <div class="panes dense">{[("first", least), ("second", most)].map(column)}</div> <Provenance about /> },
+    )
+}

@@ -1,0 +1,201 @@
+//! A class is a project of one text, whose invite is a QR code.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use leptos::task::spawn_local_scoped_with_cancellation;
+use qrcodegen::{QrCode, QrCodeEcc};
+use r2a_shared::api::{
+    AttentionMode, Disagreement, Imported, Invite, MAX_OVERLAP, NewProject, ProjectState, ProjectSummary,
+    Settings,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::class_figures::ClassFigures;
+use super::lesson::Lesson;
+use super::models::Models;
+use crate::page::browser::{encoded, is_local, is_static, keep, recall, root};
+use crate::page::owner::{Alert, Answered, Errand, Owner, SignIn, Watched, confirmed};
+
+const CLASS_KEY: &str = "r2a/1/owner/class";
+const ITEM: &str = "text";
+const POLL_MILLISECONDS: u32 = 1_000;
+/// The blank modules that a scanner needs around a code.
+const QUIET_ZONE: i32 = 4;
+
+/// Kept in the instructor's browser, so that a reload finds the class again.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Class {
+    project: String,
+    question: String,
+    /// From the server's root.
+    link: String,
+}
+
+#[component]
+pub fn WholeClass() -> impl IntoView {
+    let (owner, class) =
+        (expect_context::<Owner>(), RwSignal::new(recall::<Option<Class>>(CLASS_KEY).flatten()));
+    move || {
+        match (is_static(), owner.token.read().is_some(), class.get()) {
+        (true, ..) => view! {
+            <div class="card">
+                <h2>"This step needs a server"</h2>
+                <p>"This copy of the tour is a static site, which cannot collect answers. Run " <code>"r2a serve --addr 0.0.0.0:8080"</code> " and open its classroom."</p>
+            </div>
+        }.into_any(),
+        (_, false, _) => view! { <SignIn heading="Start a class" /> }.into_any(),
+        (_, _, None) => view! { <Start class /> }.into_any(),
+        (_, _, Some(running)) => view! { <Running running class /> }.into_any(),
+    }
+    }
+}
+
+fn remember(class: RwSignal<Option<Class>>, now: Option<Class>) {
+    keep(CLASS_KEY, &now);
+    class.try_set(now);
+}
+
+#[component]
+fn Start(class: RwSignal<Option<Class>>) -> impl IntoView {
+    let (owner, lesson, models) =
+        (expect_context::<Owner>(), expect_context::<Lesson>(), expect_context::<Models>());
+    let (errand, labels) = (Errand::default(), RwSignal::new("positive, negative".to_owned()));
+    let question = RwSignal::new(String::new());
+    Effect::new(move || question.set(models.question(lesson.sides[0])));
+    let start = move |_| {
+        let (passage, question, labels) =
+            (lesson.passage().get_untracked(), question.get_untracked(), labels.get_untracked());
+        errand.run(async move {
+            if passage.words.is_empty() || question.trim().is_empty() {
+                return Err("a class needs a text and a question".into());
+            }
+            remember(class, Some(create(owner, &passage.text, question.trim(), &labels).await?));
+            Ok(String::new())
+        });
+    };
+    view! {
+        <div class="card">
+            <h2>"Start a class on this text"</h2>
+            <p class="given" dir="auto">{move || lesson.passage().read().text.clone()}</p>
+            <div class="panes">
+                <label class="field">"What to judge it on" <input type="text" maxlength="100" bind:value=question /></label>
+                <label class="field">"Labels, with commas between" <input type="text" bind:value=labels /></label>
+            </div>
+            <div class="actions"><button class="primary" on:click=start>"Start the class"</button></div>
+            {errand.view()}
+        </div>
+    }
+}
+
+async fn create(owner: Owner, text: &str, question: &str, labels: &str) -> Answered<Class> {
+    let now = js_sys::Date::new_0().to_locale_string("sv", &wasm_bindgen::JsValue::UNDEFINED);
+    let project = format!("Class on {question}, {now}");
+    let settings = Settings {
+        labels: labels.split(',').map(str::trim).filter(|label| !label.is_empty()).map(Into::into).collect(),
+        instructions: format!("Judge the text on this alone: {question}"),
+        overlap: MAX_OVERLAP,
+        require_highlight: true,
+        // No tint sways the highlights, and no phone downloads the model.
+        attention: AttentionMode::Off,
+        ..Settings::default()
+    };
+    let invite: Invite =
+        owner.call(Method::POST, "projects", &NewProject { name: project.clone(), settings }).await?;
+    let class = Class { project, question: question.into(), link: invite.url };
+    let row = json!({"id": ITEM, "text": text});
+    owner.call::<Imported>(Method::POST, &class.route("/items?name=class.jsonl"), &row).await?;
+    Ok(class)
+}
+
+impl Class {
+    fn route(&self, end: &str) -> String {
+        format!("projects/{}{end}", encoded(&self.project))
+    }
+
+    async fn close(self, owner: Owner) -> Answered<()> {
+        let projects: Vec<ProjectSummary> = owner.get("projects").await?;
+        // It may have been deleted in the console.
+        let Some(project) = projects.into_iter().find(|project| project.name == self.project) else {
+            return Ok(());
+        };
+        let settings = Settings { state: ProjectState::Closed, ..project.settings };
+        owner.call::<ProjectSummary>(Method::PUT, &self.route("/settings"), &settings).await.map(drop)
+    }
+}
+
+#[component]
+fn Running(running: Class, class: RwSignal<Option<Class>>) -> impl IntoView {
+    let (owner, errand, route) =
+        (expect_context::<Owner>(), Errand::default(), running.route(&format!("/opinions?id={ITEM}")));
+    let item = Watched::<Disagreement>::new(move || route.clone(), |_| POLL_MILLISECONDS);
+    let (link, question) = (running.link.clone(), running.question.clone());
+    let end = move |_| {
+        let running = running.clone();
+        if confirmed("End the class? Nobody else can join, and its answers stay in the console.") {
+            errand.run(async move {
+                running.close(owner).await.map(|()| remember(class, None)).map(|()| String::new())
+            });
+        }
+    };
+    view! {
+        <Alert cause=item.trouble />
+        <div class="class">
+            <div class="card join">
+                <h2>"Scan, then judge: " <bdi>{question}</bdi></h2>
+                <Invitation link />
+                <div class="controls"><button on:click=end>"End the class"</button></div>
+                {errand.view()}
+            </div>
+            <ClassFigures item=item.value />
+        </div>
+    }
+}
+
+#[component]
+fn Invitation(link: String) -> impl IntoView {
+    let (owner, address) = (expect_context::<Owner>(), RwSignal::new(root().unwrap_or_default()));
+    let others = RwSignal::new(Vec::<String>::new());
+    if is_local(&address.read_untracked()) {
+        spawn_local_scoped_with_cancellation(async move {
+            others.set(owner.get("addresses").await.unwrap_or_default());
+            others.read_untracked().first().inspect(|first| address.set(first.to_string()));
+        });
+    }
+    let root = move || {
+        let typed = address.read().trim().trim_end_matches('/').to_owned();
+        if typed.starts_with("http://") || typed.starts_with("https://") {
+            typed
+        } else {
+            format!("http://{typed}")
+        }
+    };
+    let url = Memo::new(move |_| format!("{}/{link}", root()));
+    let warning = move || {
+        is_local(&url.read())
+            .then(|| "phones cannot reach this address. Start the server with --addr 0.0.0.0:8080".to_owned())
+    };
+    view! {
+        <a href=url target="_blank" rel="noreferrer" aria-label="The students' link">{move || qr_code(&url.read())}</a>
+        <Alert cause=Signal::derive(warning) />
+        <label class="controls field">
+            "This computer's address"
+            <input type="text" list="addresses" spellcheck="false" bind:value=address />
+            <datalist id="addresses">{move || others.get().into_iter().map(|other| view! { <option value=other></option> }).collect_view()}</datalist>
+        </label>
+    }
+}
+
+/// Black on white in either theme, for not every scanner reads the reverse.
+fn qr_code(text: &str) -> Option<impl IntoView + use<>> {
+    let code = QrCode::encode_text(text, QrCodeEcc::Medium).ok()?;
+    let modules = (0..code.size()).flat_map(|y| (0..code.size()).map(move |x| (x, y)));
+    let dark = modules.filter(|&(x, y)| code.get_module(x, y));
+    let path: String = dark.map(|(x, y)| format!("M{} {}h1v1h-1z", x + QUIET_ZONE, y + QUIET_ZONE)).collect();
+    let side = code.size() + 2 * QUIET_ZONE;
+    Some(view! {
+        <svg class="qr" viewBox=format!("0 0 {side} {side}") shape-rendering="crispEdges" aria-hidden="true">
+            <rect width=side height=side fill="#fff" /> <path d=path fill="#000" />
+        </svg>
+    })
+}

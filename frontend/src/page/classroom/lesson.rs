@@ -1,0 +1,128 @@
+//! What the instructor has chosen, and the link that holds it.
+
+use std::sync::Arc;
+
+use gloo_timers::callback::Timeout;
+use leptos::ev::hashchange;
+use leptos::prelude::*;
+use r2a_shared::classroom::{Example, Exhibits, Link, Question, read_examples};
+use wasm_bindgen::JsValue;
+
+use super::tour::Slide;
+use crate::page::browser::listen;
+use crate::page::passage::{Draft, Passage};
+
+/// Safari allows a page only so many changes of address a minute, so a drag makes at most one in this time.
+const ADDRESS_MILLISECONDS: u32 = 350;
+
+#[derive(Clone, Copy)]
+pub struct Lesson {
+    pub slide: RwSignal<Slide>,
+    pub presenting: RwSignal<bool>,
+    /// Two questions about one text. Most slides use the first.
+    pub sides: [Side; 2],
+    pub examples: RwSignal<Vec<Example>>,
+    pub exhibits: RwSignal<Exhibits>,
+    /// What was wrong with the link.
+    pub complaint: RwSignal<Option<String>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Side {
+    pub place: usize,
+    pub draft: Draft,
+    pub question: RwSignal<String>,
+}
+
+impl Lesson {
+    /// The lesson that the page's address holds. From then on each follows the other.
+    pub fn in_the_address() -> Self {
+        let examples = read_examples("lesson.txt", include_str!("../../../../static/lesson.txt"));
+        let exhibits = Exhibits::from_json(include_str!("../../../../static/classroom.json"));
+        let lesson = Self {
+            slide: RwSignal::new(Slide::Highlight),
+            presenting: RwSignal::default(),
+            sides: [0, 1].map(|place| Side { place, draft: Draft::default(), question: RwSignal::default() }),
+            examples: RwSignal::new(examples.expect("the built-in examples are tested")),
+            exhibits: RwSignal::new(exhibits.expect("the built-in figures are tested")),
+            complaint: RwSignal::default(),
+        };
+        lesson.open(&lesson.examples.read_untracked()[0]);
+        lesson.read_address();
+        listen(hashchange, move |_| lesson.read_address());
+        // An effect's value is dropped at its next run, which cancels the timer.
+        Effect::new(move |earlier: Option<(f64, Timeout)>| {
+            let (fragment, now) = (lesson.fragment(), js_sys::Date::now());
+            let mut written = earlier.map_or(0.0, |(written, _)| written);
+            if now - written > ADDRESS_MILLISECONDS.into() {
+                set_address(&fragment);
+                written = now;
+            }
+            (written, Timeout::new(ADDRESS_MILLISECONDS, move || set_address(&fragment)))
+        });
+        lesson
+    }
+
+    pub fn passage(self) -> Signal<Arc<Passage>> {
+        self.sides[0].draft.passage.into()
+    }
+
+    pub fn go(self, slide: Slide) {
+        self.complaint.set(None);
+        self.slide.set(slide);
+        self.link();
+    }
+
+    pub fn open(self, example: &Example) {
+        for side in self.sides {
+            let Question { name, highlights } =
+                example.questions.get(side.place).cloned().unwrap_or_default();
+            side.draft.open_marked(Passage::new(&example.text).unwrap_or_default(), &highlights);
+            side.question.set(name);
+        }
+    }
+
+    /// Takes the text that typing has made of the open one.
+    pub fn edit(self, text: &str) {
+        self.sides.iter().for_each(|side| side.draft.edit(Passage::new(text).unwrap_or_default()));
+    }
+
+    /// Brings the address up to date, and gives the whole of it.
+    pub fn link(self) -> String {
+        set_address(&untrack(|| self.fragment()));
+        window().location().href().unwrap_or_default()
+    }
+
+    fn fragment(self) -> String {
+        let questions = self
+            .sides
+            .map(|side| Question { name: side.question.get(), highlights: side.draft.highlights() });
+        let lesson = Some((self.passage().read().text.clone(), questions.into()));
+        Link { step: self.slide.get().about().name.into(), lesson }.to_fragment()
+    }
+
+    fn read_address(self) {
+        let fragment = window().location().hash().unwrap_or_default();
+        let opened = Link::from_fragment(fragment.trim_start_matches('#'))
+            .map_err(|fault| fault.to_string())
+            .and_then(|link| {
+                let slide =
+                    if link.step.is_empty() { Some(Slide::Highlight) } else { Slide::named(&link.step) };
+                self.slide.set(slide.ok_or("this link names a step that the tour does not have")?);
+                link.lesson.into_iter().for_each(|(text, questions)| self.open(&Example { text, questions }));
+                Ok(())
+            });
+        self.complaint.set(
+            opened
+                .err()
+                .map(|cause| format!("{cause}, so what you see is not its lesson. Ask for the link again")),
+        );
+    }
+}
+
+fn set_address(fragment: &str) {
+    // Where a browser refuses, the next change tries again.
+    let _ = window().history().and_then(|history| {
+        history.replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{fragment}")))
+    });
+}

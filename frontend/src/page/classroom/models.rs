@@ -1,0 +1,213 @@
+//! The bundle and the oracles, which run in a worker.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use futures_channel::oneshot;
+use js_sys::{Array, ArrayBuffer};
+use leptos::prelude::*;
+use r2a_shared::classroom::{Finding, ModelKind, Query, Reading};
+use r2a_shared::protocol::{BUNDLE_URL, ModelSummary};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::Worker;
+
+use super::lesson::Side;
+use crate::page::browser::{fetch_bytes, spawn_worker};
+
+#[derive(Clone, Copy)]
+pub struct Models {
+    pub bundle: RwSignal<Option<ModelSummary>>,
+    /// The name of the instructor's oracle's file.
+    own_oracle: RwSignal<Option<String>>,
+    pub error: RwSignal<Option<String>>,
+    /// Whether the text on show seems to be in a language that the bundle does not know.
+    pub unfamiliar: RwSignal<bool>,
+    /// How many files the worker has taken.
+    loads: RwSignal<usize>,
+    worker: StoredValue<Option<Worker>, LocalStorage>,
+    /// The worker answers in order.
+    waiting: StoredValue<VecDeque<oneshot::Sender<Finding>>>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Oracle {
+    /// The task's name, or the file's.
+    pub name: String,
+    /// The same without the start that all tasks share.
+    pub short: String,
+    /// `None` for the instructor's own.
+    pub head: Option<usize>,
+}
+
+/// The latest reading of a query's text. It may trail the highlight during a drag.
+#[derive(Clone, Copy)]
+pub struct Followed {
+    answer: Signal<Option<Arc<(Query, Reading)>>>,
+    pub busy: Signal<bool>,
+}
+
+impl Models {
+    pub fn start() -> Self {
+        let (started, start) = oneshot::channel();
+        let models = Self {
+            bundle: RwSignal::default(),
+            own_oracle: RwSignal::default(),
+            error: RwSignal::default(),
+            unfamiliar: RwSignal::default(),
+            loads: RwSignal::default(),
+            worker: StoredValue::new_local(None),
+            waiting: StoredValue::new([started].into()),
+        };
+        spawn_local(async move {
+            let load = async {
+                let worker = spawn_worker("classroom_worker", move |finding| models.receive(finding))?;
+                models.worker.set_value(Some(worker));
+                let bytes = fetch_bytes(BUNDLE_URL).await?;
+                start.await.map_err(|_| "its worker stopped")?;
+                models.load(ModelKind::Bundle, "", &bytes).await
+            };
+            load.await.unwrap_or_else(|cause| models.fail(&cause));
+        });
+        models
+    }
+
+    /// A file that cannot be used changes nothing.
+    pub async fn load(self, kind: ModelKind, name: &str, bytes: &ArrayBuffer) -> Result<(), String> {
+        match self.call(&Array::of2(&serde_json::to_string(&kind).unwrap_throw().into(), bytes)).await? {
+            Finding::Bundle(summary) => self.bundle.set(Some(summary)),
+            _ => self.own_oracle.set(Some(name.into())),
+        }
+        *self.loads.write() += 1;
+        Ok(())
+    }
+
+    /// Keeps a reading up to date for as long as the calling component lives. The newest query wins.
+    pub fn follow(self, query: impl Fn() -> Query + Send + Sync + 'static) -> Followed {
+        let wanted = Memo::new(move |_| (query(), self.loads.get()));
+        let latest = RwSignal::new(None::<(Arc<(Query, Reading)>, usize)>);
+        let is_current = move || {
+            let (query, loads) = &*wanted.read();
+            latest.read().as_ref().is_some_and(|(answer, at)| answer.0 == *query && at == loads)
+        };
+        let asking = RwSignal::new(false);
+        Effect::new(move || {
+            if asking.get() || is_current() || self.bundle.read().is_none() || self.error.read().is_some() {
+                return;
+            }
+            asking.set(true);
+            let (query, loads) = wanted.get();
+            spawn_local(async move {
+                match self.call(&serde_json::to_string(&query).unwrap_throw().into()).await {
+                    Ok(Finding::Reading(reading)) => {
+                        let unfamiliar = reading.unfamiliar;
+                        if latest.try_set(Some((Arc::new((query, reading)), loads))).is_none() {
+                            self.unfamiliar.set(unfamiliar);
+                        }
+                    }
+                    other => self.fail(&other.err().unwrap_or_default()),
+                }
+                asking.try_set(false);
+            });
+        });
+        on_cleanup(move || self.unfamiliar.set(false));
+        let answer = move || {
+            let (query, loads) = &*wanted.read();
+            latest
+                .get()
+                .filter(|(answer, at)| answer.0.text == query.text && at == loads)
+                .map(|(answer, _)| answer)
+        };
+        Followed {
+            answer: Signal::derive(answer),
+            busy: Signal::derive(move || !is_current() && self.error.read().is_none()),
+        }
+    }
+
+    pub fn oracles(self) -> Vec<Oracle> {
+        let tasks = self.bundle.get().map(|bundle| bundle.tasks).unwrap_or_default();
+        let start =
+            tasks.first().and_then(|first| first.split_inclusive(['-', '_']).next()).unwrap_or_default();
+        let is_shared = tasks.iter().all(|task| task.starts_with(start) && task.len() > start.len());
+        let head = |(index, task): (usize, &String)| Oracle {
+            name: task.clone(),
+            short: task[if is_shared { start.len() } else { 0 }..].into(),
+            head: Some(index),
+        };
+        let own = self.own_oracle.get().map(|name| Oracle { short: name.clone(), name, head: None });
+        tasks.iter().enumerate().map(head).chain(own).collect()
+    }
+
+    /// The instructor's own oracle answers a question that is its file's name, or that no task head is named after.
+    pub fn oracle(self, side: Side) -> Option<Oracle> {
+        let (oracles, question) = (self.oracles(), side.question.get().to_lowercase());
+        let is_named = |oracle: &&Oracle| {
+            [&oracle.name[..], oracle.short.split('.').next().unwrap_or_default()]
+                .iter()
+                .any(|name| name.to_lowercase() == question)
+        };
+        let own = oracles.last().filter(|oracle| oracle.head.is_none());
+        let unasked = oracles.get(side.place).or(oracles.first()).filter(|_| question.is_empty());
+        oracles.iter().rev().find(is_named).or(own).or(unasked).cloned()
+    }
+
+    /// What to call a side's question.
+    pub fn question(self, side: Side) -> String {
+        let question = side.question.get();
+        let oracle = self.oracle(side).filter(|oracle| question.is_empty() || oracle.name == question);
+        oracle.map_or(question, |oracle| oracle.short)
+    }
+
+    async fn call(self, message: &JsValue) -> Result<Finding, String> {
+        let (sender, answer) = oneshot::channel();
+        if self.worker.read_value().as_ref().is_some_and(|worker| worker.post_message(message).is_ok()) {
+            self.waiting.write_value().push_back(sender);
+        } else {
+            drop(sender);
+        }
+        match answer.await.map_err(|_| "the model has stopped")? {
+            Finding::Refused(cause) => Err(cause),
+            finding => Ok(finding),
+        }
+    }
+
+    fn receive(self, finding: Result<Finding, String>) {
+        match finding {
+            Err(cause) | Ok(Finding::Failed(cause)) => self.fail(&cause),
+            Ok(finding) => drop(self.waiting.write_value().pop_front().map(|waiting| waiting.send(finding))),
+        }
+    }
+
+    fn fail(self, cause: &str) {
+        self.error
+            .write()
+            .get_or_insert(format!("the model cannot run: {cause}. Reload the page to try again"));
+        self.worker.write_value().take().inspect(|worker| worker.terminate());
+        self.waiting.write_value().clear();
+    }
+}
+
+impl Followed {
+    pub fn with<T>(self, read: impl FnOnce(&Query, &Reading) -> Option<T>) -> Option<T> {
+        self.answer.get().and_then(|answer| read(&answer.0, &answer.1))
+    }
+
+    /// One of the query's highlights, as weights.
+    pub fn highlight(self, index: usize) -> Option<Arc<[f32]>> {
+        self.with(|query, _| {
+            Some(r2a_shared::classroom::as_weights(&query.highlights.get(index)?.marks).into())
+        })
+    }
+
+    /// R2A's attention for that highlight.
+    pub fn generated(self, index: usize) -> Option<Arc<[f32]>> {
+        self.with(|_, reading| Some(reading.generated.get(index)?[..].into()))
+    }
+
+    pub fn of_oracle(self, oracle: Option<Oracle>) -> Option<Arc<[f32]>> {
+        self.with(|_, reading| match oracle?.head {
+            Some(head) => Some(reading.heads.get(head)?[..].into()),
+            None => Some(reading.oracle.as_ref()?[..].into()),
+        })
+    }
+}

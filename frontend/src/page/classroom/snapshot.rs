@@ -1,0 +1,255 @@
+//! A slide as SVG or PNG. It is redrawn as plain shapes and text where the browser has laid them out,
+//! because slide programs do not draw HTML inside an SVG file.
+
+use leptos::prelude::{document, window};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{
+    CanvasRenderingContext2d, CssStyleDeclaration, DomRect, Element, HtmlCanvasElement, HtmlImageElement,
+    Node, XmlSerializer,
+};
+
+use crate::page::browser::encoded;
+
+const SVG: &str = "http://www.w3.org/2000/svg";
+const MARGIN: f64 = 20.0;
+const PNG_WIDTH: f64 = 2560.0;
+/// Safari draws nothing on a canvas of over 16.7 million pixels.
+const PNG_PIXELS: f64 = 16e6;
+/// Where the baseline lies in a line's box, in the usual fonts.
+const BASELINE: f64 = 0.8;
+const FONT: [&str; 3] = ["font-family", "font-size", "font-weight"];
+
+type Drawn<T = ()> = Result<T, JsValue>;
+
+pub struct Snapshot {
+    root: Element,
+    size: (f64, f64),
+}
+
+impl Snapshot {
+    /// While the slide has `data-saving`, its styles hide the controls.
+    pub fn of(slide: &Element) -> Drawn<Self> {
+        let scrolled = window().scroll_y()?;
+        slide.toggle_attribute("data-saving")?;
+        let snapshot = Self::draw(slide);
+        slide.toggle_attribute("data-saving")?;
+        window().scroll_to_with_x_and_y(0.0, scrolled);
+        snapshot
+    }
+
+    /// As a data address.
+    pub fn svg(&self) -> Drawn<String> {
+        Ok(format!(
+            "data:image/svg+xml;charset=utf-8,{}",
+            encoded(&XmlSerializer::new()?.serialize_to_string(&self.root)?)
+        ))
+    }
+
+    /// As a data address.
+    pub async fn png(&self) -> Drawn<String> {
+        let (image, (width, height)) = (HtmlImageElement::new()?, self.size);
+        image.set_src(&self.svg()?);
+        JsFuture::from(image.decode()).await?;
+        let scale = (PNG_WIDTH / width).min((PNG_PIXELS / width / height).sqrt());
+        let canvas: HtmlCanvasElement = document().create_element("canvas")?.unchecked_into();
+        canvas.set_width((scale * width).round() as u32);
+        canvas.set_height((scale * height).round() as u32);
+        let context: CanvasRenderingContext2d =
+            canvas.get_context("2d")?.ok_or("no canvas")?.unchecked_into();
+        context.draw_image_with_html_image_element_and_dw_and_dh(
+            &image,
+            0.0,
+            0.0,
+            canvas.width().into(),
+            canvas.height().into(),
+        )?;
+        canvas.to_data_url()
+    }
+
+    fn draw(slide: &Element) -> Drawn<Self> {
+        let area = slide.get_bounding_client_rect();
+        let (x, y, width, height) =
+            (area.x() - MARGIN, area.y() - MARGIN, area.width() + 2.0 * MARGIN, area.height() + 2.0 * MARGIN);
+        let snapshot = Self { root: document().create_element_ns(Some(SVG), "svg")?, size: (width, height) };
+        snapshot.root.set_attribute("viewBox", &format!("{x:.1} {y:.1} {width:.1} {height:.1}"))?;
+        measure(&snapshot.root, &[("width", width), ("height", height)])?;
+        let page =
+            style(&document().body().ok_or("no body")?.into())?.get_property_value("background-color")?;
+        paint(
+            &snapshot.add("rect", &[("x", x), ("y", y), ("width", width), ("height", height)])?,
+            "fill",
+            &page,
+        )?;
+        snapshot.element(slide)?;
+        Ok(snapshot)
+    }
+
+    fn add(&self, shape: &str, measures: &[(&str, f64)]) -> Drawn<Element> {
+        let shape = document().create_element_ns(Some(SVG), shape)?;
+        measure(&shape, measures)?;
+        self.root.append_child(&shape)?;
+        Ok(shape)
+    }
+
+    fn element(&self, element: &Element) -> Drawn {
+        let (style, boxes) = (style(element)?, element.get_client_rects());
+        if boxes.length() == 0 || style.get_property_value("opacity")? == "0" {
+            return Ok(());
+        }
+        (0..boxes.length())
+            .filter_map(|index| boxes.item(index))
+            .try_for_each(|area| self.frame(element, &style, &area))?;
+        if element.tag_name() == "svg" {
+            return self.picture(element);
+        }
+        let children = element.child_nodes();
+        (0..children.length()).filter_map(|index| children.item(index)).try_for_each(|child| {
+            match child.dyn_ref() {
+                Some(child) => self.element(child),
+                None if child.node_type() == Node::TEXT_NODE => self.text(&child, &style),
+                None => Ok(()),
+            }
+        })
+    }
+
+    /// One box's background and borders.
+    fn frame(&self, element: &Element, style: &CssStyleDeclaration, area: &DomRect) -> Drawn {
+        let inset = if style.get_property_value("background-clip")? == "content-box" {
+            pixels(style, "padding-top")
+        } else {
+            0.0
+        };
+        let (fill, is_boxed) = (
+            style.get_property_value("background-color")?,
+            pixels(style, "border-left-width") * pixels(style, "border-right-width") > 0.0,
+        );
+        if is_boxed || !fill.ends_with(", 0)") || fill.starts_with("rgb(") {
+            let radius = pixels(style, "border-top-left-radius").min(area.height() / 2.0);
+            let shape = [
+                ("x", area.x()),
+                ("y", area.y() + inset),
+                ("width", area.width()),
+                ("height", area.height() - 2.0 * inset),
+                ("rx", radius),
+            ];
+            let shape = self.add("rect", &shape)?;
+            paint(&shape, "fill", &fill)?;
+            if is_boxed {
+                measure(&shape, &[("stroke-width", pixels(style, "border-left-width"))])?;
+                return paint(&shape, "stroke", &style.get_property_value("border-left-color")?);
+            }
+        }
+        self.underline(style, area.x(), area.right(), area.bottom())?;
+        // A highlight's underline belongs to a pseudo-element, which has no box to ask for.
+        let after = window().get_computed_style_with_pseudo_elt(element, "::after")?.ok_or("no style")?;
+        self.underline(
+            &after,
+            area.x() + pixels(&after, "left"),
+            area.right() - pixels(&after, "right"),
+            area.bottom() - pixels(&after, "bottom"),
+        )
+    }
+
+    fn underline(&self, style: &CssStyleDeclaration, left: f64, right: f64, bottom: f64) -> Drawn {
+        match pixels(style, "border-bottom-width") {
+            0.0 => Ok(()),
+            height => {
+                let line = self.add(
+                    "rect",
+                    &[("x", left), ("y", bottom - height), ("width", right - left), ("height", height)],
+                )?;
+                paint(&line, "fill", &style.get_property_value("border-bottom-color")?)
+            }
+        }
+    }
+
+    /// A `text` for each line that the node's characters fall on.
+    fn text(&self, node: &Node, style: &CssStyleDeclaration) -> Drawn {
+        let (range, mut offset, mut placed) = (document().create_range()?, 0, Vec::new());
+        for character in node.text_content().unwrap_or_default().chars() {
+            range.set_start(node, offset)?;
+            offset += character.len_utf16() as u32;
+            range.set_end(node, offset)?;
+            // XML cannot hold the others.
+            if !character.is_control() && !matches!(character, '\u{fffe}' | '\u{ffff}') {
+                placed.push((character, range.get_bounding_client_rect()));
+            }
+        }
+        for line in placed.chunk_by(|a, b| (a.1.y() - b.1.y()).abs() < a.1.height() / 2.0) {
+            let inked =
+                || line.iter().filter(|(character, _)| !character.is_whitespace()).map(|(_, area)| area);
+            let Some(first) = inked().next() else { continue };
+            let left = inked().map(DomRect::x).fold(f64::MAX, f64::min);
+            let width = inked().map(|area| area.right()).fold(f64::MIN, f64::max) - left;
+            let text = self.add(
+                "text",
+                &[("x", left), ("y", first.y() + BASELINE * first.height()), ("textLength", width)],
+            )?;
+            text.set_text_content(Some(
+                line.iter().map(|(character, _)| character).collect::<String>().trim(),
+            ));
+            copy(style, &text, &FONT)?;
+            paint(&text, "fill", &style.get_property_value("color")?)?;
+        }
+        Ok(())
+    }
+
+    /// An SVG picture, with what the page's style sheets gave it written into it.
+    fn picture(&self, picture: &Element) -> Drawn {
+        let (area, twin) = (
+            picture.get_bounding_client_rect(),
+            picture.clone_node_with_deep(true)?.unchecked_into::<Element>(),
+        );
+        measure(
+            &twin,
+            &[("x", area.x()), ("y", area.y()), ("width", area.width()), ("height", area.height())],
+        )?;
+        let (shapes, twins) = (picture.query_selector_all("*")?, twin.query_selector_all("*")?);
+        for (shape, twin) in
+            (0..shapes.length()).filter_map(|index| shapes.item(index).zip(twins.item(index)))
+        {
+            let (style, twin) = (style(shape.unchecked_ref())?, twin.unchecked_into::<Element>());
+            copy(&style, &twin, &["stroke-width", "stroke-dasharray", "opacity"])?;
+            copy(&style, &twin, if twin.tag_name() == "text" { &FONT } else { &[] })?;
+            ["fill", "stroke"]
+                .iter()
+                .try_for_each(|part| paint(&twin, part, &style.get_property_value(part)?))?;
+            ["class", "tabindex", "aria-label"].iter().try_for_each(|name| twin.remove_attribute(name))?;
+        }
+        twin.remove_attribute("aria-label")?;
+        self.root.append_child(&twin).map(drop)
+    }
+}
+
+fn style(element: &Element) -> Drawn<CssStyleDeclaration> {
+    Ok(window().get_computed_style(element)?.ok_or("no style")?)
+}
+
+/// Zero for a property that is not a length.
+fn pixels(style: &CssStyleDeclaration, name: &str) -> f64 {
+    style
+        .get_property_value(name)
+        .ok()
+        .and_then(|value| value.strip_suffix("px")?.parse().ok())
+        .unwrap_or(0.0)
+}
+
+fn measure(shape: &Element, measures: &[(&str, f64)]) -> Drawn {
+    measures.iter().try_for_each(|(name, value)| shape.set_attribute(name, &format!("{value:.1}")))
+}
+
+fn copy(style: &CssStyleDeclaration, shape: &Element, names: &[&str]) -> Drawn {
+    names.iter().try_for_each(|name| shape.set_attribute(name, &style.get_property_value(name)?))
+}
+
+/// SVG 1.1 has no `rgba`.
+fn paint(shape: &Element, part: &str, colour: &str) -> Drawn {
+    match colour.strip_prefix("rgba(").and_then(|channels| channels.strip_suffix(')')?.rsplit_once(", ")) {
+        Some((channels, opacity)) => {
+            shape.set_attribute(&format!("{part}-opacity"), opacity)?;
+            shape.set_attribute(part, &format!("rgb({channels})"))
+        }
+        None => shape.set_attribute(part, colour),
+    }
+}

@@ -1,0 +1,68 @@
+//! The attention before and after the generator's inputs are tampered with.
+
+use leptos::prelude::*;
+use r2a_shared::classroom::{Highlight, MAX_WORDS, Query, disturbed};
+
+use super::lesson::Lesson;
+use super::models::Models;
+use super::parts::{Distance, Distances, Pane, distance};
+use crate::page::passage::Draft;
+use crate::page::wording::counted;
+
+#[component]
+pub fn WhatIf() -> impl IntoView {
+    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
+    let (draft, pointed) = (lesson.sides[0].draft, RwSignal::new(None));
+    let (with_frequency, noise, shift) = (RwSignal::new(true), RwSignal::new(0), RwSignal::new(0));
+    // Kept, so that more noise flips more of the same words.
+    let draw = || (0..MAX_WORDS).map(|_| js_sys::Math::random()).collect::<Vec<_>>();
+    let draws = RwSignal::new(draw());
+    let spoilt =
+        move || disturbed(&draft.marks.read(), shift.get(), noise.get() as f64 / 100.0, &draws.read());
+    let followed = models.follow(move || Query {
+        text: draft.passage.read().text.clone(),
+        highlights: vec![
+            Highlight::new(draft.marks.get()),
+            Highlight { marks: spoilt(), with_frequency: with_frequency.get() },
+        ],
+        ..Query::default()
+    });
+    let [before, after] = [0, 1].map(|index| Signal::derive(move || followed.generated(index)));
+    let changes = Signal::derive(move || {
+        let way = if shift.get() < 0 { "earlier" } else { "later" };
+        let changes = [
+            (shift.get() != 0).then(|| format!("{} {way}", counted(shift.get().abs(), "word"))),
+            (noise.get() > 0).then(|| format!("{}% noise", noise.get())),
+            (!with_frequency.get()).then(|| "no frequency".into()),
+        ];
+        let changes = changes.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        format!("What if: {}", if changes.is_empty() { "nothing changed yet" } else { &changes })
+    });
+    let slider = |label: &'static str, value: RwSignal<isize>, min: isize, max: isize, step: isize| {
+        let set = move |event| value.set(event_target_value(&event).parse().unwrap_or_default());
+        view! { <label>{label} <input type="range" min=min max=max step=step prop:value=move || value.get().to_string() on:input=set /></label> }
+    };
+    let reset = move |_| {
+        with_frequency.set(true);
+        noise.set(0);
+        shift.set(0);
+    };
+    view! {
+        <div class="controls knobs">
+            {slider("Shift", shift, -8, 8, 1)} {slider("Noise", noise, 0, 50, 5)}
+            <label><input type="checkbox" bind:checked=with_frequency /> "Frequency feature"</label>
+            <span class="controls">
+                <button on:click=move |_| draws.set(draw())>"Other noise"</button> <button on:click=reset>"Reset"</button>
+            </span>
+        </div>
+        <div class="panes">
+            <Pane name="before" title="As highlighted" draft weights=before measure="R2A" underline="Highlighted" busy=followed.busy pointed editable=true />
+            <Pane name="after" title=changes draft=Draft::showing(lesson.passage(), spoilt) weights=after measure="R2A" underline="Highlighted" busy=followed.busy pointed />
+        </div>
+        <Distances>
+            <Distance name="highlights" words="The highlight moved" value=move || distance(followed.highlight(0), followed.highlight(1)) />
+            <Distance name="attentions" words="The attention moved" value=move || distance(before.get(), after.get()) />
+        </Distances>
+        <p class="note">"Noise is each word's chance of having its mark flipped. Without the frequency feature, the generator reads zeros in its place."</p>
+    }
+}

@@ -1,0 +1,127 @@
+//! An instructor's examples: JSON Lines, or lines of `question | text with [highlights]`.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{Question, check_length};
+use crate::text::{Span, from_brackets, validate};
+
+const MAX_ROWS: usize = 1_000;
+
+/// A text, with a question for each of its rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Example {
+    pub text: String,
+    pub questions: Vec<Question>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ExamplesError {
+    #[error("examples are read from a .txt or .jsonl file; `r2a convert` turns other formats into .jsonl")]
+    Format,
+    #[error("the file has no examples")]
+    Empty,
+    #[error("the file has over {MAX_ROWS} rows")]
+    TooMany,
+    #[error("line {0}: {1}")]
+    Line(usize, String),
+}
+
+#[derive(Deserialize)]
+struct Row {
+    text: String,
+    question: Option<String>,
+    rationales: Option<Vec<Span>>,
+    /// An export's unit.
+    offsets: Option<String>,
+}
+
+pub fn read_examples(file_name: &str, contents: &str) -> Result<Vec<Example>, ExamplesError> {
+    let read = match file_name.rsplit('.').next().map(str::to_lowercase).as_deref() {
+        Some("txt") => bracketed,
+        Some("jsonl") => json,
+        _ => return Err(ExamplesError::Format),
+    };
+    let lines = contents.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    if lines.clone().nth(MAX_ROWS).is_some() {
+        return Err(ExamplesError::TooMany);
+    }
+    let mut examples = Vec::<Example>::new();
+    for (line, number) in lines {
+        let checked = read(line.trim()).and_then(|(text, question)| {
+            check_length(&text).map_err(|fault| fault.to_string())?;
+            validate(&text, &question.highlights).map_err(|fault| fault.to_string())?;
+            Ok((text, question))
+        });
+        let (text, question) = checked.map_err(|cause| ExamplesError::Line(number, cause))?;
+        match examples.iter_mut().find(|example| example.text == text) {
+            Some(example) => example.questions.push(question),
+            None => examples.push(Example { text, questions: vec![question] }),
+        }
+    }
+    if examples.is_empty() { Err(ExamplesError::Empty) } else { Ok(examples) }
+}
+
+fn bracketed(line: &str) -> Result<(String, Question), String> {
+    let (name, marked) = line.split_once('|').unwrap_or(("", line));
+    let brackets: String = marked.matches(['[', ']']).collect();
+    if brackets != "[]".repeat(brackets.len() / 2) || name.contains(['[', ']']) {
+        return Err("each highlight needs one [ and then one ], after any question and its |".into());
+    }
+    let (text, highlights) = from_brackets(marked.trim());
+    Ok((text, Question { name: name.trim().into(), highlights }))
+}
+
+fn json(line: &str) -> Result<(String, Question), String> {
+    let object: Map<_, _> = serde_json::from_str(line).map_err(|_| "it is not one JSON object")?;
+    let object = object.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect();
+    let row: Row = serde_json::from_value(Value::Object(object)).map_err(
+        |_| "it needs a \"text\", and any \"rationales\" must be [start, end] pairs of whole numbers",
+    )?;
+    if row.offsets.is_some_and(|unit| unit != "code-points") {
+        return Err("its offsets are not code points; pass the file through `r2a convert`".into());
+    }
+    let (name, highlights) = (row.question.unwrap_or_default(), row.rationales.unwrap_or_default());
+    Ok((row.text, Question { name: name.trim().into(), highlights }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_formats_give_a_text_its_questions() {
+        let question =
+            |name: &str, start, end| Question { name: name.into(), highlights: vec![Span::new(start, end)] };
+        let questions = vec![question("food", 0, 4), question("", 6, 10)];
+        let expected = Ok(vec![Example { text: "Good, rude".into(), questions }]);
+        assert_eq!(read_examples("a.TXT", "food |[Good], rude \r\n\r\nGood, [rude]\r\n"), expected);
+        let rows = r#"{"Text": "Good, rude", "question": "food", "Rationales": [[0, 4]], "label": 1}
+
+                      {"text": "Good, rude", "rationales": [[6, 10]], "question": null}"#;
+        assert_eq!(read_examples("a.jsonl", rows), expected);
+    }
+
+    #[test]
+    fn each_built_in_example_has_two_questions() {
+        let examples = read_examples("lesson.txt", include_str!("../../../static/lesson.txt")).unwrap();
+        assert!(examples.iter().all(|example| example.questions.len() == 2));
+    }
+
+    #[test]
+    fn a_bad_line_is_named() {
+        for (name, contents, cause) in [
+            ("a.txt", "fine\n\nso [rude", "line 3: each highlight"),
+            ("a.txt", "so [good | rude]", "line 1: each highlight"),
+            ("a.txt", &"so ".repeat(301), "at most 300 words"),
+            ("a.txt", &"so\n".repeat(1001), "over 1000 rows"),
+            ("a.txt", " \n", "no examples"),
+            ("a.jsonl", r#"{"text": "so", "rationales": [[0, 3]]}"#, "outside the text"),
+            ("a.jsonl", r#"{"text": "so", "offsets": "utf16"}"#, "not code points"),
+            ("a.csv", "text\nso", "r2a convert"),
+        ] {
+            let message = read_examples(name, contents).unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}
