@@ -8,9 +8,10 @@ export R2A := $(abspath $(CARGO_TARGET_DIR))/release/r2a
 CARGO := env cargo
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a')
+export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
-.PHONY: build run test lint install bundle bench-browser build-tools
+.PHONY: build run test lint install bundle bench bench-browser build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -32,7 +33,7 @@ lint: dist/index.html
 	cd tests && npx tsc
 	"$(PYTHON_TOOLS)/ruff" check --no-cache tests/bench
 	"$(PYTHON_TOOLS)/ruff" format --no-cache --check tests/bench
-	"$(PYTHON_TOOLS)/mypy" --strict --ignore-missing-imports --cache-dir /dev/null tests/bench
+	"$(PYTHON_TOOLS)/mypy" --strict --ignore-missing-imports --allow-subclassing-any --cache-dir /dev/null tests/bench
 	shellcheck .ci/run .tools/setup
 
 install: build
@@ -47,9 +48,16 @@ bundle: build
 		--vectors sentence-transformers/all-MiniLM-L6-v2 \
 		--credit "The model all-MiniLM-L6-v2 is by the Sentence Transformers project, Apache-2.0."
 
+# Beside the peers, which it installs. ARGS names the data: see `tests/bench/peers/harness.py`.
+bench: build
+	@.tools/setup bench
+	"$(PEERS)/bin/python" -B tests/bench/peers/against_torch.py $(ARGS)
+	cd tests && npx playwright test generator playground --project bench
+	"$(PEERS)/bin/python" -B tests/bench/peers/growth.py $(ARGS)
+
 bench-browser: build
 	@.tools/setup test
-	cd tests && npx playwright test --project bench
+	cd tests && npx playwright test study console --project bench
 
 # Trunk refuses the usual NO_COLOR=1.
 dist/index.html: $(WEB_SOURCES) | build-tools

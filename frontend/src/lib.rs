@@ -1,6 +1,8 @@
 //! The browser side. Each page and each worker is a module of its own, so that a page loads only what it uses.
 //! The pages link no model.
 
+#[cfg(any(feature = "page", feature = "cpu", feature = "webgpu"))]
+mod messages;
 #[cfg(feature = "page")]
 pub mod page;
 #[cfg(any(feature = "cpu", feature = "webgpu"))]

@@ -11,7 +11,7 @@ use crate::data::Row;
 use crate::device::Compute;
 use crate::experiment::statistics::{Interval, mean};
 use crate::learn::progress::{Progress, Silent};
-use crate::learn::sampling::{folds, inference_batches, split_off, stratified_order};
+use crate::learn::sampling::{folds, split_off, stratified_order};
 use crate::learn::target::{Example, Fit, Method, Options, classes_of};
 
 const FOLDS: usize = 5;
@@ -64,14 +64,12 @@ pub fn measure(
                     progress: &Silent,
                 };
                 let fitted = fit.fit(&train, None)?;
-                for batch in inference_batches(&held_out, |item| item[0].text.size()) {
-                    let verdicts =
-                        fitted.predict(&batch.iter().map(|item| &item[0].text).collect::<Vec<_>>());
-                    scores[size][arm].extend(batch.iter().zip(verdicts).map(|(item, verdict)| {
-                        let class = verdict.map(|verdict| verdict.class);
-                        mean(item.iter().map(|example| f64::from(Some(example.class) == class)))
-                    }));
-                }
+                let verdicts =
+                    fitted.predict_all(held_out.iter().map(|item| &item[0].text), compute.capacity);
+                scores[size][arm].extend(held_out.iter().zip(verdicts).map(|(item, verdict)| {
+                    let class = verdict.map(|verdict| verdict.class);
+                    mean(item.iter().map(|example| f64::from(Some(example.class) == class)))
+                }));
                 progress.reached((fold * SIZES + size) * 2 + arm + 1);
             }
         }

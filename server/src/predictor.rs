@@ -1,5 +1,4 @@
-//! Answers the predict route, on one thread: a classifier cannot be shared between threads, and a
-//! queue keeps a burst of requests from crowding out the workers'.
+//! Answers the predict route, on one thread: a queue keeps a burst of requests from crowding out the workers'.
 
 use std::sync::mpsc;
 

@@ -16,7 +16,7 @@ use crate::data::restaurants::CREDIT_FILE;
 use crate::data::{Needs, Row, Split, TaskFiles, stream_rows, vectors, word_vectors};
 use crate::device::Compute;
 use crate::files;
-use crate::learn::progress::Progress;
+use crate::learn::progress::{Progress, Silent};
 use crate::learn::source::{self, Settings, SourceTask};
 use crate::learn::{Preset, Run, fingerprint, rationalizer};
 
@@ -185,31 +185,9 @@ impl Ingredients {
     /// Trains the bundle and writes it to `out`, resuming from `out.checkpoint` if that exists.
     pub fn train(&self, out: &Path, compute: &Compute, seed: u64, progress: &dyn Progress) -> Result<Bundle> {
         let (settings, (lexicon, vectors_credit)) = (&self.settings, self.lexicon()?);
-        let run = Run { lexicon: &lexicon, device: &compute.device, seed, progress };
-        let task = |Source { name, train, dev }: &Source| {
-            SourceTask::new(name, train, dev.as_deref(), self.recipe.regression.contains(name), run)
-        };
-        let mut tasks = self.sources.iter().map(task).collect::<Result<Vec<_>>>()?;
-        let unlabelled: Vec<_> = self
-            .unlabelled
-            .par_iter()
-            .map(|row| Ok(row.tokenize(&lexicon.tokenizer)?.ids))
-            .collect::<Result<_>>()?;
-        if let Some(path) = &self.recipe.unlabelled {
-            ensure!(
-                unlabelled.iter().any(|text| !text.is_empty()),
-                "every text in {} is empty",
-                path.display()
-            );
-        }
-        run.warn_of_unknown_words(tasks.iter().flat_map(|task| &task.train).map(|text| &text.ids[..]));
-        let source_lengths = tasks.iter().flat_map(SourceTask::documents).map(|text| text.ids.len());
-        let target_lengths =
-            unlabelled.iter().map(|text| text.len().min(settings.target_pieces.unwrap_or(usize::MAX)));
-        compute
-            .capacity
-            .check(source_lengths.chain(target_lengths), settings.batch_size.max(rationalizer::BATCH_SIZE))?;
-
+        let run =
+            Run { lexicon: &lexicon, device: &compute.device, capacity: compute.capacity, seed, progress };
+        let (mut tasks, unlabelled) = self.tokenize(run)?;
         let checkpoint = out.with_added_extension("checkpoint");
         let (model, dev) = source::train(&mut tasks, unlabelled, settings, &checkpoint, run)?;
         let training = json!({
@@ -226,6 +204,47 @@ impl Ingredients {
         fs::remove_file(&checkpoint).with_context(|| format!("cannot remove {}", checkpoint.display()))?;
         progress.note(&format!("Wrote {}, as it was at update {}", out.display(), dev.update));
         Ok(bundle)
+    }
+
+    /// The seconds that each of the recipe's updates takes. Nothing is kept.
+    pub fn time_updates(&self, compute: &Compute, seed: u64) -> Result<Vec<f64>> {
+        let (lexicon, _) = self.lexicon()?;
+        let run = Run {
+            lexicon: &lexicon,
+            device: &compute.device,
+            capacity: compute.capacity,
+            seed,
+            progress: &Silent,
+        };
+        let (tasks, unlabelled) = self.tokenize(run)?;
+        source::time_updates(&tasks, unlabelled, &self.settings, run)
+    }
+
+    fn tokenize(&self, run: Run) -> Result<(Vec<SourceTask>, Vec<Vec<u32>>)> {
+        let settings = &self.settings;
+        let task = |Source { name, train, dev }: &Source| {
+            SourceTask::new(name, train, dev.as_deref(), self.recipe.regression.contains(name), run)
+        };
+        let tasks = self.sources.iter().map(task).collect::<Result<Vec<_>>>()?;
+        let unlabelled: Vec<_> = self
+            .unlabelled
+            .par_iter()
+            .map(|row| Ok(row.tokenize(&run.lexicon.tokenizer)?.ids))
+            .collect::<Result<_>>()?;
+        if let Some(path) = &self.recipe.unlabelled {
+            ensure!(
+                unlabelled.iter().any(|text| !text.is_empty()),
+                "every text in {} is empty",
+                path.display()
+            );
+        }
+        run.warn_of_unknown_words(tasks.iter().flat_map(|task| &task.train).map(|text| &text.ids[..]));
+        let source_lengths = tasks.iter().flat_map(SourceTask::documents).map(|text| text.ids.len());
+        let target_lengths =
+            unlabelled.iter().map(|text| text.len().min(settings.target_pieces.unwrap_or(usize::MAX)));
+        run.capacity
+            .check(source_lengths.chain(target_lengths), settings.batch_size.max(rationalizer::BATCH_SIZE))?;
+        Ok((tasks, unlabelled))
     }
 
     fn lexicon(&self) -> Result<(Lexicon, String)> {

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use r2a_shared::protocol::BUNDLE_URL;
+use r2a_shared::bundle::Bundle;
+use r2a_shared::protocol::{START_URL, TABLE_URL};
 use rust_embed::EmbeddedFile;
 
 use crate::files;
@@ -28,6 +29,10 @@ const PARTS: [&str; 14] = [
 ];
 const ONLINE_ONLY: [&str; 3] = ["offline.js", "webgpu_worker.js", "webgpu_worker_bg.wasm"];
 
+const EXAMPLES: &str = include_str!("../../static/examples.txt");
+
+pub type ModelFiles = [(&'static str, Vec<u8>); 2];
+
 #[derive(rust_embed::Embed)]
 #[folder = "../dist"]
 #[allow_missing = true]
@@ -38,10 +43,17 @@ impl WebApp {
         Self::get(name).context("this r2a was built without its web app; build it with `make`")
     }
 
+    /// The files that a page downloads for this bundle, by name. The first can read the playground's examples.
+    pub fn model_files(bundle: &Bundle) -> Result<ModelFiles> {
+        let examples = bundle.lexicon.tokenizer.tokenize(&EXAMPLES.replace(['[', ']'], ""))?;
+        let [start, table] = bundle.to_parts(&examples.ids);
+        Ok([(START_URL, start), (TABLE_URL, table)])
+    }
+
     /// Writes the playground and the classroom, with this bundle, to a new folder or over an earlier site.
-    pub fn write_site(folder: &Path, bundle: &[u8]) -> Result<()> {
-        let is_site = ["page_bg.wasm", BUNDLE_URL].iter().all(|name| folder.join(name).is_file());
-        let mut names = PAGES.iter().chain(&PARTS).chain(&ONLINE_ONLY).chain([&BUNDLE_URL]);
+    pub fn write_site(folder: &Path, bundle: &Bundle) -> Result<()> {
+        let is_site = ["page_bg.wasm", "cpu_worker_bg.wasm"].iter().all(|name| folder.join(name).is_file());
+        let mut names = PAGES.iter().chain(&PARTS).chain(&ONLINE_ONLY).chain(&[START_URL, TABLE_URL]);
         if let Some(name) = names.find(|name| !is_site && folder.join(name).exists()) {
             bail!(
                 "{} has a file {name} that is not of an r2a site, and it would be lost; choose another --out",
@@ -52,8 +64,10 @@ impl WebApp {
         for name in PARTS.into_iter().chain(ONLINE_ONLY) {
             files::write_whole(&folder.join(name), &Self::file(name)?.data)?;
         }
-        files::write_whole(&folder.join(BUNDLE_URL), bundle)?;
-        let kept = format!("./,{BUNDLE_URL},{},{}", PAGES.join(","), PARTS.join(","));
+        for (name, bytes) in Self::model_files(bundle)? {
+            files::write_whole(&folder.join(name), &bytes)?;
+        }
+        let kept = format!("./,{START_URL},{TABLE_URL},{},{}", PAGES.join(","), PARTS.join(","));
         let head = format!(
             "<meta name=r2a-site content><script>navigator.serviceWorker?.register('offline.js?keep={kept}')</script></head>"
         );

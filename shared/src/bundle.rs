@@ -69,6 +69,23 @@ impl Header for BundleInfo {
     const VERSION: u32 = 1;
 }
 
+/// The headers of the two files that a page downloads in a bundle's place.
+#[derive(Serialize, Deserialize)]
+struct Start(BundleInfo);
+
+#[derive(Serialize, Deserialize)]
+struct Table;
+
+impl Header for Start {
+    const KIND: &str = "bundle's start";
+    const VERSION: u32 = 1;
+}
+
+impl Header for Table {
+    const KIND: &str = "bundle's table";
+    const VERSION: u32 = 1;
+}
+
 impl Bundle {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut writer = Writer::default();
@@ -79,7 +96,37 @@ impl Bundle {
 
     pub fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self, ArchiveError> {
         let (reader, info) = Reader::open::<BundleInfo>(bytes)?;
-        let lexicon = Lexicon::read(&reader)?;
+        Self::read(&reader, info, Lexicon::read(&reader)?, device)
+    }
+
+    /// The bundle as a small start, which can read only the pieces `ids`, and the table that completes it.
+    pub fn to_parts(&self, ids: &[u32]) -> [Vec<u8>; 2] {
+        let (mut start, mut table) = (Writer::default(), Writer::default());
+        let mut ids = [ids, &[self.lexicon.tokenizer.unknown()]].concat();
+        ids.sort_unstable();
+        ids.dedup();
+        self.lexicon.write_start(&mut start, &ids);
+        start.module("model", &self.model);
+        self.lexicon.write_table(&mut table);
+        [start.finish(&Start(self.info.clone())), table.finish(&Table)]
+    }
+
+    /// Until [`Self::complete`], ask [`Lexicon::has`] before reading a text.
+    pub fn from_start(bytes: &[u8], device: &Device) -> Result<Self, ArchiveError> {
+        let (reader, Start(info)) = Reader::open(bytes)?;
+        Self::read(&reader, info, Lexicon::read_start(&reader)?, device)
+    }
+
+    pub fn complete(&mut self, table: &[u8]) -> Result<(), ArchiveError> {
+        self.lexicon.complete(&Reader::open::<Table>(table)?.0)
+    }
+
+    fn read(
+        reader: &Reader,
+        info: BundleInfo,
+        lexicon: Lexicon,
+        device: &Device,
+    ) -> Result<Self, ArchiveError> {
         // Checked first, so that a header cannot ask for more memory than the file's weights take.
         for (index, task) in info.tasks.iter().enumerate() {
             reader.floats(&format!("model.heads.{index}.output.bias"), &[task.output.width().max(1)])?;
@@ -87,5 +134,27 @@ impl Bundle {
         let outputs = info.tasks.iter().map(|task| task.output.width().max(1));
         let blank = R2a::new(lexicon.width(), outputs, &mut Init::new(0, "blank", device));
         Ok(Self { model: reader.module("model", blank)?, info, lexicon })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_start_reads_its_own_pieces_and_only_its_own_table_makes_it_whole() {
+        let (bytes, device) = (include_bytes!("../../static/default.r2a"), Device::flex());
+        let mut whole = Bundle::from_bytes(bytes, &device).unwrap();
+        let [start, table] = whole.to_parts(&[9_000, 2_000, 9_000]);
+        let mut bundle = Bundle::from_start(&start, &device).unwrap();
+        assert!(bundle.lexicon.has(&[2_000, 9_000]) && !bundle.lexicon.has(&[2_000, 2_001]));
+        assert_eq!(bundle.lexicon.embed(&[9_000]), whole.lexicon.embed(&[9_000]));
+        assert!(start.len() < 1_700_000 && Bundle::from_bytes(&start, &device).is_err());
+
+        whole.lexicon = whole.lexicon.with_vectors(&[2_000], &[1.0; 128]);
+        let refusal = bundle.complete(&whole.to_parts(&[])[1]).unwrap_err();
+        assert!(refusal.to_string().contains("another bundle"));
+        bundle.complete(&table).unwrap();
+        assert!(bundle.to_bytes() == bytes);
     }
 }

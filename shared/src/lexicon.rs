@@ -8,6 +8,7 @@ use crate::text::{Tokenizer, VocabularyError};
 const VOCABULARY: &str = "lexicon.vocabulary";
 const TABLE: &str = "lexicon.table";
 const SCALES: &str = "lexicon.scales";
+const ROWS: &str = "lexicon.rows";
 
 /// The table is most of a bundle, so it is held as a byte a value with a scale a row. Training
 /// reads the same rounded values as the browser does.
@@ -16,6 +17,7 @@ pub struct Lexicon {
     pub tokenizer: Tokenizer,
     vocabulary: String,
     table: Vec<i8>,
+    /// Zero only for a row that has yet to arrive.
     scales: Vec<f32>,
 }
 
@@ -48,8 +50,8 @@ impl Lexicon {
         let width = self.width();
         let mut vectors = Vec::with_capacity(ids.len() * width);
         for &id in ids {
-            let (row, scale) = (&self.table[id as usize * width..][..width], self.scales[id as usize]);
-            vectors.extend(row.iter().map(|&value| f32::from(value) * scale));
+            let scale = self.scales[id as usize];
+            vectors.extend(self.row(id).iter().map(|&value| f32::from(value) * scale));
         }
         vectors
     }
@@ -64,30 +66,101 @@ impl Lexicon {
     }
 
     pub fn write(&self, writer: &mut Writer) {
-        let rows = self.scales.len();
-        let table = self.table.iter().map(|value| value.cast_unsigned()).collect();
-        writer.bytes(VOCABULARY, Dtype::U8, &[self.vocabulary.len()], self.vocabulary.clone().into());
-        writer.bytes(TABLE, Dtype::I8, &[rows, self.width()], table);
-        writer.floats(SCALES, &[rows], &self.scales);
+        self.write_vocabulary(writer);
+        self.write_table(writer);
     }
 
     pub fn read(reader: &Reader) -> Result<Self, ArchiveError> {
-        let vocabulary = str::from_utf8(reader.bytes(VOCABULARY, Dtype::U8)?.data())
-            .map_err(|_| ArchiveError::damaged(VOCABULARY, "is not UTF-8"))?;
-        let tokenizer =
-            Tokenizer::new(vocabulary).map_err(|_| ArchiveError::damaged(VOCABULARY, "has no [UNK]"))?;
-        let rows = vocabulary.lines().count();
-        let table = reader.bytes(TABLE, Dtype::I8)?;
-        if !matches!(table.shape(), &[found, 1..=4096] if found == rows) {
-            return Err(ArchiveError::damaged(TABLE, "does not fit the vocabulary"));
-        }
-        Ok(Self {
-            tokenizer,
-            vocabulary: vocabulary.into(),
-            table: table.data().iter().map(|byte| byte.cast_signed()).collect(),
-            scales: reader.floats(SCALES, &[rows])?,
-        })
+        let (vocabulary, tokenizer) = read_vocabulary(reader)?;
+        let (table, scales) = read_table(reader, vocabulary.lines().count())?;
+        Ok(Self { tokenizer, vocabulary, table, scales })
     }
+
+    /// The whole vocabulary, but the vectors of `ids` alone, of which there must be one.
+    pub(crate) fn write_start(&self, writer: &mut Writer, ids: &[u32]) {
+        let rows = ids.iter().flat_map(|&id| self.row(id)).copied();
+        let scales: Vec<_> = ids.iter().map(|&id| self.scales[id as usize]).collect();
+        self.write_vocabulary(writer);
+        writer.bytes(ROWS, Dtype::U32, &[ids.len()], ids.iter().flat_map(|id| id.to_le_bytes()).collect());
+        write_table(writer, rows, &scales);
+    }
+
+    /// A lexicon that lacks the other vectors until [`Self::complete`].
+    pub(crate) fn read_start(reader: &Reader) -> Result<Self, ArchiveError> {
+        let (vocabulary, tokenizer) = read_vocabulary(reader)?;
+        let ids = reader
+            .bytes(ROWS, Dtype::U32)?
+            .data()
+            .as_chunks()
+            .0
+            .iter()
+            .map(|id| u32::from_le_bytes(*id) as usize);
+        let (count, (given, given_scales)) = (vocabulary.lines().count(), read_table(reader, ids.len())?);
+        if ids.len() == 0 || ids.clone().any(|id| id >= count) {
+            return Err(ArchiveError::damaged(ROWS, "does not fit the vocabulary"));
+        }
+        let width = given.len() / ids.len();
+        let (mut table, mut scales) = (vec![0; count * width], vec![0.0; count]);
+        for ((id, row), scale) in ids.zip(given.chunks(width)).zip(given_scales) {
+            table[id * width..][..width].copy_from_slice(row);
+            scales[id] = scale;
+        }
+        Ok(Self { tokenizer, vocabulary, table, scales })
+    }
+
+    pub(crate) fn write_table(&self, writer: &mut Writer) {
+        write_table(writer, self.table.iter().copied(), &self.scales);
+    }
+
+    /// Takes the whole table, if it agrees with the rows that are here.
+    pub(crate) fn complete(&mut self, reader: &Reader) -> Result<(), ArchiveError> {
+        let (table, scales) = read_table(reader, self.scales.len())?;
+        let agrees = |(id, row): (u32, &[i8])| !self.has(&[id]) || self.row(id) == row;
+        if table.len() != self.table.len() || !(0..).zip(table.chunks(self.width())).all(agrees) {
+            return Err(ArchiveError::damaged(TABLE, "is of another bundle"));
+        }
+        (self.table, self.scales) = (table, scales);
+        Ok(())
+    }
+
+    /// Whether these pieces' vectors have arrived.
+    pub fn has(&self, ids: &[u32]) -> bool {
+        ids.iter().all(|&id| self.scales[id as usize] != 0.0)
+    }
+
+    fn row(&self, id: u32) -> &[i8] {
+        &self.table[id as usize * self.width()..][..self.width()]
+    }
+
+    fn write_vocabulary(&self, writer: &mut Writer) {
+        writer.bytes(VOCABULARY, Dtype::U8, &[self.vocabulary.len()], self.vocabulary.clone().into());
+    }
+}
+
+fn read_vocabulary(reader: &Reader) -> Result<(String, Tokenizer), ArchiveError> {
+    let vocabulary = str::from_utf8(reader.bytes(VOCABULARY, Dtype::U8)?.data())
+        .map_err(|_| ArchiveError::damaged(VOCABULARY, "is not UTF-8"))?;
+    let tokenizer =
+        Tokenizer::new(vocabulary).map_err(|_| ArchiveError::damaged(VOCABULARY, "has no [UNK]"))?;
+    Ok((vocabulary.into(), tokenizer))
+}
+
+fn write_table(writer: &mut Writer, values: impl Iterator<Item = i8>, scales: &[f32]) {
+    let table: Vec<_> = values.map(i8::cast_unsigned).collect();
+    writer.bytes(TABLE, Dtype::I8, &[scales.len(), table.len() / scales.len()], table);
+    writer.floats(SCALES, &[scales.len()], scales);
+}
+
+fn read_table(reader: &Reader, rows: usize) -> Result<(Vec<i8>, Vec<f32>), ArchiveError> {
+    let table = reader.bytes(TABLE, Dtype::I8)?;
+    if !matches!(table.shape(), &[found, 1..=4096] if found == rows) {
+        return Err(ArchiveError::damaged(TABLE, "does not fit the vocabulary"));
+    }
+    let scales = reader
+        .floats(SCALES, &[rows])?
+        .into_iter()
+        .map(|scale| if scale == 0.0 { f32::MIN_POSITIVE } else { scale });
+    Ok((table.data().iter().map(|byte| byte.cast_signed()).collect(), scales.collect()))
 }
 
 /// Fills `row` with `vector` as bytes, and returns their scale.

@@ -1,10 +1,11 @@
-//! Highlight to attention for one text, split so that a drag repeats as little as possible.
+//! Highlight to attention, split so that a drag repeats as little as possible.
 
 use burn::prelude::*;
 
 use crate::bundle::Bundle;
-use crate::lstm::Lengths;
+use crate::lstm::{Lengths, Rescore};
 use crate::model::{Batch, Dropout, rationale_features};
+use crate::text::{MarkCounts, OpenCounts, Span, Tokens};
 
 /// An encoded text, ready for any number of highlights.
 pub struct OpenText {
@@ -34,6 +35,34 @@ impl OpenText {
     pub fn attention(&self, scores: &TensorData) -> Vec<Vec<f32>> {
         let scores: Vec<f32> = scores.iter().collect();
         self.lengths.ranges().map(|text| softmax(&scores[text])).collect()
+    }
+}
+
+/// One text under the pointer, on the kernels `K`.
+pub struct Dragged<K> {
+    tokens: Tokens,
+    counts: OpenCounts,
+    kernels: K,
+}
+
+impl<K: Rescore> Dragged<K> {
+    /// The text must have a piece. `stored` is from its task's other texts.
+    pub fn new(bundle: &Bundle, tokens: Tokens, stored: &MarkCounts) -> Self {
+        let kernels =
+            K::new(bundle.model.generator.scoring(), OpenText::new(bundle, [&tokens.ids[..]]).prepared);
+        Self { counts: stored.open(&tokens.ids), tokens, kernels }
+    }
+
+    /// By word.
+    pub async fn attention(&mut self, highlights: &[Span]) -> Result<Vec<f32>, String> {
+        let marks = self.tokens.marks(highlights);
+        let features = marks
+            .iter()
+            .zip(self.counts.frequencies(&marks))
+            .map(|(&mark, frequency)| [mark.into(), frequency]);
+        let weights = self.tokens.sum_by_word(&softmax(&self.kernels.scores(features.collect()).await?));
+        let is_sound = weights.iter().all(|weight| weight.is_finite());
+        is_sound.then_some(weights).ok_or_else(|| "the device returned values that are not numbers".into())
     }
 }
 

@@ -1,7 +1,8 @@
 //! What a page and its inference worker say to each other.
 //!
-//! The page first posts the bundle's bytes, and the worker answers [`Reply::Ready`]. From then on
-//! each [`Request`] gets one reply. Requests and replies travel as JSON text.
+//! The page first posts a bundle or its start, and the worker answers [`Reply::Ready`]. From then on each
+//! [`Request`] gets one reply. Each message is JSON text and an attachment: the bytes of a [`File`], or the
+//! weights of [`Reply::Attention`], one for each of [`crate::text::words`].
 
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +10,19 @@ use crate::text::{PieceCount, Span};
 
 /// Where the server offers the bundle, relative to the page.
 pub const BUNDLE_URL: &str = "model.r2a";
+/// The same bundle in two parts. The first is enough for the playground's examples.
+pub const START_URL: &str = "model-start.r2a";
+pub const TABLE_URL: &str = "model-table.r2a";
 /// The same for a project's bundle, whose id follows a slash.
 pub const MODELS_URL: &str = "models";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum File {
+    Bundle,
+    Start,
+    /// It follows a start, at any time, and gets no reply.
+    Table,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
@@ -27,13 +39,13 @@ pub enum Reply {
     Started,
     Ready(ModelSummary),
     Attention {
-        /// A weight for each of [`crate::text::words`].
-        weights: Vec<f32>,
         /// From highlight to weights, without opening the text.
         milliseconds: f64,
         /// Whether the text seems to be in a language that the model does not know.
         unfamiliar: bool,
     },
+    /// The text needs the table. The reply proper follows once that has come.
+    Waiting,
     /// This worker cannot take this text, but can take others.
     Declined(String),
     /// This worker is of no more use.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use burn::module::Param;
 use burn::nn::{BiLstm, BiLstmConfig, GateController, Linear};
 use burn::prelude::*;
-use r2a_shared::lstm::{Lengths, PackedBiLstm};
+use r2a_shared::lstm::{Lengths, PackedBiLstm, affine, tanh};
 use r2a_shared::model::{Init, seeded, values};
 use rand::RngExt;
 
@@ -29,7 +29,8 @@ on_both_devices!(
     gradients_match_finite_differences,
     batch_mates_change_nothing,
     a_long_text_is_read_to_its_end,
-    saturated_gates_stay_finite
+    saturated_gates_stay_finite,
+    the_affine_and_tanh_ops_match_burns_own
 );
 
 const D_INPUT: usize = 5;
@@ -186,4 +187,28 @@ fn saturated_gates_stay_finite(device: &Device) {
     case.inputs = case.inputs * 1e4;
     let case = case.tracked();
     assert!(case.results(case.states()).concat().iter().all(|value| value.is_finite()));
+}
+
+fn the_affine_and_tanh_ops_match_burns_own(device: &Device) {
+    for (rows, inputs, outputs) in [(1, 1, 1), (7, 3, 17), (37, 50, 49), (301, 9, 8)] {
+        let init = &mut Init::new(rows as u64, "affine", device);
+        let (layer, probe) = (init.linear(inputs, outputs), init.uniform([rows, outputs], 1.0).val());
+        let given = init.uniform([rows, inputs], 4.0).val();
+        let ops: [fn(&Linear, Tensor<2>) -> Tensor<2>; 2] =
+            [|layer, given| tanh(affine(layer, given)), |layer, given| layer.forward(given).tanh()];
+        let [ours, burns] = ops.map(|op| {
+            let (layer, given) = (layer.clone().train(), given.clone().autodiff().require_grad());
+            let result = op(&layer, given.clone());
+            let gradients = (result.clone() * probe.clone()).sum().backward();
+            let bias = values(layer.bias.unwrap().grad(&gradients).unwrap());
+            [
+                [result, given.grad(&gradients).unwrap(), layer.weight.grad(&gradients).unwrap()]
+                    .map(values)
+                    .concat(),
+                bias,
+            ]
+            .concat()
+        });
+        assert_close(&ours, &burns, 1e-4);
+    }
 }

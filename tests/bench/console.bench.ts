@@ -1,7 +1,7 @@
 // Prints how quickly the console's pages open at size, and how `next` fares beside a job.
 import { chromium, expect, test } from "../browser/fixtures";
 import type { Project, Row } from "../browser/server";
-import { median } from "./median";
+import { median } from "./figures";
 import { review } from "./review";
 
 test.use(chromium({ webgpu: false }));

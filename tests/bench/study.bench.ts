@@ -5,7 +5,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromium, expect, test } from "../browser/fixtures";
 import { R2A, type Server } from "../browser/server";
-import { median } from "./median";
+import { median } from "./figures";
 import { review } from "./review";
 
 test.use(chromium({ webgpu: false }));

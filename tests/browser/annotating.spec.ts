@@ -254,7 +254,7 @@ test("attention after submit shows only then", async ({ server, annotator, page 
         super(url, options);
         this.addEventListener(
           "message",
-          ({ data }) => data.includes('"weights":[0') && document.body.setAttribute("data-ready", ""),
+          ({ data }) => data[1]?.length > 0 && document.body.setAttribute("data-ready", ""),
         );
       }
     };

@@ -87,9 +87,15 @@ test("thirty students scan the code and highlight over plain HTTP, and the proje
   expect((await classroom.view("highlights").weights())[16]).toBeCloseTo(0.8, 5);
   await classroom.expectAccessible();
 
+  // Another browser, such as the lectern's, finds the class.
+  await page.evaluate(() => localStorage.removeItem("r2a/1/owner/class"));
+  await page.reload();
+  await page.getByRole("button", { name: "Rejoin" }).click();
   page.once("dialog", (dialog) => dialog.accept());
   await classroom.button("End the class").click();
-  await expect(classroom.button("Start the class")).toBeVisible();
+  await expect(classroom.slide).toContainText(/Ended: service.*30 answers/);
+  await page.goto(link);
+  await expect(page.getByRole("heading")).toHaveText("This study cannot be opened");
   const projects = await server.call("GET", "projects", server.ownerLink.split("=")[1]);
   expect(projects).toMatchObject([{ annotations: STUDENTS, settings: { state: "closed" } }]);
 });

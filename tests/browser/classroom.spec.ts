@@ -30,6 +30,8 @@ for (const [name, device] of Object.entries({
         await classroom.expectSlide(slide);
         await page.keyboard.press("ArrowLeft");
       }
+      await page.goBack();
+      await classroom.expectSlide("r2a");
       await expect(classroom.alerts).toHaveCount(0);
     });
   });
@@ -47,6 +49,18 @@ test("presenter mode has larger type, and every slide fits the screen", async ({
     await expect(classroom.slide).toBeInViewport({ ratio: 1 });
     await page.keyboard.press("PageDown");
   }
+});
+
+test("on a small projector, a long text leaves the distances and a word's value in sight", async ({
+  classroom,
+  page,
+}) => {
+  await page.setViewportSize({ width: 1024, height: 768 });
+  await classroom.open("r2a", "Unforgettably rude ".repeat(100));
+  await classroom.button("Present").click();
+  await classroom.view("highlight").drag(0, 2);
+  for (const part of await page.locator(".slide, .pointed b").all())
+    await expect(part).toBeInViewport({ ratio: 0.99 });
 });
 
 test("the distances follow a drag, and are those of the command line's attention", async ({
@@ -307,7 +321,7 @@ test("another language, no text, a long text and a missing model each get a plai
     await expect(classroom.slide).not.toContainText(/NaN|language/);
     await page.keyboard.press("ArrowRight");
   }
-  await page.route("**/model.r2a", (route) => route.fulfill({ body: "<html>" }));
+  await page.route("**/model-start.r2a", (route) => route.fulfill({ body: "<html>" }));
   await page.reload();
   await expect(classroom.alerts).toContainText("not an r2a bundle");
 });

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { chromium, expect, test } from "./fixtures";
 import { REVIEW } from "./playground";
 
@@ -18,20 +17,59 @@ for (const query of ["", "?backend=webgpu"]) {
   });
 }
 
-const bundle = readFileSync("../static/default.r2a");
-const newer = Buffer.from(bundle.toString("latin1").replace('\\"version\\":1', '\\"version\\":9'), "latin1");
+const newer = (bytes: Buffer) =>
+  Buffer.from(bytes.toString("latin1").replace('\\"version\\":1', '\\"version\\":9'), "latin1");
 
-for (const [name, file, response, message] of [
-  ["a cut-off bundle", "model.r2a", { body: bundle.subarray(0, 1e6) }, "cut off"],
-  ["a newer bundle", "model.r2a", { body: newer }, "format version 9"],
-  ["a missing bundle", "model.r2a", { status: 404 }, "answered 404"],
-  ["a missing worker", "cpu_worker_bg.wasm", { status: 404 }, "worker did not load"],
+for (const [name, file, change, message] of [
+  ["a cut-off bundle", "model-start.r2a", (bytes: Buffer) => bytes.subarray(0, 1e6), "cut off"],
+  ["a cut-off table", "model-table.r2a", (bytes: Buffer) => bytes.subarray(0, 1e6), "cut off"],
+  ["a newer bundle", "model-start.r2a", newer, "format version 9"],
+  ["a missing bundle", "model-start.r2a", undefined, "answered 404"],
+  ["a missing table", "model-table.r2a", undefined, "answered 404"],
+  ["a missing worker", "cpu_worker_bg.wasm", undefined, "worker did not load"],
 ] as const) {
   test(`${name} gets a message, and highlighting still works`, async ({ playground, page }) => {
-    await page.context().route(`**/${file}`, (route) => route.fulfill(response));
+    await page
+      .context()
+      .route(`**/${file}`, async (route) =>
+        route.fulfill(change ? { body: change(await (await route.fetch()).body()) } : { status: 404 }),
+      );
     await playground.open("", REVIEW);
     await expect(page.getByRole("alert")).toContainText(message);
     await playground.drag(1, 2);
     expect(await playground.marked()).toEqual([1, 2]);
   });
 }
+
+test("the examples need under 3.5 MB, and a typed text waits for the table and causes no request", async ({
+  playground,
+  page,
+}) => {
+  let release = () => {};
+  const held = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/model-table.r2a", (route) => held.then(() => route.continue()));
+  const [requests, sizes]: [string[], Promise<number>[]] = [[], []];
+  page.context().on("request", (request) => requests.push(request.url()));
+  page
+    .context()
+    .on("requestfinished", (request) => sizes.push(request.sizes().then((size) => size.responseBodySize)));
+  await playground.open();
+  for (const example of ["Food", "Hotel", "Film"]) {
+    await playground.button(example).click();
+    await playground.button("Clear").click();
+    await playground.expectWeights();
+  }
+  const downloaded = (await Promise.all(sizes)).reduce((sum, size) => sum + size);
+  expect([downloaded > 1e6, downloaded < 3.5e6]).toEqual([true, true]);
+  expect(requests.splice(0).at(-1)).toBe(`${playground.origin}/model-table.r2a`);
+
+  await playground.text.fill(REVIEW);
+  await expect(page.locator(".badge")).toContainText("Loading the model");
+  await playground.word(1).click();
+  await expect(page.locator("[data-weight]")).toHaveCount(0);
+  release();
+  await playground.expectWeights([1, 1]);
+  expect(requests).toEqual([]);
+});

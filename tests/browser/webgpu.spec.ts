@@ -29,14 +29,14 @@ for (const backend of ["webgpu", "cpu"]) {
   });
 }
 
-test("a highlight takes at most 12 dispatches and one read-back, at any length", async ({ playground }) => {
+test("a highlight takes at most 4 dispatches and one read-back, at any length", async ({ playground }) => {
   await playground.open("?backend=webgpu");
   for (const words of [1, 200, 2001]) {
     await playground.text.fill("good ".repeat(words));
     await playground.settled();
     const { dispatches, readBacks } = await playground.gpuCalls(0);
     expect(dispatches).toBeGreaterThan(0);
-    expect(dispatches).toBeLessThanOrEqual(12);
+    expect(dispatches).toBeLessThanOrEqual(4);
     expect(readBacks).toBe(1);
     await playground.expectWeights([0, 0]);
   }

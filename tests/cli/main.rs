@@ -9,6 +9,7 @@ mod data;
 mod files;
 mod fit;
 mod gpu;
+mod gpu_calls;
 mod jobs;
 mod layouts;
 mod review;

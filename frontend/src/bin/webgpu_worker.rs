@@ -1,5 +1,6 @@
 use burn::tensor::Device;
 use r2a_frontend::worker::live;
+use r2a_shared::lstm::GpuScores;
 
 /// A text is one dispatch, and a longer one could outlast the driver's watchdog or pass WebGPU's
 /// default limit on a buffer.
@@ -13,7 +14,7 @@ unsafe extern "C" {
 fn main() {
     // Unless something calls this, the linker reruns CubeCL's constructors in every exported function.
     __wasm_call_ctors();
-    live::start(MAX_PIECES, async {
+    live::start::<GpuScores>(MAX_PIECES, async {
         let (device, setup) =
             Device::wgpu_options().init_with_setup_async().await.map_err(|error| error.to_string())?;
         setup.device.set_device_lost_callback(|_, _| live::fail("the GPU device was lost".into()));

@@ -12,6 +12,8 @@ use web_sys::{
     WorkerOptions,
 };
 
+use crate::messages;
+
 /// A parameter of the page's address, whatever the case of its name.
 pub fn parameter(name: &str) -> Option<String> {
     let parameters = UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?;
@@ -64,20 +66,21 @@ pub async fn fetch_bytes(url: &str) -> Result<ArrayBuffer, String> {
     Ok(JsFuture::from(response.array_buffer().map_err(failed)?).await.map_err(failed)?.unchecked_into())
 }
 
-/// Starts the wasm module of this name, whose messages are JSON text.
+/// Starts the wasm module of this name, whose messages come with their attachments.
 pub fn spawn_worker<T: DeserializeOwned>(
     module: &str,
-    on_message: impl Fn(Result<T, String>) + Clone + 'static,
+    on_message: impl Fn(Result<T, String>, JsValue) + Clone + 'static,
 ) -> Result<Worker, String> {
     let options = WorkerOptions::new();
     options.set_name(module);
     let worker = Worker::new_with_options("worker.js", &options).map_err(|_| "its worker did not start")?;
     let on_error = on_message.clone();
-    let on_error =
-        Closure::<dyn Fn()>::new(move || on_error(Err("its worker did not load, or stopped".into())));
+    let on_error = Closure::<dyn Fn()>::new(move || {
+        on_error(Err("its worker did not load, or stopped".into()), JsValue::UNDEFINED)
+    });
     let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        let message = serde_json::from_str(&event.data().as_string().unwrap_or_default());
-        on_message(message.map_err(|error| error.to_string()));
+        let packed = event.data();
+        on_message(messages::read(&packed), messages::attachment(&packed));
     });
     worker.set_onerror(Some(on_error.into_js_value().unchecked_ref()));
     worker.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));

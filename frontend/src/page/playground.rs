@@ -3,7 +3,6 @@ use std::sync::Arc;
 use leptos::ev::keydown;
 use leptos::html::Textarea;
 use leptos::prelude::*;
-use r2a_shared::protocol::BUNDLE_URL;
 
 use super::browser::{listen, page_link};
 use super::engine::Engine;
@@ -16,7 +15,7 @@ use super::readouts::{BackendBadge, HighlightTools, Keys, Legend, TopWords};
 pub fn Playground() -> impl IntoView {
     let draft = Draft::default();
     let engine = Engine::follow(draft);
-    engine.load(BUNDLE_URL.into());
+    engine.use_own_model();
     let weights = Signal::derive(move || engine.weights());
     let pointed = RwSignal::new(None);
     let text_box = NodeRef::<Textarea>::new();

@@ -15,11 +15,10 @@ const TOP_WORDS: usize = 6;
 #[component]
 pub fn BackendBadge(engine: Engine) -> impl IntoView {
     let backend = move || engine.answer.read().as_ref().map(|answer| answer.backend.name());
-    let milliseconds =
-        move || engine.answer.read().as_ref().map(|answer| format!("{:.1}", answer.milliseconds));
+    let milliseconds = move || engine.answer.read().as_ref().map(|answer| answer.milliseconds);
     let label = move || match (
         engine.answer.read().as_ref().map(|answer| answer.backend),
-        engine.model.read().is_some(),
+        engine.model.read().is_some() && !engine.waiting.get(),
     ) {
         (Some(Backend::WebGpu), _) if engine.software_adapter.get() => "WebGPU (software)",
         (Some(Backend::WebGpu), _) => "WebGPU",
@@ -32,7 +31,7 @@ pub fn BackendBadge(engine: Engine) -> impl IntoView {
         <p class="badge" class:ready=move || backend().is_some()>
             <span data-backend=backend>{label}</span>
             <span class="time" data-milliseconds=milliseconds>
-                {move || milliseconds().map(|time| format!("{time} ms"))}
+                {move || milliseconds().map(|time| format!("{time:.1} ms"))}
             </span>
         </p>
     }
@@ -89,10 +88,15 @@ pub fn Keys(#[prop(optional)] children: Option<Children>) -> impl IntoView {
 pub fn TopWords(draft: Draft, weights: Signal<Option<Arc<[f32]>>>) -> impl IntoView {
     let rows = move || {
         let (weights, passage, marks) = (weights.get()?, draft.passage.get(), draft.marks.get());
-        let mut ranked: Vec<_> = weights.iter().zip(&passage.words).zip(marks).collect();
-        ranked.sort_by(|a, b| b.0.0.total_cmp(a.0.0));
+        let mut ranked = Vec::<((&f32, _), _)>::new();
+        for word in weights.iter().zip(&passage.words).zip(marks) {
+            if ranked.get(TOP_WORDS - 1).is_none_or(|last| last.0.0 < word.0.0) {
+                ranked.insert(ranked.partition_point(|above| above.0.0 >= word.0.0), word);
+                ranked.truncate(TOP_WORDS);
+            }
+        }
         let hottest = hottest(&weights);
-        let rows = ranked.into_iter().take(TOP_WORDS).map(|((&weight, word), marked)| {
+        let rows = ranked.into_iter().map(|((&weight, word), marked)| {
             view! {
                 <li>
                     <span class="word"><bdi class:key-mark=marked>{word.text.clone()}</bdi></span>

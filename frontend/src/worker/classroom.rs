@@ -1,12 +1,13 @@
 //! The classroom's worker. See [`r2a_shared::classroom::Finding`].
 
 use burn::tensor::Device;
-use js_sys::{Array, Uint8Array};
+use js_sys::Array;
+use r2a_shared::bundle::Bundle;
 use r2a_shared::classroom::{Finding, Inspector, ModelKind};
-use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
-use super::{describe, inbox, run, send};
+use super::{bytes, describe, inbox, run, send};
+use crate::messages::{attachment, read};
 
 pub fn start() {
     run(|cause| send(&Finding::Failed(cause)), async {
@@ -20,18 +21,17 @@ pub fn start() {
 }
 
 fn answer(inspector: &mut Inspector, message: &JsValue) -> Result<Finding, String> {
-    let Some(file) = message.dyn_ref::<Array>() else {
-        return inspector.read(&parse(message)?).map(Finding::Reading).map_err(describe);
+    let Some(files) = attachment(message).dyn_into::<Array>().ok() else {
+        return inspector.read(&read(message)?).map(Finding::Reading).map_err(describe);
     };
-    let (bytes, device) = (Uint8Array::new(&file.get(1)).to_vec(), Device::flex());
-    match parse(&file.get(0))? {
-        ModelKind::Bundle => inspector.load_bundle(&bytes, &device).map(Finding::Bundle).map_err(describe),
-        ModelKind::Oracle => {
-            inspector.load_oracle(&bytes, &device).map(|()| Finding::Oracle).map_err(describe)
+    let (first, device) = (bytes(&files.get(0)), Device::flex());
+    let bundle = match (read(message)?, files.length()) {
+        (ModelKind::Oracle, _) => {
+            return inspector.load_oracle(&first, &device).map(|()| Finding::Oracle).map_err(describe);
         }
-    }
-}
-
-fn parse<T: DeserializeOwned>(message: &JsValue) -> Result<T, String> {
-    serde_json::from_str(&message.as_string().unwrap_or_default()).map_err(describe)
+        (ModelKind::Bundle, 1) => Bundle::from_bytes(&first, &device),
+        (ModelKind::Bundle, _) => Bundle::from_start(&first, &device)
+            .and_then(|mut bundle| bundle.complete(&bytes(&files.get(1))).map(|()| bundle)),
+    };
+    Ok(Finding::Bundle(inspector.take_bundle(bundle.map_err(describe)?)))
 }

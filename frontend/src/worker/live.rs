@@ -1,88 +1,112 @@
 //! The worker that turns highlights into attention: the same on either device. See [`r2a_shared::protocol`].
 
 use burn::tensor::Device;
-use js_sys::Uint8Array;
+use futures_channel::mpsc::UnboundedReceiver;
+use js_sys::Float32Array;
 use r2a_shared::bundle::Bundle;
-use r2a_shared::live::OpenText;
-use r2a_shared::protocol::{Reply, Request};
-use r2a_shared::text::{MarkCounts, PieceCount, Tokens};
+use r2a_shared::live::Dragged;
+use r2a_shared::lstm::Rescore;
+use r2a_shared::protocol::{File, Reply, Request};
+use r2a_shared::text::{MarkCounts, PieceCount};
+use wasm_bindgen::JsValue;
 
-use super::{describe, inbox, run, scope, send};
+use super::{bytes, describe, inbox, run, scope, send, send_with};
+use crate::messages::{attachment, read};
 
-/// Serves the page on `device`, declining texts of more than `max_pieces`.
-pub fn start(max_pieces: usize, device: impl Future<Output = Result<Device, String>> + 'static) {
-    run(fail, async move { serve(max_pieces, device.await?).await });
+/// Serves the page with the kernels `K` on `device`, declining texts of more than `max_pieces`.
+pub fn start<K: Rescore>(max_pieces: usize, device: impl Future<Output = Result<Device, String>> + 'static) {
+    run(fail, async move { serve::<K>(max_pieces, device.await?).await });
 }
 
 pub fn fail(cause: String) {
     send(&Reply::Failed(cause));
 }
 
-async fn serve(max_pieces: usize, device: Device) -> Result<(), String> {
+async fn serve<K: Rescore>(max_pieces: usize, device: Device) -> Result<(), String> {
     let mut inbox = inbox();
     send(&Reply::Started);
-
-    let bytes = Uint8Array::new(&inbox.recv().await.map_err(describe)?).to_vec();
-    let bundle = Bundle::from_bytes(&bytes, &device).map_err(describe)?;
-    drop(bytes);
+    let file = inbox.recv().await.map_err(describe)?;
+    let open = if read::<File>(&file)? == File::Start { Bundle::from_start } else { Bundle::from_bytes };
+    let bundle = open(&bytes(&attachment(&file)), &device).map_err(describe)?;
+    drop(file);
     send(&Reply::Ready(bundle.info.summary()));
 
-    let mut session = Session { bundle, max_pieces, text: Ok(None) };
+    let mut session = Session::<K> { inbox, bundle, max_pieces, text: Text::Empty };
     loop {
-        let message = inbox.recv().await.map_err(describe)?.as_string().unwrap_or_default();
-        send(&session.answer(serde_json::from_str(&message).map_err(describe)?).await?);
+        if let Some(request) = session.receive().await? {
+            session.answer(request).await?;
+        }
     }
 }
 
-struct Session {
+struct Session<K> {
+    inbox: UnboundedReceiver<JsValue>,
     bundle: Bundle,
     max_pieces: usize,
-    /// `None` for a text with no words, and the reason for one that was declined.
-    text: Result<Option<Opened>, String>,
+    text: Text<K>,
 }
 
-struct Opened {
-    tokens: Tokens,
-    encoded: OpenText,
-    /// From the task's other texts.
-    stored: MarkCounts,
-    unfamiliar: bool,
+enum Text<K> {
+    Empty,
+    Declined(String),
+    Open { dragged: Dragged<K>, unfamiliar: bool },
 }
 
-impl Session {
-    async fn answer(&mut self, request: Request) -> Result<Reply, String> {
-        if let Some(text) = &request.text {
-            self.text = self.open(text, &request.counts);
+impl<K: Rescore> Session<K> {
+    /// The next request, or `None` if it was the table that came.
+    async fn receive(&mut self) -> Result<Option<Request>, String> {
+        let message = self.inbox.recv().await.map_err(describe)?;
+        match attachment(&message) {
+            nothing if nothing.is_undefined() => read(&message).map(Some),
+            table => self.bundle.complete(&bytes(&table)).map(|()| None).map_err(describe),
         }
-        let Opened { tokens, encoded, stored, unfamiliar } = match &self.text {
-            Ok(Some(text)) => text,
-            Ok(None) => {
-                return Ok(Reply::Attention { weights: Vec::new(), milliseconds: 0.0, unfamiliar: false });
-            }
-            Err(reason) => return Ok(Reply::Declined(reason.clone())),
-        };
-        let start = now();
-        let marks = tokens.marks(&request.highlights);
-        let scores =
-            encoded.scores(&self.bundle, &marks, &stored.frequencies_once_added(&tokens.ids, &marks));
-        let scores = scores.into_data_async().await.map_err(describe)?;
-        let weights = tokens.sum_by_word(&encoded.attention(&scores)[0]);
-        if !weights.iter().all(|weight| weight.is_finite()) {
-            return Err("the device returned values that are not numbers".into());
-        }
-        Ok(Reply::Attention { weights, milliseconds: now() - start, unfamiliar: *unfamiliar })
     }
 
-    fn open(&self, text: &str, counts: &[PieceCount]) -> Result<Option<Opened>, String> {
-        let tokenizer = &self.bundle.lexicon.tokenizer;
-        let tokens = tokenizer.tokenize(text).map_err(describe)?;
-        if tokens.ids.len() > self.max_pieces {
-            return Err(format!("the text has more than {} word pieces", self.max_pieces));
+    async fn answer(&mut self, request: Request) -> Result<(), String> {
+        if let Some(text) = &request.text {
+            // Freed first, so that two long texts are never held at once.
+            self.text = Text::Empty;
+            self.text = self.open(text, &request.counts).await?;
         }
-        let open = (!tokens.ids.is_empty()).then(|| OpenText::new(&self.bundle, [&tokens.ids[..]]));
+        let start = now();
+        let (weights, unfamiliar) = match &mut self.text {
+            Text::Open { dragged, unfamiliar } => {
+                (dragged.attention(&request.highlights).await?, *unfamiliar)
+            }
+            Text::Empty => (Vec::new(), false),
+            Text::Declined(reason) => {
+                send(&Reply::Declined(reason.clone()));
+                return Ok(());
+            }
+        };
+        send_with(
+            &Reply::Attention { milliseconds: now() - start, unfamiliar },
+            &Float32Array::from(&weights[..]),
+        );
+        Ok(())
+    }
+
+    async fn open(&mut self, text: &str, counts: &[PieceCount]) -> Result<Text<K>, String> {
+        let tokens = match self.bundle.lexicon.tokenizer.tokenize(text) {
+            Err(fault) => return Ok(Text::Declined(fault.to_string())),
+            Ok(tokens) if tokens.ids.is_empty() => return Ok(Text::Empty),
+            Ok(tokens) if tokens.ids.len() > self.max_pieces => {
+                return Ok(Text::Declined(format!("the text has more than {} word pieces", self.max_pieces)));
+            }
+            Ok(tokens) => tokens,
+        };
+        // The page sends no other request before this one is answered, so what comes next is the table.
+        while !self.bundle.lexicon.has(&tokens.ids) {
+            send(&Reply::Waiting);
+            self.receive().await?;
+        }
+        let tokenizer = &self.bundle.lexicon.tokenizer;
         let mut stored = MarkCounts::new(tokenizer.unknown());
         stored.add_counts(counts);
-        Ok(open.map(|encoded| Opened { tokens, encoded, stored, unfamiliar: tokenizer.is_unfamiliar(text) }))
+        Ok(Text::Open {
+            dragged: Dragged::new(&self.bundle, tokens, &stored),
+            unfamiliar: tokenizer.is_unfamiliar(text),
+        })
     }
 }
 

@@ -9,6 +9,8 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
+use crate::messages::pack;
+
 /// Runs `serve`, and tells `fail` why if it stops or panics.
 fn run(fail: fn(String), serve: impl Future<Output = Result<(), String>> + 'static) {
     std::panic::set_hook(Box::new(move |panic| fail(panic.to_string())));
@@ -31,8 +33,15 @@ fn scope() -> DedicatedWorkerGlobalScope {
 }
 
 fn send(message: &impl Serialize) {
-    let text = serde_json::to_string(message).expect("a message is plain data");
-    scope().post_message(&text.into()).expect("a string can be posted");
+    send_with(message, &JsValue::UNDEFINED);
+}
+
+fn send_with(message: &impl Serialize, attachment: &JsValue) {
+    scope().post_message(&pack(message, attachment)).expect("plain data can be posted");
+}
+
+fn bytes(buffer: &JsValue) -> Vec<u8> {
+    js_sys::Uint8Array::new(buffer).to_vec()
 }
 
 fn describe(error: impl ToString) -> String {

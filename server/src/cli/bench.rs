@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -8,14 +9,24 @@ use r2a_shared::model::{ENCODER_UNITS, Init};
 use serde_json::json;
 
 use super::{Computing, print_line};
+use crate::experiment::statistics::mean;
+use crate::recipe::Recipe;
 
 const WIDTH: usize = 128;
 const RUNS: usize = 7;
+const WARM_UPDATES: u32 = 2;
+const TIMED_UPDATES: u32 = 12;
 
 /// Prints tokens a second, the best of seven runs, for 32 texts of 150 tokens ("even") and of
 /// 30, 38, ... 278 tokens ("ragged").
 #[derive(Args)]
 pub struct Bench {
+    /// Also time whole updates of R2A on these source tasks, and print their mean seconds as "update"
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    source: Vec<PathBuf>,
+    /// Text from the target domain, for those updates
+    #[arg(long, value_name = "FILE", requires = "source")]
+    unlabelled: Option<PathBuf>,
     #[command(flatten)]
     computing: Computing,
 }
@@ -37,6 +48,12 @@ impl Bench {
             Ok((lengths.tokens() as f64 / best.as_secs_f64()) as u64)
         };
         let (even, ragged) = (rate(Lengths::new([150; 32]))?, rate(Lengths::new((30..279).step_by(8)))?);
-        print_line(&json!({"device": compute.description, "even": even, "ragged": ragged}))
+        let mut figures = json!({"device": compute.description, "even": even, "ragged": ragged});
+        if !self.source.is_empty() {
+            let recipe = Recipe::of_tasks(self.source, self.unlabelled, Some(WARM_UPDATES + TIMED_UPDATES));
+            let times = recipe.read()?.time_updates(&compute, self.computing.seed)?;
+            figures["update"] = json!(mean(times.into_iter().skip(WARM_UPDATES as usize)));
+        }
+        print_line(&figures)
     }
 }

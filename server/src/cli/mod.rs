@@ -56,7 +56,7 @@ enum Command {
     Predict(predict::Predict),
     /// Compare methods on tasks, or run experiments from config files
     Compare(compare::Compare),
-    /// Time the encoder's forward and backward pass
+    /// Time the encoder's forward and backward pass, and whole updates
     Bench(bench::Bench),
     /// Fetch a public corpus as source tasks
     #[command(subcommand)]

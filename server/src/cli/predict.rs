@@ -6,13 +6,17 @@ use clap::Args;
 use r2a_shared::text::Span;
 use serde::Serialize;
 
-use super::{Computing, print_line};
+use super::{Computing, print};
 use crate::data::{Classes, Label, Needs, Row, fold, stream_rows};
+use crate::device::Capacity;
 use crate::files;
 use crate::learn::document::class_of;
 use crate::learn::sampling::inference_batches;
 use crate::learn::target::annotator::Profile;
 use crate::learn::target::{Fitted, Text, Verdict};
+
+/// About right for English. Rows are grouped before they are tokenised, so that all cores share that work.
+const BYTES_A_PIECE: usize = 4;
 
 #[derive(Args)]
 pub struct Predict {
@@ -50,31 +54,66 @@ impl Predict {
         let fitted = Fitted::from_bytes(&files::read(&self.classifier)?, &compute.device)
             .with_context(|| format!("cannot use {}", self.classifier.display()))?;
         let annotator = self.annotator.as_deref().map(|name| find_annotator(&fitted, name)).transpose()?;
-        let classes = Classes::of(&fitted.info.classes);
-        let open = |row: Row| {
-            let text = Text::new(&row, fitted.tokenizer())?;
-            compute.capacity.check([text.pieces.ids.len()], 1).with_context(|| row.place.clone())?;
-            let given = annotator.and(row.label.as_ref()).map(|_| class_of(&row, &classes)).transpose()?;
-            Ok((row, text, given))
+        let labeller = Labeller {
+            fitted: &fitted,
+            annotator,
+            classes: Classes::of(&fitted.info.classes),
+            capacity: compute.capacity,
         };
         // The rows before a broken one are still answered, wherever its batch began.
         let mut broken = Ok(());
         let rows = stream_rows(&self.file, if annotator.is_some() { Needs::Labels } else { Needs::Text })?
-            .map_while(|row| row.and_then(open).map_err(|error| broken = Err(error)).ok());
-        for batch in inference_batches(rows.fuse(), |(_, text, _)| text.size()) {
-            let texts: Vec<_> = batch.iter().map(|(_, text, _)| text).collect();
-            for ((row, text, given), verdict) in batch.iter().zip(fitted.predict(&texts)) {
-                let class = given.or(verdict.as_ref().map(|verdict| verdict.class));
-                let highlights = annotator.map(|annotator| {
-                    let evidence = class.and_then(|class| fitted.evidence(text, class)).unwrap_or_default();
-                    let (chances, marks) = annotator.expect(&evidence);
-                    let highlight_probabilities = chances.into_iter().map(|chance| chance as f32).collect();
-                    Highlights { rationales: text.spans(&marks), highlight_probabilities }
-                });
-                print_line(&Line { highlights, ..Line::new(row, text, verdict, &fitted.info.classes) })?;
-            }
+            .map_while(|row| row.map_err(|error| broken = Err(error)).ok());
+        let batches = inference_batches(rows.fuse(), |row| row.text.len() / BYTES_A_PIECE);
+        let answered = compute.capacity.map(batches, |rows| {
+            let mut lines = String::new();
+            let outcome = labeller.write(&rows, &mut lines);
+            (lines, outcome)
+        });
+        for (lines, outcome) in answered {
+            print(&lines)?;
+            outcome?;
         }
         broken
+    }
+}
+
+struct Labeller<'a> {
+    fitted: &'a Fitted,
+    annotator: Option<&'a Profile>,
+    classes: Classes,
+    capacity: Capacity,
+}
+
+impl Labeller<'_> {
+    /// Adds a line for each row, up to the first that cannot be read.
+    fn write(&self, rows: &[Row], lines: &mut String) -> Result<()> {
+        let mut broken = Ok(());
+        let opened = rows.iter().map(|row| Ok((row, self.open(row)?)));
+        let opened: Vec<_> = opened.map_while(|row| row.map_err(|error| broken = Err(error)).ok()).collect();
+        let verdicts = self.fitted.predict_all(opened.iter().map(|(_, (text, _))| text), self.capacity);
+        for ((row, (text, given)), verdict) in opened.iter().zip(verdicts) {
+            let class = given.or(verdict.as_ref().map(|verdict| verdict.class));
+            let highlights = self.annotator.map(|annotator| {
+                let evidence = class.and_then(|class| self.fitted.evidence(text, class)).unwrap_or_default();
+                let (chances, marks) = annotator.expect(&evidence);
+                let highlight_probabilities = chances.into_iter().map(|chance| chance as f32).collect();
+                Highlights { rationales: text.spans(&marks), highlight_probabilities }
+            });
+            *lines += &serde_json::to_string(&Line {
+                highlights,
+                ..Line::new(row, text, verdict, &self.fitted.info.classes)
+            })?;
+            lines.push('\n');
+        }
+        broken
+    }
+
+    /// The row's text, and the class that its highlights are to be predicted for.
+    fn open(&self, row: &Row) -> Result<(Text, Option<usize>)> {
+        let text = Text::new(row, self.fitted.tokenizer())?;
+        self.capacity.check([text.pieces.ids.len()], 1).with_context(|| row.place.clone())?;
+        Ok((text, self.annotator.and(row.label.as_ref()).map(|_| class_of(row, &self.classes)).transpose()?))
     }
 }
 

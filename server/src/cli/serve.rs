@@ -16,6 +16,7 @@ use crate::data::restaurants;
 use crate::device::DeviceChoice;
 use crate::jobs::Runner;
 use crate::models::Models;
+use crate::web_app::WebApp;
 use crate::{files, http};
 
 #[derive(Args)]
@@ -49,10 +50,17 @@ impl Serve {
         // Opened here so that a bad bundle stops the server, and not every visitor's page.
         let (bundle, bytes) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
         let store = self.storage.open().await?;
+        let model_files = WebApp::model_files(&bundle)?;
         let models = Arc::new(Models::new(store.clone(), bundle, bytes));
         let listener =
             TcpListener::bind(&self.addr).await.with_context(|| format!("cannot listen on {}", self.addr))?;
-        let app = http::router(store.clone(), models.clone(), self.rate_limit, listener.local_addr()?)?;
+        let app = http::router(
+            store.clone(),
+            models.clone(),
+            model_files,
+            self.rate_limit,
+            listener.local_addr()?,
+        )?;
         let site = format!("http://{}", listener.local_addr()?);
         let console = match store.has_owner().await? {
             true => format!("The console is at {site}/console (`r2a owner-token` makes a new link to it)"),

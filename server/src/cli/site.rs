@@ -21,7 +21,7 @@ pub struct Site {
 
 impl Site {
     pub fn run(self) -> Result<()> {
-        let (_, bundle) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
+        let (bundle, _) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
         WebApp::write_site(&self.out, &bundle)?;
         let path = |name| self.out.join(name).to_string_lossy().into_owned();
         print_line(&json!({"page": path("index.html"), "tour": path("classroom.html")}))

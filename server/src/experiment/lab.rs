@@ -17,9 +17,9 @@ use crate::data::Row;
 use crate::device::Compute;
 use crate::files;
 use crate::learn::progress::{Progress, Quiet};
-use crate::learn::sampling::{inference_batches, stratified_order};
+use crate::learn::sampling::stratified_order;
 use crate::learn::target::oracle::Oracle;
-use crate::learn::target::{Example, Fit, Fitted, Method, Outcome, Plan};
+use crate::learn::target::{Example, Fit, Method, Outcome, Plan};
 use crate::recipe::Recipe;
 
 pub struct Lab<'a> {
@@ -205,7 +205,12 @@ impl<'a> Lab<'a> {
         let start = Instant::now();
         let fitted = fit.fit(&train, dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>()).as_deref())?;
         let seconds = start.elapsed().as_secs_f64();
-        let right = marks_of(&fitted, &test);
+        let verdicts = fitted.predict_all(test.iter().map(|example| &example.text), self.compute.capacity);
+        let classes = verdicts.map(|verdict| verdict.map(|verdict| verdict.class));
+        let right: String = classes
+            .zip(&test)
+            .map(|(class, example)| if class == Some(example.class) { '1' } else { '0' })
+            .collect();
         let accuracy = 100.0 * right.matches('1').count() as f64 / right.len() as f64;
         Ok(Trial {
             seed: fit.seed,
@@ -217,16 +222,4 @@ impl<'a> Lab<'a> {
             seconds,
         })
     }
-}
-
-fn marks_of(fitted: &Fitted, test: &[Example]) -> String {
-    let mark = |batch: Vec<&Example>| -> Vec<_> {
-        let verdicts = fitted.predict(&batch.iter().map(|example| &example.text).collect::<Vec<_>>());
-        let right = verdicts
-            .into_iter()
-            .zip(batch)
-            .map(|(verdict, example)| verdict.is_some_and(|verdict| verdict.class == example.class));
-        right.map(|right| if right { '1' } else { '0' }).collect()
-    };
-    inference_batches(test, |example| example.text.size()).flat_map(mark).collect()
 }

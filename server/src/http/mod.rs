@@ -18,19 +18,19 @@ use axum::routing::{MethodRouter, get};
 
 use crate::models::Models;
 use crate::store::Store;
-use crate::web_app::WebApp;
+use crate::web_app::{ModelFiles, WebApp};
 use asset::Asset;
 
 pub fn router(
     store: Store,
     models: Arc<Models>,
+    model_files: ModelFiles,
     rate_limit: NonZeroU32,
     listening: SocketAddr,
 ) -> Result<Router> {
     let embedded = |name: &str| -> Result<MethodRouter> {
         let file = WebApp::file(name)?;
-        let asset = Arc::new(Asset::new(Bytes::from_owner(file.data), file.metadata.mimetype())?);
-        Ok(get(async move |headers: HeaderMap| asset.respond(&headers).await))
+        serve(Bytes::from_owner(file.data), file.metadata.mimetype())
     };
     let mut router =
         Router::new().route("/", redirect("console".into())).route("/healthz", get(async || "ok"));
@@ -47,9 +47,17 @@ pub fn router(
     for name in WebApp::iter() {
         router = router.route(&format!("/{name}"), embedded(&name)?);
     }
+    for (name, bytes) in model_files {
+        router = router.route(&format!("/{name}"), serve(bytes.into(), "application/octet-stream")?);
+    }
     Ok(router
         .merge(bundles::router(models.clone()))
         .merge(api::router(store, models, rate_limit, listening)?))
+}
+
+fn serve(bytes: Bytes, content_type: &str) -> Result<MethodRouter> {
+    let asset = Arc::new(Asset::new(bytes, content_type)?);
+    Ok(get(async move |headers: HeaderMap| asset.respond(&headers).await))
 }
 
 /// Relative, so that it holds under a sub-path, and with the query kept.

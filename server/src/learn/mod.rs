@@ -19,6 +19,7 @@ use r2a_shared::model::{Batch, Dropout, Init, Random, seeded};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::device::Capacity;
 use document::Document;
 use progress::Progress;
 
@@ -27,6 +28,7 @@ use progress::Progress;
 pub struct Run<'a> {
     pub lexicon: &'a Lexicon,
     pub device: &'a Device,
+    pub capacity: Capacity,
     pub seed: u64,
     pub progress: &'a dyn Progress,
 }

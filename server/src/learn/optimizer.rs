@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use burn::module::{ModuleMapper, Param};
-use burn::optim::{Adam, AdamConfig, AdamState, AdaptiveMomentumState, Optimizer as _};
+use burn::optim::{Adam, AdamConfig, AdamState, AdaptiveMomentumState, GradientsParams, Optimizer as _};
 use burn::prelude::*;
-use burn::tensor::Gradients;
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
 
 /// For each parameter, the steps that it has taken and its number of values.
@@ -25,7 +24,13 @@ impl Default for Optimizer {
 
 impl Optimizer {
     /// Steps the parameters of `module` that have a gradient. `name` must be the module's alone.
-    pub fn step<M: Module>(&mut self, name: &str, module: &mut M, gradients: &mut Gradients, rate: f64) {
+    pub fn step<M: Module>(
+        &mut self,
+        name: &str,
+        module: &mut M,
+        gradients: &mut GradientsParams,
+        rate: f64,
+    ) {
         let mut step = Step { optimizer: self, gradients, rate, name, position: 0 };
         *module = module.clone().map(&mut step);
     }
@@ -53,7 +58,7 @@ impl Optimizer {
 
 struct Step<'a> {
     optimizer: &'a mut Optimizer,
-    gradients: &'a mut Gradients,
+    gradients: &'a mut GradientsParams,
     rate: f64,
     name: &'a str,
     position: usize,
@@ -62,7 +67,7 @@ struct Step<'a> {
 impl ModuleMapper for Step<'_> {
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
         self.position += 1;
-        let Some(gradient) = param.grad_remove(self.gradients) else { return param };
+        let Some(gradient) = self.gradients.remove::<D>(param.id) else { return param };
         let name = format!("{}.{}", self.name, self.position);
         let Optimizer { adam, states } = &mut *self.optimizer;
         param.map(|weights| {

@@ -1,6 +1,7 @@
 //! The loop that trains one network against one dev set.
 
 use anyhow::Result;
+use burn::optim::GradientsParams;
 use burn::prelude::*;
 
 use super::average::towards;
@@ -36,7 +37,7 @@ pub fn train<M: Module>(
     let mut average = best.model.clone();
 
     while !schedule.is_over(steps, &watch) {
-        let mut gradients = loss(&model, steps).backward();
+        let mut gradients = GradientsParams::from_grads(loss(&model, steps).backward(), &model);
         optimizer.step("model", &mut model, &mut gradients, watch.rate(schedule));
         steps += 1;
         // Early on the latest step counts for more, so that the untrained weights soon fade.

@@ -7,6 +7,7 @@ use super::{Question, check_length};
 use crate::text::{Span, from_brackets, validate};
 
 const MAX_ROWS: usize = 1_000;
+const SEPARATORS: [char; 2] = ['|', '\t'];
 
 /// A text, with a question for each of its rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,8 +47,15 @@ pub fn read_examples(file_name: &str, contents: &str) -> Result<Vec<Example>, Ex
     if lines.clone().nth(MAX_ROWS).is_some() {
         return Err(ExamplesError::TooMany);
     }
+    // What stands above a header is a title.
+    let is_header = |line: &str| {
+        let cells =
+            line.split(SEPARATORS).map(|cell| cell.trim().to_lowercase()).filter(|cell| !cell.is_empty());
+        matches!(&cells.collect::<Vec<_>>().join("|")[..], "question|text" | "text")
+    };
+    let header = lines.clone().take(3).position(|(line, _)| is_header(line));
     let mut examples = Vec::<Example>::new();
-    for (line, number) in lines {
+    for (line, number) in lines.skip(header.map_or(0, |header| header + 1)) {
         let checked = read(line.trim()).and_then(|(text, question)| {
             check_length(&text).map_err(|fault| fault.to_string())?;
             validate(&text, &question.highlights).map_err(|fault| fault.to_string())?;
@@ -63,7 +71,10 @@ pub fn read_examples(file_name: &str, contents: &str) -> Result<Vec<Example>, Ex
 }
 
 fn bracketed(line: &str) -> Result<(String, Question), String> {
-    let (name, marked) = line.split_once('|').unwrap_or(("", line));
+    let (name, marked) = line.split_once(SEPARATORS).unwrap_or(("", line));
+    if marked.contains('\t') {
+        return Err("it has more columns than a question and a text".into());
+    }
     let brackets: String = marked.matches(['[', ']']).collect();
     if brackets != "[]".repeat(brackets.len() / 2) || name.contains(['[', ']']) {
         return Err("each highlight needs one [ and then one ], after any question and its |".into());
@@ -96,6 +107,8 @@ mod tests {
         let questions = vec![question("food", 0, 4), question("", 6, 10)];
         let expected = Ok(vec![Example { text: "Good, rude".into(), questions }]);
         assert_eq!(read_examples("a.TXT", "food |[Good], rude \r\n\r\nGood, [rude]\r\n"), expected);
+        let table = "Week 3\nQuestion\tText\nfood\t[Good], rude\n\tGood, [rude]\t";
+        assert_eq!(read_examples("a.txt", table), expected);
         let rows = r#"{"Text": "Good, rude", "question": "food", "Rationales": [[0, 4]], "label": 1}
 
                       {"text": "Good, rude", "rationales": [[6, 10]], "question": null}"#;
@@ -115,6 +128,7 @@ mod tests {
             ("a.txt", "so [good | rude]", "line 1: each highlight"),
             ("a.txt", &"so ".repeat(301), "at most 300 words"),
             ("a.txt", &"so\n".repeat(1001), "over 1000 rows"),
+            ("a.txt", "1\tfood\tso good", "more columns"),
             ("a.txt", " \n", "no examples"),
             ("a.jsonl", r#"{"text": "so", "rationales": [[0, 3]]}"#, "outside the text"),
             ("a.jsonl", r#"{"text": "so", "offsets": "utf16"}"#, "not code points"),

@@ -49,10 +49,9 @@ impl Header for OracleInfo {
 }
 
 impl Inspector {
-    pub fn load_bundle(&mut self, bytes: &[u8], device: &Device) -> Result<ModelSummary, ArchiveError> {
-        let bundle = self.bundle.insert(Bundle::from_bytes(bytes, device)?);
+    pub fn take_bundle(&mut self, bundle: Bundle) -> ModelSummary {
         self.open = None;
-        Ok(bundle.info.summary())
+        self.bundle.insert(bundle).info.summary()
     }
 
     pub fn load_oracle(&mut self, bytes: &[u8], device: &Device) -> Result<(), OracleError> {
@@ -128,7 +127,7 @@ impl Open {
             words.iter().zip(&highlight.marks).filter(|word| *word.1).map(|word| *word.0).collect();
         let marks = self.tokens.marks(&spans);
         let frequencies = match highlight.with_frequency {
-            true => MarkCounts::new(bundle.lexicon.tokenizer.unknown()).frequencies_once_added(ids, &marks),
+            true => MarkCounts::new(bundle.lexicon.tokenizer.unknown()).open(ids).frequencies(&marks),
             false => vec![0.0; ids.len()],
         };
         let scores = self.encoded.scores(bundle, &marks, &frequencies).into_data();

@@ -1,7 +1,7 @@
 //! What the classroom and its worker say to each other.
 //!
-//! The page posts a [`Query`] as JSON text, or a file as `[kind, bytes]` with a [`ModelKind`] as JSON text.
-//! Each gets one [`Finding`].
+//! The page posts a [`Query`] as JSON text, or a [`ModelKind`] with a file's bytes attached: for a bundle
+//! in parts, those of both. Each gets one [`Finding`].
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! Puts the fused recurrence on Burn's tape as a single node.
+//! Puts each fused op on Burn's tape as a single node.
 
 use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
@@ -21,6 +21,69 @@ impl<B: Kernels, C: CheckpointStrategy> Recurrence for Autodiff<B, C> {
         match node.compute_bound().stateful() {
             OpsKind::Tracked(node) => node.finish((trace, weights, lengths), states),
             OpsKind::UnTracked(node) => node.finish(states),
+        }
+    }
+
+    fn affine(
+        inputs: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+    ) -> FloatTensor<Self> {
+        let [(inputs, inputs_node), (weights, weights_node), (bias, bias_node)] =
+            [inputs, weights, bias].map(|tensor| tensor.into_parts());
+        let outputs = B::project(inputs.clone(), weights.clone(), bias);
+        let node = <ThroughAffine as Backward<B, 3>>::prepare::<C>(
+            ThroughAffine,
+            [inputs_node, weights_node, bias_node],
+        );
+        match node.compute_bound().stateful() {
+            OpsKind::Tracked(node) => node.finish((inputs, weights), outputs),
+            OpsKind::UnTracked(node) => node.finish(outputs),
+        }
+    }
+
+    fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
+        let (tensor, node) = tensor.into_parts();
+        let squashed = B::squash(tensor);
+        match <ThroughTanh as Backward<B, 1>>::prepare::<C>(ThroughTanh, [node]).compute_bound().stateful() {
+            OpsKind::Tracked(node) => node.finish(squashed.clone(), squashed),
+            OpsKind::UnTracked(node) => node.finish(squashed),
+        }
+    }
+}
+
+#[derive(Debug)]
+struct ThroughAffine;
+
+impl<B: Kernels> Backward<B, 3> for ThroughAffine {
+    type State = (FloatTensor<B>, FloatTensor<B>);
+
+    fn backward(self, ops: Ops<Self::State, 3>, grads: &mut Gradients, _: &mut Checkpointer) {
+        let ((inputs, weights), gradient) = (ops.state, grads.consume::<B>(&ops.node));
+        let [inputs_node, weights_node, bias_node] = ops.parents;
+        if let Some(node) = inputs_node {
+            grads.register::<B>(node.id, B::float_matmul(gradient.clone(), B::float_transpose(weights)));
+        }
+        if let Some(node) = weights_node {
+            grads.register::<B>(node.id, B::float_matmul(B::float_transpose(inputs), gradient.clone()));
+        }
+        if let Some(node) = bias_node {
+            grads.register::<B>(node.id, B::float_sum_dim(gradient, 0));
+        }
+    }
+}
+
+#[derive(Debug)]
+struct ThroughTanh;
+
+impl<B: Kernels> Backward<B, 1> for ThroughTanh {
+    type State = FloatTensor<B>;
+
+    fn backward(self, ops: Ops<Self::State, 1>, grads: &mut Gradients, _: &mut Checkpointer) {
+        let gradient = grads.consume::<B>(&ops.node);
+        if let [Some(node)] = ops.parents {
+            let lost = B::float_mul(B::float_mul(ops.state.clone(), ops.state), gradient.clone());
+            grads.register::<B>(node.id, B::float_sub(gradient, lost));
         }
     }
 }

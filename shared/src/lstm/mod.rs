@@ -8,6 +8,7 @@
 mod autodiff;
 #[cfg(feature = "cpu")]
 mod cpu;
+mod drag;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod lengths;
@@ -17,8 +18,13 @@ use burn::module::Param;
 use burn::nn::Linear;
 use burn::prelude::*;
 
+#[cfg(feature = "cpu")]
+pub use cpu::CpuScores;
+pub use drag::{Rescore, Scoring};
+#[cfg(feature = "gpu")]
+pub use gpu::GpuScores;
 pub use lengths::Lengths;
-pub use op::recur;
+pub use op::{affine, recur, tanh};
 
 use crate::model::Init;
 
@@ -41,6 +47,6 @@ impl PackedBiLstm {
 
     /// `[tokens, d_input]` to `[tokens, 2 * units]`: each token's forward, then reverse, state.
     pub fn forward(&self, inputs: Tensor<2>, lengths: &Lengths) -> Tensor<2> {
-        recur(self.input.forward(inputs), self.recurrent.val(), lengths)
+        recur(affine(&self.input, inputs), self.recurrent.val(), lengths)
     }
 }

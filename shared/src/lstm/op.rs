@@ -1,4 +1,4 @@
-//! The recurrence as a Burn backend extension.
+//! The recurrence, and the two plainer ops that its kernels also serve, as a Burn backend extension.
 
 #[cfg(feature = "gpu")]
 use burn::backend::Cube;
@@ -6,6 +6,7 @@ use burn::backend::Cube;
 use burn::backend::Flex;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, backend_extension};
+use burn::nn::Linear;
 use burn::tensor::Tensor;
 
 use super::Lengths;
@@ -21,9 +22,29 @@ pub fn recur(gates: Tensor<2>, weights: Tensor<3>, lengths: &Lengths) -> Tensor<
     Tensor::from_dispatch(Dispatch::recur(gates.into_dispatch(), weights.into_dispatch(), lengths.clone()))
 }
 
+/// What `layer.forward` gives, for a layer with a bias.
+pub fn affine(layer: &Linear, inputs: Tensor<2>) -> Tensor<2> {
+    assert_eq!(inputs.dims()[1], layer.weight.dims()[0]);
+    let bias = layer.bias.as_ref().expect("every layer is made with a bias").val().unsqueeze::<2>();
+    let [inputs, weights, bias] = [inputs, layer.weight.val(), bias].map(Tensor::into_dispatch);
+    Tensor::from_dispatch(Dispatch::affine(inputs, weights, bias))
+}
+
+pub fn tanh(tensor: Tensor<2>) -> Tensor<2> {
+    Tensor::from_dispatch(Dispatch::fast_tanh(tensor.into_dispatch()))
+}
+
 #[backend_extension(Flex: cfg(feature = "cpu"), Cube: cfg(feature = "gpu"), Autodiff: cfg(feature = "train"))]
 pub trait Recurrence: Backend {
     fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self>;
+
+    fn affine(
+        inputs: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+    ) -> FloatTensor<Self>;
+
+    fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self>;
 }
 
 /// What a forward pass leaves for the backward pass.
@@ -42,8 +63,21 @@ pub struct Unrolled<T> {
     pub previous_states: T,
 }
 
-/// A device's two kernels.
+/// A device's kernels.
 pub trait Kernels: Backend {
+    /// `bias` is one row.
+    fn project(
+        inputs: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+    ) -> FloatTensor<Self> {
+        Self::float_add(Self::float_matmul(inputs, weights), bias)
+    }
+
+    fn squash(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
+        Self::float_tanh(tensor)
+    }
+
     fn forward(
         gates: FloatTensor<Self>,
         weights: FloatTensor<Self>,
@@ -65,11 +99,35 @@ impl Recurrence for Flex {
     fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self> {
         Self::forward(gates, weights, &lengths).states
     }
+
+    fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
+        Self::squash(tensor)
+    }
+
+    fn affine(
+        inputs: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+    ) -> FloatTensor<Self> {
+        Self::project(inputs, weights, bias)
+    }
 }
 
 #[cfg(feature = "gpu")]
 impl Recurrence for Cube {
     fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self> {
         Self::forward(gates, weights, &lengths).states
+    }
+
+    fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
+        Self::squash(tensor)
+    }
+
+    fn affine(
+        inputs: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+    ) -> FloatTensor<Self> {
+        Self::project(inputs, weights, bias)
     }
 }

@@ -4,15 +4,15 @@ use burn::prelude::*;
 use burn::tensor::activation::softmax;
 
 use super::{Init, matrix};
-use crate::lstm::Lengths;
+use crate::lstm::{Lengths, affine, tanh};
 
 const D_HIDDEN: usize = 50;
 
 /// Scores each token as `query . tanh(hidden(u))`.
 #[derive(Module, Debug)]
 pub struct Attention {
-    hidden: Linear,
-    query: Param<Tensor<2>>,
+    pub(super) hidden: Linear,
+    pub(super) query: Param<Tensor<2>>,
 }
 
 impl Attention {
@@ -22,7 +22,7 @@ impl Attention {
 
     /// `[tokens, d_input]` to `[tokens, 1]`.
     pub fn scores(&self, inputs: Tensor<2>) -> Tensor<2> {
-        self.hidden.forward(inputs).tanh().matmul(self.query.val())
+        tanh(affine(&self.hidden, inputs)).matmul(self.query.val())
     }
 }
 

@@ -1,15 +1,19 @@
+use std::collections::HashMap;
+
 use burn::prelude::*;
 
 use super::Dropout;
 use crate::lexicon::Lexicon;
-use crate::lstm::Lengths;
+use crate::lstm::{Lengths, PackedBiLstm, affine, recur};
 
 /// Some texts, none of them empty, looked up and packed for the encoder.
 pub struct Batch {
     pub ids: Vec<u32>,
     pub lengths: Lengths,
-    /// `[tokens, width]`, a constant: the table is frozen.
-    pub embedded: Tensor<2>,
+    /// A constant: the table is frozen.
+    vectors: Tensor<2>,
+    /// Each token's row of `vectors`. Under dropout no two are alike, and each has its own.
+    rows: Option<Tensor<1, Int>>,
 }
 
 impl Batch {
@@ -24,9 +28,34 @@ impl Batch {
             ids.extend_from_slice(text);
             text.len()
         }));
-        let mut embedded = lexicon.embed(&ids);
-        dropout.apply_to(&mut embedded);
-        Self { ids, lengths, embedded: matrix(embedded, lexicon.width(), device) }
+        let (mut distinct, mut row_of) = (Vec::new(), HashMap::new());
+        let mut row = |&id: &u32| {
+            *row_of.entry(id).or_insert_with(|| {
+                distinct.push(id);
+                distinct.len() - 1
+            })
+        };
+        let rows = dropout.is_off().then(|| indices(ids.iter().map(&mut row), device));
+        let mut vectors = lexicon.embed(if rows.is_some() { &distinct } else { &ids });
+        dropout.apply_to(&mut vectors);
+        Self { ids, lengths, vectors: matrix(vectors, lexicon.width(), device), rows }
+    }
+
+    /// `[tokens, width]`.
+    pub fn embedded(&self) -> Tensor<2> {
+        self.by_token(self.vectors.clone())
+    }
+
+    /// The layer's states. Its input side, over half of its work, is computed once for each distinct piece.
+    pub fn read_by(&self, layer: &PackedBiLstm) -> Tensor<2> {
+        recur(self.by_token(affine(&layer.input, self.vectors.clone())), layer.recurrent.val(), &self.lengths)
+    }
+
+    fn by_token(&self, by_row: Tensor<2>) -> Tensor<2> {
+        match &self.rows {
+            Some(rows) => by_row.select(0, rows.clone()),
+            None => by_row,
+        }
     }
 }
 

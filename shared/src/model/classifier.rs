@@ -33,7 +33,7 @@ impl Classifier {
     }
 
     pub fn forward(&self, batch: &Batch, dropout: &mut Dropout) -> Prediction {
-        let states = self.encoder.forward(batch.embedded.clone(), &batch.lengths);
+        let states = batch.read_by(&self.encoder);
         self.head.forward(states, &batch.lengths, dropout)
     }
 }

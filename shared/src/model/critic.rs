@@ -25,10 +25,13 @@ impl Critic {
         invariant_map.forward(states.select(0, ends)).reshape([lengths.texts(), 2 * D_INVARIANT])
     }
 
+    pub fn mean_score(&self, summaries: Tensor<2>) -> Tensor<1> {
+        self.output.forward(relu(self.hidden.forward(summaries))).mean()
+    }
+
     /// The mean score of the source summaries less that of the target summaries.
     pub fn distance(&self, source: Tensor<2>, target: Tensor<2>) -> Tensor<1> {
-        let score = |summaries| self.output.forward(relu(self.hidden.forward(summaries))).mean();
-        score(source) - score(target)
+        self.mean_score(source) - self.mean_score(target)
     }
 
     /// The mean of `(|gradient of the score at a point| - 1)^2`.

@@ -2,7 +2,7 @@ use burn::module::Param;
 use burn::prelude::*;
 
 use super::{Attention, D_INVARIANT, Init, matrix};
-use crate::lstm::{Lengths, PackedBiLstm, recur};
+use crate::lstm::{Lengths, PackedBiLstm, Scoring, affine, recur};
 
 const UNITS: usize = 25;
 const D_RATIONALE: usize = 2;
@@ -29,13 +29,25 @@ impl Generator {
 
     /// The part of the work that no highlight changes.
     pub fn prepare(&self, invariant: Tensor<2>) -> Tensor<2> {
-        self.lstm.input.forward(invariant)
+        affine(&self.lstm.input, invariant)
     }
 
     /// `[tokens, 1]`, from [`Self::prepare`] and [`rationale_features`].
     pub fn scores(&self, prepared: Tensor<2>, features: Tensor<2>, lengths: &Lengths) -> Tensor<2> {
         let gates = features.matmul(self.rationale.val()) + prepared;
         self.attention.scores(recur(gates, self.lstm.recurrent.val(), lengths))
+    }
+
+    /// What [`Self::scores`] reads, for the kernels that stand in for it during a drag.
+    pub fn scoring(&self) -> Scoring {
+        let Attention { hidden, query } = &self.attention;
+        Scoring {
+            rationale: self.rationale.val(),
+            recurrent: self.lstm.recurrent.val(),
+            hidden: hidden.weight.val(),
+            bias: hidden.bias.as_ref().expect("every layer is made with a bias").val(),
+            query: query.val(),
+        }
     }
 }
 

@@ -31,6 +31,9 @@ impl Head {
         }
     }
 
+    /// How many values its dropout takes for each text.
+    pub const DROPPED_VALUES: usize = D_HIDDEN;
+
     pub fn forward(&self, states: Tensor<2>, lengths: &Lengths, dropout: &mut Dropout) -> Prediction {
         let attention = softmax_by_text(self.attention.scores(states.clone()), lengths);
         let hidden = relu(self.hidden.forward(attention.clone().matmul(states)));

@@ -3,6 +3,7 @@ use burn::prelude::*;
 use burn::tensor::activation::log_softmax;
 
 use super::{Batch, ENCODER_UNITS, Init, indices, matrix};
+use crate::lstm::affine;
 
 /// Pieces are predicted by bin, their id modulo this, which keeps the softmax small.
 const BINS: usize = 100;
@@ -32,7 +33,7 @@ impl LanguageModel {
                 .collect();
             let bins = neighbours.iter().map(|at| at.map_or(0, |at| batch.ids[at] as usize % BINS));
             let weights = neighbours.iter().map(|at| at.map_or(0.0, |_| weight)).collect();
-            let logits = layer.forward(states.clone().narrow(1, first_unit, ENCODER_UNITS));
+            let logits = affine(layer, states.clone().narrow(1, first_unit, ENCODER_UNITS));
             let picked = log_softmax(logits, 1).gather(1, indices(bins, &device).reshape([tokens, 1]));
             (picked * matrix(weights, 1, &device)).sum()
         };
@@ -45,8 +46,8 @@ mod tests {
     use burn::module::Param;
 
     use super::*;
-    use crate::lstm::Lengths;
-    use crate::model::values;
+    use crate::lexicon::Lexicon;
+    use crate::model::{Dropout, values};
 
     #[test]
     fn no_piece_is_predicted_across_two_texts() {
@@ -60,7 +61,8 @@ mod tests {
         };
         let model = LanguageModel { next: layer.clone(), previous: layer };
         let states = Tensor::zeros([3, 2 * ENCODER_UNITS], &device);
-        let batch = Batch { ids: vec![1, 207, 3], lengths: Lengths::new([2, 1]), embedded: states.clone() };
+        let lexicon = Lexicon::new("[UNK]\n".repeat(208), &[0.0; 208]).unwrap();
+        let batch = Batch::new([&[1, 207][..], &[3]], &lexicon, &mut Dropout::off(), &device);
         let loss = values(model.loss(states, &batch))[0];
         assert!((loss - (2f32.ln() + 198f32.ln())).abs() < 1e-5, "{loss}");
     }

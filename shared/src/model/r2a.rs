@@ -2,7 +2,7 @@ use burn::nn::Linear;
 use burn::prelude::*;
 
 use super::{Batch, D_INVARIANT, D_STATE, ENCODER_UNITS, Generator, Head, Init, LanguageModel};
-use crate::lstm::PackedBiLstm;
+use crate::lstm::{PackedBiLstm, affine};
 
 /// The whole network but for the critic, which is trained against it and then dropped.
 #[derive(Module, Debug)]
@@ -27,11 +27,11 @@ impl R2a {
     }
 
     pub fn encode(&self, batch: &Batch) -> Tensor<2> {
-        self.encoder.forward(batch.embedded.clone(), &batch.lengths)
+        batch.read_by(&self.encoder)
     }
 
     /// From the encoder's states to all that the generator can do without a rationale.
     pub fn prepare_generator(&self, states: Tensor<2>) -> Tensor<2> {
-        self.generator.prepare(self.invariant_map.forward(states))
+        self.generator.prepare(affine(&self.invariant_map, states))
     }
 }

@@ -65,6 +65,21 @@ impl Dropout {
         Self(None)
     }
 
+    pub fn is_off(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// The dropout for the next `count` values, to use later or on another thread. This one moves past them.
+    pub fn split(&mut self, count: usize) -> Self {
+        let next = Self(self.0.as_ref().map(|(random, dropped)| {
+            let mut twin = Random::from_seed(random.get_seed());
+            twin.set_word_pos(random.get_word_pos());
+            (twin, *dropped)
+        }));
+        self.apply_to(&mut vec![0.0; count]);
+        next
+    }
+
     pub fn apply_to(&mut self, values: &mut [f32]) {
         let Some((random, dropped)) = &mut self.0 else { return };
         let scale = 256.0 / (256.0 - f32::from(*dropped));
@@ -76,7 +91,7 @@ impl Dropout {
     }
 
     pub fn forward(&mut self, input: Tensor<2>) -> Tensor<2> {
-        if self.0.is_none() {
+        if self.is_off() {
             return input;
         }
         let [rows, columns] = input.dims();
@@ -90,6 +105,21 @@ impl Dropout {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_split_changes_no_draw() {
+        let draw = |dropout: &mut Dropout, count| {
+            let mut values = vec![1.0; count];
+            dropout.apply_to(&mut values);
+            values
+        };
+        let [mut whole, mut rest] = [0; 2].map(|_| Dropout::on(seeded(1, "test", 0)));
+        let expected = [301, 150, 200].map(|count| draw(&mut whole, count));
+        let first = draw(&mut rest, 301);
+        let mut part = rest.split(150);
+        let last = draw(&mut rest, 200);
+        assert_eq!([first, draw(&mut part, 150), last], expected);
+    }
 
     #[test]
     fn dropout_drops_a_tenth_and_keeps_the_mean() {

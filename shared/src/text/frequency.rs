@@ -56,16 +56,39 @@ impl MarkCounts {
         ids.iter().map(|id| share(self.get(id))).collect()
     }
 
-    /// What [`Self::frequencies`] will give once this text, with these marks, has been added.
-    pub fn frequencies_once_added(&self, ids: &[u32], marks: &[bool]) -> Vec<f32> {
-        let mut open = Self::new(self.unknown);
-        open.add(ids, marks);
-        let both = |id| (self.get(id).0 + open.get(id).0, self.get(id).1 + open.get(id).1);
-        ids.iter().map(|id| share(both(id))).collect()
+    /// For a text that is being highlighted, and has not been added.
+    pub fn open(&self, ids: &[u32]) -> OpenCounts {
+        let (mut totals, mut place_of) = (Vec::new(), HashMap::new());
+        let mut place = |id: &u32| {
+            let place = *place_of.entry(*id).or_insert_with(|| {
+                totals.push(self.get(id));
+                totals.len() - 1
+            });
+            totals[place].1 += 1;
+            place
+        };
+        OpenCounts { places: ids.iter().map(|id| (*id != self.unknown).then(|| place(id))).collect(), totals }
     }
 
     fn get(&self, id: &u32) -> (u64, u64) {
         self.marked_and_seen.get(id).copied().unwrap_or_default()
+    }
+}
+
+/// The counts of one text's pieces, with its own occurrences but not yet its marks.
+pub struct OpenCounts {
+    /// Each piece's place in `totals`, unless it is unknown.
+    places: Vec<Option<usize>>,
+    totals: Vec<(u64, u64)>,
+}
+
+impl OpenCounts {
+    /// What [`MarkCounts::frequencies`] will give once the text, with these marks, has been added.
+    pub fn frequencies(&self, marks: &[bool]) -> Vec<f32> {
+        let mut totals = self.totals.clone();
+        let marked = self.places.iter().zip(marks).filter_map(|(place, &mark)| place.filter(|_| mark));
+        marked.for_each(|place| totals[place].0 += 1);
+        self.places.iter().map(|place| place.map_or(0.0, |place| share(totals[place]))).collect()
     }
 }
 
@@ -83,7 +106,7 @@ mod tests {
         counts.add(&[1, 1, 2, 0], &[true, false, false, true]);
         let (ids, marks) = ([1, 1, 3, 0, 2], [true, true, true, true, false]);
         assert_eq!(counts.frequencies(&ids), [0.5, 0.5, 0.0, 0.0, 0.0]);
-        let live = counts.frequencies_once_added(&ids, &marks);
+        let live = counts.open(&ids).frequencies(&marks);
         assert_eq!(live, [0.75, 0.75, 1.0, 0.0, 0.0]);
         counts.add(&ids, &marks);
         assert_eq!(counts.frequencies(&ids), live);

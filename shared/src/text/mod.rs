@@ -6,7 +6,7 @@ mod span;
 mod tokenizer;
 mod words;
 
-pub use frequency::{MarkCounts, PieceCount};
+pub use frequency::{MarkCounts, OpenCounts, PieceCount};
 pub use span::{CodePoint, Span, from_brackets, overlapped};
 #[cfg(feature = "model")]
 pub use tokenizer::{Tokenizer, Tokens, VocabularyError};

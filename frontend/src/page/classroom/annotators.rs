@@ -43,7 +43,7 @@ fn Pair(marking: Marking) -> impl IntoView {
             <div class="column">
                 {choice(if name == "first" { "Annotator" } else { "Other" }, names, chosen)}
                 <Pane name title=Signal::derive(move || marker.read().name.clone()) draft weights measure="Chance of a mark" underline="Likeliest marks" full_tint=Some(1.0) pointed />
-                <p class="note">{move || marker.read().description.clone()}</p>
+                <p class="note">"Over all texts: " {move || marker.read().description.clone()}</p>
             </div>
         }
     };

@@ -18,7 +18,10 @@ use crate::page::browser::{encoded, is_local, is_static, keep, recall, root};
 use crate::page::owner::{Alert, Answered, Errand, Owner, SignIn, Watched, confirmed};
 
 const CLASS_KEY: &str = "r2a/1/owner/class";
+/// A class's project is named with this, its question, a comma and the time.
+const NAME_START: &str = "Class on ";
 const ITEM: &str = "text";
+const EARLIER_CLASSES: usize = 3;
 const POLL_MILLISECONDS: u32 = 1_000;
 /// The blank modules that a scanner needs around a code.
 const QUIET_ZONE: i32 = 4;
@@ -28,8 +31,8 @@ const QUIET_ZONE: i32 = 4;
 struct Class {
     project: String,
     question: String,
-    /// From the server's root.
-    link: String,
+    /// From the server's root. `None` once the class has ended.
+    link: Option<String>,
 }
 
 #[component]
@@ -84,13 +87,55 @@ fn Start(class: RwSignal<Option<Class>>) -> impl IntoView {
             </div>
             <div class="actions"><button class="primary" on:click=start>"Start the class"</button></div>
             {errand.view()}
+            <Earlier class errand />
         </div>
     }
 }
 
+/// The latest classes, which may have been started in another browser.
+#[component]
+fn Earlier(class: RwSignal<Option<Class>>, errand: Errand) -> impl IntoView {
+    let (owner, projects) =
+        (expect_context::<Owner>(), Watched::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 10_000));
+    let button = move |project: ProjectSummary| {
+        let (question, _) = project.name.strip_prefix(NAME_START)?.rsplit_once(", ")?;
+        let (found, is_open) = (
+            Class { question: question.into(), project: project.name.clone(), link: None },
+            project.settings.state == ProjectState::Open,
+        );
+        let open = move |_| {
+            let mut found = found.clone();
+            errand.run(async move {
+                // The server cannot repeat an invite, but the earlier ones go on working.
+                if is_open {
+                    found.link =
+                        Some(owner.call::<Invite>(Method::POST, &found.route("/invites"), &()).await?.url);
+                }
+                remember(class, Some(found));
+                Ok(String::new())
+            });
+        };
+        Some(
+            view! { <button on:click=open>{if is_open { "Rejoin: " } else { "Review: " }} <bdi>{project.name}</bdi></button> },
+        )
+    };
+    let buttons = move || {
+        projects
+            .value
+            .get()
+            .unwrap_or_default()
+            .into_iter()
+            .rev()
+            .filter_map(button)
+            .take(EARLIER_CLASSES)
+            .collect_view()
+    };
+    view! { <div class="controls">{buttons}</div> }
+}
+
 async fn create(owner: Owner, text: &str, question: &str, labels: &str) -> Answered<Class> {
     let now = js_sys::Date::new_0().to_locale_string("sv", &wasm_bindgen::JsValue::UNDEFINED);
-    let project = format!("Class on {question}, {now}");
+    let project = format!("{NAME_START}{question}, {now}");
     let settings = Settings {
         labels: labels.split(',').map(str::trim).filter(|label| !label.is_empty()).map(Into::into).collect(),
         instructions: format!("Judge the text on this alone: {question}"),
@@ -102,7 +147,7 @@ async fn create(owner: Owner, text: &str, question: &str, labels: &str) -> Answe
     };
     let invite: Invite =
         owner.call(Method::POST, "projects", &NewProject { name: project.clone(), settings }).await?;
-    let class = Class { project, question: question.into(), link: invite.url };
+    let class = Class { project, question: question.into(), link: Some(invite.url) };
     let row = json!({"id": ITEM, "text": text});
     owner.call::<Imported>(Method::POST, &class.route("/items?name=class.jsonl"), &row).await?;
     Ok(class)
@@ -113,12 +158,13 @@ impl Class {
         format!("projects/{}{end}", encoded(&self.project))
     }
 
-    async fn close(self, owner: Owner) -> Answered<()> {
+    async fn close(&self, owner: Owner) -> Answered<()> {
         let projects: Vec<ProjectSummary> = owner.get("projects").await?;
         // It may have been deleted in the console.
         let Some(project) = projects.into_iter().find(|project| project.name == self.project) else {
             return Ok(());
         };
+        owner.call::<()>(Method::DELETE, &self.route("/invites"), &()).await?;
         let settings = Settings { state: ProjectState::Closed, ..project.settings };
         owner.call::<ProjectSummary>(Method::PUT, &self.route("/settings"), &settings).await.map(drop)
     }
@@ -132,19 +178,28 @@ fn Running(running: Class, class: RwSignal<Option<Class>>) -> impl IntoView {
     let (link, question) = (running.link.clone(), running.question.clone());
     let end = move |_| {
         let running = running.clone();
-        if confirmed("End the class? Nobody else can join, and its answers stay in the console.") {
+        if confirmed("End the class? Nobody else can join. Its figures stay on show.") {
             errand.run(async move {
-                running.close(owner).await.map(|()| remember(class, None)).map(|()| String::new())
+                running.close(owner).await?;
+                remember(class, Some(Class { link: None, ..running }));
+                Ok(String::new())
             });
         }
+    };
+    let (heading, action) = match link {
+        Some(_) => ("Scan, then judge: ", view! { <button on:click=end>"End the class"</button> }.into_any()),
+        None => (
+            "Ended: ",
+            view! { <button on:click=move |_| remember(class, None)>"Another class"</button> }.into_any(),
+        ),
     };
     view! {
         <Alert cause=item.trouble />
         <div class="class">
             <div class="card join">
-                <h2>"Scan, then judge: " <bdi>{question}</bdi></h2>
-                <Invitation link />
-                <div class="controls"><button on:click=end>"End the class"</button></div>
+                <h2>{heading} <bdi>{question}</bdi></h2>
+                {link.map(|link| view! { <Invitation link /> })}
+                <div class="controls">{action}</div>
                 {errand.view()}
             </div>
             <ClassFigures item=item.value />

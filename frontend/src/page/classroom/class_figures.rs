@@ -72,7 +72,7 @@ pub fn ClassFigures(item: Memo<Option<Disagreement>>) -> impl IntoView {
                 {column("highlights", "Highlights", "Students", Some(1.0), highlights)}
                 {column("attentions", "R2A's attentions", "Mean", None, attentions)}
             </div>
-            <p class="note"><b role="status">{tally}</b> ". A strip has a row for each student. Distances are means over all pairs."</p>
+            <p class="note"><b role="status">{tally}</b> ". In a strip, rows are students and columns are words; point at one to find it. Distances are means over all pairs."</p>
             <Distances>
                 <Distance name="highlights" words="Between two highlights" value=move || spread(&highlights.read()) />
                 <Distance name="attentions" words="Between two attentions" value=move || spread(&attentions.read()) />

@@ -41,6 +41,10 @@ fn Chart(curves: Curves) -> impl IntoView {
     let series = |(line, class): (&Curve, &'static str)| {
         let edge =
             |end: fn(&Accuracy) -> f64| line.points.iter().map(move |point| (along(point.rows), end(point)));
+        let span = |point: &Accuracy| {
+            let ends = [point.low, point.high].map(|end| (along(point.rows), end));
+            view! { <polyline class="span" points=frame.points(ends.into_iter()) /> }
+        };
         let dot = |point: &Accuracy| {
             let (x, y) = frame.place((along(point.rows), point.mean));
             let words = format!(
@@ -59,7 +63,7 @@ fn Chart(curves: Curves) -> impl IntoView {
             <g class=class>
                 <polygon points=frame.points(edge(|point| point.low).chain(edge(|point| point.high).rev())) />
                 <polyline points=frame.points(edge(|point| point.mean)) />
-                {line.points.iter().map(dot).collect_view()}
+                {line.points.iter().map(span).collect_view()} {line.points.iter().map(dot).collect_view()}
             </g>
         }
     };
@@ -83,7 +87,7 @@ fn Chart(curves: Curves) -> impl IntoView {
                 <h2>{format!("Test accuracy on {task}")}</h2>
                 <div class="legend">{styled().map(key).collect_view()}</div>
                 {lines.iter().map(verdict).collect_view()}
-                <p class="note">{format!("Means of {}, on {}. Bands span the seeds.", counted(seeds, "seed"), counted(test_rows, "test text"))}</p>
+                <p class="note">{format!("Means of {}, on {}. Bars span the seeds; where they are long, the match is rough.", counted(seeds, "seed"), counted(test_rows, "test text"))}</p>
                 <p class="reading" role="status">{pointed}</p>
             </div>
         </div>

@@ -68,9 +68,21 @@ impl Lesson {
     }
 
     pub fn go(self, slide: Slide) {
+        self.step_to(|| self.slide.set(slide));
+    }
+
+    /// Makes a change that the browser's Back undoes.
+    pub fn step_to(self, change: impl FnOnce()) {
+        let before = untrack(|| self.fragment());
+        set_address(&before);
         self.complaint.set(None);
-        self.slide.set(slide);
-        self.link();
+        change();
+        let after = untrack(|| self.fragment());
+        if after != before {
+            let _ = window().history().and_then(|history| {
+                history.push_state_with_url(&JsValue::NULL, "", Some(&format!("#{after}")))
+            });
+        }
     }
 
     pub fn open(self, example: &Example) {

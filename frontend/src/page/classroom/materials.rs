@@ -1,6 +1,6 @@
 //! The lesson's text, and the instructor's own files. Nothing here leaves the browser.
 
-use js_sys::{ArrayBuffer, Uint8Array};
+use js_sys::{Array, ArrayBuffer, Uint8Array};
 use leptos::html::Textarea;
 use leptos::prelude::*;
 use r2a_shared::classroom::{Exhibits, ModelKind, check_length, read_examples};
@@ -79,7 +79,7 @@ pub fn Materials() -> impl IntoView {
             <label for="text">"Text"</label>
             <textarea id="text" rows="2" dir="auto" node_ref=text_box on:input=edit></textarea>
             <Alert cause=refusal />
-            <Choice label="Examples" names chosen pick=move |index: usize| lesson.open(&lesson.examples.read_untracked()[index]) />
+            <Choice label="Examples" names chosen pick=move |index: usize| lesson.step_to(|| lesson.open(&lesson.examples.read_untracked()[index])) />
             <details>
                 <summary>"Use your own files"</summary>
                 <div class="files">
@@ -104,11 +104,14 @@ async fn load(material: Material, file: &File, lesson: Lesson, models: Models) -
     }
     let bytes: ArrayBuffer =
         JsFuture::from(file.array_buffer()).await.map_err(|_| "it cannot be read")?.unchecked_into();
-    let text = || String::from_utf8(Uint8Array::new(&bytes).to_vec()).map_err(|_| "it is not UTF-8 text");
+    let text = || {
+        String::from_utf8(Uint8Array::new(&bytes).to_vec())
+            .map_err(|_| "it is not UTF-8 text; save it again with that encoding")
+    };
     let name = file.name();
     match material {
         Material::Model(kind) => {
-            models.load(kind, &name, &bytes).await?;
+            models.load(kind, &name, &Array::of1(&bytes)).await?;
             if kind == ModelKind::Oracle {
                 lesson.sides[0].question.set(name.clone());
             }
@@ -127,7 +130,10 @@ async fn load(material: Material, file: &File, lesson: Lesson, models: Models) -
                     format!("{name} has {}, {marked} with a highlight.", counted(examples.len(), "text"))
                 }
             };
-            lesson.open(&examples[0]);
+            let is_unasked = examples.iter().any(|example| example.questions[0].name.is_empty());
+            let message = message
+                + if is_unasked { " Where a text names no question, pick one on the slide." } else { "" };
+            lesson.step_to(|| lesson.open(&examples[0]));
             lesson.examples.set(examples);
             Ok(message)
         }

@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use futures_channel::oneshot;
-use js_sys::{Array, ArrayBuffer};
+use js_sys::Array;
 use leptos::prelude::*;
 use r2a_shared::classroom::{Finding, ModelKind, Query, Reading};
-use r2a_shared::protocol::{BUNDLE_URL, ModelSummary};
+use r2a_shared::protocol::{ModelSummary, START_URL, TABLE_URL};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Worker;
 
 use super::lesson::Side;
+use crate::messages::pack;
 use crate::page::browser::{fetch_bytes, spawn_worker};
 
 #[derive(Clone, Copy)]
@@ -61,11 +62,12 @@ impl Models {
         };
         spawn_local(async move {
             let load = async {
-                let worker = spawn_worker("classroom_worker", move |finding| models.receive(finding))?;
+                let worker = spawn_worker("classroom_worker", move |finding, _| models.receive(finding))?;
                 models.worker.set_value(Some(worker));
-                let bytes = fetch_bytes(BUNDLE_URL).await?;
+                let parts =
+                    Array::of2(&fetch_bytes(START_URL).await?.into(), &fetch_bytes(TABLE_URL).await?.into());
                 start.await.map_err(|_| "its worker stopped")?;
-                models.load(ModelKind::Bundle, "", &bytes).await
+                models.load(ModelKind::Bundle, "", &parts).await
             };
             load.await.unwrap_or_else(|cause| models.fail(&cause));
         });
@@ -73,8 +75,8 @@ impl Models {
     }
 
     /// A file that cannot be used changes nothing.
-    pub async fn load(self, kind: ModelKind, name: &str, bytes: &ArrayBuffer) -> Result<(), String> {
-        match self.call(&Array::of2(&serde_json::to_string(&kind).unwrap_throw().into(), bytes)).await? {
+    pub async fn load(self, kind: ModelKind, name: &str, files: &Array) -> Result<(), String> {
+        match self.call(&pack(&kind, files)).await? {
             Finding::Bundle(summary) => self.bundle.set(Some(summary)),
             _ => self.own_oracle.set(Some(name.into())),
         }
@@ -98,7 +100,7 @@ impl Models {
             asking.set(true);
             let (query, loads) = wanted.get();
             spawn_local(async move {
-                match self.call(&serde_json::to_string(&query).unwrap_throw().into()).await {
+                match self.call(&pack(&query, &JsValue::UNDEFINED)).await {
                     Ok(Finding::Reading(reading)) => {
                         let unfamiliar = reading.unfamiliar;
                         if latest.try_set(Some((Arc::new((query, reading)), loads))).is_none() {

@@ -1,9 +1,10 @@
 use js_sys::ArrayBuffer;
-use r2a_shared::protocol::{Reply, Request};
+use r2a_shared::protocol::{File, Reply, Request};
 use wasm_bindgen::prelude::*;
 use web_sys::Worker;
 
 use super::{Backend, Question, Version};
+use crate::messages::pack;
 use crate::page::browser::spawn_worker;
 
 /// One worker, with at most one request in flight, so that the newest highlight never queues
@@ -11,7 +12,8 @@ use crate::page::browser::spawn_worker;
 pub struct Lane {
     worker: Worker,
     pub started: bool,
-    has_bundle: bool,
+    /// How many of the bundle's files it has had.
+    files: usize,
     pub idle: bool,
     /// The question that was last sent.
     pub asked: Version,
@@ -22,13 +24,18 @@ pub struct Lane {
 }
 
 impl Lane {
-    pub fn spawn(backend: Backend, on_reply: impl Fn(Reply) + Clone + 'static) -> Result<Self, String> {
+    pub fn spawn(
+        backend: Backend,
+        on_reply: impl Fn(Reply, JsValue) + Clone + 'static,
+    ) -> Result<Self, String> {
         let module = format!("{}_worker", backend.name());
-        let worker = spawn_worker(&module, move |reply| on_reply(reply.unwrap_or_else(Reply::Failed)))?;
+        let worker = spawn_worker(&module, move |reply, weights| {
+            on_reply(reply.unwrap_or_else(Reply::Failed), weights)
+        })?;
         Ok(Self {
             worker,
             started: false,
-            has_bundle: false,
+            files: 0,
             idle: false,
             asked: Version::default(),
             answered: None,
@@ -36,10 +43,10 @@ impl Lane {
         })
     }
 
-    pub fn offer_bundle(&mut self, bundle: &ArrayBuffer) {
-        if self.started && !self.has_bundle {
-            self.has_bundle = true;
-            self.worker.post_message(bundle).unwrap_throw();
+    pub fn offer_files(&mut self, files: &[(File, ArrayBuffer)]) {
+        for (file, bytes) in files.iter().skip(self.files).filter(|_| self.started) {
+            self.worker.post_message(&pack(file, bytes)).unwrap_throw();
+            self.files += 1;
         }
     }
 
@@ -50,7 +57,7 @@ impl Lane {
             let (text, counts) = new.map(|passage| (passage.text.clone(), passage.counts.clone())).unzip();
             let request =
                 Request { text, counts: counts.unwrap_or_default(), highlights: question.highlights.clone() };
-            self.worker.post_message(&serde_json::to_string(&request).unwrap_throw().into()).unwrap_throw();
+            self.worker.post_message(&pack(&request, &JsValue::UNDEFINED)).unwrap_throw();
             (self.idle, self.asked) = (false, question.version);
         }
     }

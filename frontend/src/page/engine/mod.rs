@@ -8,11 +8,12 @@ mod lane;
 
 use std::sync::Arc;
 
-use js_sys::ArrayBuffer;
+use js_sys::{ArrayBuffer, Float32Array};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use r2a_shared::protocol::{MODELS_URL, ModelSummary, Reply};
+use r2a_shared::protocol::{File, MODELS_URL, ModelSummary, Reply, START_URL, TABLE_URL};
 use r2a_shared::text::Span;
+use wasm_bindgen::{JsCast, JsValue};
 
 use super::browser::fetch_bytes;
 use super::passage::{Draft, Passage};
@@ -68,6 +69,8 @@ pub struct Engine {
     pub answer: RwSignal<Option<Answer>>,
     pub busy: RwSignal<bool>,
     pub model: RwSignal<Option<ModelSummary>>,
+    /// Whether the open text needs more of the model than has arrived.
+    pub waiting: RwSignal<bool>,
     pub software_adapter: RwSignal<bool>,
     /// Why the CPU is at work where WebGPU was expected.
     pub notice: RwSignal<Option<String>>,
@@ -81,7 +84,9 @@ struct State {
     forced: Option<Backend>,
     /// Where the bundle is from. Until there is one, no worker starts.
     url: Option<String>,
-    bundle: Option<ArrayBuffer>,
+    files: Vec<(File, ArrayBuffer)>,
+    /// Whether the bundle is in parts, and its table has not been asked for.
+    table_to_fetch: bool,
     question: Question,
     cpu: Option<Lane>,
     gpu: Option<Lane>,
@@ -96,6 +101,7 @@ impl Engine {
             answer: RwSignal::default(),
             busy: RwSignal::new(true),
             model: RwSignal::default(),
+            waiting: RwSignal::default(),
             software_adapter: RwSignal::default(),
             notice: RwSignal::default(),
             error: RwSignal::default(),
@@ -107,8 +113,13 @@ impl Engine {
         engine
     }
 
+    /// Runs the server's own bundle. Its table is fetched whole and whatever the text, so the server learns nothing of that.
+    pub fn use_own_model(self) {
+        self.load(File::Start, START_URL.into());
+    }
+
     /// Runs the bundle at `url` from now on. Asking for the same one again retries it if it has failed.
-    pub fn load(self, url: String) {
+    fn load(self, file: File, url: String) {
         if self.state.with_value(|state| state.url.as_ref() == Some(&url) && !state.broken) {
             return;
         }
@@ -117,14 +128,25 @@ impl Engine {
         self.error.set(None);
         self.update(|state| {
             let (question, forced) = (std::mem::take(&mut state.question), browser::forced_backend());
-            *state = State { url: Some(url.clone()), question, forced, ..State::default() };
+            *state = State {
+                url: Some(url.clone()),
+                question,
+                forced,
+                table_to_fetch: file == File::Start,
+                ..State::default()
+            };
         });
+        self.fetch(file, url.clone(), url);
+    }
+
+    /// Fetches a file of the bundle at `bundle`, which may no longer be the one in use when it comes.
+    fn fetch(self, file: File, url: String, bundle: String) {
         // Not tied to the caller, which may be gone before the download ends.
         wasm_bindgen_futures::spawn_local(async move {
-            let bundle = fetch_bytes(&url).await;
-            self.update(|state| match bundle {
-                _ if state.url.as_ref() != Some(&url) => {}
-                Ok(bundle) => state.bundle = Some(bundle),
+            let bytes = fetch_bytes(&url).await;
+            self.update(|state| match bytes {
+                _ if state.url != Some(bundle) => {}
+                Ok(bytes) => state.files.push((file, bytes)),
                 Err(cause) => self.fail(state, Backend::Cpu, &cause),
             });
         });
@@ -133,7 +155,7 @@ impl Engine {
     /// Runs a project's bundle, if it has one.
     pub fn use_model(self, id: Option<&str>) {
         if let Some(id) = id {
-            self.load(format!("{MODELS_URL}/{id}"));
+            self.load(File::Bundle, format!("{MODELS_URL}/{id}"));
         }
     }
 
@@ -157,8 +179,11 @@ impl Engine {
         let text = state.question.version.text;
         let wants_gpu = match state.forced {
             Some(backend) => backend == Backend::WebGpu,
-            // Not before the first weights are drawn: its download would delay them.
-            None => self.answer.read_untracked().is_some(),
+            // Not before the CPU can read any text: its download would delay that.
+            None => {
+                self.answer.read_untracked().is_some()
+                    && state.files.last().is_some_and(|file| file.0 != File::Start)
+            }
         };
         if wants_gpu && !std::mem::replace(&mut state.looked_for_gpu, true) {
             self.look_for_gpu();
@@ -172,8 +197,8 @@ impl Engine {
             self.spawn(state, Backend::Cpu);
         }
         for (lane, leads) in [(&mut state.cpu, !gpu_leads), (&mut state.gpu, gpu_leads)] {
-            let (Some(lane), Some(bundle)) = (lane, &state.bundle) else { continue };
-            lane.offer_bundle(bundle);
+            let Some(lane) = lane else { continue };
+            lane.offer_files(&state.files);
             let warming_up = state.forced.is_none() && !gpu_leads && lane.asked.text != text;
             if leads || warming_up {
                 lane.offer(&state.question);
@@ -212,21 +237,30 @@ impl Engine {
     }
 
     fn spawn(self, state: &mut State, backend: Backend) {
-        match Lane::spawn(backend, move |reply| self.update(|state| self.receive(state, backend, reply))) {
+        match Lane::spawn(backend, move |reply, weights| {
+            self.update(|state| self.receive(state, backend, reply, weights))
+        }) {
             Ok(lane) => *state.lane(backend) = Some(lane),
             Err(cause) => self.fail(state, backend, &cause),
         }
     }
 
-    fn receive(self, state: &mut State, backend: Backend, reply: Reply) {
+    fn receive(self, state: &mut State, backend: Backend, reply: Reply, weights: JsValue) {
         let text = state.question.version.text;
+        // Only now, or it would share the line with what the first weights need.
+        let has_tried = matches!(reply, Reply::Attention { .. } | Reply::Waiting);
+        if has_tried && std::mem::take(&mut state.table_to_fetch) {
+            self.fetch(File::Table, TABLE_URL.into(), START_URL.into());
+        }
+        self.waiting.set(reply == Reply::Waiting);
         let Some(lane) = state.lane(backend) else { return };
-        lane.idle = reply != Reply::Started;
+        lane.idle = !matches!(reply, Reply::Started | Reply::Waiting);
         let version = lane.asked;
         match reply {
             Reply::Started => lane.started = true,
             Reply::Ready(model) => self.model.set(Some(model)),
             Reply::Failed(cause) => self.fail(state, backend, &cause),
+            Reply::Waiting => {}
             _ if version.text != text => {}
             Reply::Declined(reason) => {
                 lane.declined = Some(text);
@@ -235,13 +269,13 @@ impl Engine {
                     Backend::WebGpu => self.notice.set(Some(format!("Running on the CPU: {reason}."))),
                 }
             }
-            Reply::Attention { weights, milliseconds, unfamiliar } => {
+            Reply::Attention { milliseconds, unfamiliar } => {
                 let warming_up = lane.time_on(text).is_none();
                 lane.answered = Some((text, milliseconds));
                 let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
                 if shown < Some(version) {
                     self.answer.set(Some(Answer {
-                        weights: weights.into(),
+                        weights: weights.unchecked_into::<Float32Array>().to_vec().into(),
                         backend,
                         milliseconds,
                         unfamiliar,

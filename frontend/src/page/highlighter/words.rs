@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use leptos::prelude::document;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use crate::page::passage::Passage;
@@ -15,6 +15,15 @@ const HEAT_STEPS: f32 = 32.0;
 const UNBROKEN_WORDS: usize = 1_000;
 /// A block ends at the first sentence end after this many words, or else after twice as many.
 const BLOCK_WORDS: usize = 150;
+
+#[wasm_bindgen]
+extern "C" {
+    /// An element whose attributes are set without making two strings in wasm and decoding them, for each word.
+    type Numbered;
+
+    #[wasm_bindgen(method, js_name = setAttribute)]
+    fn set_number(this: &Numbered, name: &JsValue, value: f32);
+}
 
 #[derive(Default)]
 pub struct WordElements {
@@ -91,8 +100,9 @@ impl WordElements {
 
     /// Tints each word in proportion to its weight, fully at `hottest`.
     pub fn show_weights(&mut self, weights: &[f32], hottest: f32) -> Result<(), JsValue> {
-        for (word, weight) in self.words.iter_mut().zip(weights) {
-            word.element.set_attribute("data-weight", &weight.to_string())?;
+        let name = JsValue::from("data-weight");
+        for (word, &weight) in self.words.iter_mut().zip(weights) {
+            word.element.unchecked_ref::<Numbered>().set_number(&name, weight);
             let heat = (weight / hottest * HEAT_STEPS).round() as u8;
             if word.heat != heat {
                 word.heat = heat;

@@ -33,14 +33,14 @@ impl Rationalizer {
 
     /// The log-odds of marking each piece, `[tokens, 1]`.
     pub fn select(&self, batch: &Batch) -> Tensor<2> {
-        let choice = self.choice.forward(self.selector.forward(batch.embedded.clone(), &batch.lengths));
+        let choice = self.choice.forward(batch.read_by(&self.selector));
         choice.clone().narrow(1, 1, 1) - choice.narrow(1, 0, 1)
     }
 
     /// The logits, `[texts, outputs]`, given a soft `mask` of `[tokens, 1]`.
     pub fn predict(&self, batch: &Batch, mask: Tensor<2>, dropout: &mut Dropout) -> Tensor<2> {
-        let [_, width] = batch.embedded.dims();
-        let masked = batch.embedded.clone() * mask;
+        let masked = batch.embedded() * mask;
+        let [_, width] = masked.dims();
         let blank = Tensor::zeros([1, width], &masked.device());
         let masked = Tensor::cat(vec![masked, blank], 0);
         let pooled = self.convolutions.iter().map(|layer| {

@@ -1,14 +1,61 @@
 //! The terms of R2A's objective, the same for training and for dev figures.
 
+use burn::optim::GradientsParams;
 use burn::prelude::*;
 use r2a_shared::model::{Batch, Critic, Dropout, R2a, cosine_distance, rationale_features, softmax_by_text};
 use r2a_shared::text::MarkCounts;
 
 use super::Weights;
-use crate::learn::document::{Document, as_attention};
+use crate::learn::document::{Document, as_attention, label_loss};
 
 /// Cosine distances below this cost nothing in training.
 const MARGIN: f32 = 0.1;
+
+/// The objective is a sum with a part for each batch, so their gradients can be found side by side.
+pub enum Part<'a> {
+    Source {
+        batch: Batch,
+        task: usize,
+        documents: Vec<&'a Document>,
+        counts: &'a MarkCounts,
+        dropout: Box<Dropout>,
+    },
+    /// It counts once for each of the source tasks that share it.
+    Target { batch: Batch, tasks: usize },
+}
+
+impl Part<'_> {
+    pub fn gradients(self, model: &R2a, critic: &Critic, weights: &Weights) -> GradientsParams {
+        // A tape of its own, for Burn locks a tape while it is in use.
+        let model = model.clone().train();
+        let unlabelled = |encoded: Encoded, side: f32| {
+            let wasserstein = |summaries| critic.mean_score(summaries) * (side * weights.wasserstein);
+            [
+                encoded.language_model.map(|loss| loss * weights.language_model),
+                encoded.summaries.map(wasserstein),
+            ]
+        };
+        let losses: Vec<_> = match self {
+            Self::Source { batch, task, documents, counts, mut dropout } => {
+                let source = Encoded::new(&model, batch, weights);
+                let terms = source.task_terms(&model, task, &documents, counts, &mut dropout);
+                let labelled = [
+                    Some(label_loss(terms.logits, &documents)),
+                    hinged(terms.attention, weights.attention),
+                    hinged(terms.consistency, weights.consistency),
+                ];
+                labelled.into_iter().chain(unlabelled(source, 1.0)).flatten().collect()
+            }
+            Self::Target { batch, tasks } => {
+                let losses = unlabelled(Encoded::new(&model, batch, weights), -1.0);
+                losses.into_iter().flatten().map(|loss| loss * tasks as f32).collect()
+            }
+        };
+        let total =
+            losses.into_iter().reduce(|total, loss| total + loss).expect("a batch is drawn only for a loss");
+        GradientsParams::from_grads(total.backward(), &model)
+    }
+}
 
 /// A batch after the encoder, with the terms that need no label.
 pub struct Encoded {
@@ -49,7 +96,7 @@ impl Encoded {
         counts: &MarkCounts,
         dropout: &mut Dropout,
     ) -> TaskTerms {
-        let (lengths, device) = (&self.batch.lengths, self.batch.embedded.device());
+        let (lengths, device) = (&self.batch.lengths, self.states.device());
         let head = model.heads[task].forward(self.states.clone(), lengths, dropout);
         let marks: Vec<_> = documents.iter().flat_map(|document| document.marks_or_none()).collect();
         let features = rationale_features(&marks, &counts.frequencies(&self.batch.ids), &device);
@@ -69,6 +116,6 @@ impl Encoded {
 }
 
 /// A mean cosine distance past the margin, weighted; `None` if its weight switches it off.
-pub fn hinged(distance: Tensor<1>, weight: f32) -> Option<Tensor<1>> {
+fn hinged(distance: Tensor<1>, weight: f32) -> Option<Tensor<1>> {
     (weight > 0.0).then(|| (distance - MARGIN).clamp_min(0.0) * weight)
 }

@@ -8,6 +8,7 @@ mod task;
 mod update;
 
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::Result;
 use burn::module::Module;
@@ -22,17 +23,18 @@ use super::{Run, fingerprint};
 use state::State;
 use update::Problem;
 
+const PHASES: [&str; 2] = ["critic", "model"];
+
 /// Returns the model at its best dev check. It resumes from `checkpoint` if that exists, and
 /// rewrites it after each task's rationales and each check.
 pub fn train(
     tasks: &mut [SourceTask],
-    mut unlabelled: Vec<Vec<u32>>,
+    unlabelled: Vec<Vec<u32>>,
     settings: &Settings,
     checkpoint: &Path,
     run: Run,
 ) -> Result<(R2a, DevFigures)> {
-    unlabelled.retain(|text| !text.is_empty());
-    unlabelled.iter_mut().for_each(|text| text.truncate(settings.target_pieces.unwrap_or(usize::MAX)));
+    let unlabelled = settings.cut(unlabelled);
     // One text's vectors tell one embedding table from another.
     let vectors = run.lexicon.embed(&tasks[0].train[0].ids);
     let mut state = State::new(tasks, fingerprint(&(&*tasks, &unlabelled, vectors, settings, run.seed)), run);
@@ -72,13 +74,10 @@ pub fn train(
     }
 
     let (problem, schedule) = (Problem::new(tasks, &unlabelled, settings, run), &settings.schedule);
-    let (mut critic_streams, mut streams) = (problem.streams("critic"), problem.streams("model"));
+    let mut streams = PHASES.map(|phase| problem.streams(phase));
     run.progress.begin("R2A", schedule.max_steps);
     while !schedule.is_over(state.position.updates, &state.position.overall) {
-        if settings.weights.wasserstein > 0.0 {
-            problem.train_critic(&mut state, &mut critic_streams);
-        }
-        problem.train_model(&mut state, &mut streams);
+        problem.update(&mut state, &mut streams);
         let updates = state.position.updates;
         run.progress.reached(updates);
         if schedule.checks_at(updates) {
@@ -90,6 +89,27 @@ pub fn train(
         }
     }
     Ok((state.best, state.position.best))
+}
+
+/// Makes the same updates as [`train`] and nothing else, and gives the seconds that each took.
+/// A text without a rationale counts as one with no marks, which is as much work.
+pub fn time_updates(
+    tasks: &[SourceTask],
+    unlabelled: Vec<Vec<u32>>,
+    settings: &Settings,
+    run: Run,
+) -> Result<Vec<f64>> {
+    let unlabelled = settings.cut(unlabelled);
+    let problem = Problem::new(tasks, &unlabelled, settings, run);
+    let (mut state, mut streams) =
+        (State::new(tasks, String::new(), run), PHASES.map(|phase| problem.streams(phase)));
+    let time = |_| {
+        let start = Instant::now();
+        problem.update(&mut state, &mut streams);
+        run.device.sync()?;
+        Ok(start.elapsed().as_secs_f64())
+    };
+    (0..settings.schedule.max_steps.unwrap_or_default()).map(time).collect()
 }
 
 fn to_bits(marks: &[bool]) -> String {

@@ -28,6 +28,13 @@ pub struct Weights {
 }
 
 impl Settings {
+    /// The unlabelled texts as training reads them.
+    pub(super) fn cut(&self, mut unlabelled: Vec<Vec<u32>>) -> Vec<Vec<u32>> {
+        unlabelled.retain(|text| !text.is_empty());
+        unlabelled.iter_mut().for_each(|text| text.truncate(self.target_pieces.unwrap_or(usize::MAX)));
+        unlabelled
+    }
+
     /// `domain_transfer` is whether there is unlabelled text from the target domain.
     pub fn new(preset: Preset, domain_transfer: bool) -> Self {
         let wasserstein = if domain_transfer { 0.01 } else { 0.0 };

@@ -1,15 +1,18 @@
 //! One update of R2A: some steps of the critic, then one of everything else.
 
+use std::ops::Range;
+
+use burn::optim::{GradientsAccumulator, GradientsParams};
 use burn::prelude::*;
-use r2a_shared::model::{Batch, Critic, Dropout, matrix, values};
+use r2a_shared::model::{Batch, Critic, Dropout, Head, R2a, matrix, values};
 use r2a_shared::text::MarkCounts;
 use rand::RngExt;
 
-use super::losses::{Encoded, hinged};
+use super::losses::Part;
 use super::state::State;
 use super::{Settings, SourceTask};
 use crate::learn::Run;
-use crate::learn::document::{count_marks, label_loss};
+use crate::learn::document::count_marks;
 use crate::learn::sampling::Batches;
 
 const PENALTY_WEIGHT: f32 = 10.0;
@@ -59,26 +62,46 @@ impl<'a> Problem<'a> {
         })
     }
 
-    pub fn train_critic(&self, state: &mut State, streams: &mut Streams) {
-        let (model, settings) = (state.model.valid(), self.settings);
-        let summarize =
-            |batch: Batch| Critic::summarize(&model.invariant_map, model.encode(&batch), &batch.lengths);
-        for done in 1..=settings.max_critic_steps {
-            let number = state.position.critic_steps;
-            let Some(target) = self.target_batch(streams, number, &mut Dropout::off()) else { return };
+    /// One update. The critic has streams of its own.
+    pub fn update(&self, state: &mut State, [critic_streams, streams]: &mut [Streams; 2]) {
+        if self.settings.weights.wasserstein > 0.0 {
+            self.train_critic(state, critic_streams);
+        }
+        self.train_model(state, streams);
+    }
+
+    /// What the critic reads at each of these steps: the source batch, and then the target batch.
+    fn summaries(&self, model: &R2a, streams: &mut Streams, steps: Range<usize>) -> Vec<Tensor<2>> {
+        let pair = |number: usize| {
+            let target = self.target_batch(streams, number, &mut Dropout::off())?;
             let task = number % self.tasks.len();
             let documents = streams.sources[task].pick(number / self.tasks.len(), &self.tasks[task].train);
-            let pairs = documents.len().min(target.lengths.texts());
-            let (source, target) =
-                (summarize(self.run.batch(&documents, &mut Dropout::off())), summarize(target));
+            Some([self.run.batch(&documents, &mut Dropout::off()), target])
+        };
+        let summarize =
+            |batch: Batch| Critic::summarize(&model.invariant_map, model.encode(&batch), &batch.lengths);
+        self.run.capacity.map(steps.filter_map(pair).flatten(), summarize).collect()
+    }
 
+    fn train_critic(&self, state: &mut State, streams: &mut Streams) {
+        let (model, settings, first) = (state.model.valid(), self.settings, state.position.critic_steps);
+        // The encoder stands still meanwhile, so it reads for all the steps that are certain at once.
+        let mut ready = self.summaries(&model, streams, first..first + settings.min_critic_steps).into_iter();
+        for done in 1..=settings.max_critic_steps {
+            let number = state.position.critic_steps;
+            if done > settings.min_critic_steps {
+                ready = self.summaries(&model, streams, number..number + 1).into_iter();
+            }
+            let Some((source, target)) = ready.next().zip(ready.next()) else { return };
+            let pairs = source.dims()[0].min(target.dims()[0]);
             let mut random = self.run.random("mixing", number);
             let mix = matrix((0..pairs).map(|_| random.random()).collect(), 1, self.run.device);
             let between = source.clone().narrow(0, 0, pairs) * mix.clone()
                 + target.clone().narrow(0, 0, pairs) * (1.0 - mix);
             let distance = state.critic.distance(source, target);
             let loss = state.critic.gradient_penalty(between) * PENALTY_WEIGHT - distance.clone();
-            state.optimizer.step("critic", &mut state.critic, &mut loss.backward(), settings.schedule.rate);
+            let gradients = &mut GradientsParams::from_grads(loss.backward(), &state.critic);
+            state.optimizer.step("critic", &mut state.critic, gradients, settings.schedule.rate);
             state.position.critic_steps += 1;
             // The range is tested first, so that a fixed number of steps needs no read-back.
             if (settings.min_critic_steps..settings.max_critic_steps).contains(&done)
@@ -89,8 +112,14 @@ impl<'a> Problem<'a> {
         }
     }
 
-    pub fn train_model(&self, state: &mut State, streams: &mut Streams) {
-        let mut gradients = self.objective(state, streams).backward();
+    fn train_model(&self, state: &mut State, streams: &mut Streams) {
+        let (model, critic, weights) = (state.model.valid(), state.critic.valid(), &self.settings.weights);
+        let parts = self.parts(state.position.updates, streams);
+        let mut sum = GradientsAccumulator::new();
+        for gradients in self.run.capacity.map(parts, |part| part.gradients(&model, &critic, weights)) {
+            sum.accumulate(&model, gradients);
+        }
+        let mut gradients = sum.grads();
         let State { model, optimizer, position, .. } = state;
         let schedule = &self.settings.schedule;
         let (encoder_rate, generator_rate) =
@@ -105,41 +134,21 @@ impl<'a> Problem<'a> {
         position.updates += 1;
     }
 
-    /// The sum over the source tasks of each one's total loss.
-    fn objective(&self, state: &State, streams: &mut Streams) -> Tensor<1> {
-        let (model, critic, update) = (&state.model, state.critic.valid(), state.position.updates);
-        let weights = &self.settings.weights;
-        let mut dropout = Dropout::on(self.run.random("dropout", update));
-        let mut target = None;
-        let mut total = Tensor::zeros([1], self.run.device);
-        for (index, task) in self.tasks.iter().enumerate() {
-            if index == 0 || self.settings.target_batch_per_task {
-                let number = if self.settings.target_batch_per_task {
-                    update * self.tasks.len() + index
-                } else {
-                    update
-                };
-                target = self
-                    .target_batch(streams, number, &mut dropout)
-                    .map(|batch| Encoded::new(model, batch, weights));
+    /// One update's batches, which share a stream of dropout.
+    fn parts(&self, update: usize, streams: &mut Streams) -> Vec<Part<'_>> {
+        let (mut dropout, mut parts) = (Dropout::on(self.run.random("dropout", update)), Vec::new());
+        let sharing = if self.settings.target_batch_per_task { 1 } else { self.tasks.len() };
+        for (task, (source, counts)) in self.tasks.iter().zip(&self.counts).enumerate() {
+            if task % sharing == 0 {
+                let batch =
+                    self.target_batch(streams, (update * self.tasks.len() + task) / sharing, &mut dropout);
+                parts.extend(batch.map(|batch| Part::Target { batch, tasks: sharing }));
             }
-            let documents = streams.sources[index].pick(update, &task.train);
-            let source = Encoded::new(model, self.run.batch(&documents, &mut dropout), weights);
-            let terms = source.task_terms(model, index, &documents, &self.counts[index], &mut dropout);
-            let language_model =
-                |encoded: &Encoded| Some(encoded.language_model.clone()? * weights.language_model);
-            let losses = [
-                Some(label_loss(terms.logits, &documents)),
-                hinged(terms.attention, weights.attention),
-                hinged(terms.consistency, weights.consistency),
-                language_model(&source),
-                target.as_ref().and_then(language_model),
-                target
-                    .as_ref()
-                    .and_then(|target| Some(source.wasserstein(target, &critic)? * weights.wasserstein)),
-            ];
-            total = losses.into_iter().flatten().fold(total, |total, loss| total + loss);
+            let documents = streams.sources[task].pick(update, &source.train);
+            let batch = self.run.batch(&documents, &mut dropout);
+            let dropout = Box::new(dropout.split(documents.len() * Head::DROPPED_VALUES));
+            parts.push(Part::Source { batch, task, documents, counts, dropout });
         }
-        total
+        parts
     }
 }

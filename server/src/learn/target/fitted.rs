@@ -116,13 +116,22 @@ impl Fitted {
         readings.into_iter().map(|reading| reading.map(verdict)).collect()
     }
 
-    /// The same for any number of rows, in the API's form.
+    /// The same for any number of texts.
+    pub fn predict_all<'a>(
+        &self,
+        texts: impl IntoIterator<Item = &'a Text>,
+        capacity: Capacity,
+    ) -> impl Iterator<Item = Option<Verdict>> {
+        capacity.map(inference_batches(texts, |text| text.size()), |batch| self.predict(&batch)).flatten()
+    }
+
+    /// The same for rows, in the API's form.
     pub fn predict_rows(&self, rows: &[Row], capacity: Capacity) -> anyhow::Result<Vec<Prediction>> {
         let texts =
             rows.iter().map(|row| Text::new(row, self.tokenizer())).collect::<anyhow::Result<Vec<_>>>()?;
         capacity.check(texts.iter().map(|text| text.pieces.ids.len()), 1)?;
         let names: Vec<_> = self.info.classes.iter().map(Label::to_string).collect();
-        let verdicts = inference_batches(&texts, |text| text.size()).flat_map(|batch| self.predict(&batch));
+        let verdicts = self.predict_all(&texts, capacity);
         let describe = |(text, verdict): (&Text, Option<Verdict>)| {
             verdict.map_or_else(Prediction::default, |Verdict { class, probabilities, weights }| Prediction {
                 label: Some(names[class].clone()),

@@ -67,7 +67,7 @@ impl<'a> Stop<'a> {
 }
 
 /// What a learner makes. It reads the text alone.
-trait Model {
+trait Model: Send + Sync {
     /// One batch of texts, none of them empty.
     fn read(&self, texts: &[&Text], calibration: &Calibration) -> Vec<Reading>;
 
@@ -152,6 +152,7 @@ impl<'a> Fit<'a> {
         Run {
             lexicon: &self.bundle.lexicon,
             device: &self.compute.device,
+            capacity: self.compute.capacity,
             seed: self.seed,
             progress: self.progress,
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calibration::{Calibration, Sample};
 use super::{Example, Fit, Learner, Model, Setting, Stop};
+use crate::device::Capacity;
 use crate::learn::document::Score;
 use crate::learn::sampling::{folds, inference_batches, split_off};
 
@@ -40,6 +41,7 @@ pub enum Validation {
 pub struct Dev<'a> {
     examples: &'a [&'a Example],
     classes: usize,
+    capacity: Capacity,
     calibrates: bool,
     /// A linear model's scores may be of any size. A network's are already log-odds.
     rescales: bool,
@@ -49,7 +51,13 @@ impl<'a> Dev<'a> {
     pub fn new(fit: Fit, examples: &'a [&'a Example]) -> Self {
         let (classes, seen) = (fit.classes.len(), examples.iter().map(|example| example.class));
         let calibrates = fit.plan.calibrates && seen.collect::<BTreeSet<_>>().len() == classes;
-        Self { examples, classes, calibrates, rescales: !fit.plan.method.is_neural() }
+        Self {
+            examples,
+            classes,
+            capacity: fit.compute.capacity,
+            calibrates,
+            rescales: !fit.plan.method.is_neural(),
+        }
     }
 
     /// The score that `model` has once it is calibrated.
@@ -66,7 +74,7 @@ impl<'a> Dev<'a> {
                 .map(|(reading, example)| Sample { logits: reading.logits, class: example.class })
                 .collect()
         };
-        batches.flat_map(read).collect()
+        self.capacity.map(batches, read).flatten().collect()
     }
 
     fn calibrate(self, samples: &[Sample]) -> (Calibration, Score) {

@@ -1,6 +1,7 @@
-use pulp::{Simd, WithSimd};
+use pulp::Simd;
 
-use super::simd::{PackedMatrix, tanh};
+use super::product::PackedMatrix;
+use super::simd::{Elementwise, Kernel, load, store, tanh};
 use super::{Group, slot};
 
 pub struct Job<'a> {
@@ -16,11 +17,13 @@ pub struct Job<'a> {
     pub previous_states: &'a mut [f32],
 }
 
-impl WithSimd for Job<'_> {
-    type Output = ();
+impl Kernel for Job<'_> {
+    fn width(&self) -> usize {
+        self.units
+    }
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
+    fn run<S: Simd>(self, simd: S) {
         let (units, rows) = (self.units, self.group.texts.len());
         let first_cell = vec![0.0; units];
         for (direction, transposed) in self.transposed.chunks_exact(4 * units * units).enumerate() {
@@ -37,16 +40,16 @@ impl WithSimd for Job<'_> {
                         previous_cell = &self.cells[before..][..units];
                         self.previous_states[at..][..units].copy_from_slice(&self.states[before..][..units]);
                     }
-                    let gates = &mut self.gates[4 * at..][..4 * units];
-                    let gradients = &mut gate_gradients[row * 4 * units..][..4 * units];
-                    retreat(
-                        gates,
-                        [previous_cell, &self.cells[at..]],
-                        [&self.state_gradients[at..], transposed.product_row(row)],
-                        &mut cell_gradients[row * units..][..units],
-                        gradients,
-                    );
-                    gates.copy_from_slice(gradients);
+                    let mut retreat = Retreat {
+                        gates: &mut self.gates[4 * at..][..4 * units],
+                        previous_cell,
+                        cell: &self.cells[at..][..units],
+                        from_above: &self.state_gradients[at..][..units],
+                        from_next: transposed.product_row(row),
+                        cell_gradient: &mut cell_gradients[row * units..][..units],
+                        gate_gradients: &mut gate_gradients[row * 4 * units..][..4 * units],
+                    };
+                    retreat.sweep(simd, units);
                 }
                 transposed.multiply(&gate_gradients[..running.len() * 4 * units]);
             }
@@ -55,46 +58,64 @@ impl WithSimd for Job<'_> {
 }
 
 /// One token's step back. Its state's gradient comes from the layer above and from the next step.
+struct Retreat<'a> {
+    /// From the activations to their gradients.
+    gates: &'a mut [f32],
+    previous_cell: &'a [f32],
+    cell: &'a [f32],
+    from_above: &'a [f32],
+    from_next: &'a [f32],
+    cell_gradient: &'a mut [f32],
+    /// The same gradients again, beside those of the other texts at this step.
+    gate_gradients: &'a mut [f32],
+}
+
+impl<S: Simd> Elementwise<S> for Retreat<'_> {
+    type Values = ([S::f32s; 4], S::f32s);
+
+    #[inline(always)]
+    fn compute(&self, simd: S, unit: usize) -> Self::Values {
+        let units = self.cell.len();
+        let (input, forget) = (load::<S>(self.gates, unit), load::<S>(self.gates, units + unit));
+        let (output, candidate) =
+            (load::<S>(self.gates, 2 * units + unit), load::<S>(self.gates, 3 * units + unit));
+        let squashed = tanh(simd, load::<S>(self.cell, unit));
+        let d_state =
+            flush(simd, simd.add_f32s(load::<S>(self.from_above, unit), load::<S>(self.from_next, unit)));
+        let through_state = before_tanh(simd, simd.mul_f32s(d_state, output), squashed);
+        let d_cell = flush(simd, simd.add_f32s(load::<S>(self.cell_gradient, unit), through_state));
+        let gates = [
+            before_sigmoid(simd, simd.mul_f32s(d_cell, candidate), input),
+            before_sigmoid(simd, simd.mul_f32s(d_cell, load::<S>(self.previous_cell, unit)), forget),
+            before_sigmoid(simd, simd.mul_f32s(d_state, squashed), output),
+            before_tanh(simd, simd.mul_f32s(d_cell, input), candidate),
+        ];
+        (gates, simd.mul_f32s(d_cell, forget))
+    }
+
+    #[inline(always)]
+    fn store(&mut self, unit: usize, (gates, cell): Self::Values) {
+        for (gate, gradient) in gates.into_iter().enumerate() {
+            store::<S>(self.gates, gate * self.cell.len() + unit, gradient);
+            store::<S>(self.gate_gradients, gate * self.cell.len() + unit, gradient);
+        }
+        store::<S>(self.cell_gradient, unit, cell);
+    }
+}
+
 #[inline(always)]
-fn retreat(
-    gates: &[f32],
-    [previous_cell, cell]: [&[f32]; 2],
-    [from_above, from_next]: [&[f32]; 2],
-    cell_gradient: &mut [f32],
-    gate_gradients: &mut [f32],
-) {
-    let units = cell_gradient.len();
-    let gate = |index: usize| &gates[index * units..][..units];
-    let (input, forget, output, candidate) = (gate(0), gate(1), gate(2), gate(3));
-    let (previous_cell, cell) = (&previous_cell[..units], &cell[..units]);
-    let (from_above, from_next) = (&from_above[..units], &from_next[..units]);
-    let (d_input, rest) = gate_gradients.split_at_mut(units);
-    let (d_forget, rest) = rest.split_at_mut(units);
-    let (d_output, rest) = rest.split_at_mut(units);
-    let d_candidate = &mut rest[..units];
-    // As one loop this touches too many slices for the compiler to vectorise.
-    for (squashed, &cell) in d_output.iter_mut().zip(cell) {
-        *squashed = tanh(cell);
-    }
-    for unit in 0..units {
-        let (squashed, o) = (d_output[unit], output[unit]);
-        let d_state = flush(from_above[unit] + from_next[unit]);
-        cell_gradient[unit] = flush(cell_gradient[unit] + d_state * o * (1.0 - squashed * squashed));
-        d_output[unit] = d_state * squashed * o * (1.0 - o);
-    }
-    for unit in 0..units {
-        let (d_cell, i, g) = (cell_gradient[unit], input[unit], candidate[unit]);
-        d_input[unit] = d_cell * g * i * (1.0 - i);
-        d_candidate[unit] = d_cell * i * (1.0 - g * g);
-    }
-    for unit in 0..units {
-        cell_gradient[unit] *= forget[unit];
-        d_forget[unit] = cell_gradient[unit] * previous_cell[unit] * (1.0 - forget[unit]);
-    }
+fn before_sigmoid<S: Simd>(simd: S, gradient: S::f32s, value: S::f32s) -> S::f32s {
+    simd.mul_f32s(simd.mul_f32s(gradient, value), simd.sub_f32s(simd.splat_f32s(1.0), value))
+}
+
+#[inline(always)]
+fn before_tanh<S: Simd>(simd: S, gradient: S::f32s, value: S::f32s) -> S::f32s {
+    simd.mul_f32s(gradient, simd.sub_f32s(simd.splat_f32s(1.0), simd.mul_f32s(value, value)))
 }
 
 /// Gradients fade along a long text, and some processors are very slow on subnormal numbers.
 #[inline(always)]
-fn flush(gradient: f32) -> f32 {
-    if gradient.abs() < 1e-20 { 0.0 } else { gradient }
+fn flush<S: Simd>(simd: S, gradient: S::f32s) -> S::f32s {
+    let is_tiny = simd.less_than_f32s(simd.abs_f32s(gradient), simd.splat_f32s(1e-20));
+    simd.select_f32s(is_tiny, simd.splat_f32s(0.0), gradient)
 }

@@ -1,6 +1,7 @@
-use pulp::{Simd, WithSimd};
+use pulp::Simd;
 
-use super::simd::{PackedMatrix, sigmoid, tanh};
+use super::product::PackedMatrix;
+use super::simd::{Elementwise, Kernel, load, sigmoid, store, tanh};
 use super::{Group, slot};
 
 pub struct Job<'a> {
@@ -13,26 +14,26 @@ pub struct Job<'a> {
     pub states: &'a mut [f32],
 }
 
-impl WithSimd for Job<'_> {
-    type Output = ();
+impl Kernel for Job<'_> {
+    fn width(&self) -> usize {
+        self.units
+    }
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
+    fn run<S: Simd>(self, simd: S) {
         let (units, rows) = (self.units, self.group.texts.len());
         for (direction, weights) in self.weights.chunks_exact(4 * units * units).enumerate() {
             let mut weights = PackedMatrix::new(simd, weights, 4 * units, rows);
-            let mut states = vec![0.0; rows * units];
-            let mut cells = vec![0.0; rows * units];
+            let (mut states, mut cells) = (vec![0.0; rows * units], vec![0.0; rows * units]);
             for step in self.group.steps() {
                 let running = self.group.running(step);
                 weights.multiply(&states[..running.len() * units]);
                 for (row, text) in running.iter().enumerate() {
                     let at = slot(text, direction, step) * units;
+                    let (cell, state) =
+                        (&mut cells[row * units..][..units], &mut states[row * units..][..units]);
                     let gates = &mut self.gates[4 * at..][..4 * units];
-                    let cell = &mut cells[row * units..][..units];
-                    let state = &mut states[row * units..][..units];
-                    activate(gates, weights.product_row(row), units);
-                    advance(gates, cell, state);
+                    Advance { gates, recurrent: weights.product_row(row), cell, state }.sweep(simd, units);
                     self.cells[at..][..units].copy_from_slice(cell);
                     self.states[at..][..units].copy_from_slice(state);
                 }
@@ -41,25 +42,42 @@ impl WithSimd for Job<'_> {
     }
 }
 
-#[inline(always)]
-fn activate(gates: &mut [f32], recurrent: &[f32], units: usize) {
-    let (switches, candidate) = gates.split_at_mut(3 * units);
-    for (gate, recurrent) in switches.iter_mut().zip(recurrent) {
-        *gate = sigmoid(*gate + recurrent);
-    }
-    for (gate, recurrent) in candidate.iter_mut().zip(&recurrent[3 * units..]) {
-        *gate = tanh(*gate + recurrent);
+/// One token's step.
+pub struct Advance<'a> {
+    /// From the input side to the activations.
+    pub gates: &'a mut [f32],
+    pub recurrent: &'a [f32],
+    pub cell: &'a mut [f32],
+    pub state: &'a mut [f32],
+}
+
+impl Advance<'_> {
+    #[inline(always)]
+    fn gate<S: Simd>(&self, simd: S, gate: usize, unit: usize) -> S::f32s {
+        let at = gate * self.cell.len() + unit;
+        simd.add_f32s(load::<S>(self.gates, at), load::<S>(self.recurrent, at))
     }
 }
 
-#[inline(always)]
-fn advance(gates: &[f32], cell: &mut [f32], state: &mut [f32]) {
-    let units = cell.len();
-    let gate = |index: usize| &gates[index * units..][..units];
-    let (input, forget, output, candidate) = (gate(0), gate(1), gate(2), gate(3));
-    let state = &mut state[..units];
-    for unit in 0..units {
-        cell[unit] = forget[unit] * cell[unit] + input[unit] * candidate[unit];
-        state[unit] = output[unit] * tanh(cell[unit]);
+impl<S: Simd> Elementwise<S> for Advance<'_> {
+    type Values = ([S::f32s; 4], S::f32s, S::f32s);
+
+    #[inline(always)]
+    fn compute(&self, simd: S, unit: usize) -> Self::Values {
+        let input = sigmoid(simd, self.gate(simd, 0, unit));
+        let forget = sigmoid(simd, self.gate(simd, 1, unit));
+        let output = sigmoid(simd, self.gate(simd, 2, unit));
+        let candidate = tanh(simd, self.gate(simd, 3, unit));
+        let cell = simd.mul_add_e_f32s(forget, load::<S>(self.cell, unit), simd.mul_f32s(input, candidate));
+        ([input, forget, output, candidate], cell, simd.mul_f32s(output, tanh(simd, cell)))
+    }
+
+    #[inline(always)]
+    fn store(&mut self, unit: usize, (gates, cell, state): Self::Values) {
+        for (gate, value) in gates.into_iter().enumerate() {
+            store::<S>(self.gates, gate * self.cell.len() + unit, value);
+        }
+        store::<S>(self.cell, unit, cell);
+        store::<S>(self.state, unit, state);
     }
 }

@@ -1,9 +1,12 @@
 //! The recurrence on the CPU and in wasm. Each thread takes a run of neighbouring texts, and
 //! steps through all of them together, so that the weights are read once a step.
 
+mod affine;
 #[cfg(feature = "train")]
 mod backward;
+mod drag;
 mod forward;
+mod product;
 mod simd;
 
 use std::cmp::Reverse;
@@ -11,15 +14,43 @@ use std::ops::Range;
 
 use burn::backend::flex::FlexTensor;
 use burn::backend::{Flex, TensorMetadata};
-use burn::tensor::{DType, Shape};
-use pulp::{Arch, WithSimd};
+use burn::tensor::TensorData;
+
+pub use drag::CpuScores;
 
 use super::Lengths;
 #[cfg(feature = "train")]
 use super::op::Unrolled;
 use super::op::{Kernels, Trace};
+use simd::{Kernel, Tanh, dispatch};
+
+/// For fewer, a thread would spend longer packing the weights than using them.
+const FEWEST_SHARED_ROWS: usize = 128;
 
 impl Kernels for Flex {
+    fn project(inputs: FlexTensor, weights: FlexTensor, bias: FlexTensor) -> FlexTensor {
+        let ([rows, depth], [_, width]) = (inputs.shape().dims(), weights.shape().dims());
+        let (inputs, weights, bias, mut outputs) =
+            (dense(inputs), dense(weights), dense(bias), zeros(rows, width));
+        let share = rows.div_ceil(threads()).max(FEWEST_SHARED_ROWS);
+        let shares =
+            inputs.storage().chunks(share * depth).zip(outputs.storage_mut().chunks_mut(share * width));
+        run_all(shares.map(|(inputs, outputs)| affine::Job {
+            inputs,
+            weights: weights.storage(),
+            bias: bias.storage(),
+            outputs,
+        }));
+        outputs
+    }
+
+    /// Flex's own calls the C library for each value.
+    fn squash(tensor: FlexTensor) -> FlexTensor {
+        let mut tensor = dense(tensor);
+        dispatch(Tanh(tensor.storage_mut()));
+        tensor
+    }
+
     fn forward(gates: FlexTensor, weights: FlexTensor, lengths: &Lengths) -> Trace<FlexTensor> {
         let units = weights.shape()[1];
         let weights = dense(weights);
@@ -117,7 +148,12 @@ fn dense(tensor: FlexTensor) -> FlexTensor {
 }
 
 fn per_unit(lengths: &Lengths, units: usize) -> FlexTensor {
-    FlexTensor::zeros(Shape::new([lengths.tokens(), 2 * units]), DType::F32)
+    zeros(lengths.tokens(), 2 * units)
+}
+
+/// `FlexTensor::zeros` would copy them once more, to align them.
+fn zeros(rows: usize, columns: usize) -> FlexTensor {
+    FlexTensor::from_data(TensorData::new(vec![0.0f32; rows * columns], [rows, columns]))
 }
 
 fn take<'a>(rest: &mut &'a mut [f32], count: usize) -> &'a mut [f32] {
@@ -132,7 +168,7 @@ fn threads() -> usize {
     1
 }
 
-fn run_all(jobs: impl Iterator<Item = impl WithSimd<Output = ()> + Send>) {
+fn run_all(jobs: impl Iterator<Item = impl Kernel + Send>) {
     let jobs: Vec<_> = jobs.collect();
     #[cfg(feature = "train")]
     use rayon::prelude::*;
@@ -140,5 +176,5 @@ fn run_all(jobs: impl Iterator<Item = impl WithSimd<Output = ()> + Send>) {
     let jobs = jobs.into_par_iter();
     #[cfg(not(feature = "train"))]
     let jobs = jobs.into_iter();
-    jobs.for_each(|job| Arch::new().dispatch(job));
+    jobs.for_each(dispatch);
 }

@@ -7,7 +7,7 @@ mod minimize;
 mod objective;
 mod profile;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -25,7 +25,7 @@ pub struct JointModel<'a>(pub Fit<'a>);
 
 impl Learner for JointModel<'_> {
     fn prepare<'a>(&'a self, train: &'a [&'a Example]) -> Result<Trainer<'a>> {
-        let (fit, mut latest) = (self.0, None::<(Rc<Features>, Corpus)>);
+        let (fit, mut latest) = (self.0, None::<(Arc<Features>, Corpus)>);
         let classes = fit.classes.len();
         Ok(Box::new(move |setting, _| {
             let weighting = Weighting::of(fit.plan.method, setting);

@@ -3,7 +3,7 @@
 mod features;
 mod svm;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use r2a_shared::text::Tokenizer;
@@ -16,7 +16,7 @@ use super::{FittedInfo, Model, Reading, Text, normalized};
 use crate::learn::document::highest;
 
 pub struct LinearModel {
-    pub features: Rc<Features>,
+    pub features: Arc<Features>,
     /// `[features, classes]`. Each row sums to zero.
     pub weights: Vec<f32>,
     pub biases: Vec<f32>,

@@ -1,7 +1,7 @@
 //! `svm`, and `ra-svm`, which adds the contrast examples of Zaidan et al. (2007): a text with one
 //! rationale cut out must score lower, by a margin, than the whole text.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 use r2a_shared::model::Random;
@@ -28,7 +28,7 @@ struct Constraint {
 }
 
 struct Problem {
-    features: Rc<Features>,
+    features: Arc<Features>,
     constraints: Vec<Constraint>,
 }
 

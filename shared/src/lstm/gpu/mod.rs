@@ -3,11 +3,15 @@
 //! A workgroup walks one direction of one text, with a thread for each unit. The loops over units
 //! are unrolled: Mesa's software driver silently ends a shader after 65,535 loop turns in all.
 
+mod drag;
+
 use burn::backend::{Cube, TensorMetadata};
 use burn::tensor::{DType, Shape};
 use burn_cubecl::kernel::into_contiguous;
 use burn_wgpu::CubeTensor;
 use cubecl::prelude::*;
+
+pub use drag::GpuScores;
 
 use super::Lengths;
 #[cfg(feature = "train")]
@@ -17,7 +21,7 @@ use super::op::{Kernels, Trace};
 impl Kernels for Cube {
     fn forward(gates: CubeTensor, weights: CubeTensor, lengths: &Lengths) -> Trace<CubeTensor> {
         let units = weights.shape()[1];
-        let per_token = |width| empty(&weights, lengths, width);
+        let per_token = |width| empty(&weights, lengths.tokens(), width);
         let trace = Trace {
             activations: per_token(8 * units),
             cells: per_token(2 * units),
@@ -46,8 +50,8 @@ impl Kernels for Cube {
         lengths: &Lengths,
     ) -> Unrolled<CubeTensor> {
         let units = transposed.shape()[2];
-        let gate_gradients = empty(&transposed, lengths, 8 * units);
-        let previous_states = empty(&transposed, lengths, 2 * units);
+        let gate_gradients = empty(&transposed, lengths.tokens(), 8 * units);
+        let previous_states = empty(&transposed, lengths.tokens(), 2 * units);
         backward_kernel::launch(
             &transposed.client,
             workgroups(lengths),
@@ -73,8 +77,8 @@ fn buffer(tensor: &CubeTensor) -> BufferArg {
     into_contiguous(tensor.clone()).into_buffer_arg()
 }
 
-fn empty(beside: &CubeTensor, lengths: &Lengths, width: usize) -> CubeTensor {
-    let shape = Shape::new([lengths.tokens(), width]);
+fn empty(beside: &CubeTensor, rows: usize, width: usize) -> CubeTensor {
+    let shape = Shape::new([rows, width]);
     let handle = beside.client.empty(shape.num_elements() * size_of::<f32>());
     CubeTensor::new_contiguous(beside.client.clone(), beside.device.clone(), shape, handle, DType::F32)
 }
