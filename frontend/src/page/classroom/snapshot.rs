@@ -99,7 +99,7 @@ impl Snapshot {
         }
         (0..boxes.length())
             .filter_map(|index| boxes.item(index))
-            .try_for_each(|area| self.frame(element, &style, &area))?;
+            .try_for_each(|area| self.frame(&style, &area))?;
         if element.tag_name() == "svg" {
             return self.picture(element);
         }
@@ -113,55 +113,47 @@ impl Snapshot {
         })
     }
 
-    /// One box's background and borders.
-    fn frame(&self, element: &Element, style: &CssStyleDeclaration, area: &DomRect) -> Drawn {
-        let inset = if style.get_property_value("background-clip")? == "content-box" {
-            pixels(style, "padding-top")
-        } else {
-            0.0
-        };
-        let (fill, is_boxed) = (
-            style.get_property_value("background-color")?,
-            pixels(style, "border-left-width") * pixels(style, "border-right-width") > 0.0,
-        );
+    /// One box's background, and its border or underline.
+    fn frame(&self, style: &CssStyleDeclaration, area: &DomRect) -> Drawn {
+        let (fill, underline) =
+            (style.get_property_value("background-color")?, pixels(style, "border-bottom-width"));
+        let is_boxed = pixels(style, "border-left-width") * pixels(style, "border-right-width") > 0.0;
         if is_boxed || !fill.ends_with(", 0)") || fill.starts_with("rgb(") {
-            let radius = pixels(style, "border-top-left-radius").min(area.height() / 2.0);
-            let shape = [
-                ("x", area.x()),
-                ("y", area.y() + inset),
-                ("width", area.width()),
-                ("height", area.height() - 2.0 * inset),
-                ("rx", radius),
-            ];
-            let shape = self.add("rect", &shape)?;
+            let is_inset = style.get_property_value("background-clip")? == "content-box";
+            let [top, right, bottom, left] = ["top", "right", "bottom", "left"].map(|side| match is_inset {
+                true => {
+                    pixels(style, &format!("padding-{side}")) + pixels(style, &format!("border-{side}-width"))
+                }
+                false => 0.0,
+            });
+            let (width, height) = (area.width() - left - right, area.height() - top - bottom);
+            let radius = pixels(style, "border-top-left-radius").min(height / 2.0);
+            let shape = self.add(
+                "rect",
+                &[
+                    ("x", area.x() + left),
+                    ("y", area.y() + top),
+                    ("width", width),
+                    ("height", height),
+                    ("rx", radius),
+                ],
+            )?;
             paint(&shape, "fill", &fill)?;
             if is_boxed {
                 measure(&shape, &[("stroke-width", pixels(style, "border-left-width"))])?;
                 return paint(&shape, "stroke", &style.get_property_value("border-left-color")?);
             }
         }
-        self.underline(style, area.x(), area.right(), area.bottom())?;
-        // A highlight's underline belongs to a pseudo-element, which has no box to ask for.
-        let after = window().get_computed_style_with_pseudo_elt(element, "::after")?.ok_or("no style")?;
-        self.underline(
-            &after,
-            area.x() + pixels(&after, "left"),
-            area.right() - pixels(&after, "right"),
-            area.bottom() - pixels(&after, "bottom"),
-        )
-    }
-
-    fn underline(&self, style: &CssStyleDeclaration, left: f64, right: f64, bottom: f64) -> Drawn {
-        match pixels(style, "border-bottom-width") {
-            0.0 => Ok(()),
-            height => {
-                let line = self.add(
-                    "rect",
-                    &[("x", left), ("y", bottom - height), ("width", right - left), ("height", height)],
-                )?;
-                paint(&line, "fill", &style.get_property_value("border-bottom-color")?)
-            }
+        if underline > 0.0 {
+            let line = [
+                ("x", area.x()),
+                ("y", area.bottom() - underline),
+                ("width", area.width()),
+                ("height", underline),
+            ];
+            paint(&self.add("rect", &line)?, "fill", &style.get_property_value("border-bottom-color")?)?;
         }
+        Ok(())
     }
 
     /// A `text` for each line that the node's characters fall on.

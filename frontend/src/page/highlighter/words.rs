@@ -33,7 +33,9 @@ pub struct WordElements {
 
 struct WordElement {
     element: Element,
-    /// Whether this word is marked, and the next one too.
+    /// Whether a space follows it, which an underline may have to bridge.
+    is_spaced: bool,
+    /// Whether this word is marked, and its underline runs on to the next.
     marked: (bool, bool),
     heat: u8,
 }
@@ -56,7 +58,9 @@ impl WordElements {
             element.set_attribute("aria-selected", "false")?;
             element.set_text_content(Some(&word.text));
             block.append_child(&element)?;
-            words.push(WordElement { element, marked: (false, false), heat: 0 });
+            let is_spaced =
+                passage.words.get(index + 1).is_some_and(|next| next.gap.starts_with(char::is_whitespace));
+            words.push(WordElement { element, is_spaced, marked: (false, false), heat: 0 });
         }
         Ok(Self { words, cursor: None })
     }
@@ -88,7 +92,7 @@ impl WordElements {
 
     pub fn show_marks(&mut self, marks: &[bool]) -> Result<(), JsValue> {
         for (index, (word, &mark)) in self.words.iter_mut().zip(marks).enumerate() {
-            let marked = (mark, mark && marks.get(index + 1) == Some(&true));
+            let marked = (mark, mark && word.is_spaced && marks.get(index + 1) == Some(&true));
             if word.marked != marked {
                 word.marked = marked;
                 word.element.set_attribute("aria-selected", if mark { "true" } else { "false" })?;

@@ -53,9 +53,7 @@ impl Rescore for CpuScores {
     }
 
     async fn scores(&mut self, features: Vec<[f32; 2]>) -> Result<Vec<f32>, String> {
-        let changed = features.iter().zip(&self.features).map(|(new, old)| new != old).collect();
-        self.features = features;
-        dispatch(Update { text: self, changed });
+        self.update(features);
         Ok(self.scores.clone())
     }
 }
@@ -81,6 +79,14 @@ impl Kernel for Update<'_> {
 }
 
 impl CpuScores {
+    /// Not inlined, or it would be compiled with its async caller, which a worker builds for size.
+    #[inline(never)]
+    fn update(&mut self, features: Vec<[f32; 2]>) {
+        let changed = features.iter().zip(&self.features).map(|(new, old)| new != old).collect();
+        self.features = features;
+        dispatch(Update { text: self, changed });
+    }
+
     #[inline(always)]
     fn recur<S: Simd>(&mut self, simd: S, direction: usize, changed: &[bool], stale: &mut [bool]) {
         let (units, pieces, width) = (self.units, changed.len(), 4 * self.units);
