@@ -1,4 +1,5 @@
 // Prints the pages' download, their time from pointer to paint, and their memory over a long batch.
+import { setTimeout } from "node:timers/promises";
 import type { Page } from "@playwright/test";
 import { chromium, expect, test } from "../browser/fixtures";
 import { median } from "./figures";
@@ -21,63 +22,83 @@ test("download before the first attention", async ({ playground, page }) => {
   });
 });
 
-/** From each real pointer event's time stamp to the end of the frame that draws its attention. */
-function timeMoves(page: Page): Promise<void> {
+/** For each word that the pointer enters: from that event's time stamp to the end of the frame that draws its attention. */
+function timeEntries(page: Page): Promise<void> {
   return page.locator(".highlighter").evaluate((words) => {
-    const painted = () =>
-      new Promise((done) =>
-        requestAnimationFrame(() => scheduler.postTask(() => done(0), { priority: "user-blocking" })),
+    const [times, entries]: number[][] = [[], []];
+    let latest = 0;
+    for (const name of ["pointerrawupdate", "pointermove"]) {
+      addEventListener(
+        name,
+        (event) => {
+          latest = event.timeStamp;
+        },
+        true,
       );
-    let start = 0;
-    addEventListener(
-      "pointermove",
-      (event) => {
-        start = event.timeStamp;
-      },
-      true,
-    );
-    new MutationObserver(async () => {
-      if (words.ariaBusy !== "false") return;
-      const from = start;
-      await painted();
-      words.dataset.latency = String(performance.now() - from);
+    }
+    new MutationObserver(() => entries.push(latest)).observe(words, {
+      subtree: true,
+      attributeFilter: ["aria-selected"],
+    });
+    new MutationObserver(() => {
+      const answered = words.ariaBusy === "false" ? entries.splice(0) : [];
+      const note = () => {
+        times.push(...answered.map((start) => performance.now() - start));
+        document.body.dataset.times = JSON.stringify(times);
+      };
+      requestAnimationFrame(() => scheduler.postTask(note, { priority: "user-blocking" }));
     }).observe(words, { attributeFilter: ["aria-busy"] });
   });
 }
 
-for (const slowdown of [1, 4]) {
+/** A mouse reports 125 times a second. It crosses a word in ten reports, or else jumps to each and rests there. */
+const MOVES = { steady: { reports: 10, pause: 8 }, jumping: { reports: 1, pause: 80 } };
+
+for (const [move, slowdown] of [
+  ["steady", 1],
+  ["steady", 4],
+  ["jumping", 1],
+] as const) {
   for (const words of [200, 5000]) {
-    test(`pointer to paint at ${words} words, with the CPU slowed ${slowdown} times`, async ({
+    test(`pointer to paint: ${move}, ${words} words, CPU slowed ${slowdown} times`, async ({
       playground,
       page,
     }) => {
       await playground.open("?backend=cpu", SENTENCE.repeat(words / 10));
       await playground.highlighter.scrollIntoViewIfNeeded();
-      const points = await Promise.all(Array.from({ length: 52 }, (_, word) => playground.point(word)));
-      await (await page.context().newCDPSession(page)).send("Emulation.setCPUThrottlingRate", {
-        rate: slowdown,
-      });
+      const points = await Promise.all(Array.from({ length: 102 }, (_, word) => playground.point(word)));
+      const tools = await page.context().newCDPSession(page);
+      await tools.send("Emulation.setCPUThrottlingRate", { rate: slowdown });
       await page.mouse.move(points[0].x, points[0].y);
       await page.mouse.down();
       await playground.settled();
-      await timeMoves(page);
-      const times = [];
+      await timeEntries(page);
+      const [{ reports, pause }, sent] = [MOVES[move], [] as Promise<unknown>[]];
       for (const { x, y } of points.slice(1)) {
-        await playground.highlighter.evaluate((words) => delete words.dataset.latency);
-        // A pointer is not in step with the frames.
-        await page.waitForTimeout(20 + Math.random() * 17);
-        await page.mouse.move(x, y);
-        await page.waitForTimeout(60 * slowdown);
-        times.push(Number(await page.locator("[data-latency]").getAttribute("data-latency")));
+        for (let report = 0; report < reports; report++) {
+          // Not awaited, for a mouse does not wait for the page.
+          sent.push(
+            tools.send("Input.dispatchMouseEvent", {
+              type: "mouseMoved",
+              x: x + report / 2,
+              y,
+              button: "left",
+            }),
+          );
+          await setTimeout(pause * (0.8 + 0.4 * Math.random()));
+        }
       }
+      await Promise.all(sent);
       await page.mouse.up();
-      await playground.expectWeights([0, 51]);
-      const [middle, slow] = [
-        median(times),
-        times.toSorted((a, b) => a - b)[Math.floor(0.95 * times.length)],
-      ];
+      await playground.expectWeights([0, 101]);
+      const times: number[] = JSON.parse((await page.locator("body").getAttribute("data-times")) ?? "");
+      const slow = times.toSorted((a, b) => a - b)[Math.floor(0.95 * times.length)];
       console.log(
-        JSON.stringify({ words, slowdown, median: middle.toFixed(1), percentile95: slow.toFixed(1) }),
+        JSON.stringify({
+          timed: times.length,
+          median: median(times).toFixed(1),
+          percentile95: slow.toFixed(1),
+        }),
       );
     });
   }
@@ -104,7 +125,7 @@ test("memory over 1,000 items", async ({ server, annotator, page }) => {
       `Text ${item}`,
     );
     await annotator.press("Space", "1", "Control+Enter");
-    if (![100, 400, 1000].includes(item)) continue;
+    if (item % 100 > 0) continue;
     await annotator.at(`Text ${item + 1}`);
     await tools.send("HeapProfiler.collectGarbage");
     const size = "wasmMemory.buffer.byteLength / 1e6";

@@ -13,6 +13,7 @@ mod owner;
 mod passage;
 mod playground;
 mod readouts;
+mod signals;
 mod wording;
 
 pub use annotate::Annotate;

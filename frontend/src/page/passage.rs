@@ -5,6 +5,8 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use r2a_shared::text::{self, MAX_PIECES, PieceCount, Span, TextError, overlapped};
 
+use super::signals::shed;
+
 const UNDO_DEPTH: usize = 100;
 
 #[derive(Default, PartialEq)]
@@ -154,6 +156,13 @@ impl Draft {
         let before = self.marks.get_untracked();
         self.marks.update(|marks| change(marks));
         self.commit(before);
+    }
+
+    /// See [`shed`].
+    pub fn shed(self) {
+        shed(self.passage);
+        shed(self.marks);
+        shed(self.earlier);
     }
 
     pub fn can_undo(self) -> bool {

@@ -14,6 +14,7 @@ use crate::page::browser::{forget, listen};
 use crate::page::client::Failure;
 use crate::page::engine::Engine;
 use crate::page::passage::Draft;
+use crate::page::signals::shed;
 use crate::page::wording::sentence;
 
 #[component]
@@ -52,6 +53,16 @@ pub fn Work(
                 }
             });
         }
+    });
+    // These outlive the cards that read them.
+    Effect::new(move || {
+        shown.track();
+        draft.shed();
+        engine.shed();
+        shed(shelf.cards);
+        shed(courier.standing);
+        shed(courier.trouble);
+        shed(lingering);
     });
     listen(beforeunload, move |event: BeforeUnloadEvent| {
         if shelf.unkept.read_untracked().values().any(|card| card.is_outstanding() && !card.is_untouched()) {

@@ -17,6 +17,7 @@ use wasm_bindgen::{JsCast, JsValue};
 
 use super::browser::fetch_bytes;
 use super::passage::{Draft, Passage};
+use super::signals::shed;
 use super::wording::UNFAMILIAR;
 use browser::Adapter;
 use lane::Lane;
@@ -157,6 +158,14 @@ impl Engine {
         if let Some(id) = id {
             self.load(File::Bundle, format!("{MODELS_URL}/{id}"));
         }
+    }
+
+    /// See [`shed`].
+    pub fn shed(self) {
+        shed(self.answer);
+        shed(self.model);
+        [self.busy, self.waiting, self.software_adapter].into_iter().for_each(shed);
+        [self.notice, self.error].into_iter().for_each(shed);
     }
 
     pub fn weights(self) -> Option<Arc<[f32]>> {

@@ -90,14 +90,18 @@ pub fn Highlighter(
     let follow = move |event: PointerEvent| {
         let word = elements.read_value().at(event.client_x(), event.client_y());
         let Some(word) = word else { return };
-        pointed.set(Some(word));
+        if pointed.get_untracked() != Some(word) {
+            pointed.set(Some(word));
+        }
         if let Some(drag) = drag.write_value().as_mut() {
             let anchor = *drag.anchor.get_or_insert(word);
             drag.left_anchor |= word != anchor;
             let mut marks = drag.before.clone();
             marks[anchor.min(word)..=anchor.max(word)].fill(true);
             draft.preview(marks);
-            cursor.set(word);
+            if cursor.get_untracked() != word {
+                cursor.set(word);
+            }
         }
     };
     let press = move |event: PointerEvent| {
@@ -190,6 +194,8 @@ pub fn Highlighter(
             aria-busy=move || busy.get().to_string()
             on:pointerdown=press
             on:pointermove=follow
+            // This does not wait for the next frame, which can then show the attention too. A finger would jitter.
+            on:pointerrawupdate=move |event: PointerEvent| if event.pointer_type() == "mouse" { follow(event) }
             on:pointerup=release
             on:pointercancel=cancel
             on:focus=move |_| pointed.set(Some(cursor.get_untracked()))
