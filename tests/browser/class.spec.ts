@@ -93,7 +93,7 @@ test("thirty students scan the code and highlight over plain HTTP, and the proje
   await page.getByRole("button", { name: "Rejoin" }).click();
   page.once("dialog", (dialog) => dialog.accept());
   await classroom.button("End the class").click();
-  await expect(classroom.slide).toContainText(/Ended: service.*30 answers/);
+  await expect(classroom.slide).toContainText(/Ended: service.*30 answers/s);
   await page.goto(link);
   await expect(page.getByRole("heading")).toHaveText("This study cannot be opened");
   const projects = await server.call("GET", "projects", server.ownerLink.split("=")[1]);

@@ -11,15 +11,18 @@ use serde_json::json;
 
 use crate::support::{Folder, reviews};
 
+/// A recurrence has a workgroup for each text and direction. With these odd numbers of texts, no other kernel has its shape.
+const SOURCE_TEXTS: usize = 11;
+const TARGET_TEXTS: usize = 13;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Calls {
-    forward: usize,
-    backward: usize,
+    on_source: usize,
+    on_target: usize,
     read_backs: usize,
 }
 
-/// The calls so far, and the line that named the latest pipeline.
-struct Log(Mutex<(Calls, String)>);
+struct Log(Mutex<Calls>);
 
 impl log::Log for Log {
     fn enabled(&self, metadata: &log::Metadata) -> bool {
@@ -30,15 +33,11 @@ impl log::Log for Log {
         if !self.enabled(record.metadata()) {
             return;
         }
-        let (line, (calls, pipeline)) = (record.args().to_string(), &mut *self.0.lock().unwrap());
-        if line.starts_with("ComputePass::set_pipeline") {
-            *pipeline = line;
-        } else if line.starts_with("ComputePass::dispatch") {
-            calls.forward += usize::from(pipeline.contains("forward_kernel"));
-            calls.backward += usize::from(pipeline.contains("backward_kernel"));
-        } else if line.starts_with("Buffer::map_async") {
-            calls.read_backs += 1;
-        }
+        let (line, calls) = (record.args().to_string(), &mut *self.0.lock().unwrap());
+        let is_recurrence = |texts| usize::from(line == format!("ComputePass::dispatch [{texts}, 2, 1]"));
+        calls.on_source += is_recurrence(SOURCE_TEXTS);
+        calls.on_target += is_recurrence(TARGET_TEXTS);
+        calls.read_backs += usize::from(line.starts_with("Buffer::map_async"));
     }
 
     fn flush(&self) {}
@@ -56,7 +55,7 @@ impl Progress for Watcher<'_> {
 
     fn reached(&self, _: usize) {
         self.device.sync().unwrap();
-        self.taken.borrow_mut().push(std::mem::take(&mut self.log.0.lock().unwrap().0));
+        self.taken.borrow_mut().push(std::mem::take(&mut *self.log.0.lock().unwrap()));
     }
 
     fn figures(&self, _: f32, _: &str) {
@@ -73,9 +72,11 @@ fn an_update_has_one_dispatch_for_each_pass_of_a_recurrence_and_no_read_back() {
     log::set_max_level(log::LevelFilter::Trace);
     let (folder, compute) = (Folder::new(), DeviceChoice::Gpu.open().unwrap());
     for split in ["train", "dev"] {
-        folder.write_rows(&format!("task/{split}.jsonl"), &reviews(6, 1));
+        folder.write_rows(&format!("task/{split}.jsonl"), &reviews(SOURCE_TEXTS, 1));
     }
-    folder.write_rows("target.jsonl", &[json!({"text": "thin walls ".repeat(30)}), json!({"text": "quiet"})]);
+    let target: Vec<_> =
+        (1..=TARGET_TEXTS).map(|times| json!({"text": "thin walls ".repeat(times)})).collect();
+    folder.write_rows("target.jsonl", &target);
     let recipe =
         json!({"source": [folder.path("task")], "unlabelled": folder.path("target.jsonl"), "updates": 2});
     let watcher = Watcher { log, device: &compute.device, taken: RefCell::default() };
@@ -83,7 +84,7 @@ fn an_update_has_one_dispatch_for_each_pass_of_a_recurrence_and_no_read_back() {
     ingredients.train(&folder.path("b"), &compute, 0, &watcher).unwrap();
 
     let [_, update, check] = watcher.taken.into_inner()[..] else { panic!("two updates and a check") };
-    // The critic reads two batches three times. Then the encoder learns from two, and the generator from one.
-    assert_eq!(update, Calls { forward: 3 * 2 + 3, backward: 3, read_backs: 0 });
+    // The critic has each read three times. Then the encoder goes forward and back, as does the generator on the source.
+    assert_eq!(update, Calls { on_source: 3 + 2 + 2, on_target: 3 + 2, read_backs: 0 });
     assert!(check.read_backs > 0, "a read-back would have been seen");
 }
