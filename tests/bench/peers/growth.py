@@ -29,21 +29,12 @@ def measure(folder: Path, rows: list[dict[str, Any]], times: int, joined: int) -
     runs = {"train": run(folder, "train", *source, "--out", model, *cpu)}
     # A network's steps are fixed, for it would otherwise stop when it pleased.
     for method, steps in [("r2a", ["--steps", "60", "--lambda", "1"]), ("ra-svm", [])]:
-        fit: list[str | Path] = [
-            "fit",
-            "--method",
-            method,
-            "--train",
-            train,
-            "--dev",
-            dev,
-            *steps,
-            "--out",
-            model,
-            *cpu,
-        ]
-        runs[f"fit, {method}"] = run(folder, *fit)
-        runs[f"predict, {method}"] = run(folder, "predict", model, texts, *cpu)
+        data = ("--train", train, "--dev", dev)
+        runs[f"fit, {method}"] = run(folder, "fit", "--method", method, *data, *steps, "--out", model, *cpu)
+        # Every size is predicted by the first classifier, so that only the texts grow.
+        if not (first := folder / method).exists():
+            model.rename(first)
+        runs[f"predict, {method}"] = run(folder, "predict", first, texts, *cpu)
     return runs
 
 
