@@ -11,7 +11,7 @@ WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared sta
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
-.PHONY: build run test lint install bundle bench bench-browser build-tools
+.PHONY: build run test lint install bundle bench bench-auto bench-browser build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -54,6 +54,12 @@ bench: build
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_torch.py $(ARGS)
 	cd tests && npx playwright test generator playground --project bench
 	"$(PEERS)/bin/python" -B tests/bench/peers/growth.py $(ARGS)
+
+# ARGS names the tasks: see `tests/bench/peers/against_setfit.py`.
+bench-auto: build
+	@.tools/setup bench
+	"$(PEERS)/bin/python" -B tests/bench/peers/against_transformers.py
+	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py $(ARGS)
 
 bench-browser: build
 	@.tools/setup test

@@ -13,6 +13,7 @@ use crate::experiment::statistics::{Interval, mean};
 use crate::learn::progress::{Progress, Silent};
 use crate::learn::sampling::{folds, split_off, stratified_order};
 use crate::learn::target::{Example, Fit, Method, Options, classes_of};
+use crate::pretrained::Shelf;
 
 const FOLDS: usize = 5;
 /// Each size is half of the next, and the last is all of a fold's training texts.
@@ -60,6 +61,7 @@ pub fn measure(
                     classes: &classes.labels,
                     bundle,
                     compute,
+                    shelf: &Shelf::new(&compute.device),
                     seed: fold as u64,
                     progress: &Silent,
                 };

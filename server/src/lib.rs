@@ -13,6 +13,7 @@ pub mod learn;
 pub mod learning_curve;
 pub mod models;
 pub mod predictor;
+pub mod pretrained;
 pub mod recipe;
 pub mod report;
 pub mod store;

@@ -8,7 +8,9 @@ use tokio::sync::oneshot;
 
 use crate::data::{Place, Row};
 use crate::device::DeviceChoice;
+use crate::learn::progress::Silent;
 use crate::learn::target::Fitted;
+use crate::pretrained::Shelf;
 use crate::store::{Error, Result, Store};
 
 struct Question {
@@ -31,10 +33,9 @@ impl Predictor {
                 let answer = || {
                     if latest.as_ref().is_none_or(|(id, _)| *id != classifier) {
                         let bytes = runtime.block_on(store.job_file(&classifier))?;
-                        latest = Some((
-                            classifier,
-                            Fitted::from_bytes(&bytes, &compute.device).context("a stored classifier")?,
-                        ));
+                        let fitted = Fitted::from_bytes(&bytes, &Shelf::new(&compute.device), &Silent);
+                        let fitted = fitted.context("cannot use the classifier").map_err(Error::invalid)?;
+                        latest = Some((classifier, fitted));
                     }
                     let place =
                         |number| Place { file: std::path::Path::new("texts").into(), unit: "entry", number };

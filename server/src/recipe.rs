@@ -184,7 +184,7 @@ impl Ingredients {
 
     /// Trains the bundle and writes it to `out`, resuming from `out.checkpoint` if that exists.
     pub fn train(&self, out: &Path, compute: &Compute, seed: u64, progress: &dyn Progress) -> Result<Bundle> {
-        let (settings, (lexicon, vectors_credit)) = (&self.settings, self.lexicon()?);
+        let (settings, (lexicon, vectors_credit)) = (&self.settings, self.lexicon(progress)?);
         let run =
             Run { lexicon: &lexicon, device: &compute.device, capacity: compute.capacity, seed, progress };
         let (mut tasks, unlabelled) = self.tokenize(run)?;
@@ -208,7 +208,7 @@ impl Ingredients {
 
     /// The seconds that each of the recipe's updates takes. Nothing is kept.
     pub fn time_updates(&self, compute: &Compute, seed: u64) -> Result<Vec<f64>> {
-        let (lexicon, _) = self.lexicon()?;
+        let (lexicon, _) = self.lexicon(&Silent)?;
         let run = Run {
             lexicon: &lexicon,
             device: &compute.device,
@@ -247,7 +247,7 @@ impl Ingredients {
         Ok((tasks, unlabelled))
     }
 
-    fn lexicon(&self) -> Result<(Lexicon, String)> {
+    fn lexicon(&self, progress: &dyn Progress) -> Result<(Lexicon, String)> {
         let Some(origin) = &self.recipe.vectors else {
             let (bundle, _) = files::open_bundle(None, &Device::flex())?;
             return Ok((bundle.lexicon, bundle.info.vectors_credit));
@@ -257,7 +257,7 @@ impl Ingredients {
             let rows = self.sources.iter().flat_map(|source| &source.train).chain(&self.unlabelled);
             word_vectors::lexicon_of(path, rows.map(|row| row.text.as_str()))
         } else {
-            vectors::lexicon_of(origin)
+            vectors::lexicon_of(origin, progress)
         };
         let lexicon = lexicon.with_context(|| format!("cannot take word vectors from {origin}"))?;
         // A page shows the credit, so a file's place on the disk stays out of it.

@@ -92,7 +92,9 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
   await Promise.all(workers.map((worker) => worker.page.close()));
 
   await owner.button("Train a classifier").click();
-  await (await owner.job("classifier")).getByRole("link", { name: "Try it" }).click();
+  const trained = await owner.job("classifier");
+  await expect(trained.locator(".choice")).toContainText("auto uses the built-in methods alone");
+  await trained.getByRole("link", { name: "Try it" }).click();
   await owner.field("Text").fill("The cider was terrible");
   await expect(page.locator("[data-label]")).toHaveText("bad");
   await expect(owner.word(3)).toHaveAttribute("data-weight");

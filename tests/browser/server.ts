@@ -24,6 +24,8 @@ export class Server {
     const address = this.origin ? new URL(this.origin).host : "127.0.0.1:0";
     const server = spawn(R2A, ["serve", "--addr", address, "--data-dir", this.folder, ...options], {
       stdio: ["ignore", "pipe", "inherit"],
+      // No test reaches the hub, or reads what its user has downloaded.
+      env: { ...process.env, HF_HUB_OFFLINE: "1", HF_HUB_CACHE: join(this.folder, "hub") },
     });
     // A test that fails never reaches its own `remove`.
     process.once("exit", () => server.kill());

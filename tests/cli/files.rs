@@ -1,7 +1,9 @@
 use std::process::Command;
 
 use r2a::device::DeviceChoice;
+use r2a::learn::progress::Silent;
 use r2a::learn::target::Fitted;
+use r2a::pretrained::Shelf;
 
 use crate::support::{Folder, R2A, reviews};
 
@@ -49,8 +51,19 @@ fn a_classifier_of_format_1_predicts_what_it_did() {
     let line = folder.run("predict c rows.jsonl").lines.remove(0);
     assert!((line["probabilities"]["bad"].as_f64().unwrap() - 0.5119947).abs() < 1e-5, "{line}");
     assert!((line["attention"][1].as_f64().unwrap() - 0.339207).abs() < 1e-5, "{line}");
-    let fitted = Fitted::from_bytes(file, &DeviceChoice::Cpu.open().unwrap().device).unwrap();
+    let fitted =
+        Fitted::from_bytes(file, &Shelf::new(&DeviceChoice::Cpu.open().unwrap().device), &Silent).unwrap();
     assert_eq!(fitted.info.outcome.setting.to_string(), "lambda=1");
+}
+
+#[test]
+fn a_classifier_of_format_2_predicts_what_it_did() {
+    let folder = Folder::new();
+    folder.write_rows("rows.jsonl", &reviews(9, 0));
+    folder.run("fit --method svm --train rows.jsonl --out c");
+    // Format 3 added `auto`, and changed nothing else.
+    folder.write("older", replaced(&folder.read("c"), r#"\"version\":3"#, r#"\"version\":2"#));
+    assert_eq!(folder.run("predict older rows.jsonl").lines, folder.run("predict c rows.jsonl").lines);
 }
 
 #[test]

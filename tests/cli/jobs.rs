@@ -29,12 +29,13 @@ impl Study {
         let bare = without("rationales", without("label", reviews(51, 1).split_off(45)));
         let invite = folder.project("p", "", &[signed(reviews(45, 1)), bare].concat());
         folder.project("source", "", &signed(reviews(60, 2)));
+        folder.tiny_model("tiny", 0);
         Self { owner: folder.owner_token(), server: Self::serve(&folder), folder, invite }
     }
 
     /// Nothing can listen at port 0, so the corpus cannot be had.
     fn serve(folder: &Folder) -> Server {
-        Server::start(folder, "--device cpu --corpus-url http://127.0.0.1:0/corpus.zip")
+        Server::start(folder, "--device cpu --pretrained tiny --corpus-url http://127.0.0.1:0/corpus.zip")
     }
 
     #[track_caller]
@@ -83,12 +84,16 @@ fn has_losses(job: &Value) -> bool {
 #[test]
 fn a_classifier_from_a_job_is_the_one_that_fit_makes_and_labels_the_rest() {
     let study = Study::new();
-    let (job, result) = study.finish(json!({"kind": "classifier", "method": "trans", "dev": "source"}));
+    let (job, result) = study.finish(json!({"kind": "classifier", "dev": "source"}));
     assert!(has_losses(&study.call("GET", &job, Value::Null)) && result["annotations"] == 45);
+    assert!(
+        result["method"] == "auto" && result["explanation"].to_string().contains("% attention on"),
+        "{result}"
+    );
     study.download(&job, "from-job");
     study.folder.write_rows("train.jsonl", &reviews(45, 1));
     study.folder.write_rows("dev.jsonl", &reviews(60, 2));
-    study.folder.run("fit --method trans --train train.jsonl --dev dev.jsonl --out from-fit");
+    study.folder.run("fit --pretrained tiny --train train.jsonl --dev dev.jsonl --out from-fit");
     study.folder.run("project export p --rows remaining --out rest.jsonl");
     let expected = study.folder.run("predict from-fit rest.jsonl").lines;
     assert_eq!((expected.len(), &study.folder.run("predict from-job rest.jsonl").lines), (6, &expected));
@@ -202,7 +207,7 @@ fn a_job_that_could_only_fail_is_refused_with_what_it_lacks() {
         ),
         (
             "plain",
-            json!({"kind": "classifier"}),
+            json!({"kind": "classifier", "method": "r2a"}),
             "r2a needs highlights, and there are none; trans needs none",
         ),
         ("plain", json!({"kind": "curve"}), "has 30: 10 more"),

@@ -3,6 +3,7 @@
 mod access;
 mod annotators;
 mod attend;
+mod auto;
 mod compare;
 mod convert;
 mod data;
@@ -17,4 +18,5 @@ mod serve;
 mod server;
 mod study;
 mod support;
+mod tiny_model;
 mod train;

@@ -43,6 +43,12 @@ impl Folder {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(R2A);
         command.current_dir(&self.0).args(arguments.split_whitespace());
+        // No test reaches the hub, or reads what its user has downloaded.
+        command
+            .env("HF_HUB_OFFLINE", "1")
+            .env("HF_HOME", self.0.path())
+            .env_remove("HF_HUB_CACHE")
+            .env_remove("HF_TOKEN");
         match arguments.split(' ').next() {
             Some("serve" | "project" | "owner-token") => command.args(["--data-dir", "data"]),
             Some("data" | "convert" | "site") => &mut command,

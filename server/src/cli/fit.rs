@@ -10,10 +10,11 @@ use crate::device::DeviceChoice;
 use crate::files;
 use crate::learn::target::oracle::Oracle;
 use crate::learn::target::{self, Example, Method, Options, classes_of};
+use crate::pretrained::Shelf;
 
 #[derive(Args)]
 pub struct Fit {
-    #[arg(long, value_enum)]
+    #[arg(long, value_enum, default_value_t = Method::Auto)]
     method: Method,
     /// Rows with text, label and rationales
     #[arg(long, value_name = "FILE")]
@@ -48,6 +49,9 @@ impl Fit {
                 "warning: this method does not read --unlabelled; to adapt to that text, give it to `r2a train`"
             );
         }
+        if method != Method::Auto && self.options.are_for_auto() {
+            eprintln!("warning: only auto reads --pretrained and --time-budget");
+        }
         let train = read_rows(&self.train)?;
         let dev = self.dev.as_deref().map(read_rows).transpose()?;
         let large = self.large_rows(&train)?;
@@ -74,6 +78,7 @@ impl Fit {
             classes,
             bundle: &bundle,
             compute: &compute,
+            shelf: &Shelf::new(&compute.device),
             seed,
             progress: &terminal,
         };
@@ -88,7 +93,10 @@ impl Fit {
             eprintln!("Annotator {:?}, {} texts. {}", annotator.name, annotator.texts, annotator.description);
         }
         files::write_whole(&self.out, &fitted.to_bytes())?;
-        eprintln!("Wrote {}, with {}", self.out.display(), fitted.info.outcome.setting);
+        match &fitted.info.outcome.explanation()[..] {
+            [] => eprintln!("Wrote {}, with {}", self.out.display(), fitted.info.outcome.setting),
+            lines => eprintln!("{}\nWrote {}", lines.join("\n  "), self.out.display()),
+        }
         print_line(&fitted.info)
     }
 

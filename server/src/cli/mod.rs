@@ -13,6 +13,7 @@ mod predict;
 mod project;
 mod serve;
 mod site;
+mod states;
 mod storage;
 mod terminal;
 mod train;
@@ -58,6 +59,9 @@ enum Command {
     Compare(compare::Compare),
     /// Time the encoder's forward and backward pass, and whole updates
     Bench(bench::Bench),
+    /// Print a pretrained model's pieces and states, to check them against another library's
+    #[command(hide = true)]
+    States(states::States),
     /// Fetch a public corpus as source tasks
     #[command(subcommand)]
     Data(data::Corpus),
@@ -98,6 +102,7 @@ pub fn run() -> ExitCode {
         Command::Predict(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Bench(command) => command.run(),
+        Command::States(command) => command.run(),
         Command::Data(command) => command.run(),
     };
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;

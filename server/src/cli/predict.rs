@@ -6,6 +6,7 @@ use clap::Args;
 use r2a_shared::text::Span;
 use serde::Serialize;
 
+use super::terminal::Terminal;
 use super::{Computing, print};
 use crate::data::{Classes, Label, Needs, Row, fold, stream_rows};
 use crate::device::Capacity;
@@ -14,6 +15,7 @@ use crate::learn::document::class_of;
 use crate::learn::sampling::inference_batches;
 use crate::learn::target::annotator::Profile;
 use crate::learn::target::{Fitted, Text, Verdict};
+use crate::pretrained::Shelf;
 
 /// About right for English. Rows are grouped before they are tokenised, so that all cores share that work.
 const BYTES_A_PIECE: usize = 4;
@@ -51,7 +53,8 @@ struct Highlights {
 impl Predict {
     pub fn run(self) -> Result<()> {
         let compute = self.computing.open()?;
-        let fitted = Fitted::from_bytes(&files::read(&self.classifier)?, &compute.device)
+        let shelf = Shelf::new(&compute.device);
+        let fitted = Fitted::from_bytes(&files::read(&self.classifier)?, &shelf, &Terminal::default())
             .with_context(|| format!("cannot use {}", self.classifier.display()))?;
         let annotator = self.annotator.as_deref().map(|name| find_annotator(&fitted, name)).transpose()?;
         let labeller = Labeller {

@@ -36,6 +36,9 @@ pub struct Serve {
     /// A mirror of the restaurant corpus, for jobs that train a bundle
     #[arg(long, value_name = "URL", default_value = restaurants::URL, hide_default_value = true)]
     corpus_url: String,
+    /// The models for jobs that train with auto, as in `r2a fit`
+    #[arg(long, value_name = "MODEL", num_args = 1..)]
+    pretrained: Vec<String>,
     #[command(flatten)]
     storage: Storage,
 }
@@ -70,7 +73,11 @@ impl Serve {
             ),
         };
         super::print(&format!("r2a is running at {site}/playground\n{console}\n"))?;
-        Runner { store, models, device: self.device, corpus_url: self.corpus_url }.start();
+        // A job runs in a folder of its own.
+        let whole =
+            |model: String| std::fs::canonicalize(&model).map_or(model, |path| path.to_string_lossy().into());
+        let pretrained = self.pretrained.into_iter().map(whole).collect();
+        Runner { store, models, device: self.device, corpus_url: self.corpus_url, pretrained }.start();
         Ok(axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>()).await?)
     }
 }

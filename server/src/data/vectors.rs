@@ -1,27 +1,21 @@
 //! Makes the frozen embedding table from an uncased BERT-family model's input embeddings.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 use nalgebra::DMatrix;
 use r2a_shared::lexicon::Lexicon;
 use safetensors::{Dtype, SafeTensors};
 
-use super::download::download;
-use crate::files;
+use crate::learn::progress::Progress;
+use crate::pretrained::Origin;
 
 const COMPONENTS: usize = 128;
 const DEVIATION: f32 = 0.5;
-const MAX_BYTES: u64 = 2 << 30;
 
 /// `model` is a folder with `vocab.txt` and `model.safetensors`, or a name on the Hugging Face hub.
-pub fn lexicon_of(model: &str) -> Result<Lexicon> {
-    let read = |file: &str| match Path::new(model) {
-        folder if folder.is_dir() => files::read(&folder.join(file)),
-        _ => download(&format!("https://huggingface.co/{model}/resolve/main/{file}"), MAX_BYTES),
-    };
-    let vocabulary = String::from_utf8(read("vocab.txt")?).context("vocab.txt is not UTF-8")?;
-    let weights = read("model.safetensors")?;
+pub fn lexicon_of(model: &str, progress: &dyn Progress) -> Result<Lexicon> {
+    let mut origin = Origin::named(model, progress)?;
+    let vocabulary = String::from_utf8(origin.read("vocab.txt")?).context("vocab.txt is not UTF-8")?;
+    let weights = origin.read("model.safetensors")?;
     let weights = SafeTensors::deserialize(&weights).context("model.safetensors is damaged")?;
     let (_, table) = (weights.iter().find(|(name, _)| name.ends_with("word_embeddings.weight")))
         .context("model.safetensors has no word_embeddings.weight")?;

@@ -46,6 +46,7 @@ struct Variant {
     sizes: Option<Vec<NonZeroUsize>>,
     #[serde(default)]
     large: bool,
+    rationales: Option<bool>,
     #[serde(default)]
     train: toml::Table,
     #[serde(default)]
@@ -58,7 +59,7 @@ pub struct Overrides {
     /// A folder for each task, with train.jsonl, test.jsonl and, if there is one, dev.jsonl; or a task in a paper's layout
     #[arg(long, visible_alias = "task", value_name = "DIR", num_args = 1..)]
     tasks: Vec<PathBuf>,
-    /// As in svm,r2a [default: every method that the tasks allow]
+    /// As in svm,r2a [default: every method that the tasks allow, but auto]
     #[arg(long, visible_alias = "method", value_enum, value_delimiter = ',')]
     methods: Vec<Method>,
     /// How many seeds to run, counting up from --seed [default: 3]
@@ -126,7 +127,7 @@ impl Config {
                 _ => Method::value_variants()
                     .iter()
                     .copied()
-                    .filter(|&method| tasks.iter().all(|task| task.allows(method)))
+                    .filter(|&method| method != Method::Auto && tasks.iter().all(|task| task.allows(method)))
                     .collect(),
             };
         }
@@ -159,6 +160,7 @@ impl Config {
             against: None,
             sizes: None,
             large: false,
+            rationales: None,
             train: toml::Table::new(),
             fit: Options::default(),
         });
@@ -171,6 +173,9 @@ impl Config {
         given.fit.check_names(&methods)?;
         let arm = |variant: &Variant| -> Result<_> {
             variant.fit.check_names(&[variant.method])?;
+            if let (Some(false), Some(plain)) = (variant.rationales, variant.method.without_rationales()) {
+                bail!("{} needs rationales; without them it is {plain}", variant.method);
+            }
             let against = variant.against.as_ref().or(self.against.as_ref()).unwrap_or(names[0]);
             let place = names.iter().position(|name| *name == against);
             let place = place.with_context(|| format!("against = \"{against}\" is none of {names:?}"))?;
@@ -187,6 +192,7 @@ impl Config {
                 against: (*against != variant.name).then_some(place),
                 sizes,
                 large: variant.large,
+                rationales: variant.rationales.unwrap_or(true),
                 options: self.fit.overridden(&variant.fit).overridden(&given.fit),
                 recipe: recipe.map(|recipe| recipe.under(&given.data)),
             })

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use r2a_shared::bundle::Bundle;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -16,10 +16,12 @@ use super::task::Task;
 use crate::data::Row;
 use crate::device::Compute;
 use crate::files;
+use crate::learn::fingerprint;
 use crate::learn::progress::{Progress, Quiet};
 use crate::learn::sampling::stratified_order;
 use crate::learn::target::oracle::Oracle;
 use crate::learn::target::{Example, Fit, Method, Outcome, Plan};
+use crate::pretrained::{Pin, Shelf};
 use crate::recipe::Recipe;
 
 pub struct Lab<'a> {
@@ -28,6 +30,9 @@ pub struct Lab<'a> {
     pub seed: u64,
     pub progress: &'a dyn Progress,
     quiet: Quiet<'a>,
+    shelf: Shelf,
+    /// The task whose sentences the shelf remembers.
+    shelved: RefCell<String>,
     pub(super) store: Store,
     /// For an experiment that trains none.
     given: Rc<Known>,
@@ -78,6 +83,8 @@ impl<'a> Lab<'a> {
             seed,
             progress,
             quiet: Quiet(progress),
+            shelf: Shelf::new(&compute.device).remembering(),
+            shelved: RefCell::default(),
             store,
             given,
             trained: RefCell::default(),
@@ -123,6 +130,7 @@ impl<'a> Lab<'a> {
             classes: &task.classes.labels,
             bundle,
             compute: self.compute,
+            shelf: &self.shelf,
             seed,
             progress: &self.quiet,
         }
@@ -162,8 +170,10 @@ impl<'a> Lab<'a> {
         let (known, plan) = (self.bundle(arm, task)?, arm.options.plan(arm.method, size)?);
         let large =
             task.large.as_ref().filter(|_| arm.method == Method::Oracle).map(|large| (large, self.seed));
-        let data = crate::learn::fingerprint(&(rows, &task.dev, &task.test, large));
-        let bundle = arm.method.is_neural().then_some(&known.hash);
+        let data = fingerprint(&(rows, &task.dev, &task.test, large, arm.rationales));
+        let models =
+            self.pins(&plan, task)?.iter().fold(known.hash.clone(), |hash, pin| fingerprint(&(hash, pin)));
+        let bundle = arm.method.is_neural().then_some(&models);
         // With no subset or folds to draw, these two methods have no use for a seed.
         let is_fixed = matches!(arm.method, Method::Loglinear | Method::AnnotatorCrf)
             && size == rows.len()
@@ -178,8 +188,11 @@ impl<'a> Lab<'a> {
                 let trial = self.run_trial(arm, task, rows, size, self.fit(&plan, task, &known.bundle, seed));
                 let trial = trial.with_context(|| name.clone())?;
                 let Trial { accuracy, outcome, seconds, .. } = &trial;
-                self.progress
-                    .note(&format!("{name}: {accuracy:.1}% with {}, in {seconds:.0} s", outcome.setting));
+                let how = outcome
+                    .auto
+                    .as_ref()
+                    .map_or(outcome.setting.to_string(), |choice| choice.lines().join("; "));
+                self.progress.note(&format!("{name}: {accuracy:.1}% with {how}, in {seconds:.0} s"));
                 Ok(trial)
             })?;
             Ok(Trial { seed, ..trial })
@@ -187,13 +200,29 @@ impl<'a> Lab<'a> {
         seeds.iter().map(trial).collect()
     }
 
+    /// The pretrained models that `plan` reads. Results must not pass for theirs if one is missing.
+    fn pins(&self, plan: &Plan, task: &Task) -> Result<Vec<Pin>> {
+        let Some(search) = &plan.search else { return Ok(Vec::new()) };
+        if self.shelved.replace(task.name.clone()) != task.name {
+            self.shelf.forget();
+        }
+        let (encoders, left_out) = search.encoders(&self.shelf, self.progress)?;
+        if let Some(cause) = left_out.first() {
+            bail!("{cause}; to measure auto without pretrained models, give --pretrained none");
+        }
+        Ok(encoders.iter().map(|encoder| encoder.pin.clone()).collect())
+    }
+
     fn run_trial(&self, arm: &Arm, task: &Task, rows: &[Row], size: usize, fit: Fit) -> Result<Trial> {
         let examples = |rows| Example::all(rows, &task.classes, arm.method.tokenizer(fit.bundle));
-        let all = if arm.method == Method::Oracle {
+        let mut all = if arm.method == Method::Oracle {
             self.with_oracle(arm, task, fit.bundle)?
         } else {
             examples(rows)?
         };
+        if !arm.rationales {
+            all.iter_mut().for_each(|example| example.highlights = None);
+        }
         let (dev, test) = (task.dev.as_deref().map(examples).transpose()?, examples(&task.test)?);
         self.compute.capacity.check(test.iter().map(|example| example.text.pieces.ids.len()), 1)?;
         let random = &mut r2a_shared::model::seeded(fit.seed, "subset", 0);

@@ -48,6 +48,8 @@ pub struct Arm {
     pub sizes: Vec<usize>,
     /// Whether it trains on the task's large set.
     pub large: bool,
+    /// Whether it may see the highlights.
+    pub rationales: bool,
     pub options: Options,
     recipe: Option<Recipe>,
 }

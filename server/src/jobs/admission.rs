@@ -14,7 +14,7 @@ const MOST_SOURCES: usize = 20;
 
 pub fn method(name: Option<&str>) -> Result<Method> {
     let offered = || Method::value_variants().iter().copied().filter(|&method| method != Method::Oracle);
-    offered().find(|method| method.to_string() == name.unwrap_or("r2a")).ok_or_else(|| {
+    offered().find(|method| method.to_string() == name.unwrap_or("auto")).ok_or_else(|| {
         Error::Invalid(format!(
             "the method must be one of {:?}",
             offered().map(|method| method.to_string()).collect::<Vec<_>>()

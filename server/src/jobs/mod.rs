@@ -35,6 +35,7 @@ mod file {
 struct Order {
     request: JobRequest,
     corpus_url: String,
+    pretrained: Vec<String>,
     /// What an earlier attempt reached, where this one can resume.
     progress: JobProgress,
 }

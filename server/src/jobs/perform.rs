@@ -15,6 +15,7 @@ use crate::device::{Compute, DeviceChoice};
 use crate::learn::progress::Progress;
 use crate::learn::source::DevFigures;
 use crate::learn::target::{Example, Fit, Fitted, Method, Options, Plan, classes_of};
+use crate::pretrained::Shelf;
 use crate::recipe::Recipe;
 use crate::{files, learning_curve, models};
 
@@ -31,7 +32,7 @@ pub fn perform(device: DeviceChoice) {
 }
 
 fn work(device: DeviceChoice) -> Result<JobResult> {
-    let Order { request, corpus_url, progress } =
+    let Order { request, corpus_url, pretrained, progress } =
         serde_json::from_slice(&files::read(file::ORDER.as_ref())?)?;
     let recorder = Recorder::new(progress);
     let method = match &request {
@@ -47,14 +48,15 @@ fn work(device: DeviceChoice) -> Result<JobResult> {
         JobRequest::Classifier { dev, seed, .. } => {
             let train = read_rows(file::ANNOTATIONS.as_ref())?;
             let dev = dev.map(|_| read_rows(file::DEV.as_ref())).transpose()?;
-            let fitted =
-                bench.fit(&Options::default().plan(method, train.len())?, &train, dev.as_deref(), seed)?;
+            let plan = Options::with_pretrained(pretrained).plan(method, train.len())?;
+            let fitted = bench.fit(&plan, &train, dev.as_deref(), seed)?;
             files::write_whole(file::OUT.as_ref(), &fitted.to_bytes())?;
             let outcome = fitted.info.outcome;
             Ok(JobResult::Classifier {
                 method: method.to_string(),
                 annotations: train.len() as u64,
                 setting: outcome.setting.to_string(),
+                explanation: outcome.explanation(),
                 accuracy: outcome.dev.and_then(|score| score.accuracy),
             })
         }
@@ -77,7 +79,8 @@ fn work(device: DeviceChoice) -> Result<JobResult> {
             bench.train_bundle(restaurants.then_some(&corpus_url), adapt, updates)
         }
         JobRequest::Labels { every_item, least_certain_first, jsonl, .. } => {
-            let fitted = Fitted::from_bytes(&files::read(file::MODEL.as_ref())?, &compute.device)?;
+            let bytes = files::read(file::MODEL.as_ref())?;
+            let fitted = Fitted::from_bytes(&bytes, &Shelf::new(&compute.device), &recorder)?;
             let votes = if every_item { labelling::votes()? } else { HashMap::new() };
             let items = labelling::label(&fitted, &votes, least_certain_first, jsonl, &compute, &recorder)?;
             Ok(JobResult::Labels { items })
@@ -103,7 +106,8 @@ impl Bench<'_> {
         let (train, dev) = (examples(train)?, dev.map(examples).transpose()?);
         let dev = dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>());
         progress.begin(&format!("Fitting {}", plan.method), None);
-        Fit { plan, classes: &classes.labels, bundle, compute, seed: seed.into(), progress }
+        let shelf = &Shelf::new(&compute.device);
+        Fit { plan, classes: &classes.labels, bundle, compute, shelf, seed: seed.into(), progress }
             .fit(&train.iter().collect::<Vec<_>>(), dev.as_deref())
     }
 

@@ -25,6 +25,7 @@ pub struct Runner {
     pub models: Arc<Models>,
     pub device: DeviceChoice,
     pub corpus_url: String,
+    pub pretrained: Vec<String>,
 }
 
 /// Ends with its owner. If the server is killed outright, the job sees its standard input close.
@@ -97,8 +98,12 @@ impl Runner {
             let _ = fs::remove_dir_all(folder);
             self.write_inputs(folder, &self.store.project_by_id(claim.project).await?, &request).await?;
         }
-        let order =
-            Order { request, corpus_url: self.corpus_url.clone(), progress: progress.borrow().clone() };
+        let order = Order {
+            request,
+            corpus_url: self.corpus_url.clone(),
+            pretrained: self.pretrained.clone(),
+            progress: progress.borrow().clone(),
+        };
         files::write_whole(&folder.join(file::ORDER), &serde_json::to_vec(&order)?)?;
 
         let mut process = self.spawn(folder).context("the job's process did not start")?;

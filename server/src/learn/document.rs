@@ -180,10 +180,16 @@ pub fn label_loss(logits: Tensor<2>, documents: &[&Document]) -> Tensor<1> {
         }
     }
     if ratings.is_empty() {
-        -log_softmax(logits, 1).gather(1, indices(classes, &device).reshape([documents.len(), 1])).mean()
+        class_loss(logits, classes)
     } else {
         (sigmoid(logits) - matrix(ratings, 1, &device)).square().mean()
     }
+}
+
+/// Mean cross-entropy.
+pub fn class_loss(logits: Tensor<2>, classes: Vec<usize>) -> Tensor<1> {
+    let (rows, device) = (classes.len(), logits.device());
+    -log_softmax(logits, 1).gather(1, indices(classes, &device).reshape([rows, 1])).mean()
 }
 
 /// The label loss and accuracy over some documents, built up a batch at a time.

@@ -1,5 +1,7 @@
 //! When to look at the dev set, slow down and stop.
 
+use std::time::Instant;
+
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -13,12 +15,15 @@ pub struct Schedule {
     /// Check and keep a running average of the weights, in which the latest step has this share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub averaging: Option<f32>,
+    /// The first step that ends after this is the last.
+    #[serde(skip)]
+    pub until: Option<Instant>,
 }
 
 impl Schedule {
     /// The R2A authors' schedule, which has no limit but patience.
     pub const PAPER: Self =
-        Self { rate: 1e-3, check_every: 100, max_steps: None, patience: 10, averaging: None };
+        Self { rate: 1e-3, check_every: 100, max_steps: None, patience: 10, averaging: None, until: None };
 
     pub fn checks_at(&self, step: usize) -> bool {
         step.is_multiple_of(self.check_every) || Some(step) == self.max_steps

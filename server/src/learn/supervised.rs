@@ -1,5 +1,7 @@
 //! The loop that trains one network against one dev set.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use burn::optim::GradientsParams;
 use burn::prelude::*;
@@ -33,10 +35,10 @@ pub fn train<M: Module>(
 ) -> Result<Trained<M>> {
     let mut best = Trained { model: model.clone(), steps: 0, dev: None };
     let (mut model, mut optimizer, mut watch) = (model.train(), Optimizer::default(), Watch::default());
-    let mut steps = 0;
+    let (mut steps, mut is_late) = (0, false);
     let mut average = best.model.clone();
 
-    while !schedule.is_over(steps, &watch) {
+    while !is_late && !schedule.is_over(steps, &watch) {
         let mut gradients = GradientsParams::from_grads(loss(&model, steps).backward(), &model);
         optimizer.step("model", &mut model, &mut gradients, watch.rate(schedule));
         steps += 1;
@@ -44,7 +46,8 @@ pub fn train<M: Module>(
         let share = schedule.averaging.map_or(1.0, |share| share.max(2.0 / (steps + 1) as f32));
         average = if share < 1.0 { towards(average, &model.valid(), share) } else { model.valid() };
         progress.reached(steps);
-        if schedule.checks_at(steps) {
+        is_late = schedule.until.is_some_and(|until| Instant::now() >= until);
+        if is_late || schedule.checks_at(steps) {
             let dev = evaluate(&average);
             if let Some(dev) = dev {
                 progress.figures(dev.loss, &format!("dev {dev}"));

@@ -12,7 +12,7 @@ use crate::text::Span;
 pub enum JobRequest {
     /// Fits a classifier, as `r2a fit` does, on the project's bundle.
     Classifier {
-        /// By default, `r2a`.
+        /// By default, `auto`.
         method: Option<String>,
         /// A project whose annotations choose the settings. By default, cross-validation does.
         dev: Option<String>,
@@ -138,6 +138,9 @@ pub enum JobResult {
         method: String,
         annotations: u64,
         setting: String,
+        /// What `auto` chose and why: a heading, then a line for each candidate.
+        #[serde(default)]
+        explanation: Vec<String>,
         accuracy: Option<f32>,
     },
     /// `model` is the id to publish it by, and `accuracies` are on each source task's held-out rows.

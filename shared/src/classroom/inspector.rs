@@ -32,7 +32,9 @@ struct Open {
 pub enum OracleError {
     #[error(transparent)]
     File(#[from] ArchiveError),
-    #[error("this classifier's method, {0}, has no attention; make one with `r2a fit --method trans`")]
+    #[error(
+        "this classifier's method, {0}, has no attention that this page can show; make one with `r2a fit --method trans`"
+    )]
     NoAttention(String),
 }
 
@@ -56,7 +58,8 @@ impl Inspector {
 
     pub fn load_oracle(&mut self, bytes: &[u8], device: &Device) -> Result<(), OracleError> {
         let (reader, OracleInfo { method, classes }) = Reader::open(bytes)?;
-        if !Classifier::is_in(&reader) {
+        // An `auto` classifier may hold this network too, but as only a part of what it is.
+        if method == "auto" || !Classifier::is_in(&reader) {
             return Err(OracleError::NoAttention(method));
         }
         (self.oracle, self.open) = (Some(Classifier::read(&reader, classes.len().max(1), device)?), None);

@@ -24,7 +24,7 @@ pub use drag::{Rescore, Scoring};
 #[cfg(feature = "gpu")]
 pub use gpu::GpuScores;
 pub use lengths::Lengths;
-pub use op::{affine, recur, tanh};
+pub use op::{affine, gelu, recur, tanh};
 
 use crate::model::Init;
 

@@ -1,9 +1,5 @@
-//! The recurrence, and the two plainer ops that its kernels also serve, as a Burn backend extension.
+//! The recurrence, and the plainer ops that its kernels also serve, as a Burn backend extension.
 
-#[cfg(feature = "gpu")]
-use burn::backend::Cube;
-#[cfg(feature = "cpu")]
-use burn::backend::Flex;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, backend_extension};
 use burn::nn::Linear;
@@ -34,6 +30,11 @@ pub fn tanh(tensor: Tensor<2>) -> Tensor<2> {
     Tensor::from_dispatch(Dispatch::fast_tanh(tensor.into_dispatch()))
 }
 
+/// For frozen layers: it has no backward pass.
+pub fn gelu(tensor: Tensor<2>) -> Tensor<2> {
+    Tensor::from_dispatch(Dispatch::fast_gelu(tensor.into_dispatch()))
+}
+
 #[backend_extension(Flex: cfg(feature = "cpu"), Cube: cfg(feature = "gpu"), Autodiff: cfg(feature = "train"))]
 pub trait Recurrence: Backend {
     fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self>;
@@ -45,6 +46,17 @@ pub trait Recurrence: Backend {
     ) -> FloatTensor<Self>;
 
     fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self>;
+}
+
+#[backend_extension(Flex: cfg(feature = "cpu"), Cube: cfg(feature = "gpu"))]
+pub trait Frozen: Backend {
+    fn fast_gelu(tensor: FloatTensor<Self>) -> FloatTensor<Self>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Activation {
+    Tanh,
+    Gelu,
 }
 
 /// What a forward pass leaves for the backward pass.
@@ -74,8 +86,11 @@ pub trait Kernels: Backend {
         Self::float_add(Self::float_matmul(inputs, weights), bias)
     }
 
-    fn squash(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
-        Self::float_tanh(tensor)
+    fn activate(activation: Activation, tensor: FloatTensor<Self>) -> FloatTensor<Self> {
+        match activation {
+            Activation::Tanh => Self::float_tanh(tensor),
+            Activation::Gelu => Self::gelu(tensor),
+        }
     }
 
     fn forward(
@@ -94,14 +109,13 @@ pub trait Kernels: Backend {
     ) -> Unrolled<FloatTensor<Self>>;
 }
 
-#[cfg(feature = "cpu")]
-impl Recurrence for Flex {
+impl<B: Kernels> Recurrence for B {
     fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self> {
         Self::forward(gates, weights, &lengths).states
     }
 
     fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
-        Self::squash(tensor)
+        Self::activate(Activation::Tanh, tensor)
     }
 
     fn affine(
@@ -113,21 +127,8 @@ impl Recurrence for Flex {
     }
 }
 
-#[cfg(feature = "gpu")]
-impl Recurrence for Cube {
-    fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self> {
-        Self::forward(gates, weights, &lengths).states
-    }
-
-    fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
-        Self::squash(tensor)
-    }
-
-    fn affine(
-        inputs: FloatTensor<Self>,
-        weights: FloatTensor<Self>,
-        bias: FloatTensor<Self>,
-    ) -> FloatTensor<Self> {
-        Self::project(inputs, weights, bias)
+impl<B: Kernels> Frozen for B {
+    fn fast_gelu(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
+        Self::activate(Activation::Gelu, tensor)
     }
 }

@@ -94,12 +94,16 @@ fn Row(project: Project, errand: Errand, job: Job, progress: Memo<JobProgress>) 
     };
     let (kind, kept) = (job.request.kind(), StoredValue::new(job.clone()));
     let outcome = job.result.map(|result| match result {
-        JobResult::Classifier { method, annotations, accuracy, .. } => view! {
+        JobResult::Classifier { method, annotations, accuracy, explanation, .. } => view! {
             <p>
                 <b>{method}</b> {format!(", trained on {}. ", counted(annotations, "annotation"))}
                 {accuracy.map(|accuracy| format!("It got {} of held-out annotations right, which flatters it a little, since they also chose its settings. ", share(Some(accuracy.into()))))}
                 <a href=project.href(Tab::Use)>"Try it"</a>
             </p>
+            {explanation.split_first().map(|(reason, lines)| view! {
+                <p>{reason.clone()}</p>
+                <ul class="choice">{lines.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view()}</ul>
+            })}
         }
         .into_any(),
         JobResult::Bundle { model, accuracies } => {

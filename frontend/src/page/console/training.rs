@@ -35,12 +35,13 @@ pub fn Training(project: Project) -> impl IntoView {
 
 #[component]
 fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
-    let (errand, method, dev) = (Errand::default(), text("r2a"), text(""));
+    let (errand, method, dev) = (Errand::default(), text("auto"), text(""));
     let start = move |_| {
         project.start(errand, JobRequest::Classifier { method: filled(method), dev: filled(dev), seed: 0 })
     };
     let methods = options([
-        ("r2a", "r2a: learns from highlights (recommended)"),
+        ("auto", "auto: the best mix of several (recommended)"),
+        ("r2a", "r2a: learns from highlights"),
         ("ra-trans", "ra-trans: the highlight itself as attention"),
         ("trans", "trans: labels alone"),
         ("annotator-crf", "annotator-crf: words, and each worker's style"),

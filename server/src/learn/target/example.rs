@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use r2a_shared::text::{Span, Tokenizer, Tokens, overlapped, words};
 use rayon::prelude::*;
 
+use super::auto::Excerpt;
 use crate::data::{Classes, Label, Row, fold};
 use crate::learn::document::{Answer, Document, Labelling, class_of};
 use crate::learn::progress::Progress;
@@ -17,10 +18,13 @@ const UNNAMED: &str = "unnamed";
 /// A text's words, and either their terms or their pieces, as the method needs.
 #[derive(Clone)]
 pub struct Text {
+    pub source: String,
     pub words: Vec<Span>,
     /// Each word in lower case.
     pub terms: Vec<String>,
     pub pieces: Tokens,
+    /// Empty but within `auto`.
+    pub(super) excerpt: Excerpt,
 }
 
 /// A labelled text of at least one word.
@@ -38,12 +42,18 @@ pub struct Example {
 
 impl Text {
     pub fn new(row: &Row, tokenizer: Option<&Tokenizer>) -> Result<Self> {
+        let (source, excerpt) = (row.text.clone(), Excerpt::default());
         let Some(tokenizer) = tokenizer else {
-            let (words, terms) = words(&row.text).map(|word| (word.span, word.text.to_lowercase())).unzip();
-            return Ok(Self { words, terms, pieces: Tokens::default() });
+            let (words, terms) = words(&source).map(|word| (word.span, word.text.to_lowercase())).unzip();
+            return Ok(Self { source, words, terms, pieces: Tokens::default(), excerpt });
         };
         let pieces = row.tokenize(tokenizer)?;
-        Ok(Self { words: pieces.words.clone(), terms: Vec::new(), pieces })
+        Ok(Self { source, words: pieces.words.clone(), terms: Vec::new(), pieces, excerpt })
+    }
+
+    /// A copy that the linear methods can read too.
+    pub(super) fn with_terms(&self) -> Self {
+        Self { terms: words(&self.source).map(|word| word.text.to_lowercase()).collect(), ..self.clone() }
     }
 
     /// What reading it costs.

@@ -8,13 +8,17 @@ use r2a_shared::text::Tokenizer;
 use serde::{Deserialize, Serialize};
 
 use super::annotator::Profile;
+use super::auto::Stack;
 use super::calibration::{Calibration, log_softmax};
-use super::{Method, Model, Outcome, Text, attention, cnn, linear};
+use super::linear::Weighting;
+use super::{Method, Model, Outcome, Setting, Text, attention, cnn, linear};
 use crate::data::{Label, Row};
 use crate::device::Capacity;
 use crate::learn::attend::skipping_empty;
 use crate::learn::document::highest;
+use crate::learn::progress::Progress;
 use crate::learn::sampling::inference_batches;
+use crate::pretrained::Shelf;
 
 /// It holds its own vocabulary, so it needs no bundle.
 pub struct Fitted {
@@ -37,7 +41,7 @@ pub struct FittedInfo {
     pub annotators: Vec<Profile>,
 }
 
-/// The header of either format.
+/// The header of any format.
 #[derive(Serialize, Deserialize)]
 struct Stored {
     #[serde(flatten)]
@@ -64,6 +68,21 @@ pub struct Verdict {
     pub weights: Vec<f32>,
 }
 
+pub(super) fn load_method(
+    reader: &Reader,
+    method: Method,
+    setting: &Setting,
+    classes: usize,
+    device: &Device,
+) -> Result<Box<dyn Model>, ArchiveError> {
+    Ok(match method {
+        Method::Auto => return Err(ArchiveError::damaged("auto", "is missing")),
+        Method::RaCnn => Box::new(cnn::CnnModel::load(reader, classes, device)?),
+        method if method.is_neural() => Box::new(attention::AttentionModel::load(reader, classes, device)?),
+        _ => Box::new(linear::LinearModel::load(reader, Weighting::of(method, setting), classes)?),
+    })
+}
+
 impl Fitted {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut writer = Writer::default();
@@ -71,22 +90,19 @@ impl Fitted {
         writer.finish(&self.info)
     }
 
-    pub fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self, ArchiveError> {
+    pub fn from_bytes(bytes: &[u8], shelf: &Shelf, progress: &dyn Progress) -> anyhow::Result<Self> {
         let (reader, Stored { mut info, lambda }) = Reader::open(bytes)?;
         info.outcome.setting.0.extend(lambda.map(|lambda| ("lambda".into(), lambda)));
         let classes = info.classes.len();
         if classes < 2 {
-            return Err(ArchiveError::damaged("classes", "lists fewer than two"));
+            return Err(ArchiveError::damaged("classes", "lists fewer than two").into());
         }
         if !info.calibration.iter().all(|calibration| calibration.is_usable(classes)) {
-            return Err(ArchiveError::damaged("calibration", "does not fit the classes"));
+            return Err(ArchiveError::damaged("calibration", "does not fit the classes").into());
         }
-        let model: Box<dyn Model> = match info.method {
-            Method::RaCnn => Box::new(cnn::CnnModel::load(&reader, classes, device)?),
-            method if method.is_neural() => {
-                Box::new(attention::AttentionModel::load(&reader, classes, device)?)
-            }
-            _ => Box::new(linear::LinearModel::load(&reader, &info)?),
+        let model = match &info.outcome.auto {
+            Some(choice) => Box::new(Stack::load(&reader, choice, classes, shelf, progress)?),
+            None => load_method(&reader, info.method, &info.outcome.setting, classes, &shelf.device)?,
         };
         Ok(Self { info, model })
     }

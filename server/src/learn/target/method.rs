@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
+    /// The mix of r2a, an SVM and attention on pretrained models that does best on held-out rows
+    Auto,
     /// A linear SVM on n-grams; labels alone
     Svm,
     /// That SVM, made less sure of a text whose rationale is cut out
@@ -55,7 +57,7 @@ impl Method {
             Self::RaSvm => Some(Self::Svm),
             Self::AnnotatorCrf => Some(Self::Loglinear),
             Self::RaCnn | Self::RaTrans | Self::R2a => Some(Self::Trans),
-            Self::Svm | Self::Loglinear | Self::Trans | Self::Oracle => None,
+            Self::Auto | Self::Svm | Self::Loglinear | Self::Trans | Self::Oracle => None,
         }
     }
 

@@ -3,6 +3,7 @@
 
 pub mod annotator;
 mod attention;
+mod auto;
 mod calibration;
 mod cnn;
 mod example;
@@ -31,8 +32,9 @@ use super::schedule::Schedule;
 use super::supervised::Trained;
 use crate::data::Label;
 use crate::device::Compute;
+use crate::pretrained::Shelf;
 use calibration::Calibration;
-use selection::Dev;
+use selection::{Chosen, Dev};
 
 /// One way to make a classifier.
 trait Learner {
@@ -94,6 +96,7 @@ pub struct Fit<'a> {
     pub classes: &'a [Label],
     pub bundle: &'a Bundle,
     pub compute: &'a Compute,
+    pub shelf: &'a Shelf,
     pub seed: u64,
     pub progress: &'a dyn Progress,
 }
@@ -114,21 +117,16 @@ impl<'a> Fit<'a> {
         self.compute.capacity.check(pieces, self.plan.batch_size)?;
         let texts = train.iter().map(|example| &example.text.pieces.ids[..]);
         self.run().warn_of_unknown_words(texts);
-        let learner: Box<dyn Learner> = match method {
-            Method::Svm | Method::RaSvm => Box::new(linear::Svm(self)),
-            Method::Loglinear | Method::AnnotatorCrf => Box::new(annotator::JointModel(self)),
-            Method::RaCnn => Box::new(cnn::RaCnn(self)),
-            Method::Trans | Method::RaTrans | Method::R2a | Method::Oracle => {
-                Box::new(attention::Transfer(self))
-            }
+        let Chosen { model, calibration, outcome, .. } = match &self.plan.search {
+            Some(search) => auto::fit(self, search, train, dev)?,
+            None => selection::select(self, &*self.learner(), train, dev)?,
         };
-        let (model, calibration, outcome) = selection::select(self, &*learner, train, dev)?;
         if outcome.dev.is_some_and(|dev| f64::from(dev.loss) > 0.99 * (self.classes.len() as f64).ln()) {
             self.progress.note("warning: on held-out rows, this classifier is no better than guessing");
         }
         let annotators = match method {
             Method::AnnotatorCrf => annotator::profiles(
-                &*learner,
+                &*self.learner(),
                 (&*model, &outcome.setting),
                 train,
                 &mut self.run().random("halves", 0),
@@ -146,6 +144,18 @@ impl<'a> Fit<'a> {
             annotators,
         };
         Ok(Fitted { info, model })
+    }
+
+    fn learner(self) -> Box<dyn Learner + 'a> {
+        match self.plan.method {
+            Method::Svm | Method::RaSvm => Box::new(linear::Svm(self)),
+            Method::Loglinear | Method::AnnotatorCrf => Box::new(annotator::JointModel(self)),
+            Method::RaCnn => Box::new(cnn::RaCnn(self)),
+            Method::Trans | Method::RaTrans | Method::R2a | Method::Oracle => {
+                Box::new(attention::Transfer(self))
+            }
+            Method::Auto => unreachable!("its candidates have the learners"),
+        }
     }
 
     fn run(self) -> Run<'a> {

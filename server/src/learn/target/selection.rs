@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::auto::Choice;
 use super::calibration::{Calibration, Sample};
 use super::{Example, Fit, Learner, Model, Setting, Stop};
 use crate::device::Capacity;
@@ -22,6 +23,8 @@ pub struct Outcome {
     pub steps: usize,
     pub validation: Validation,
     pub dev: Option<Score>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auto: Option<Choice>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,10 +33,27 @@ pub enum Validation {
     DevFile,
     /// Then the classifier was fitted again on everything.
     CrossValidation,
-    /// On a stratified fifth. Only files of format 1 say so.
+    /// On a stratified part of the training rows, which it did not learn from.
     HeldOut,
     /// There were too few rows to hold any out.
     None,
+}
+
+impl Outcome {
+    /// What `auto` chose and why. Other methods have no lines.
+    pub fn explanation(&self) -> Vec<String> {
+        let Some(choice) = &self.auto else { return Vec::new() };
+        let rows = match self.validation {
+            Validation::DevFile => "on the dev rows",
+            Validation::CrossValidation => "in cross-validation",
+            Validation::HeldOut | Validation::None => "on held-out rows",
+        };
+        let reason = match self.dev {
+            Some(score) => format!("auto chose the mix that did best {rows} ({score}):"),
+            None => "auto had too few rows to hold any out, so it mixes its candidates equally:".into(),
+        };
+        [reason].into_iter().chain(choice.lines()).collect()
+    }
 }
 
 /// Rows that are kept out of training, and how a model is scored on them.
@@ -77,7 +97,7 @@ impl<'a> Dev<'a> {
         self.capacity.map(batches, read).flatten().collect()
     }
 
-    fn calibrate(self, samples: &[Sample]) -> (Calibration, Score) {
+    pub(super) fn calibrate(self, samples: &[Sample]) -> (Calibration, Score) {
         let start = if self.rescales {
             Calibration::to_unit_spread(samples)
         } else {
@@ -89,7 +109,15 @@ impl<'a> Dev<'a> {
     }
 }
 
-type Chosen = (Box<dyn Model>, Calibration, Outcome);
+pub(super) struct Chosen {
+    pub model: Box<dyn Model>,
+    pub calibration: Calibration,
+    pub outcome: Outcome,
+    /// For each dev row, or else each training row that was held out, the logits before calibration.
+    pub held_out: HeldOut,
+}
+
+type HeldOut = Vec<Option<Vec<f32>>>;
 
 pub(super) fn select(
     fit: Fit,
@@ -100,10 +128,15 @@ pub(super) fn select(
     if let Some(examples) = dev {
         return on_dev(fit, learner, train, Dev::new(fit, examples));
     }
-    let (calibration, outcome) = by_cross_validation(fit, learner, train)?;
+    let (calibration, outcome, held_out) = by_cross_validation(fit, learner, train)?;
     fit.progress.begin(&format!("{} on all {} rows", fit.plan.method, train.len()), None);
     let trained = learner.prepare(train)?(&outcome.setting, Stop::After(outcome.steps))?;
-    Ok((trained.model, calibration, Outcome { steps: trained.steps, ..outcome }))
+    Ok(Chosen {
+        model: trained.model,
+        calibration,
+        outcome: Outcome { steps: trained.steps, ..outcome },
+        held_out,
+    })
 }
 
 fn on_dev(fit: Fit, learner: &dyn Learner, train: &[&Example], dev: Dev) -> Result<Chosen> {
@@ -113,12 +146,14 @@ fn on_dev(fit: Fit, learner: &dyn Learner, train: &[&Example], dev: Dev) -> Resu
     let (mut trainer, mut best) = (learner.prepare(train)?, None::<(f32, Chosen)>);
     for setting in &fit.plan.settings {
         let trained = trainer(setting, Stop::AtBest(dev))?;
-        let (calibration, score) = dev.calibrate(&dev.samples(&*trained.model));
+        let samples = dev.samples(&*trained.model);
+        let (calibration, score) = dev.calibrate(&samples);
         fit.progress.note(&format!("{setting}: dev {score}"));
         if best.as_ref().is_none_or(|(loss, _)| score.loss < *loss) {
             let (setting, validation) = (setting.clone(), Validation::DevFile);
-            let outcome = Outcome { setting, steps: trained.steps, validation, dev: Some(score) };
-            best = Some((score.loss, (trained.model, calibration, outcome)));
+            let outcome = Outcome { setting, steps: trained.steps, validation, dev: Some(score), auto: None };
+            let held_out = samples.into_iter().map(|sample| Some(sample.logits)).collect();
+            best = Some((score.loss, Chosen { model: trained.model, calibration, outcome, held_out }));
         }
     }
     Ok(best.expect("a plan has a setting").1)
@@ -128,12 +163,17 @@ fn by_cross_validation(
     fit: Fit,
     learner: &dyn Learner,
     train: &[&Example],
-) -> Result<(Calibration, Outcome)> {
+) -> Result<(Calibration, Outcome, HeldOut)> {
     let (settings, count) = (&fit.plan.settings, if fit.plan.method.is_neural() { 3 } else { 5 });
     let unchecked = |steps| {
-        let outcome =
-            Outcome { setting: fit.plan.middle.clone(), steps, validation: Validation::None, dev: None };
-        Ok((Calibration::identity(fit.classes.len()), outcome))
+        let outcome = Outcome {
+            setting: fit.plan.middle.clone(),
+            steps,
+            validation: Validation::None,
+            dev: None,
+            auto: None,
+        };
+        Ok((Calibration::identity(fit.classes.len()), outcome, vec![None; train.len()]))
     };
     if !fit.plan.validates {
         return unchecked(fit.plan.schedule.max_steps.map_or(STEPS_UNCHECKED, |most| most.div_ceil(2)));
@@ -161,14 +201,19 @@ fn by_cross_validation(
             *steps += trained.steps;
         }
     }
-    let held_out: Vec<_> =
-        train.iter().zip(&fold_of).filter(|(_, of)| of.is_some()).map(|(&example, _)| example).collect();
+    // In the order in which they were pooled.
+    let places: Vec<_> = (0..count).flat_map(|fold| split_off(0..train.len(), &fold_of, fold).1).collect();
+    let rows: Vec<_> = places.iter().map(|&place| train[place]).collect();
     let judge = |(setting, (samples, steps)): (&Setting, (Vec<Sample>, usize))| {
-        let (calibration, score) = Dev::new(fit, &held_out).calibrate(&samples);
+        let (calibration, score) = Dev::new(fit, &rows).calibrate(&samples);
         fit.progress.note(&format!("{setting}: cross-validated {score}"));
         let (steps, validation) = (steps.div_ceil(count), Validation::CrossValidation);
-        (score.loss, (calibration, Outcome { setting: setting.clone(), steps, validation, dev: Some(score) }))
+        let outcome = Outcome { setting: setting.clone(), steps, validation, dev: Some(score), auto: None };
+        (score.loss, calibration, outcome, samples)
     };
     let best = settings.iter().zip(pooled).map(judge).min_by(|a, b| a.0.total_cmp(&b.0));
-    Ok(best.expect("a plan has a setting").1)
+    let ((_, calibration, outcome, samples), mut held_out) =
+        (best.expect("a plan has a setting"), vec![None; train.len()]);
+    places.into_iter().zip(samples).for_each(|(place, sample)| held_out[place] = Some(sample.logits));
+    Ok((calibration, outcome, held_out))
 }

@@ -9,10 +9,12 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Method;
+use super::auto::Search;
 use crate::learn::Preset;
 use crate::learn::schedule::Schedule;
 
 const MAX_SETTINGS: usize = 10_000;
+const MAX_SECONDS: f64 = 1e7;
 
 /// The flags of `r2a fit` that are also an experiment's `[fit]` table.
 #[derive(Clone, Debug, Default, Deserialize, clap::Args)]
@@ -25,7 +27,7 @@ pub struct Options {
     #[arg(long, value_name = "NAME=VALUES", value_parser = parse_values)]
     #[serde(deserialize_with = "table_of_values")]
     set: Vec<(String, Vec<f64>)>,
-    /// The weights to try for the attention loss, in the methods that have one [default: 0.1,1,10]
+    /// The weights to try for the attention loss, in the methods that have one [default: 0.1,1,10, or 1 in auto]
     #[arg(long, value_name = "W", value_delimiter = ',')]
     #[serde(deserialize_with = "list_of_values")]
     lambda: Vec<f64>,
@@ -35,6 +37,12 @@ pub struct Options {
     /// Steps between dev checks [default: a tenth of the default steps]
     #[arg(long, value_name = "N")]
     check_every: Option<NonZeroUsize>,
+    /// For auto: BERT-family models, each a folder or a Hugging Face name with an optional @REVISION; or "none" [default: all-MiniLM-L6-v2 and DistilBERT SST-2, a download of 360 MB]
+    #[arg(long, value_name = "MODEL", num_args = 1..)]
+    pretrained: Vec<String>,
+    /// For auto: about how long to take, downloads aside [default: no limit]
+    #[arg(long, value_name = "SECONDS")]
+    time_budget: Option<f64>,
 }
 
 /// All that decides how a method is fitted, but for the data and the seed.
@@ -52,6 +60,9 @@ pub struct Plan {
     /// Whether, without a dev set, it cross-validates.
     #[serde(skip)]
     pub validates: bool,
+    /// For `auto` alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<Box<Search>>,
 }
 
 /// A value for each of a method's knobs.
@@ -77,6 +88,7 @@ pub const RATIONALE_WEIGHT: Knob = Knob { name: "rationale-weight", allowed: 0.0
 /// Knobs that change the features come first, so that they change least often.
 fn grid(method: Method, preset: Preset) -> Vec<(Knob, &'static [f64])> {
     match method {
+        Method::Auto => vec![(LAMBDA, &[1.0])],
         Method::Svm => vec![(NGRAMS, &[3.0]), (COST, &[1e-3, 0.01, 0.1, 1.0, 10.0, 100.0, 1e3])],
         Method::RaSvm => vec![
             (NGRAMS, &[1.0, 3.0]),
@@ -99,7 +111,25 @@ fn grid(method: Method, preset: Preset) -> Vec<(Knob, &'static [f64])> {
     }
 }
 
+/// What `auto` tries of a built-in candidate's settings, in the place of the whole grid.
+fn narrowed(method: Method) -> Vec<(Knob, &'static [f64])> {
+    match method {
+        Method::Svm => vec![(COST, &[1.0, 100.0])],
+        Method::RaSvm => vec![(COST, &[1.0]), (MARGIN, &[0.1, 1.0]), (CONTRAST, &[0.01, 1.0])],
+        _ => vec![(LAMBDA, &[1.0])],
+    }
+}
+
 impl Options {
+    pub fn with_pretrained(pretrained: Vec<String>) -> Self {
+        Self { pretrained, ..Self::default() }
+    }
+
+    /// Whether they hold one that only `auto` reads.
+    pub fn are_for_auto(&self) -> bool {
+        !self.pretrained.is_empty() || self.time_budget.is_some()
+    }
+
     /// These options, with those that `other` gives in their place.
     pub fn overridden(&self, other: &Self) -> Self {
         Self {
@@ -112,6 +142,8 @@ impl Options {
             lambda: Vec::new(),
             steps: other.steps.or(self.steps),
             check_every: other.check_every.or(self.check_every),
+            pretrained: if other.pretrained.is_empty() { self } else { other }.pretrained.clone(),
+            time_budget: other.time_budget.or(self.time_budget),
         }
     }
 
@@ -161,14 +193,43 @@ impl Options {
             Preset::Default => {
                 let check_every = rows.div_ceil(40).max(20);
                 let max_steps = Some(10 * check_every);
-                (20, Schedule { rate: 1e-3, check_every, max_steps, patience: 4, averaging: Some(0.04) })
+                (
+                    20,
+                    Schedule {
+                        check_every,
+                        max_steps,
+                        patience: 4,
+                        averaging: Some(0.04),
+                        ..Schedule::PAPER
+                    },
+                )
             }
             Preset::Paper => (50, Schedule::PAPER),
         };
         schedule.max_steps = self.steps.map(usize::from).or(schedule.max_steps);
         schedule.check_every = self.check_every.map_or(schedule.check_every, usize::from);
         let calibrates = preset == Preset::Default || !method.is_neural();
-        Ok(Plan { method, settings, middle, batch_size, schedule, calibrates, validates: true })
+        let search = (method == Method::Auto).then(|| self.search(rows)).transpose()?.map(Box::new);
+        Ok(Plan { method, settings, middle, batch_size, schedule, calibrates, validates: true, search })
+    }
+
+    fn search(&self, rows: usize) -> Result<Search> {
+        ensure!(
+            self.time_budget.is_none_or(|seconds| seconds > 0.0 && seconds <= MAX_SECONDS),
+            "the time budget is a number of seconds, above 0 and at most {MAX_SECONDS}"
+        );
+        let plan = |method| {
+            let set = narrowed(method).into_iter().map(|(knob, values)| (knob.name.into(), values.into()));
+            Self { set: set.collect(), ..Self::default() }.overridden(self).plan(method, rows)
+        };
+        Ok(Search {
+            built_in: [
+                [plan(Method::RaSvm)?, plan(Method::Svm)?],
+                [plan(Method::R2a)?, plan(Method::Trans)?],
+            ],
+            pretrained: self.pretrained.clone(),
+            seconds: self.time_budget,
+        })
     }
 }
 

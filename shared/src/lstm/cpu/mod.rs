@@ -21,8 +21,8 @@ pub use drag::CpuScores;
 use super::Lengths;
 #[cfg(feature = "train")]
 use super::op::Unrolled;
-use super::op::{Kernels, Trace};
-use simd::{Kernel, Tanh, dispatch};
+use super::op::{Activation, Kernels, Trace};
+use simd::{Activate, Kernel, dispatch};
 
 /// For fewer, a thread would spend longer packing the weights than using them.
 const FEWEST_SHARED_ROWS: usize = 128;
@@ -45,9 +45,9 @@ impl Kernels for Flex {
     }
 
     /// Flex's own calls the C library for each value.
-    fn squash(tensor: FlexTensor) -> FlexTensor {
+    fn activate(activation: Activation, tensor: FlexTensor) -> FlexTensor {
         let mut tensor = dense(tensor);
-        dispatch(Tanh(tensor.storage_mut()));
+        dispatch(Activate(activation, tensor.storage_mut()));
         tensor
     }
 

@@ -12,7 +12,7 @@ pub use features::{Features, Weighting};
 pub use svm::Svm;
 
 use super::calibration::Calibration;
-use super::{FittedInfo, Model, Reading, Text, normalized};
+use super::{Model, Reading, Text, normalized};
 use crate::learn::document::highest;
 
 pub struct LinearModel {
@@ -23,11 +23,11 @@ pub struct LinearModel {
 }
 
 impl LinearModel {
-    pub fn load(reader: &Reader, info: &FittedInfo) -> Result<Self, ArchiveError> {
-        let features = Features::read(reader, Weighting::of(info.method, &info.outcome.setting))?;
+    pub fn load(reader: &Reader, weighting: Weighting, classes: usize) -> Result<Self, ArchiveError> {
+        let features = Features::read(reader, weighting)?;
         Ok(Self {
-            weights: reader.floats("linear.weights", &[features.count(), info.classes.len()])?,
-            biases: reader.floats("linear.biases", &[info.classes.len()])?,
+            weights: reader.floats("linear.weights", &[features.count(), classes])?,
+            biases: reader.floats("linear.biases", &[classes])?,
             features: features.into(),
         })
     }

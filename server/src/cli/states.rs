@@ -1,0 +1,32 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::terminal::Terminal;
+use super::{Computing, print_line};
+use crate::data::{Needs, stream_rows};
+use crate::pretrained::Shelf;
+
+#[derive(Args)]
+pub struct States {
+    model: String,
+    /// Rows with text, each read as one sentence and all in one pass
+    file: PathBuf,
+    #[command(flatten)]
+    computing: Computing,
+}
+
+impl States {
+    pub fn run(self) -> Result<()> {
+        let encoder = Shelf::new(&self.computing.open()?.device).named(&self.model, &Terminal::default())?;
+        let ids = stream_rows(&self.file, Needs::Text)?.map(|row| Ok(encoder.pieces(&row?.text).ids));
+        let ids = ids.collect::<Result<Vec<_>>>()?;
+        let states = encoder.states(&ids.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        let mut states = states.chunks(encoder.width());
+        ids.iter().try_for_each(|ids| {
+            print_line(&json!({"ids": ids, "states": states.by_ref().take(ids.len()).collect::<Vec<_>>()}))
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! The weights with which the candidates' log-odds are added.
+
+use crate::learn::target::calibration::log_softmax;
+
+const SWEEPS: usize = 200;
+/// A candidate with a smaller share is not worth its time in every prediction.
+const LEAST_SHARE: f64 = 0.05;
+
+/// One held-out row: its class, and each candidate's calibrated logits.
+pub struct Ballot {
+    pub class: usize,
+    pub logits: Vec<Vec<f32>>,
+}
+
+impl Ballot {
+    pub fn blended(&self, weights: &[f64]) -> Vec<f64> {
+        let sum = |class: usize| {
+            self.logits.iter().zip(weights).map(|(own, weight)| f64::from(own[class]) * weight).sum()
+        };
+        (0..self.logits[0].len()).map(sum).collect()
+    }
+}
+
+/// The likeliest weights that are not negative, under a unit normal prior around their plain mean.
+pub fn weigh(ballots: &[Ballot], candidates: usize) -> Vec<f64> {
+    let mut kept: Vec<_> = (0..candidates).collect();
+    loop {
+        let weights = fit(ballots, candidates, &kept);
+        let least = LEAST_SHARE * weights.iter().sum::<f64>();
+        let weakest = (0..kept.len()).min_by(|&a, &b| weights[kept[a]].total_cmp(&weights[kept[b]]));
+        match weakest.filter(|&weakest| kept.len() > 1 && weights[kept[weakest]] <= least) {
+            Some(weakest) => kept.remove(weakest),
+            // As in calibration, the ranking is never erased.
+            None => {
+                return (0..candidates)
+                    .map(|own| if kept == [own] { weights[own].max(LEAST_SHARE) } else { weights[own] })
+                    .collect();
+            }
+        };
+    }
+}
+
+/// Newton's method, a weight at a time. The problem is convex.
+fn fit(ballots: &[Ballot], candidates: usize, kept: &[usize]) -> Vec<f64> {
+    let (prior, mut weights) = (1.0 / candidates as f64, vec![0.0; candidates]);
+    for _ in 0..SWEEPS {
+        let mut moved = 0.0;
+        for &own in kept {
+            let (mut slope, mut curvature) = (weights[own] - prior, 1.0);
+            for ballot in ballots {
+                let (mut mean, mut square) = (0.0, 0.0);
+                for (log, &logit) in
+                    log_softmax(ballot.blended(&weights)).into_iter().zip(&ballot.logits[own])
+                {
+                    mean += log.exp() * f64::from(logit);
+                    square += log.exp() * f64::from(logit).powi(2);
+                }
+                slope += mean - f64::from(ballot.logits[own][ballot.class]);
+                curvature += square - mean * mean;
+            }
+            // Where the blend is very sure the curvature vanishes, and a full step would overshoot.
+            let step = (slope / curvature).clamp(-0.25, 0.25).min(weights[own]);
+            weights[own] -= step;
+            moved += step.abs();
+        }
+        if moved < 1e-3 {
+            break;
+        }
+    }
+    weights
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two independent witnesses who are each right three times in four, and one who is always wrong.
+    fn witnesses() -> Vec<Ballot> {
+        let vote = |class: usize| [vec![3f32.ln(), 0.0], vec![0.0, 3f32.ln()]][class].clone();
+        let ballot = |row: usize| {
+            let (class, errs) = (row / 16 % 2, [row % 4 == 0, row / 4 % 4 == 0, true]);
+            Ballot { class, logits: errs.map(|errs| vote(class ^ usize::from(errs))).into() }
+        };
+        (0..3200).map(ballot).collect()
+    }
+
+    #[test]
+    fn independent_evidence_adds_up_and_a_misleading_candidate_is_dropped() {
+        let weights = weigh(&witnesses(), 3);
+        assert!((weights[0] - 1.0).abs() < 0.01 && (weights[1] - 1.0).abs() < 0.01, "{weights:?}");
+        assert_eq!(weights[2], 0.0);
+    }
+
+    #[test]
+    fn with_nothing_held_out_the_blend_is_the_mean() {
+        assert_eq!(weigh(&[], 4), [0.25; 4]);
+    }
+
+    #[test]
+    fn one_candidate_stays_though_it_misleads() {
+        let only_last = |ballot: Ballot| Ballot { logits: ballot.logits[2..].into(), ..ballot };
+        assert_eq!(weigh(&witnesses().into_iter().map(only_last).collect::<Vec<_>>(), 1), [LEAST_SHARE]);
+    }
+}

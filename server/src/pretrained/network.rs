@@ -1,0 +1,175 @@
+//! The frozen transformer. Sentences are packed as `[tokens, width]`, with no padding and so no mask.
+
+use anyhow::Result;
+use burn::prelude::*;
+use burn::tensor::activation::softmax;
+use burn::tensor::module::layer_norm;
+use r2a_shared::lstm::gelu;
+use r2a_shared::model::{indices, matrix};
+
+use super::config::{Config, Family};
+use super::weights::{WORDS, Weights};
+
+/// MPNet's kinds of distance between two tokens, half of them for each direction.
+const BUCKETS: usize = 32;
+
+pub struct Network {
+    pub width: usize,
+    heads: usize,
+    /// The tables stay in main memory, for a multilingual one may not fit a GPU's buffer.
+    words: Vec<f32>,
+    /// From the first position, and with the first segment's vector added.
+    positions: Vec<f32>,
+    /// `[heads, BUCKETS]`.
+    distances: Option<Tensor<2>>,
+    norm: Norm,
+    layers: Vec<Layer>,
+}
+
+struct Layer {
+    /// Query, key, value and output.
+    attention: [Dense; 4],
+    feed_forward: [Dense; 2],
+    norms: [Norm; 2],
+}
+
+struct Dense {
+    weight: Tensor<2>,
+    bias: Tensor<2>,
+}
+
+struct Norm {
+    scale: Tensor<1>,
+    shift: Tensor<1>,
+    epsilon: f64,
+}
+
+impl Network {
+    pub fn load(family: Family, config: &Config, weights: &Weights, device: &Device) -> Result<Self> {
+        let (width, inner, heads) =
+            (config.hidden_size, config.intermediate_size, config.num_attention_heads);
+        let dense = |name: String, d_input, d_output| -> Result<_> {
+            Ok(Dense {
+                weight: weights.tensor(&format!("{name}.weight"), [d_output, d_input], device)?.transpose(),
+                bias: weights.tensor(&format!("{name}.bias"), [d_output], device)?.unsqueeze(),
+            })
+        };
+        let norm = |name: String| -> Result<_> {
+            let part = |part| weights.tensor(&format!("{name}.{part}"), [width], device);
+            Ok(Norm {
+                scale: part("weight")?,
+                shift: part("bias")?,
+                epsilon: config.layer_norm_eps.unwrap_or(1e-12),
+            })
+        };
+        let names = family.layer_names();
+        let layer = |number| -> Result<_> {
+            let full = |name| format!("{}.{number}.{name}", names.prefix);
+            let [query, key, value, output] = names.attention.map(|name| dense(full(name), width, width));
+            let ([widen, narrow], [first, second]) = (names.feed_forward.map(full), names.norms.map(full));
+            Ok(Layer {
+                attention: [query?, key?, value?, output?],
+                feed_forward: [dense(widen, width, inner)?, dense(narrow, inner, width)?],
+                norms: [norm(first)?, norm(second)?],
+            })
+        };
+        let layers = (0..config.num_hidden_layers).map(layer).collect::<Result<Vec<_>>>()?;
+
+        let mut positions = weights
+            .floats("embeddings.position_embeddings.weight", &[config.max_position_embeddings, width])?;
+        positions.drain(..config.first_position(family) * width);
+        if matches!(family, Family::Bert | Family::Roberta) {
+            let name = "embeddings.token_type_embeddings.weight";
+            let segments = weights
+                .floats(name, &[weights.shape(name)?.first().map_or(1, |&rows| rows.max(1)), width])?;
+            positions
+                .iter_mut()
+                .zip(segments[..width].iter().cycle())
+                .for_each(|(value, segment)| *value += segment);
+        }
+        let distances = (family == Family::MpNet)
+            .then(|| weights.tensor("encoder.relative_attention_bias.weight", [BUCKETS, heads], device));
+        Ok(Self {
+            width,
+            heads,
+            words: weights.floats(WORDS, &[config.vocab_size, width])?,
+            positions,
+            distances: distances.transpose()?.map(Tensor::transpose),
+            norm: norm("embeddings.LayerNorm".into())?,
+            layers,
+        })
+    }
+
+    /// The last layer's states. It is fastest when sentences of one length are neighbours.
+    pub fn forward(&self, sentences: &[&[u32]]) -> Tensor<2> {
+        let mut embedded = Vec::new();
+        for (&id, position) in
+            sentences.iter().flat_map(|ids| ids.iter().zip(self.positions.chunks(self.width)))
+        {
+            let word = &self.words[id as usize * self.width..][..self.width];
+            embedded.extend(word.iter().zip(position).map(|(word, position)| word + position));
+        }
+        let mut states = self.norm.forward(matrix(embedded, self.width, &self.norm.scale.device()));
+        for Layer { attention: [query, key, value, output], feed_forward: [widen, narrow], norms } in
+            &self.layers
+        {
+            let mixed =
+                self.attend([query, key, value].map(|dense| dense.forward(states.clone())), sentences);
+            states = norms[0].forward(output.forward(mixed) + states);
+            states = norms[1].forward(narrow.forward(gelu(widen.forward(states.clone()))) + states);
+        }
+        states
+    }
+
+    /// Each run of equally long sentences is one batch.
+    fn attend(&self, projected: [Tensor<2>; 3], sentences: &[&[u32]]) -> Tensor<2> {
+        let (size, mut end) = (self.width / self.heads, 0);
+        let runs = sentences.chunk_by(|a, b| a.len() == b.len()).map(|run| {
+            let (length, tokens) = (run[0].len(), run.len() * run[0].len());
+            end += tokens;
+            let [query, key, value] = projected.clone().map(|all| {
+                all.narrow(0, end - tokens, tokens)
+                    .reshape([run.len(), length, self.heads, size])
+                    .swap_dims(1, 2)
+            });
+            let mut scores = query.matmul(key.transpose()) / (size as f32).sqrt();
+            if let Some(distances) = &self.distances {
+                let pairs = (0..length * length).map(|pair| bucket(pair / length, pair % length));
+                let biases = distances.clone().select(1, indices(pairs, &distances.device()));
+                scores = scores + biases.reshape([1, self.heads, length, length]);
+            }
+            softmax(scores, 3).matmul(value).swap_dims(1, 2).reshape([tokens, self.width])
+        });
+        Tensor::cat(runs.collect(), 0)
+    }
+}
+
+/// Distances under 8 each have a bucket, and longer ones share one for each half doubling.
+fn bucket(from: usize, to: usize) -> usize {
+    let distance = from.abs_diff(to);
+    let kind = if distance < 8 { distance } else { (2 + (distance * distance).ilog2() as usize).min(15) };
+    kind + if to > from { BUCKETS / 2 } else { 0 }
+}
+
+impl Dense {
+    fn forward(&self, inputs: Tensor<2>) -> Tensor<2> {
+        inputs.matmul(self.weight.clone()) + self.bias.clone()
+    }
+}
+
+impl Norm {
+    fn forward(&self, inputs: Tensor<2>) -> Tensor<2> {
+        layer_norm(inputs, self.scale.clone(), Some(self.shift.clone()), self.epsilon)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn distances_fall_in_mpnets_buckets() {
+        let behind = [0, 7, 8, 11, 12, 16, 22, 23, 32, 64, 90, 91, 125].map(|distance| bucket(distance, 0));
+        assert_eq!((behind, bucket(0, 3)), ([0, 7, 8, 8, 9, 10, 10, 11, 12, 14, 14, 15, 15], 19));
+    }
+}

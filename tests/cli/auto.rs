@@ -1,0 +1,239 @@
+//! `--method auto`, on a tiny pretrained model.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, assert_same_attention, attention_on_highlights, numbers, reviews, without};
+use crate::tiny_model::{COMMIT, hub};
+
+const FIT: &str = "fit --train train.jsonl --out c --steps 40";
+
+fn study() -> Folder {
+    let folder = Folder::new();
+    folder.tiny_model("tiny", 0);
+    folder.write_rows("train.jsonl", &reviews(45, 0));
+    folder.write_rows("dev.jsonl", &reviews(30, 1));
+    folder.write_rows("test.jsonl", &reviews(30, 2));
+    folder
+}
+
+fn right(lines: &[Value], rows: &[Value]) -> usize {
+    lines.iter().zip(rows).filter(|(line, row)| line["label"] == row["label"]).count()
+}
+
+fn kinds(info: &Value) -> Value {
+    let kind = |candidate: &Value| candidate.get("head").unwrap_or(&candidate["method"]).clone();
+    info["auto"]["candidates"].as_array().unwrap().iter().map(kind).collect()
+}
+
+#[test]
+fn the_encoder_gives_what_transformers_gives_on_the_cpu_and_on_wgpu() {
+    // The first values of the third piece of each text, by transformers' BertModel from the same folder.
+    const EXPECTED: [[f64; 3]; 2] = [[0.0; 3]; 2];
+    let folder = study();
+    folder.write_rows("two.jsonl", &[json!({"text": "The AWFUL tables."}), json!({"text": "we [SEP]"})]);
+    for device in ["cpu", "gpu"] {
+        let lines = folder.run(&format!("states tiny two.jsonl --device {device}")).lines;
+        assert_eq!(
+            [&lines[0]["ids"], &lines[1]["ids"]],
+            [&json!([2, 6, 11, 7, 8, 5, 3]), &json!([2, 9, 1, 1, 1, 3])]
+        );
+        for (line, expected) in lines.iter().zip(EXPECTED) {
+            let found = numbers(&line["states"][2]);
+            assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{device}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn it_is_the_default_says_what_it_chose_and_shows_the_words() {
+    let (folder, rows) = (study(), reviews(30, 2));
+    folder.tiny_model("other", 1);
+    let fitted = folder.run(&format!("{FIT} --dev dev.jsonl --pretrained tiny other ./tiny"));
+    assert_eq!(
+        (&fitted.lines[0]["method"], kinds(&fitted.lines[0])),
+        (&json!("auto"), json!(["ra-svm", "r2a", "mean", "attention"]))
+    );
+    assert!(
+        fitted.log.contains("did best on the dev rows") && fitted.log.contains("% attention on"),
+        "{}",
+        fitted.log
+    );
+    assert_eq!(fitted.lines[0]["auto"]["pretrained"].as_array().unwrap().len(), 2);
+    let lines = folder.run("predict c test.jsonl").lines;
+    assert!(right(&lines, &rows) == 30 && attention_on_highlights(&lines, &rows) > 0.5);
+    assert!(lines.iter().all(|line| (numbers(&line["attention"]).iter().sum::<f64>() - 1.0).abs() < 1e-4));
+
+    // The saved classifier is the one that was scored.
+    let chance = |(line, row): (&Value, Value)| {
+        line["probabilities"][row["label"].as_str().unwrap()].as_f64().unwrap()
+    };
+    let loss = -folder
+        .run("predict c dev.jsonl")
+        .lines
+        .iter()
+        .zip(reviews(30, 1))
+        .map(chance)
+        .map(f64::ln)
+        .sum::<f64>()
+        / 30.0;
+    assert!((loss - fitted.lines[0]["dev"]["loss"].as_f64().unwrap()).abs() < 1e-4, "{loss}");
+
+    let file = folder.read("c");
+    folder.run(&format!("{FIT} --dev dev.jsonl --pretrained tiny other"));
+    assert!(folder.read("c") == file, "one seed gives one file");
+}
+
+#[test]
+fn wgpu_fits_and_predicts_as_the_cpu_does() {
+    let folder = study();
+    folder.write_rows("few.jsonl", &reviews(6, 1));
+    let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
+        folder.run(&format!(
+            "fit --train few.jsonl --dev few.jsonl --pretrained tiny --steps 2 --out c --device {device}"
+        ));
+        folder.run(&format!("predict c few.jsonl --device {device}")).lines
+    });
+    assert_same_attention(&gpu, &cpu, 2e-2);
+}
+
+#[test]
+fn it_needs_no_highlights_no_dev_rows_and_few_rows_of_a_class() {
+    let folder = study();
+    let mut rows = without("rationales", reviews(30, 0));
+    rows.retain(|row| row["label"] != "costly" || row["id"] == 2);
+    folder.write_rows("train.jsonl", &rows);
+    let info = folder.run(&format!("{FIT} --pretrained tiny")).lines.remove(0);
+    assert_eq!(
+        (kinds(&info), &info["validation"]),
+        (json!(["svm", "trans", "mean", "attention"]), &json!("cross_validation"))
+    );
+    assert!(right(&folder.run("predict c test.jsonl").lines, &reviews(30, 2)) >= 18);
+
+    folder.write_rows("train.jsonl", &reviews(2, 0));
+    assert!(folder.run(&format!("{FIT} --pretrained tiny")).log.contains("mixes its candidates equally"));
+    assert_eq!(folder.run("predict c test.jsonl").lines.len(), 30);
+}
+
+#[test]
+fn many_rows_are_judged_on_a_part_that_is_held_out() {
+    let folder = study();
+    let numbered = |mut row: Value| {
+        row["text"] = json!(format!("{} {}", row["text"].as_str().unwrap(), row["id"]));
+        row
+    };
+    folder.write_rows("train.jsonl", &reviews(2000, 0).into_iter().map(numbered).collect::<Vec<_>>());
+    assert_eq!(folder.run(&format!("{FIT} --pretrained tiny")).lines[0]["validation"], "held_out");
+    assert_eq!(right(&folder.run("predict c test.jsonl").lines, &reviews(30, 2)), 30);
+}
+
+#[test]
+fn any_text_gets_an_answer() {
+    let folder = study();
+    folder.run(&format!("{FIT} --dev dev.jsonl --pretrained tiny"));
+    let long = format!("{}the table was awful .", "we came by train . ".repeat(3000));
+    let texts = [&long[..], "", "\u{301}", "👍🏽 房间 \u{200b}", &"x".repeat(5000), &"a-b_c.d ".repeat(200)];
+    folder.write_rows("odd.jsonl", &texts.map(|text| json!({"text": text})));
+    let lines = folder.run("predict c odd.jsonl").lines;
+    let weights = numbers(&lines[0]["attention"]);
+    assert_eq!((0..weights.len()).max_by(|&a, &b| weights[a].total_cmp(&weights[b])), Some(15_003));
+    assert!(lines.iter().enumerate().all(|(row, line)| line["label"].is_null() == (row == 1)));
+    assert!(
+        lines
+            .iter()
+            .all(|line| numbers(&line["attention"]).len() == line["tokens"].as_array().unwrap().len())
+    );
+}
+
+#[test]
+fn with_no_network_or_no_time_it_does_what_it_can_and_says_so() {
+    let folder = study();
+    let offline = folder.run(&format!("{FIT} --dev dev.jsonl"));
+    assert!(offline.log.contains("uses the built-in methods alone"), "{}", offline.log);
+    assert_eq!(kinds(&offline.lines[0]), json!(["ra-svm", "r2a"]));
+    assert_eq!(right(&folder.run("predict c test.jsonl").lines, &reviews(30, 2)), 30);
+    folder.refuses(&format!("{FIT} --pretrained lab/tiny"), "HF_HUB_OFFLINE is set");
+
+    let hurried = folder.run(&format!("{FIT} --pretrained tiny --time-budget 1e-9"));
+    assert!(
+        hurried.log.contains("the time ran out for r2a") && hurried.log.contains("no time to read"),
+        "{}",
+        hurried.log
+    );
+    assert_eq!(kinds(&hurried.lines[0]), json!(["ra-svm"]));
+    assert_eq!(folder.run("predict c test.jsonl").lines.len(), 30);
+    assert_eq!(
+        kinds(&folder.run(&format!("{FIT} --pretrained tiny --time-budget 1e6")).lines[0]),
+        json!(["ra-svm", "r2a", "mean", "attention"])
+    );
+    for seconds in ["0", "nan", "1e300"] {
+        folder.refuses(&format!("{FIT} --time-budget {seconds}"), "the time budget is a number of seconds");
+    }
+}
+
+#[test]
+fn a_missing_changed_or_unsupported_model_is_named() {
+    let folder = study();
+    folder.run(&format!("{FIT} --dev dev.jsonl --pretrained tiny"));
+    folder.tiny_model("tiny", 1);
+    folder.refuses("predict c test.jsonl", "model.safetensors has changed since the classifier was fitted");
+    std::fs::remove_dir_all(folder.path("tiny")).unwrap();
+    folder.refuses("predict c test.jsonl", "tiny: the folder is missing");
+
+    for (file, from, to, cause) in [
+        ("config.json", "\"bert\"", "\"gpt2\"", "its type is gpt2"),
+        ("config.json", "24", "25", "intermediate.dense.weight has the shape"),
+        ("config.json", "heads\":2", "heads\":0", "do not fit together"),
+        ("vocab.txt", "[SEP]", "sep", "it lacks [SEP]"),
+        ("vocab.txt", "price", "price\nmore", "its tokenizer does not fit its weights"),
+    ] {
+        folder.tiny_model("bad", 0);
+        let file = format!("bad/{file}");
+        folder.write(&file, String::from_utf8(folder.read(&file)).unwrap().replace(from, to));
+        folder.refuses(&format!("{FIT} --pretrained bad"), cause);
+    }
+    folder.tiny_model("bad", 0);
+    folder.write("bad/model.safetensors", "cut");
+    folder.refuses(&format!("{FIT} --pretrained bad"), "model.safetensors is damaged");
+    folder.refuses(&format!("{FIT} --pretrained ../gone"), "neither a folder nor a name");
+}
+
+#[test]
+fn a_model_from_the_hub_is_pinned_and_fetched_again_where_it_is_missing() {
+    let folder = study();
+    let (runtime, url) = hub(folder.path("tiny"));
+    let online = |arguments: &str| {
+        let output =
+            folder.command(arguments).env_remove("HF_HUB_OFFLINE").env("HF_ENDPOINT", &url).output().unwrap();
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
+    };
+    let [info, log] = online(&format!("{FIT} --dev dev.jsonl --pretrained lab/tiny"));
+    let pin = serde_json::from_str::<Value>(&info).expect(&log)["auto"]["pretrained"][0].take();
+    assert_eq!((&pin["revision"], pin["sha256"].as_object().unwrap().len()), (&json!(COMMIT), 4));
+    let [from_cache, _] = folder.run_for_text("predict c test.jsonl");
+
+    std::fs::remove_dir_all(folder.path("hub")).unwrap();
+    folder.refuses("predict c test.jsonl", "it needs the pretrained model lab/tiny");
+    assert_eq!(online("predict c test.jsonl")[0], from_cache);
+    assert!(online(&format!("{FIT} --pretrained nobody/tiny"))[1].contains("the hub has no such model"));
+    drop(runtime);
+    let [_, log] = online(&format!("{FIT} --dev dev.jsonl"));
+    assert!(log.contains("the hub cannot be reached") && log.contains("built-in methods alone"), "{log}");
+}
+
+#[test]
+fn compare_can_withhold_the_rationales_and_never_passes_off_the_fallback() {
+    let folder = study();
+    for split in ["train", "dev", "test"] {
+        folder.write(&format!("task/{split}.jsonl"), folder.read(&format!("{split}.jsonl")));
+    }
+    let bare = "[[variants]]\nname = 'bare'\nmethod = 'auto'\nrationales = false";
+    folder.write("e.toml", format!("tasks = ['task']\nmethods = ['auto']\nseeds = 1\n{bare}"));
+    folder.refuses("compare e.toml", "give --pretrained none");
+    folder.run_for_text("compare e.toml --steps 20 --pretrained tiny");
+    let results = &folder.findings()[0]["results"];
+    let found = [0, 1].map(|arm| kinds(&results[arm]["trials"][0]));
+    assert_eq!(
+        found,
+        [json!(["ra-svm", "r2a", "mean", "attention"]), json!(["svm", "trans", "mean", "attention"])]
+    );
+}

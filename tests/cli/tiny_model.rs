@@ -1,0 +1,87 @@
+//! A BERT of random weights, small enough to make in a test, and a hub that serves it.
+
+use std::path::PathBuf;
+
+use axum::extract::Path;
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use r2a_shared::model::seeded;
+use rand::RngExt;
+use safetensors::Dtype;
+use safetensors::tensor::TensorView;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::support::Folder;
+
+pub const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
+const VOCABULARY: &str = "[PAD] [UNK] [CLS] [SEP] [MASK] . the table ##s we came awful terrible horrible \
+                          wonderful excellent delicious expensive costly price";
+const WIDTH: usize = 16;
+const INNER: usize = 24;
+
+impl Folder {
+    /// Writes the model to the folder `name`, as `transformers` saves one.
+    pub fn tiny_model(&self, name: &str, seed: u64) {
+        let words = VOCABULARY.split(' ').count();
+        let config = json!({
+            "model_type": "bert", "hidden_size": WIDTH, "intermediate_size": INNER, "num_attention_heads": 2,
+            "num_hidden_layers": 2, "max_position_embeddings": 128, "vocab_size": words, "type_vocab_size": 2,
+        });
+        self.write(&format!("{name}/config.json"), config.to_string());
+        self.write(&format!("{name}/vocab.txt"), VOCABULARY.replace(' ', "\n"));
+        self.write(&format!("{name}/tokenizer_config.json"), r#"{"do_lower_case": true}"#);
+
+        let mut tensors = Vec::new();
+        let mut add = |name: String, shape: &[usize], centre: f32, reach: f32| {
+            let mut random = seeded(seed, &name, 0);
+            let values = (0..shape.iter().product()).map(|_| centre + random.random_range(-reach..reach));
+            tensors.push((name, shape.to_vec(), values.flat_map(f32::to_le_bytes).collect::<Vec<_>>()));
+        };
+        for (table, rows, reach) in [("word", words, 1.0), ("position", 128, 0.1), ("token_type", 2, 0.1)] {
+            add(format!("embeddings.{table}_embeddings.weight"), &[rows, WIDTH], 0.0, reach);
+        }
+        let mut parts = vec![("embeddings.LayerNorm".to_owned(), vec![WIDTH])];
+        for layer in 0..2 {
+            let square = ["self.query", "self.key", "self.value", "output.dense"];
+            let own =
+                square.map(|part| (format!("attention.{part}"), vec![WIDTH, WIDTH])).into_iter().chain([
+                    ("attention.output.LayerNorm".into(), vec![WIDTH]),
+                    ("intermediate.dense".into(), vec![INNER, WIDTH]),
+                    ("output.dense".into(), vec![WIDTH, INNER]),
+                    ("output.LayerNorm".into(), vec![WIDTH]),
+                ]);
+            parts.extend(own.map(|(part, shape)| (format!("encoder.layer.{layer}.{part}"), shape)));
+        }
+        for (part, shape) in parts {
+            add(format!("{part}.weight"), &shape, f32::from(shape.len() == 1), 0.3);
+            add(format!("{part}.bias"), &shape[..1], 0.0, 0.1);
+        }
+        let views = tensors
+            .iter()
+            .map(|(name, shape, bytes)| (name, TensorView::new(Dtype::F32, shape.clone(), bytes).unwrap()));
+        self.write(&format!("{name}/model.safetensors"), safetensors::serialize(views, None).unwrap());
+    }
+}
+
+/// Serves the files in `model` as any model of the owner "lab", on loopback, while the runtime lives.
+pub fn hub(model: PathBuf) -> (tokio::runtime::Runtime, String) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let file = move |Path([owner, _, _, file]): Path<[String; 4]>| async move {
+        match std::fs::read(model.join(file)) {
+            _ if owner != "lab" => StatusCode::UNAUTHORIZED.into_response(),
+            Ok(bytes) => {
+                let tag = format!("\"{}\"", hex::encode(Sha256::digest(&bytes)));
+                ([("x-repo-commit", COMMIT.to_owned()), ("etag", tag)], bytes).into_response()
+            }
+            Err(_) => (StatusCode::NOT_FOUND, [("x-repo-commit", COMMIT), ("x-error-code", "EntryNotFound")])
+                .into_response(),
+        }
+    };
+    let app =
+        axum::Router::new().route("/{owner}/{model}/resolve/{revision}/{file}", axum::routing::get(file));
+    runtime.spawn(axum::serve(listener, app).into_future());
+    (runtime, url)
+}
