@@ -28,7 +28,7 @@ fn kinds(info: &Value) -> Value {
 #[test]
 fn the_encoder_gives_what_transformers_gives_on_the_cpu_and_on_wgpu() {
     // The first values of the third piece of each text, by transformers' BertModel from the same folder.
-    const EXPECTED: [[f64; 3]; 2] = [[0.0; 3]; 2];
+    const EXPECTED: [[f64; 3]; 2] = [[-1.40361, 1.13162, -0.40283], [0.92367, 0.07530, 0.57906]];
     let folder = study();
     folder.write_rows("two.jsonl", &[json!({"text": "The AWFUL tables."}), json!({"text": "we [SEP]"})]);
     for device in ["cpu", "gpu"] {
@@ -110,7 +110,7 @@ fn it_needs_no_highlights_no_dev_rows_and_few_rows_of_a_class() {
     assert!(right(&folder.run("predict c test.jsonl").lines, &reviews(30, 2)) >= 18);
 
     folder.write_rows("train.jsonl", &reviews(2, 0));
-    assert!(folder.run(&format!("{FIT} --pretrained tiny")).log.contains("mixes its candidates equally"));
+    assert!(folder.run(&format!("{FIT} --pretrained tiny")).log.contains("this mix is unchecked"));
     assert_eq!(folder.run("predict c test.jsonl").lines.len(), 30);
 }
 

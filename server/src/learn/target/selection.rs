@@ -50,7 +50,7 @@ impl Outcome {
         };
         let reason = match self.dev {
             Some(score) => format!("auto chose the mix that did best {rows} ({score}):"),
-            None => "auto had too few rows to hold any out, so it mixes its candidates equally:".into(),
+            None => "auto had too few rows to hold any out, so this mix is unchecked:".into(),
         };
         [reason].into_iter().chain(choice.lines()).collect()
     }

@@ -3,6 +3,8 @@
 use crate::learn::target::calibration::log_softmax;
 
 const SWEEPS: usize = 200;
+/// Of the normal prior on each weight. With less, the weights follow the luck of a few hundred rows.
+const PRECISION: f64 = 30.0;
 /// A candidate with a smaller share is not worth its time in every prediction.
 const LEAST_SHARE: f64 = 0.05;
 
@@ -21,32 +23,30 @@ impl Ballot {
     }
 }
 
-/// The likeliest weights that are not negative, under a unit normal prior around their plain mean.
-pub fn weigh(ballots: &[Ballot], candidates: usize) -> Vec<f64> {
-    let mut kept: Vec<_> = (0..candidates).collect();
+/// The likeliest weights that are not negative, given those `expected` before any row is seen.
+pub fn weigh(ballots: &[Ballot], expected: &[f64]) -> Vec<f64> {
+    let mut kept: Vec<_> = (0..expected.len()).collect();
     loop {
-        let weights = fit(ballots, candidates, &kept);
-        let least = LEAST_SHARE * weights.iter().sum::<f64>();
-        let weakest = (0..kept.len()).min_by(|&a, &b| weights[kept[a]].total_cmp(&weights[kept[b]]));
-        match weakest.filter(|&weakest| kept.len() > 1 && weights[kept[weakest]] <= least) {
-            Some(weakest) => kept.remove(weakest),
-            // As in calibration, the ranking is never erased.
-            None => {
-                return (0..candidates)
-                    .map(|own| if kept == [own] { weights[own].max(LEAST_SHARE) } else { weights[own] })
-                    .collect();
+        let mut weights = fit(ballots, expected, &kept);
+        kept.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+        match kept[..] {
+            [_, .., weakest] if weights[weakest] <= LEAST_SHARE * weights.iter().sum::<f64>() => kept.pop(),
+            _ => {
+                // As in calibration, the ranking is never erased.
+                weights[kept[0]] = weights[kept[0]].max(LEAST_SHARE);
+                return weights;
             }
         };
     }
 }
 
 /// Newton's method, a weight at a time. The problem is convex.
-fn fit(ballots: &[Ballot], candidates: usize, kept: &[usize]) -> Vec<f64> {
-    let (prior, mut weights) = (1.0 / candidates as f64, vec![0.0; candidates]);
+fn fit(ballots: &[Ballot], expected: &[f64], kept: &[usize]) -> Vec<f64> {
+    let mut weights = vec![0.0; expected.len()];
     for _ in 0..SWEEPS {
         let mut moved = 0.0;
         for &own in kept {
-            let (mut slope, mut curvature) = (weights[own] - prior, 1.0);
+            let (mut slope, mut curvature) = (PRECISION * (weights[own] - expected[own]), PRECISION);
             for ballot in ballots {
                 let (mut mean, mut square) = (0.0, 0.0);
                 for (log, &logit) in
@@ -81,24 +81,24 @@ mod tests {
             let (class, errs) = (row / 16 % 2, [row % 4 == 0, row / 4 % 4 == 0, true]);
             Ballot { class, logits: errs.map(|errs| vote(class ^ usize::from(errs))).into() }
         };
-        (0..3200).map(ballot).collect()
+        (0..32_000).map(ballot).collect()
     }
 
     #[test]
     fn independent_evidence_adds_up_and_a_misleading_candidate_is_dropped() {
-        let weights = weigh(&witnesses(), 3);
+        let weights = weigh(&witnesses(), &[0.3; 3]);
         assert!((weights[0] - 1.0).abs() < 0.01 && (weights[1] - 1.0).abs() < 0.01, "{weights:?}");
         assert_eq!(weights[2], 0.0);
     }
 
     #[test]
-    fn with_nothing_held_out_the_blend_is_the_mean() {
-        assert_eq!(weigh(&[], 4), [0.25; 4]);
+    fn with_nothing_held_out_the_weights_are_those_expected() {
+        assert_eq!(weigh(&[], &[0.0, 0.5, 0.25]), [0.0, 0.5, 0.25]);
     }
 
     #[test]
     fn one_candidate_stays_though_it_misleads() {
         let only_last = |ballot: Ballot| Ballot { logits: ballot.logits[2..].into(), ..ballot };
-        assert_eq!(weigh(&witnesses().into_iter().map(only_last).collect::<Vec<_>>(), 1), [LEAST_SHARE]);
+        assert_eq!(weigh(&witnesses().into_iter().map(only_last).collect::<Vec<_>>(), &[1.0]), [LEAST_SHARE]);
     }
 }

@@ -11,7 +11,7 @@ const STOPS: &str = ".!?…。！？؟।";
 const FEWEST_WORDS: usize = 4;
 const SENTENCE_WORDS: usize = 64;
 /// Of a longer text, only the sentences that draw most attention are read.
-const MOST_WORDS: usize = 160;
+const MOST_WORDS: usize = 256;
 
 #[derive(Clone, Default)]
 pub struct Excerpt {
@@ -98,6 +98,6 @@ mod tests {
         let (long, mut attention) = (text(&"It was all right. ".repeat(1000)), vec![0.0; 5000]);
         attention[4321] = 1.0;
         let excerpt = Excerpt::of(&long, &attention);
-        assert_eq!((excerpt.size(), excerpt.sentences.last()), (MOST_WORDS, Some(&(4320..4325))));
+        assert_eq!((excerpt.size(), excerpt.sentences.last()), (255, Some(&(4320..4325))));
     }
 }

@@ -21,7 +21,7 @@ pub(super) use stack::Stack;
 use super::calibration::{Calibration, Sample};
 use super::selection::{Chosen, Dev, select};
 use super::{Example, Fit, Model, Outcome, Plan, Setting, Validation};
-use crate::learn::progress::{Progress, Quiet};
+use crate::learn::progress::Progress;
 use crate::learn::sampling::{folds, inference_batches, split_off, stratified_order};
 use crate::pretrained::{Encoder, Shelf};
 use blend::Ballot;
@@ -36,6 +36,8 @@ const DEFAULT_MODELS: [&str; 2] =
 const MULTILINGUAL_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 /// From five times as many training rows, so many are held out in the place of cross-validation.
 const HELD_OUT_ROWS: usize = 400;
+/// Over 1, for the two heads each know something that the other does not.
+const HEADS_WEIGHT: f64 = 1.2;
 
 /// What a plan for `auto` adds. Its own settings and schedule are the heads'.
 #[derive(Clone, Debug, Serialize)]
@@ -101,7 +103,7 @@ pub(super) fn fit(fit: Fit, search: &Search, train: &[&Example], dev: Option<&[&
             .collect()
     };
     let mut field = Field {
-        fit: Fit { progress: &Quiet(fit.progress), ..fit },
+        fit,
         budget: Budget::start(search.seconds),
         train: own(train),
         dev: dev.map(own),
@@ -196,6 +198,15 @@ impl Field<'_> {
         lenses
     }
 
+    /// The heads, where there are any, tend to be best. The built-in methods must earn their place.
+    fn expected_weights(&self) -> Vec<f64> {
+        let is_head = self.entrants.iter().map(|(kind, _)| matches!(kind, Kind::Head(_)));
+        match is_head.clone().filter(|&is_head| is_head).count() {
+            0 => vec![1.0 / self.entrants.len() as f64; self.entrants.len()],
+            heads => is_head.map(|is_head| f64::from(is_head) * HEADS_WEIGHT / heads as f64).collect(),
+        }
+    }
+
     fn stack(self, mut lenses: Vec<Lens>) -> Chosen {
         let judges = self.dev.as_ref().unwrap_or(&self.train);
         let ballot = |(row, example): (usize, &Example)| {
@@ -210,7 +221,7 @@ impl Field<'_> {
             ))
         };
         let (ballots, rows): (Vec<_>, Vec<_>) = judges.iter().enumerate().filter_map(ballot).unzip();
-        let weights = blend::weigh(&ballots, self.entrants.len());
+        let weights = blend::weigh(&ballots, &self.expected_weights());
         let sample = |ballot: &Ballot| Sample {
             logits: ballot.blended(&weights).into_iter().map(|logit| logit as f32).collect(),
             class: ballot.class,
