@@ -93,7 +93,7 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
 
   await owner.button("Train a classifier").click();
   const trained = await owner.job("classifier");
-  await expect(trained.locator(".choice")).toContainText("auto uses the built-in methods alone");
+  await expect(trained.locator(".candidates")).toContainText("cannot use the pretrained model");
   await trained.getByRole("link", { name: "Try it" }).click();
   await owner.field("Text").fill("The cider was terrible");
   await expect(page.locator("[data-label]")).toHaveText("bad");
@@ -140,7 +140,6 @@ for (const colorScheme of ["light", "dark"] as const) {
         colorScheme === "light" ||
         (await new Project(server, "Demo: hotel staff", "").api("GET", "/jobs")).length === 0
       ) {
-        await owner.field("Method").selectOption("trans");
         await owner.button("Train a classifier").click();
         await owner.job("classifier");
         await owner.button("Draw the learning curve").click();

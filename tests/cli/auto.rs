@@ -54,7 +54,8 @@ fn it_is_the_default_says_what_it_chose_and_shows_the_words() {
         (&json!("auto"), json!(["ra-svm", "r2a", "mean", "attention"]))
     );
     assert!(
-        fitted.log.contains("did best on the dev rows") && fitted.log.contains("% attention on"),
+        fitted.log.contains("weighed its candidates on the dev rows")
+            && fitted.log.contains("% attention on"),
         "{}",
         fitted.log
     );
@@ -195,6 +196,7 @@ fn a_missing_changed_or_unsupported_model_is_named() {
     folder.write("bad/model.safetensors", "cut");
     folder.refuses(&format!("{FIT} --pretrained bad"), "model.safetensors is damaged");
     folder.refuses(&format!("{FIT} --pretrained ../gone"), "neither a folder nor a name");
+    folder.refuses(&format!("{FIT} --pretrained None bad"), "not both");
 }
 
 #[test]

@@ -52,7 +52,10 @@ impl<'a> Origin<'a> {
                 && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
         match &pin.revision {
-            None => ensure!(Path::new(&pin.name).is_dir(), "the folder is missing"),
+            None => ensure!(
+                Path::new(&pin.name).is_dir(),
+                "the folder is missing; put it back, or make that path a link to where it is now"
+            ),
             Some(revision) => ensure!(
                 pin.name.splitn(2, '/').chain([revision.as_str()]).all(is_word),
                 "it is neither a folder nor a name on the hub, such as owner/model"

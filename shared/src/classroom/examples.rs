@@ -43,19 +43,31 @@ pub fn read_examples(file_name: &str, contents: &str) -> Result<Vec<Example>, Ex
         Some("jsonl") => json,
         _ => return Err(ExamplesError::Format),
     };
-    let lines = contents.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    let contents = contents.replace("\r\n", "\n");
+    let is_filled = |line: &str| !line.trim().is_empty() && !line.starts_with("```");
+    let lines = contents.split(['\n', '\r']).zip(1..).filter(|(line, _)| is_filled(line));
     if lines.clone().nth(MAX_ROWS).is_some() {
         return Err(ExamplesError::TooMany);
     }
     // What stands above a header is a title.
     let is_header = |line: &str| {
-        let cells =
-            line.split(SEPARATORS).map(|cell| cell.trim().to_lowercase()).filter(|cell| !cell.is_empty());
-        matches!(&cells.collect::<Vec<_>>().join("|")[..], "question|text" | "text")
+        let names = line.split(|c: char| !c.is_alphanumeric()).filter(|name| !name.is_empty());
+        matches!(
+            &names.collect::<Vec<_>>().join("|").to_lowercase()[..],
+            "question|text" | "text|question" | "text"
+        )
     };
-    let header = lines.clone().take(3).position(|(line, _)| is_header(line));
+    let header =
+        lines.clone().take(3).enumerate().find(|(_, (line, _))| is_header(line) && !line.starts_with('{'));
+    if let Some((_, (line, number))) = header
+        && (line.contains([',', ';', '"']) || line.to_lowercase().trim_end().ends_with("question"))
+    {
+        let cause =
+            "the columns must be the question and then the text, unquoted, with a tab or | between them";
+        return Err(ExamplesError::Line(number, cause.into()));
+    }
     let mut examples = Vec::<Example>::new();
-    for (line, number) in lines.skip(header.map_or(0, |header| header + 1)) {
+    for (line, number) in lines.skip(header.map_or(0, |(place, _)| place + 1)) {
         let checked = read(line.trim()).and_then(|(text, question)| {
             check_length(&text).map_err(|fault| fault.to_string())?;
             validate(&text, &question.highlights).map_err(|fault| fault.to_string())?;
@@ -99,6 +111,15 @@ fn json(line: &str) -> Result<(String, Question), String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_table_in_another_form_is_refused_and_other_line_ends_are_read() {
+        for header in ["question;text", "Question,Text", "\"question\"\t\"text\"", "text\tquestion"] {
+            let fault = read_examples("a.txt", &format!("{header}\nfood;[Good]")).unwrap_err();
+            assert!(fault.to_string().starts_with("line 1: the columns must be"), "{header}");
+        }
+        assert_eq!(read_examples("a.txt", "```\r[Good]\rBad\r```"), read_examples("a.txt", "[Good]\nBad"));
+    }
 
     #[test]
     fn both_formats_give_a_text_its_questions() {

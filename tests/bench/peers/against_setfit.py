@@ -56,7 +56,9 @@ def main(folder: Path) -> None:
             ours = run(folder, "fit", *data, "--out", folder / "model", "--device", "cpu")
             rounds.append((*setfit(task, seed, folder), ours.seconds))
         cells = " | ".join(f"{statistics.mean(column):.1f}" for column in zip(*rounds, strict=True))
-        print(f"| {task.name} | {cells} | {spread([ours / theirs for _, theirs, ours in rounds])} |", flush=True)
+        print(
+            f"| {task.name} | {cells} | {spread([ours / theirs for _, theirs, ours in rounds])} |", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ fn Row(project: Project, errand: Errand, job: Job, progress: Memo<JobProgress>) 
             </p>
             {explanation.split_first().map(|(reason, lines)| view! {
                 <p>{reason.clone()}</p>
-                <ul class="choice">{lines.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view()}</ul>
+                <ul class="candidates">{lines.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view()}</ul>
             })}
         }
         .into_any(),

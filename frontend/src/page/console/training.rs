@@ -40,7 +40,7 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
         project.start(errand, JobRequest::Classifier { method: filled(method), dev: filled(dev), seed: 0 })
     };
     let methods = options([
-        ("auto", "auto: the best mix of several (recommended)"),
+        ("auto", "auto: a mix of several (recommended)"),
         ("r2a", "r2a: learns from highlights"),
         ("ra-trans", "ra-trans: the highlight itself as attention"),
         ("trans", "trans: labels alone"),
@@ -61,6 +61,9 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
                 <Pick label="Method" value=method options=methods /> <Pick label="Choose its settings by" value=dev options=checks />
                 <button class="primary" on:click=start>"Train a classifier"</button>
             </div>
+            <Show when=move || method.get() == "auto">
+                <p>"The first time, the server downloads the pretrained models that auto reads with: by default, 360 MB."</p>
+            </Show>
             {errand.view()}
             <Jobs project kind="classifier" most=5 />
         </section>

@@ -130,7 +130,7 @@ fn Programs(project: Project, id: String) -> impl IntoView {
             <h2>"From a program"</h2>
             <p>"Ask this server:"</p>
             <pre>{request}</pre>
-            <p>"Or download the classifier, and run " <code>"r2a predict CLASSIFIER texts.csv"</code> " anywhere."</p>
+            <p>"Or download the classifier, and run " <code>"r2a predict CLASSIFIER texts.csv"</code> " anywhere. One made by auto first downloads its pretrained models."</p>
             <div class="actions">
                 <button on:click=move |_| project.download(errand, &format!("/jobs/{id}/file"), "classifier.r2a")>"Download the classifier"</button>
             </div>

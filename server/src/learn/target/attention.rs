@@ -44,7 +44,7 @@ impl Learner for Transfer<'_> {
         Ok(Box::new(move |setting, stop| {
             let (encoder, lambda) = (fit.bundle.model.encoder.clone(), setting.get(&LAMBDA) as f32);
             fit.progress.begin(
-                &format!("classifier on {} rows, lambda {lambda}", train.len()),
+                &format!("{} on {} rows, lambda {lambda}", fit.plan.method, train.len()),
                 stop.schedule(fit).max_steps,
             );
             Ok(train_network(fit, encoder, &lessons, lambda, stop)?.map(|model| Box::new(model) as _))

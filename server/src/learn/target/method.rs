@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
-    /// The mix of r2a, an SVM and attention on pretrained models that does best on held-out rows
+    /// A mix of r2a, an SVM and attention on pretrained models, weighed on held-out rows
     Auto,
     /// A linear SVM on n-grams; labels alone
     Svm,

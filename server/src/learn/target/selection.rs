@@ -49,7 +49,7 @@ impl Outcome {
             Validation::HeldOut | Validation::None => "on held-out rows",
         };
         let reason = match self.dev {
-            Some(score) => format!("auto chose the mix that did best {rows} ({score}):"),
+            Some(score) => format!("auto weighed its candidates {rows}, and chose this mix ({score}):"),
             None => "auto had too few rows to hold any out, so this mix is unchecked:".into(),
         };
         [reason].into_iter().chain(choice.lines()).collect()

@@ -23,8 +23,23 @@ impl Ballot {
     }
 }
 
-/// The likeliest weights that are not negative, given those `expected` before any row is seen.
+/// The weights, given those `expected` before any row is seen. If a candidate of which nothing was
+/// expected beats their blend on its own, the expectation was wrong for these texts, and it takes the lead.
 pub fn weigh(ballots: &[Ballot], expected: &[f64]) -> Vec<f64> {
+    let loss = |weights: &Vec<f64>| -> f64 {
+        ballots.iter().map(|ballot| -log_softmax(ballot.blended(weights))[ballot.class]).sum()
+    };
+    let alone = |own| (0..expected.len()).map(|other| f64::from(other == own)).collect::<Vec<_>>();
+    let outsiders = (0..expected.len()).filter(|&own| expected[own] == 0.0).map(alone);
+    let weights = likeliest(ballots, expected);
+    match outsiders.min_by(|a, b| loss(a).total_cmp(&loss(b))) {
+        Some(outsider) if loss(&outsider) < loss(&weights) => likeliest(ballots, &outsider),
+        _ => weights,
+    }
+}
+
+/// None is negative, and none has a share that is small but not zero.
+fn likeliest(ballots: &[Ballot], expected: &[f64]) -> Vec<f64> {
     let mut kept: Vec<_> = (0..expected.len()).collect();
     loop {
         let mut weights = fit(ballots, expected, &kept);
@@ -89,6 +104,12 @@ mod tests {
         let weights = weigh(&witnesses(), &[0.3; 3]);
         assert!((weights[0] - 1.0).abs() < 0.01 && (weights[1] - 1.0).abs() < 0.01, "{weights:?}");
         assert_eq!(weights[2], 0.0);
+    }
+
+    #[test]
+    fn a_few_rows_can_overturn_the_expectation() {
+        let weights = weigh(&witnesses()[..16], &[0.0, 0.0, 1.2]);
+        assert!(weights[0] > 0.9 && weights[2] == 0.0, "{weights:?}");
     }
 
     #[test]

@@ -20,10 +20,6 @@ impl Budget {
         Self(seconds.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds)))
     }
 
-    pub fn is_spent(&self) -> bool {
-        self.0.is_some_and(|end| Instant::now() >= end)
-    }
-
     /// When `share` of the time that is left will have passed.
     pub fn after(&self, share: f64) -> Option<Instant> {
         Some(Instant::now() + self.left()?.mul_f64(share))
