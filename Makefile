@@ -65,8 +65,9 @@ bench-browser: build
 	@.tools/setup test
 	cd tests && npx playwright test study console --project bench
 
-# Trunk refuses the usual NO_COLOR=1.
+# Trunk runs cargo offline, and refuses the usual NO_COLOR=1.
 dist/index.html: $(WEB_SOURCES) | build-tools
+	$(CARGO) fetch --locked
 	env -u NO_COLOR trunk build --release
 
 build-tools:
