@@ -93,7 +93,7 @@ mod tests {
     fn witnesses() -> Vec<Ballot> {
         let vote = |class: usize| [vec![3f32.ln(), 0.0], vec![0.0, 3f32.ln()]][class].clone();
         let ballot = |row: usize| {
-            let (class, errs) = (row / 16 % 2, [row % 4 == 0, row / 4 % 4 == 0, true]);
+            let (class, errs) = (row / 16 % 2, [row.is_multiple_of(4), (row / 4).is_multiple_of(4), true]);
             Ballot { class, logits: errs.map(|errs| vote(class ^ usize::from(errs))).into() }
         };
         (0..32_000).map(ballot).collect()
