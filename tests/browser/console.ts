@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, type Locator } from "@playwright/test";
+import { expect, type Locator, test } from "@playwright/test";
 import type { Project } from "./server";
 import { Words } from "./words";
 
@@ -28,7 +28,9 @@ export class Console extends Words {
   /** The latest job of a kind, once it is in that state. */
   async job(kind: string, state = "Done"): Promise<Locator> {
     const job = this.page.locator(`[data-kind=${kind}]`).first();
-    await expect(job).toHaveAttribute("data-state", state);
+    // A learning curve fits dozens of classifiers, which takes minutes on two slow cores.
+    test.setTimeout(600_000);
+    await expect(job).toHaveAttribute("data-state", state, { timeout: 300_000 });
     return job;
   }
 

@@ -9,16 +9,29 @@ use r2a_shared::model::seeded;
 use rand::RngExt;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::support::Folder;
+use crate::support::{Folder, without};
 
 pub const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 const VOCABULARY: &str = "[PAD] [UNK] [CLS] [SEP] [MASK] . the table ##s we came awful terrible horrible \
                           wonderful excellent delicious expensive costly price";
+/// The model gives these the vectors of the vocabulary's last nine words. No built-in method knows that.
+const SYNONYMS: [&str; 9] = ["north", "oak", "seven", "elm", "eight", "south", "nine", "east", "ash"];
 const WIDTH: usize = 16;
 const INNER: usize = 24;
+
+/// The rows without their highlights, and with their telling words in [`SYNONYMS`].
+pub fn in_synonyms(rows: Vec<Value>) -> Vec<Value> {
+    let reworded = |mut row: Value| {
+        for (word, synonym) in VOCABULARY.rsplit(' ').zip(SYNONYMS.iter().rev()) {
+            row["text"] = json!(row["text"].as_str().unwrap().replace(word, synonym));
+        }
+        row
+    };
+    without("rationales", rows).into_iter().map(reworded).collect()
+}
 
 impl Folder {
     /// Writes the model to the folder `name`, as `transformers` saves one.
@@ -26,10 +39,14 @@ impl Folder {
         let words = VOCABULARY.split(' ').count();
         let config = json!({
             "model_type": "bert", "hidden_size": WIDTH, "intermediate_size": INNER, "num_attention_heads": 2,
-            "num_hidden_layers": 2, "max_position_embeddings": 128, "vocab_size": words, "type_vocab_size": 2,
+            "num_hidden_layers": 2, "max_position_embeddings": 128, "vocab_size": words + SYNONYMS.len(),
+            "type_vocab_size": 2,
         });
         self.write(&format!("{name}/config.json"), config.to_string());
-        self.write(&format!("{name}/vocab.txt"), VOCABULARY.replace(' ', "\n"));
+        self.write(
+            &format!("{name}/vocab.txt"),
+            VOCABULARY.split(' ').chain(SYNONYMS).collect::<Vec<_>>().join("\n"),
+        );
         self.write(&format!("{name}/tokenizer_config.json"), r#"{"do_lower_case": true}"#);
 
         let mut tensors = Vec::new();
@@ -57,6 +74,9 @@ impl Folder {
             add(format!("{part}.weight"), &shape, f32::from(shape.len() == 1), 0.3);
             add(format!("{part}.bias"), &shape[..1], 0.0, 0.1);
         }
+        let (_, shape, word_vectors) = &mut tensors[0];
+        shape[0] += SYNONYMS.len();
+        word_vectors.extend_from_within((words - SYNONYMS.len()) * WIDTH * size_of::<f32>()..);
         let views = tensors
             .iter()
             .map(|(name, shape, bytes)| (name, TensorView::new(Dtype::F32, shape.clone(), bytes).unwrap()));
