@@ -32,8 +32,8 @@ pub fn weigh(ballots: &[Ballot], expected: &[f64]) -> Vec<f64> {
     let alone = |own| (0..expected.len()).map(|other| f64::from(other == own)).collect::<Vec<_>>();
     let outsiders = (0..expected.len()).filter(|&own| expected[own] == 0.0).map(alone);
     let weights = likeliest(ballots, expected);
-    match outsiders.min_by(|a, b| loss(a).total_cmp(&loss(b))) {
-        Some(outsider) if loss(&outsider) < loss(&weights) => likeliest(ballots, &outsider),
+    match outsiders.map(|outsider| (loss(&outsider), outsider)).min_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((least, outsider)) if least < loss(&weights) => likeliest(ballots, &outsider),
         _ => weights,
     }
 }

@@ -45,14 +45,12 @@ impl Choice {
 
     /// Whether a head has some weight.
     pub fn needs_vectors(&self) -> bool {
-        self.candidates
-            .iter()
-            .any(|candidate| matches!(candidate.kind, Kind::Head(_)) && candidate.weight > 0.0)
+        self.candidates.iter().any(|candidate| candidate.kind.is_head() && candidate.weight > 0.0)
     }
 
     /// The built-in candidate whose attention picks a long text's excerpt.
     pub fn scout(&self) -> Option<usize> {
-        self.candidates.iter().rposition(|candidate| matches!(candidate.kind, Kind::Method(_)))
+        self.candidates.iter().rposition(|candidate| !candidate.kind.is_head())
     }
 
     /// Whether the classifier keeps the candidate at this place.
@@ -72,6 +70,12 @@ impl Choice {
         let models =
             (!models.is_empty()).then(|| format!("the word vectors are those of {}", models.join(" and ")));
         candidates.into_iter().map(line).chain(models).chain(self.left_out.iter().cloned()).collect()
+    }
+}
+
+impl Kind {
+    pub fn is_head(self) -> bool {
+        matches!(self, Self::Head(_))
     }
 }
 

@@ -114,7 +114,7 @@ impl<'a> Field<'a> {
 
     /// The heads, where there are any, tend to be best. The built-in methods must earn their place.
     fn expected_weights(&self) -> Vec<f64> {
-        let is_head = self.entrants.iter().map(|(kind, _)| matches!(kind, Kind::Head(_)));
+        let is_head = self.entrants.iter().map(|(kind, _)| kind.is_head());
         match is_head.clone().filter(|&is_head| is_head).count() {
             0 => vec![1.0 / self.entrants.len() as f64; self.entrants.len()],
             heads => is_head.map(|is_head| f64::from(is_head) * HEADS_WEIGHT / heads as f64).collect(),

@@ -76,18 +76,18 @@ impl Search {
 }
 
 pub(super) fn fit(fit: Fit, search: &Search, train: &[&Example], dev: Option<&[&Example]>) -> Result<Chosen> {
-    let (encoders, left_out) = search.encoders(fit.shelf, fit.progress)?;
-    left_out.iter().for_each(|cause| fit.progress.note(&format!("warning: {cause}")));
+    let (encoders, mut left_out) = search.encoders(fit.shelf, fit.progress)?;
     if encoders.is_empty() && !left_out.is_empty() {
-        fit.progress.note("warning: with no pretrained model, auto uses the built-in methods alone");
+        left_out.push("with no pretrained model, auto uses the built-in methods alone".into());
     }
+    left_out.iter().for_each(|cause| fit.progress.note(&format!("warning: {cause}")));
     let is_foreign = |example: &&&Example| fit.bundle.lexicon.tokenizer.is_unfamiliar(&example.text.source);
     if search.pretrained.is_empty() && 2 * train.iter().filter(is_foreign).count() > train.len() {
         fit.progress.note(&format!(
             "warning: the default pretrained models know English, and these texts do not look it; try --pretrained {MULTILINGUAL_MODEL}"
         ));
     }
-    let split = hold_out(fit, train).filter(|_| dev.is_none());
+    let split = if dev.is_none() { hold_out(fit, train) } else { None };
     let (train, dev) = split.as_ref().map_or((train, dev), |(kept, held_out)| (kept, Some(held_out)));
     let mut field = Field::new(fit, Budget::start(search.seconds), train, dev, left_out);
     let lacks_highlights = !train.iter().any(|example| example.is_highlighted());

@@ -32,7 +32,7 @@ impl Stack {
             (0.0..1e6).contains(&candidate.weight) && candidate.calibration.is_usable(classes)
         };
         let built_in =
-            choice.candidates.iter().take_while(|candidate| matches!(candidate.kind, Kind::Method(_)));
+            choice.candidates.iter().take_while(|candidate| !candidate.kind.is_head());
         if choice.scout().map(|scout| scout + 1) != Some(built_in.count())
             || !choice.candidates.iter().all(is_sound)
             || choice.candidates.iter().all(|candidate| candidate.weight == 0.0)
@@ -66,7 +66,7 @@ impl Model for Stack {
         let mut texts: Vec<_> = texts.iter().map(|text| text.with_terms()).collect();
         let mut readings: Vec<Vec<Reading>> = Vec::new();
         for (candidate, model) in &self.members {
-            if matches!(candidate.kind, Kind::Head(_)) && texts[0].excerpt.vectors.is_empty() {
+            if candidate.kind.is_head() && texts[0].excerpt.vectors.is_empty() {
                 for (text, scouted) in texts.iter_mut().zip(readings.last().expect("the scout comes first")) {
                     text.excerpt = Excerpt::of(text, &scouted.weights);
                 }
