@@ -167,12 +167,14 @@ impl<'a> Lab<'a> {
         size: usize,
         seeds: &[u64],
     ) -> Result<Vec<Trial>> {
-        let (known, plan) = (self.bundle(arm, task)?, arm.options.plan(arm.method, size)?);
+        let (known, mut plan) = (self.bundle(arm, task)?, arm.options.plan(arm.method, size)?);
         let large =
             task.large.as_ref().filter(|_| arm.method == Method::Oracle).map(|large| (large, self.seed));
         let data = fingerprint(&(rows, &task.dev, &task.test, large, arm.rationales));
-        let models =
-            self.pins(&plan, task)?.iter().fold(known.hash.clone(), |hash, pin| fingerprint(&(hash, pin)));
+        let models = self
+            .pin_models(&mut plan, task, rows)?
+            .iter()
+            .fold(known.hash.clone(), |hash, pin| fingerprint(&(hash, pin)));
         let bundle = arm.method.is_neural().then_some(&models);
         // With no subset or folds to draw, these two methods have no use for a seed.
         let is_fixed = matches!(arm.method, Method::Loglinear | Method::AnnotatorCrf)
@@ -200,15 +202,19 @@ impl<'a> Lab<'a> {
         seeds.iter().map(trial).collect()
     }
 
-    /// The pretrained models that `plan` reads. Results must not pass for theirs if one is missing.
-    fn pins(&self, plan: &Plan, task: &Task) -> Result<Vec<Pin>> {
-        let Some(search) = &plan.search else { return Ok(Vec::new()) };
+    /// Gives `plan` the same pretrained models for any part of `rows`. Results must not pass for theirs if one is missing.
+    fn pin_models(&self, plan: &mut Plan, task: &Task, rows: &[Row]) -> Result<Vec<Pin>> {
+        let Some(search) = &mut plan.search else { return Ok(Vec::new()) };
         if self.shelved.replace(task.name.clone()) != task.name {
             self.shelf.forget();
         }
-        let (encoders, left_out) = search.encoders(&self.shelf, self.progress)?;
+        let texts: Vec<_> = rows.iter().map(|row| row.text.as_str()).collect();
+        let (encoders, left_out) = search.encoders(&texts, &self.shelf, self.progress)?;
         if let Some(cause) = left_out.first() {
             bail!("{cause}; to measure auto without pretrained models, give --pretrained none");
+        }
+        if search.pretrained.is_empty() {
+            search.pretrained = encoders.iter().map(|encoder| encoder.pin.name.clone()).collect();
         }
         Ok(encoders.iter().map(|encoder| encoder.pin.clone()).collect())
     }

@@ -62,7 +62,7 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
                 <button class="primary" on:click=start>"Train a classifier"</button>
             </div>
             <Show when=move || method.get() == "auto">
-                <p>"The first time, the server downloads the pretrained models that auto reads with: by default, 360 MB."</p>
+                <p>"The first time, the server downloads the pretrained models that auto reads with: by default, up to 800 MB."</p>
             </Show>
             {errand.view()}
             <Jobs project kind="classifier" most=5 />

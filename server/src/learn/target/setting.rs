@@ -37,7 +37,7 @@ pub struct Options {
     /// Steps between dev checks [default: a tenth of the default steps]
     #[arg(long, value_name = "N")]
     check_every: Option<NonZeroUsize>,
-    /// For auto: BERT-family models, each a folder or a Hugging Face name with an optional @REVISION; or "none" [default: sentence-transformers/all-MiniLM-L6-v2 and distilbert/distilbert-base-uncased-finetuned-sst-2-english, a download of 360 MB]
+    /// For auto: BERT-family models, each a folder or a Hugging Face name with an optional @REVISION; or "none" [default: sentence-transformers/all-MiniLM-L6-v2 and distilbert/distilbert-base-uncased-finetuned-sst-2-english, a download of 360 MB; for short texts also sentence-transformers/all-mpnet-base-v2, 440 MB]
     #[arg(long, value_name = "MODEL", num_args = 1..)]
     pretrained: Vec<String>,
     /// For auto: about how long to take, once the models are loaded [default: no limit]

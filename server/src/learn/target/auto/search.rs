@@ -1,0 +1,82 @@
+//! What a plan for `auto` adds, and the pretrained models that it reads with.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use r2a_shared::text::words;
+use serde::Serialize;
+
+use crate::learn::progress::Progress;
+use crate::learn::target::Plan;
+use crate::pretrained::{Encoder, Shelf};
+
+/// The first knows topics and the second sentiment. The third knows topics better, and takes longer than both.
+pub(super) const DEFAULT_MODELS: [&str; 3] = [
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    "sentence-transformers/all-mpnet-base-v2",
+];
+/// On average. All three models then read a text in about the time that two take for a review.
+const SHORT_WORDS: usize = 40;
+
+/// The plan's own settings and schedule are the heads'.
+#[derive(Clone, Debug, Serialize)]
+pub struct Search {
+    /// Each built-in candidate with highlights, and without.
+    pub built_in: [[Plan; 2]; 2],
+    /// If empty, the default models for the texts' length.
+    pub pretrained: Vec<String>,
+    pub seconds: Option<f64>,
+}
+
+impl Search {
+    /// The models for these training texts that could be opened, and a line for each other.
+    /// One that the user named must open.
+    pub fn encoders(
+        &self,
+        texts: &[&str],
+        shelf: &Shelf,
+        progress: &dyn Progress,
+    ) -> Result<(Vec<Arc<Encoder>>, Vec<String>)> {
+        let (mut encoders, mut left_out) = (Vec::<Arc<Encoder>>::new(), Vec::new());
+        let is_none = |name: &String| name.eq_ignore_ascii_case("none");
+        ensure!(
+            self.pretrained.len() == 1 || !self.pretrained.iter().any(is_none),
+            "--pretrained takes either models or \"none\", not both"
+        );
+        for name in self.pretrained.iter().filter(|name| !is_none(name)) {
+            let encoder = shelf.named(name, progress)?;
+            if encoders.iter().all(|other| other.pin.name != encoder.pin.name) {
+                encoders.push(encoder);
+            }
+        }
+        if self.pretrained.is_empty() {
+            for name in default_models(texts) {
+                match shelf.named(name, progress) {
+                    Ok(encoder) => encoders.push(encoder),
+                    Err(cause) => left_out.push(format!("{cause:#}")),
+                }
+            }
+        }
+        Ok((encoders, left_out))
+    }
+}
+
+fn default_models(texts: &[&str]) -> &'static [&'static str] {
+    let is_short = texts.iter().flat_map(|text| words(text)).nth(SHORT_WORDS * texts.len()).is_none();
+    &DEFAULT_MODELS[..if is_short { 3 } else { 2 }]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_texts_that_are_short_on_average_get_the_large_model() {
+        let count = |lengths: [usize; 2]| {
+            let [first, second] = lengths.map(|words| "word ".repeat(words));
+            default_models(&[&first, &second]).len()
+        };
+        assert_eq!([[5, 5], [5, 75], [5, 76], [300, 300]].map(count), [3, 3, 2, 2]);
+    }
+}
