@@ -1,6 +1,7 @@
 """Train SetFit and `r2a fit` in turn on each task, and print SetFit's test accuracy and both training times."""
 
 import argparse
+import itertools
 import statistics
 import tempfile
 import time
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from datasets import Dataset
 from harness import read_rows, run, spread
+from lean_training import make_lean
 from setfit import SetFitModel, Trainer, TrainingArguments
 from transformers import set_seed
 
@@ -18,13 +20,15 @@ def split(task: Path, name: str) -> Path:
     return next(task.glob(f"{name}.jsonl*"))
 
 
-def setfit(task: Path, seed: int, folder: Path) -> tuple[float, float]:
+def setfit(task: Path, seed: int, folder: Path, lean: str | None = None) -> tuple[float, float]:
     """Its accuracy in per cent, and its seconds of training."""
     train, test = (read_rows(split(task, name)) for name in ("train", "test"))
     labels = sorted({row["label"] for row in train})
     columns = {"text": [row["text"] for row in train], "label": [labels.index(row["label"]) for row in train]}
     set_seed(seed)
     model = SetFitModel.from_pretrained(MODEL)
+    if lean:
+        make_lean(model.model_body[0].auto_model, seed, lean)
     # Unlimited, it would pair every two rows, and take hours on a CPU.
     arguments = TrainingArguments(
         output_dir=str(folder),
@@ -47,7 +51,12 @@ def main(folder: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", type=Path, nargs="+", help="folders with train, dev and test rows")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--lean", choices=["float32", "bfloat16"], help="only SetFit's accuracy, sooner")
     options = parser.parse_args()
+    if options.lean:
+        for task, seed in itertools.product(options.tasks, options.seeds):
+            print(f"{task.name}, seed {seed}: {setfit(task, seed, folder, options.lean)[0]:.2f}", flush=True)
+        return
     print("| Task | SetFit's accuracy | SetFit's seconds | auto's seconds | Ratio |\n|---|---|---|---|---|")
     for task in options.tasks:
         rounds = []
