@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::excerpt::Room;
 use super::head::Pooling;
 use crate::learn::document::Score;
 use crate::learn::target::calibration::Calibration;
@@ -16,6 +17,8 @@ pub struct Choice {
     pub candidates: Vec<Candidate>,
     /// The models that the classifier needs.
     pub pretrained: Vec<Pin>,
+    #[serde(default)]
+    pub excerpt: Room,
     /// What could not be tried, and why.
     pub left_out: Vec<String>,
 }

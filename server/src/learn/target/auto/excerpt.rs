@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use half::f16;
+use serde::{Deserialize, Serialize};
 
 use crate::learn::target::Text;
 
@@ -10,8 +11,28 @@ const STOPS: &str = ".!?…。！？؟।";
 /// So that an abbreviation or a number in a list does not stand alone.
 const FEWEST_WORDS: usize = 4;
 const SENTENCE_WORDS: usize = 64;
-/// Of a longer text, only the sentences that draw most attention are read.
-const MOST_WORDS: usize = 256;
+/// On average. Few texts are then read whole in any case, and the built-in candidates take much of the time.
+const LONG_WORDS: usize = 512;
+
+/// Of a text with more words than this, only the sentences that draw most attention are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Room {
+    #[default]
+    Words256 = 256,
+    Words192 = 192,
+}
+
+impl Room {
+    pub fn for_training_on<'a>(texts: impl ExactSizeIterator<Item = &'a Text>) -> Self {
+        let limit = LONG_WORDS * texts.len();
+        if texts.map(|text| text.words.len()).sum::<usize>() > limit {
+            Self::Words192
+        } else {
+            Self::Words256
+        }
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Excerpt {
@@ -23,12 +44,12 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// `attention` is by word.
-    pub fn of(text: &Text, attention: &[f32]) -> Self {
+    pub fn of(text: &Text, attention: &[f32], room: Room) -> Self {
         let mut sentences = sentences(text);
         let density =
             |words: &Range<usize>| attention[words.clone()].iter().sum::<f32>() / words.len() as f32;
         sentences.sort_by(|a, b| density(b).total_cmp(&density(a)));
-        let mut room = MOST_WORDS;
+        let mut room = room as usize;
         sentences.retain(|words| room.checked_sub(words.len()).inspect(|&left| room = left).is_some());
         sentences.sort_by_key(|words| words.start);
         Self { sentences, vectors: Vec::new() }
@@ -93,11 +114,13 @@ mod tests {
     #[test]
     fn a_short_text_is_read_whole_and_a_long_one_where_the_attention_is() {
         let short = text(&"It was all right. ".repeat(10));
-        assert!(Excerpt::of(&short, &[0.0; 50]).words().eq(0..50));
+        assert!(Excerpt::of(&short, &[0.0; 50], Room::Words256).words().eq(0..50));
 
         let (long, mut attention) = (text(&"It was all right. ".repeat(1000)), vec![0.0; 5000]);
         attention[4321] = 1.0;
-        let excerpt = Excerpt::of(&long, &attention);
+        let excerpt = Excerpt::of(&long, &attention, Room::Words256);
         assert_eq!((excerpt.size(), excerpt.sentences.last()), (255, Some(&(4320..4325))));
+        let rooms = [[&short, &short], [&short, &long]].map(|texts| Room::for_training_on(texts.into_iter()));
+        assert_eq!(rooms.map(|room| Excerpt::of(&long, &attention, room).size()), [255, 190]);
     }
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::blend::{self, Ballot};
 use super::budget::Budget;
 use super::choice::{Candidate, Choice, Kind};
-use super::excerpt::Excerpt;
+use super::excerpt::{Excerpt, Room};
 use super::head::HeadLearner;
 use super::lens::Lens;
 use super::stack::Stack;
@@ -24,6 +24,7 @@ const HEADS_WEIGHT: f64 = 1.2;
 pub struct Field<'a> {
     fit: Fit<'a>,
     budget: Budget,
+    room: Room,
     train: Vec<Example>,
     dev: Option<Vec<Example>>,
     entrants: Vec<(Kind, Chosen)>,
@@ -44,7 +45,8 @@ impl<'a> Field<'a> {
                 .map(|&example| Example { text: example.text.with_terms(), ..example.clone() })
                 .collect()
         };
-        Self { fit, budget, train: own(train), dev: dev.map(own), entrants: Vec::new(), left_out }
+        let room = Room::for_training_on(train.iter().map(|example| &example.text));
+        Self { fit, budget, room, train: own(train), dev: dev.map(own), entrants: Vec::new(), left_out }
     }
 
     /// Fits one candidate, in at most `share` of the time that is left. The first is fitted in any case.
@@ -80,13 +82,13 @@ impl<'a> Field<'a> {
         let (fit, scout) = (self.fit, &self.entrants.last().expect("the first is always fitted").1);
         let texts =
             self.train.iter_mut().chain(self.dev.iter_mut().flatten()).map(|example| &mut example.text);
-        let (model, calibration) = (&*scout.model, &scout.calibration);
+        let (model, calibration, room) = (&*scout.model, &scout.calibration, self.room);
         let scouted = fit.compute.capacity.map(inference_batches(texts, |text| text.size()), |mut batch| {
             let readings = model.read(&batch.iter().map(|text| &**text).collect::<Vec<_>>(), calibration);
             batch
                 .iter_mut()
                 .zip(readings)
-                .for_each(|(text, reading)| text.excerpt = Excerpt::of(text, &reading.weights));
+                .for_each(|(text, reading)| text.excerpt = Excerpt::of(text, &reading.weights, room));
         });
         scouted.for_each(drop);
 
@@ -150,8 +152,10 @@ impl<'a> Field<'a> {
             }
         };
 
-        let (mut choice, mut models) =
-            (Choice { left_out: self.left_out, ..Choice::default() }, Vec::<Box<dyn Model>>::new());
+        let (mut choice, mut models) = (
+            Choice { left_out: self.left_out, excerpt: self.room, ..Choice::default() },
+            Vec::<Box<dyn Model>>::new(),
+        );
         for ((kind, Chosen { model, calibration, outcome, .. }), weight) in
             self.entrants.into_iter().zip(weights)
         {
@@ -169,6 +173,11 @@ impl<'a> Field<'a> {
         let members = choice.candidates.iter().cloned().zip(models).enumerate();
         let members = members.filter(|&(place, _)| choice.keeps(place)).map(|(_, member)| member).collect();
         let outcome = Outcome { setting: Setting::default(), steps: 0, validation, dev, auto: Some(choice) };
-        Chosen { model: Box::new(Stack { members, lenses }), calibration, outcome, held_out: Vec::new() }
+        Chosen {
+            model: Box::new(Stack { members, lenses, room: self.room }),
+            calibration,
+            outcome,
+            held_out: Vec::new(),
+        }
     }
 }

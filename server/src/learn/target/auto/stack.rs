@@ -5,7 +5,7 @@ use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use r2a_shared::text::Tokenizer;
 
 use super::choice::{Candidate, Choice, Kind};
-use super::excerpt::Excerpt;
+use super::excerpt::{Excerpt, Room};
 use super::head::Head;
 use super::lens::Lens;
 use crate::learn::progress::Progress;
@@ -18,6 +18,7 @@ pub struct Stack {
     /// Those that the choice keeps, in its order.
     pub members: Vec<(Candidate, Box<dyn Model>)>,
     pub lenses: Vec<Lens>,
+    pub room: Room,
 }
 
 impl Stack {
@@ -39,7 +40,7 @@ impl Stack {
         {
             return Err(ArchiveError::damaged("auto", "does not describe a classifier").into());
         }
-        let mut stack = Self { members: Vec::new(), lenses: Vec::new() };
+        let mut stack = Self { members: Vec::new(), lenses: Vec::new(), room: choice.excerpt };
         for (place, pin) in choice.pretrained.iter().enumerate() {
             stack.lenses.push(Lens::load(reader, place, shelf.pinned(pin, progress)?, &shelf.device)?);
         }
@@ -67,7 +68,7 @@ impl Model for Stack {
         for (candidate, model) in &self.members {
             if candidate.kind.is_head() && texts[0].excerpt.vectors.is_empty() {
                 for (text, scouted) in texts.iter_mut().zip(readings.last().expect("the scout comes first")) {
-                    text.excerpt = Excerpt::of(text, &scouted.weights);
+                    text.excerpt = Excerpt::of(text, &scouted.weights, self.room);
                 }
                 self.lenses.iter().for_each(|lens| lens.read(&mut texts.iter_mut().collect::<Vec<_>>()));
             }
