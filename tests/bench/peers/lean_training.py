@@ -12,7 +12,9 @@ def make_lean(model: PreTrainedModel, seed: int, precision: str) -> None:
     """It skips the padding, and draws dropout with NumPy: PyTorch's generator takes a quarter of a step."""
     random, padded = np.random.default_rng(seed), model.forward
 
-    def dropout(input: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> torch.Tensor:
+    def dropout(
+        input: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
+    ) -> torch.Tensor:
         if not training:
             return input
         kept = random.integers(1 << 16, size=input.shape, dtype=np.uint16) >= p * (1 << 16)
