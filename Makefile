@@ -1,6 +1,8 @@
 PREFIX ?= $(HOME)/.local
 export R2A_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/r2a
 export PATH := $(R2A_CACHE)/tools/bin:$(PATH)
+# Debian keeps the programs of PostgreSQL's server off the PATH.
+WITH_POSTGRES := PATH="$$(pg_config --bindir):$$PATH"
 # In CI the build directory outlives the checkout, so that a fresh clone need not compile Burn again.
 export CARGO_TARGET_DIR ?= $(if $(CI),$(R2A_CACHE)/target,$(CURDIR)/target)
 export R2A := $(abspath $(CARGO_TARGET_DIR))/release/r2a
@@ -8,10 +10,11 @@ export R2A := $(abspath $(CARGO_TARGET_DIR))/release/r2a
 CARGO := env cargo
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a')
+STORE_TESTS := store:: access:: backup:: jobs:: operating:: review:: study:: workers::
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
-.PHONY: build run test lint install bundle bench bench-auto bench-browser build-tools
+.PHONY: build run test lint install dist bundle bench bench-auto bench-browser bench-trust build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -21,7 +24,8 @@ run: build
 
 test: build
 	@.tools/setup test
-	$(CARGO) test --release --locked
+	$(WITH_POSTGRES) $(CARGO) test --release --locked
+	$(WITH_POSTGRES) R2A_TEST_POSTGRES=1 $(CARGO) test --release --locked -- $(STORE_TESTS)
 	cd tests && npx playwright test --project browser
 
 lint: dist/index.html
@@ -39,6 +43,17 @@ lint: dist/index.html
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
 	install -s -m 755 "$(R2A)" "$(DESTDIR)$(PREFIX)/bin/r2a"
+
+dist: NAME = r2a-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell rustc --print host-tuple)
+dist: FOLDER = $(CARGO_TARGET_DIR)/$(NAME)
+dist: build
+	rm -rf "$(FOLDER)"
+	mkdir -p "$(FOLDER)/completions"
+	install -s -m 755 "$(R2A)" "$(FOLDER)/r2a"
+	cp -R README.md LICENSE docs "$(FOLDER)"
+	for shell in bash zsh fish; do "$(R2A)" completions $$shell > "$(FOLDER)/completions/r2a.$$shell" || exit; done
+	tar -czf "$(FOLDER).tar.gz" -C "$(CARGO_TARGET_DIR)" "$(NAME)"
+	@echo "$(FOLDER).tar.gz"
 
 # Rebuilds the built-in bundle. ARGS goes to `r2a data restaurants`, for a mirror's --url.
 bundle: build
@@ -60,6 +75,11 @@ bench-auto: build
 	@.tools/setup bench
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_transformers.py
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py $(ARGS)
+
+# ARGS chooses among load, kills and disk. Each of its workers holds a socket to each server.
+bench-trust: build
+	@.tools/setup test
+	ulimit -n 8192 && $(WITH_POSTGRES) $(CARGO) bench --locked --bench trust -- $(ARGS)
 
 bench-browser: build
 	@.tools/setup test

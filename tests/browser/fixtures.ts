@@ -19,6 +19,9 @@ export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, is
 async function withoutErrors(page: Page, run: () => Promise<void>): Promise<void> {
   const errors: Error[] = [];
   page.on("pageerror", (error) => errors.push(error));
+  page.on("console", (message) => {
+    if (message.text().includes("Content Security Policy")) errors.push(new Error(message.text()));
+  });
   await run();
   expect(errors).toEqual([]);
 }

@@ -73,14 +73,9 @@ fn a_token_reaches_only_its_own_worker_and_project_and_can_be_revoked() {
     assert_eq!([&ann, &bob, &other_ann].map(|token| server.send("POST /next", token, "").0), [401, 200, 200]);
     assert_eq!([&old_owner, &owner].map(|token| server.send("GET /projects", token, "").0), [401, 200]);
 
-    for file in ["log", "data/r2a.sqlite", "data/r2a.sqlite-wal"] {
-        let bytes = folder.read(file);
-        let kept = String::from_utf8_lossy(&bytes);
-        assert!(
-            [&owner, &bob, &invites[1]].iter().all(|token| token.len() == 48 && !kept.contains(*token)),
-            "{file}"
-        );
-    }
+    let kept = folder.stored() + str::from_utf8(&folder.read("log")).unwrap();
+    assert!(kept.contains("bob"));
+    assert!([&owner, &bob, &invites[1]].iter().all(|token| token.len() == 48 && !kept.contains(*token)));
 }
 
 #[test]

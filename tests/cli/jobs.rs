@@ -1,11 +1,9 @@
 //! Training in a real server.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 
 use crate::server::{Server, annotation, text};
-use crate::support::{Folder, reviews, without};
+use crate::support::{Folder, reviews, signed, without};
 
 /// The project `p`, with 45 annotated reviews and 6 bare ones, beside a project `source`.
 struct Study {
@@ -13,14 +11,6 @@ struct Study {
     server: Server,
     owner: String,
     invite: String,
-}
-
-fn signed(rows: Vec<Value>) -> Vec<Value> {
-    let sign = |mut row: Value| {
-        row["annotator"] = json!("ann");
-        row
-    };
-    rows.into_iter().map(sign).collect()
 }
 
 impl Study {
@@ -49,15 +39,8 @@ impl Study {
         format!("/jobs/{}", text(&self.call("POST", "/jobs", request)["id"]))
     }
 
-    /// The job once `reached` holds of it, or else once it has ended.
     fn wait(&self, job: &str, reached: impl Fn(&Value) -> bool) -> Value {
-        loop {
-            let job = self.call("GET", job, Value::Null);
-            if reached(&job) || !["queued", "running"].contains(&&text(&job["state"])[..]) {
-                return job;
-            }
-            std::thread::sleep(Duration::from_millis(100));
-        }
+        self.server.wait_for_job(&format!("/projects/p{job}"), &self.owner, reached)
     }
 
     #[track_caller]

@@ -95,9 +95,7 @@ fn an_erased_worker_leaves_no_trace_and_their_place_is_free() {
         (&report["annotations"], &report["label_alpha"], server.send("POST /next", &token, "").0),
         (&json!(4), &json!(1.0), 401)
     );
-    for file in ["data/r2a.sqlite", "data/r2a.sqlite-wal"] {
-        assert!(!String::from_utf8_lossy(&folder.read(file)).to_lowercase().contains("erasmus"), "{file}");
-    }
+    assert!(!folder.stored().to_lowercase().contains("erasmus"));
     assert_eq!(server.next(&server.enter(&invite, "dee"))["item"]["id"], "1");
 
     server.call("DELETE /projects/p", &owner, Value::Null);

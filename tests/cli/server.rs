@@ -2,33 +2,59 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::Folder;
+use crate::support::{Folder, until};
+
+pub struct Process(pub Child);
+
+impl Process {
+    /// Its standard error goes to the folder's `log`.
+    pub fn start(folder: &Folder, arguments: &str) -> Self {
+        let log = std::fs::File::options().create(true).append(true).open(folder.path("log")).unwrap();
+        Self(folder.command(arguments).process_group(0).stdout(Stdio::piped()).stderr(log).spawn().unwrap())
+    }
+
+    /// To it and its children.
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} -- -{}", self.0.id());
+        assert!(Command::new("bash").args(["-c", &kill]).status().unwrap().success());
+    }
+}
+
+/// Kills it outright, with no chance to tidy up.
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
 
 pub struct Server {
-    child: Child,
+    pub process: Process,
     pub address: String,
     agent: ureq::Agent,
 }
 
 impl Server {
-    /// Its standard error goes to the folder's `log`.
     pub fn start(folder: &Folder, arguments: &str) -> Self {
-        let log = std::fs::File::options().create(true).append(true).open(folder.path("log")).unwrap();
-        let mut command = folder.command(&format!("serve --addr 127.0.0.1:0 {arguments}"));
-        let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        Self::start_at(folder, "127.0.0.1:0", arguments)
+    }
+
+    pub fn start_at(folder: &Folder, address: &str, arguments: &str) -> Self {
+        let mut process = Process::start(folder, &format!("serve --addr {address} {arguments}"));
         let mut line = String::new();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        BufReader::new(process.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         let agent = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_idle_connections(0)
             .proxy(None)
             .build()
             .into();
-        Self { child, address: line.split('/').nth(2).expect("the server starts").into(), agent }
+        Self { process, address: line.split('/').nth(2).expect("the server starts").into(), agent }
     }
 
     pub fn get(&self, path: &str, header: &str) -> (String, Vec<u8>) {
@@ -81,13 +107,15 @@ impl Server {
     pub fn next(&self, token: &str) -> Value {
         self.call("POST /next", token, Value::Null)
     }
-}
 
-/// Kills it outright, with no chance to tidy up.
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.child.kill().unwrap();
-        self.child.wait().unwrap();
+    /// The job at this path once `reached` holds of it, or else once it has ended.
+    pub fn wait_for_job(&self, path: &str, owner: &str, reached: impl Fn(&Value) -> bool) -> Value {
+        let mut job = Value::Null;
+        until(|| {
+            job = self.call(&format!("GET {path}"), owner, Value::Null);
+            reached(&job) || !["queued", "running"].contains(&&text(&job["state"])[..])
+        });
+        job
     }
 }
 

@@ -198,7 +198,7 @@ fn a_prolific_link_has_its_placeholders_and_no_answer_before_the_last_has_the_co
 
 #[test]
 fn wrong_settings_are_refused_and_right_ones_change_alone() {
-    let folder = Folder::new();
+    let folder = Folder::on_sqlite();
     folder.project("p", "--overlap 2 --worker-limit 7", &texts(&["a"]));
     for (arguments, cause) in [
         ("create p --labels a,b", "already a project"),
@@ -209,7 +209,8 @@ fn wrong_settings_are_refused_and_right_ones_change_alone() {
         ("set p --labels good,bad", "\"costly\" must stay"),
         ("export q", "no project \"q\" in this database, which has [\"p\"]"),
         ("export p --out data/r2a.sqlite", "would be lost"),
-        ("list --database postgres://me:secret@localhost/r2a", "must be an SQLite file"),
+        ("list --database r2a.db", "as sqlite://PATH or postgres://"),
+        ("list --database postgres://me:/secret@localhost/r2a", "needs percent-encoding"),
         ("list --database sqlite://items.jsonl", "not a database"),
     ] {
         folder.refuses(&format!("project {arguments}"), cause);
@@ -225,7 +226,7 @@ fn wrong_settings_are_refused_and_right_ones_change_alone() {
 
 #[test]
 fn a_database_of_the_first_version_opens_whole() {
-    let folder = Folder::new();
+    let folder = Folder::on_sqlite();
     folder.write("data/r2a.sqlite", include_bytes!("../fixtures/database-v1.sqlite"));
     let [export, _] = folder.run_for_text("project export beer");
     assert_eq!(export, include_str!("../fixtures/export-v1.jsonl"));

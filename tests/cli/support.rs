@@ -1,16 +1,19 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use r2a_shared::model::seeded;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::postgres::Postgres;
+
 pub const R2A: &str = env!("CARGO_BIN_EXE_r2a");
 
-/// A scratch folder that commands run in.
-pub struct Folder(TempDir);
+/// A scratch folder that commands run in, and their database if it is not a file there.
+pub struct Folder(TempDir, Option<Postgres>);
 
 pub struct Printed {
     pub lines: Vec<Value>,
@@ -19,7 +22,25 @@ pub struct Printed {
 
 impl Folder {
     pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        if Postgres::is_asked_for() { Self::on_postgres() } else { Self::on_sqlite() }
+    }
+
+    pub fn on_sqlite() -> Self {
+        Self(TempDir::new().unwrap(), None)
+    }
+
+    pub fn on_postgres() -> Self {
+        Self(TempDir::new().unwrap(), Some(Postgres::new()))
+    }
+
+    pub fn postgres(&self) -> &Postgres {
+        self.1.as_ref().unwrap()
+    }
+
+    /// All that the database holds: SQLite's every byte, or PostgreSQL's rows.
+    pub fn stored(&self) -> String {
+        let bytes = || [self.read("data/r2a.sqlite"), self.read("data/r2a.sqlite-wal")].concat();
+        self.1.as_ref().map_or_else(|| String::from_utf8_lossy(&bytes()).into(), Postgres::dump)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -49,12 +70,16 @@ impl Folder {
             .env("HF_HOME", self.0.path())
             .env_remove("HF_HUB_CACHE")
             .env_remove("HF_TOKEN");
-        match arguments.split(' ').next() {
-            Some("serve" | "project" | "owner-token") => command.args(["--data-dir", "data"]),
-            Some("data" | "convert" | "site") => &mut command,
-            _ if arguments.contains("--device") => &mut command,
-            _ => command.args(["--device", "cpu"]),
+        let defaults = match arguments.split(' ').next() {
+            Some("serve" | "worker" | "project" | "owner-token" | "backup" | "restore") => {
+                vec![("--data-dir", Some("data".into())), ("--database", self.1.as_ref().map(Postgres::url))]
+            }
+            Some("data" | "convert" | "site" | "completions") => Vec::new(),
+            _ => vec![("--device", Some("cpu".into()))],
         };
+        for (flag, value) in defaults.into_iter().filter(|(flag, _)| !arguments.contains(flag)) {
+            command.args(value.map(|value| format!("{flag}={value}")));
+        }
         command
     }
 
@@ -112,6 +137,21 @@ pub fn reviews(count: usize, seed: u64) -> Vec<Value> {
         json!({"id": index, "text": format!("{before} {word} {after}"), "label": label, "rationales": [[start, start + word.len()]]})
     };
     (0..count).map(review).collect()
+}
+
+/// As annotations, by "ann".
+pub fn signed(mut rows: Vec<Value>) -> Vec<Value> {
+    rows.iter_mut().for_each(|row| row["annotator"] = json!("ann"));
+    rows
+}
+
+#[track_caller]
+pub fn until(mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(900), "it never came to pass");
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 pub fn without(key: &str, mut rows: Vec<Value>) -> Vec<Value> {

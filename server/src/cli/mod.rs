@@ -2,6 +2,7 @@
 
 mod address;
 mod attend;
+mod backup;
 mod bench;
 mod compare;
 mod convert;
@@ -12,17 +13,19 @@ mod owner;
 mod predict;
 mod project;
 mod serve;
+mod service;
 mod site;
 mod states;
 mod storage;
 mod terminal;
 mod train;
+mod worker;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser};
+use clap::{Args, CommandFactory, Parser};
 use serde::Serialize;
 
 use crate::device::{Compute, DeviceChoice};
@@ -33,13 +36,19 @@ use crate::device::{Compute, DeviceChoice};
 enum Command {
     /// Serve the web app
     Serve(serve::Serve),
+    /// Run the server's training jobs, on this or another machine
+    Worker(worker::Worker),
     /// Write the playground and the classroom's tour as a static site
     Site(site::Site),
     /// Run an annotation study
     Project(Box<project::Project>),
     /// Print a new owner's token and link, and revoke the old one
     OwnerToken(owner::OwnerToken),
-    /// Run the job in this folder, for `serve`
+    /// Copy the whole database to a new file, while the server runs
+    Backup(backup::Backup),
+    /// Fill an empty database from a backup, or move an SQLite installation to PostgreSQL
+    Restore(backup::Restore),
+    /// Run the job in this folder, for `serve` and `worker`
     #[command(hide = true)]
     Job {
         #[arg(long, value_enum)]
@@ -65,6 +74,8 @@ enum Command {
     /// Fetch a public corpus as source tasks
     #[command(subcommand)]
     Data(data::Corpus),
+    /// Print a script that completes r2a's commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -88,6 +99,9 @@ impl Computing {
 pub fn run() -> ExitCode {
     let result = match Command::parse() {
         Command::Serve(command) => command.run(),
+        Command::Worker(command) => command.run(),
+        Command::Backup(command) => command.run(),
+        Command::Restore(command) => command.run(),
         Command::Site(command) => command.run(),
         Command::Project(command) => command.run(),
         Command::OwnerToken(command) => command.run(),
@@ -104,6 +118,12 @@ pub fn run() -> ExitCode {
         Command::Bench(command) => command.run(),
         Command::States(command) => command.run(),
         Command::Data(command) => command.run(),
+        Command::Completions { shell } => {
+            // It would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "r2a", &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
     };
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match result {

@@ -3,6 +3,8 @@
 mod api;
 mod asset;
 mod bundles;
+mod monitoring;
+mod policy;
 
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
@@ -12,7 +14,8 @@ use anyhow::Result;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::RawQuery;
-use axum::http::HeaderMap;
+use axum::http::header::CONTENT_SECURITY_POLICY;
+use axum::http::{HeaderMap, HeaderValue};
 use axum::response::Redirect;
 use axum::routing::{MethodRouter, get};
 
@@ -30,10 +33,9 @@ pub fn router(
 ) -> Result<Router> {
     let embedded = |name: &str| -> Result<MethodRouter> {
         let file = WebApp::file(name)?;
-        serve(Bytes::from_owner(file.data), file.metadata.mimetype())
+        serve(name, Bytes::from_owner(file.data), file.metadata.mimetype())
     };
-    let mut router =
-        Router::new().route("/", redirect("console".into())).route("/healthz", get(async || "ok"));
+    let mut router = Router::new().route("/", redirect("console".into()));
     for (page, file) in [
         ("playground", "index.html"),
         ("annotate", "annotate.html"),
@@ -48,16 +50,16 @@ pub fn router(
         router = router.route(&format!("/{name}"), embedded(&name)?);
     }
     for (name, bytes) in model_files {
-        router = router.route(&format!("/{name}"), serve(bytes.into(), "application/octet-stream")?);
+        router = router.route(&format!("/{name}"), serve(name, bytes.into(), "application/octet-stream")?);
     }
-    Ok(router
-        .merge(bundles::router(models.clone()))
-        .merge(api::router(store, models, rate_limit, listening)?))
+    let api = api::router(store.clone(), models.clone(), rate_limit, listening)?;
+    Ok(monitoring::watch(router.merge(bundles::router(models)).merge(api), store))
 }
 
-fn serve(bytes: Bytes, content_type: &str) -> Result<MethodRouter> {
+fn serve(name: &str, bytes: Bytes, content_type: &str) -> Result<MethodRouter> {
+    let policy = [(CONTENT_SECURITY_POLICY, HeaderValue::try_from(policy::of(name, &bytes))?)];
     let asset = Arc::new(Asset::new(bytes, content_type)?);
-    Ok(get(async move |headers: HeaderMap| asset.respond(&headers).await))
+    Ok(get(async move |headers: HeaderMap| (policy, asset.respond(&headers).await)))
 }
 
 /// Relative, so that it holds under a sub-path, and with the query kept.

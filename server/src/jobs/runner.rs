@@ -1,24 +1,29 @@
 //! Takes jobs from the queue, one at a time, and sees each through.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use r2a_shared::api::{JobProgress, JobRequest, JobResult};
 use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use super::{Message, Order, file};
 use crate::device::DeviceChoice;
 use crate::files;
 use crate::models::Models;
-use crate::store::{Claim, Store, Time};
+use crate::store::{self, Claim, Store, Time};
 
 const BEAT: Duration = Duration::from_millis(500);
+/// A job that keeps killing its runner would hold up the queue.
+const MOST_ATTEMPTS: i64 = 20;
 
 pub struct Runner {
     pub store: Store,
@@ -26,9 +31,12 @@ pub struct Runner {
     pub device: DeviceChoice,
     pub corpus_url: String,
     pub pretrained: Vec<String>,
+    /// Where each job gets a folder.
+    pub folders: PathBuf,
+    pub stopping: CancellationToken,
 }
 
-/// Ends with its owner. If the server is killed outright, the job sees its standard input close.
+/// Ends with its owner. If that is killed outright, the job sees its standard input close.
 struct Process(Child);
 
 impl Drop for Process {
@@ -39,50 +47,73 @@ impl Drop for Process {
 
 impl Runner {
     /// On a thread of its own, since it reads and writes files between its queries.
-    pub fn start(self) {
+    pub fn start(self) -> JoinHandle<()> {
         let runtime = tokio::runtime::Handle::current();
-        std::thread::spawn(move || {
-            runtime.block_on(async {
-                loop {
-                    if let Err(error) = self.run_next().await {
-                        tracing::error!("the queue of jobs failed: {error:#}");
-                        tokio::time::sleep(20 * BEAT).await;
-                    }
+        tokio::task::spawn_blocking(move || {
+            while let Err(error) = runtime.block_on(self.run_until_stopped()) {
+                tracing::error!("the queue of jobs failed: {error:#}");
+                if runtime.block_on(self.stops_within(10 * BEAT)) {
+                    break;
                 }
-            })
-        });
+            }
+        })
     }
 
-    fn folders(&self) -> PathBuf {
-        self.store.file().with_added_extension("jobs")
+    async fn stops_within(&self, time: Duration) -> bool {
+        timeout(time, self.stopping.cancelled()).await.is_ok()
     }
 
-    async fn run_next(&self) -> Result<()> {
-        self.sweep().await?;
-        let Some(claim) = self.store.claim_job(Time::now()).await? else {
-            tokio::time::sleep(BEAT).await;
-            return Ok(());
-        };
-        let (claim, folder) = (Arc::new(claim), self.folders());
-        let (folder, resumes) =
-            (folder.join(&claim.job.id), matches!(claim.job.request, JobRequest::Bundle { .. }));
+    async fn run_until_stopped(&self) -> Result<()> {
+        let mut bell = self.store.bell().await?;
+        while !self.stopping.is_cancelled() {
+            self.sweep().await?;
+            match self.store.claim_job(Time::now()).await? {
+                Some(claim) => self.see_through(Arc::new(claim)).await?,
+                None => self.stopping.run_until_cancelled(bell.wait()).await.unwrap_or(Ok(()))?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn see_through(&self, claim: Arc<Claim>) -> Result<()> {
+        let (job, folder) = (&claim.job.id[..], self.folders.join(&claim.job.id).join("files"));
+        tracing::info!(job, kind = claim.job.request.kind(), "took a job");
+        // A checkpoint is on the machine that made it.
+        let resumes =
+            matches!(claim.job.request, JobRequest::Bundle { .. }) && folder.join(file::ORDER).exists();
         let progress =
             watch::Sender::new(if resumes { claim.job.progress.clone() } else { JobProgress::default() });
         let pulse = tokio::spawn(pulse(self.store.clone(), claim.clone(), progress.subscribe()));
-        let outcome = self.run(&claim, &folder, &progress, || pulse.is_finished()).await;
+        let is_lost = || pulse.is_finished() || self.stopping.is_cancelled();
+        let tenancy = occupy(files::folder_of(&folder), is_lost).await;
+        let outcome = match &tenancy {
+            Ok(_) => self.run(&claim, &folder, &progress, is_lost).await,
+            Err(cause) => Err(anyhow!("{cause:#}")),
+        };
+        let outcome = match outcome {
+            // It is no fault of the job's, which falls silent and is taken up again.
+            Err(cause) if matches!(cause.downcast_ref(), Some(store::Error::Database(_))) => {
+                return Err(cause);
+            }
+            outcome => outcome,
+        };
         let last = progress.borrow().clone();
         // The heartbeat goes on while a large file is stored, and ends when `progress` is dropped.
-        self.store.heartbeat(&claim, &last, Time::now()).await?;
+        beat(&self.store, &claim, &last).await;
+        // The signal that stops this process may have reached the job's first.
+        if outcome.is_err() && self.stops_within(BEAT).await {
+            tracing::info!(job, "gave the job back");
+            return Ok(self.store.release_job(&claim).await?);
+        }
         let with_file = |result| {
             Ok((
                 result,
                 claim.job.request.file_name().map(|_| File::open(folder.join(file::OUT))).transpose()?,
             ))
         };
-        Ok(self
-            .store
-            .end_job(&claim, outcome.and_then(with_file).map_err(|cause| format!("{cause:#}")))
-            .await?)
+        let outcome = outcome.and_then(with_file).map_err(|cause| format!("{cause:#}"));
+        tracing::info!(job, is_done = outcome.is_ok(), "a job ended");
+        Ok(self.store.end_job(&claim, outcome).await?)
     }
 
     async fn run(
@@ -92,6 +123,10 @@ impl Runner {
         progress: &watch::Sender<JobProgress>,
         is_lost: impl Fn() -> bool,
     ) -> Result<JobResult> {
+        ensure!(
+            claim.attempt <= MOST_ATTEMPTS,
+            "it was cut off {MOST_ATTEMPTS} times, perhaps for lack of memory or disk"
+        );
         let request = claim.job.request.clone();
         if !folder.join(file::ORDER).exists() {
             // What is there is part of an earlier attempt's inputs, or nothing.
@@ -142,9 +177,9 @@ impl Runner {
 
     /// Removes the folders of jobs that have ended.
     async fn sweep(&self) -> Result<()> {
-        let folders = files::entries(&self.folders()).unwrap_or_default();
+        let folders = files::entries(&self.folders).unwrap_or_default();
         let active = if folders.is_empty() { Vec::new() } else { self.store.active_jobs().await? };
-        for folder in folders.iter().filter(|folder| !active.iter().any(|id| folder.ends_with(id))) {
+        for folder in folders.iter().filter(|folder| !active.iter().any(|(id, _)| folder.ends_with(id))) {
             if let Err(error) = fs::remove_dir_all(folder) {
                 tracing::warn!("cannot remove {}: {error}", folder.display());
             }
@@ -153,15 +188,30 @@ impl Runner {
     }
 }
 
-/// Stores the progress as a heartbeat, until the job ends or is no longer this server's.
+/// Has a job's folder until the file is dropped. A runner on this machine that has lost the job may still be in it.
+async fn occupy(folder: &Path, is_lost: impl Fn() -> bool) -> Result<File> {
+    let file = fs::create_dir_all(folder).and_then(|()| File::create(folder.join("lock")));
+    let file = file.with_context(|| format!("cannot write to {}", folder.display()))?;
+    while let Err(TryLockError::WouldBlock) = file.try_lock() {
+        ensure!(!is_lost(), "the job was stopped");
+        tokio::time::sleep(BEAT).await;
+    }
+    Ok(file)
+}
+
+/// Stores the progress as a heartbeat, until the job ends or is no longer this runner's.
 async fn pulse(store: Store, claim: Arc<Claim>, progress: watch::Receiver<JobProgress>) {
     while progress.has_changed().is_ok() {
         let latest = progress.borrow().clone();
-        match store.heartbeat(&claim, &latest, Time::now()).await {
-            Ok(false) => return,
-            Ok(true) => {}
-            Err(error) => tracing::error!("a job's heartbeat failed: {error}"),
+        if !beat(&store, &claim, &latest).await {
+            return;
         }
         tokio::time::sleep(BEAT).await;
     }
+}
+
+/// Whether the job may still be this runner's.
+async fn beat(store: &Store, claim: &Claim, progress: &JobProgress) -> bool {
+    let is_mine = store.heartbeat(claim, progress, Time::now()).await;
+    is_mine.inspect_err(|error| tracing::error!("a job's heartbeat failed: {error}")).unwrap_or(true)
 }

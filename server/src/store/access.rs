@@ -2,7 +2,7 @@
 
 use r2a_shared::api::Invite;
 use sha2::{Digest, Sha256};
-use sqlx::AnyConnection;
+use sqlx::{Any, AnyConnection, Transaction};
 
 use super::{Error, Project, Result, Store, random_hex};
 
@@ -36,19 +36,35 @@ pub(super) async fn issue(
     Ok(token)
 }
 
+async fn replace_owner(mut transaction: Transaction<'_, Any>) -> Result<String> {
+    sqlx::query("DELETE FROM tokens WHERE kind = 'owner'").execute(&mut *transaction).await?;
+    let token = issue(&mut transaction, "owner", None, None).await?;
+    transaction.commit().await?;
+    Ok(token)
+}
+
 impl Store {
-    pub async fn has_owner(&self) -> Result<bool> {
-        let found = sqlx::query("SELECT hash FROM tokens WHERE batch IS NULL AND kind = 'owner'");
-        Ok(found.fetch_optional(&self.readers).await?.is_some())
+    /// Of servers that start together on a new database, one gets it.
+    pub async fn first_owner_token(&self) -> Result<Option<String>> {
+        const OWNER: &str = "SELECT hash FROM tokens WHERE batch IS NULL AND kind = 'owner'";
+        if sqlx::query(OWNER).fetch_optional(&self.readers).await?.is_some() {
+            return Ok(None);
+        }
+        let mut transaction = self.lock_owner().await?;
+        if sqlx::query(OWNER).fetch_optional(&mut *transaction).await?.is_some() {
+            return Ok(None);
+        }
+        replace_owner(transaction).await.map(Some)
     }
 
     /// Revokes any earlier one.
     pub async fn new_owner_token(&self) -> Result<String> {
-        let mut transaction = self.writer.begin().await?;
-        sqlx::query("DELETE FROM tokens WHERE kind = 'owner'").execute(&mut *transaction).await?;
-        let token = issue(&mut transaction, "owner", None, None).await?;
-        transaction.commit().await?;
-        Ok(token)
+        replace_owner(self.lock_owner().await?).await
+    }
+
+    async fn lock_owner(&self) -> Result<Transaction<'static, Any>> {
+        let begin = self.engine.either("BEGIN IMMEDIATE", "BEGIN; SELECT 1 FROM pg_advisory_xact_lock(1)");
+        Ok(self.writers.begin_with(begin).await?)
     }
 
     pub async fn check_owner(&self, token: &str) -> Result<()> {
@@ -64,7 +80,9 @@ impl Store {
     }
 
     pub async fn new_invite(&self, project: &Project) -> Result<Invite> {
-        let invite = issue(&mut *self.writer.acquire().await?, "invite", Some(project.id), None).await?;
+        let mut lock = self.lock(project.id).await?;
+        let invite = issue(lock.connection(), "invite", Some(project.id), None).await?;
+        lock.commit().await?;
         Ok(Invite { url: project.settings.link(&invite), invite })
     }
 
@@ -72,7 +90,7 @@ impl Store {
     pub async fn revoke_invites(&self, project: &Project) -> Result<()> {
         let revoked =
             sqlx::query("DELETE FROM tokens WHERE kind = 'invite' AND project = $1").bind(project.id);
-        revoked.execute(&self.writer).await?;
+        revoked.execute(&self.writers).await?;
         Ok(())
     }
 

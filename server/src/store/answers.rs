@@ -19,58 +19,11 @@ struct Earlier {
 impl Store {
     /// Stores an answer or a correction. Work is kept even if its lease has run out.
     pub async fn answer(&self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<Project> {
-        let mut lock = self.lock(worker.project).await?;
-        lock.expire(now).await?;
-        let lease = lock.lease(worker, lease).await?;
-        let label = lock.project.label(&answer.label)?;
-        check(answer, &lock.item(&lease).await?.1, lock.project.settings.require_highlight)?;
-        let (rationales, revision) = (to_json(&answer.rationales), answer.revision.map(i64::from));
-        let mut spent = answer.seconds.map(|seconds| (seconds * 1000.0).round() as i64);
-
-        let earlier: Option<Earlier> =
-            sqlx::query_as("SELECT * FROM annotations WHERE project = $1 AND position = $2 AND worker = $3")
-                .bind(worker.project)
-                .bind(lease.position)
-                .bind(&worker.worker)
-                .fetch_optional(lock.connection())
-                .await?;
-        if let Some(earlier) = earlier.filter(|_| lease.state == "answered") {
-            let is_same = earlier.label == label && earlier.rationales == rationales;
-            let is_newer = revision.is_some_and(|revision| revision > earlier.revision);
-            if is_same && !is_newer || revision.is_some_and(|revision| revision < earlier.revision) {
-                return Ok(lock.project);
-            }
-            if !is_same {
-                lock.check_correctable(worker, &earlier).await?;
-            }
-        } else {
-            spent.get_or_insert((now.0 - lease.issued_at).max(0));
-        }
-        let late = lease.state != "held" && !lock.has_room(&lease).await?;
-        sqlx::query(
-            "INSERT INTO annotations (project, position, worker, label, rationales, milliseconds, attention, model,
-                late, revision, created_at, change)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, COALESCE($10, 0), $11, $12)
-             ON CONFLICT (project, position, worker) DO UPDATE SET
-                label = $4, rationales = $5, milliseconds = COALESCE($6, annotations.milliseconds), attention = $7,
-                model = COALESCE($8, annotations.model), revision = COALESCE($10, annotations.revision), change = $12",
-        )
-        .bind(worker.project)
-        .bind(lease.position)
-        .bind(&worker.worker)
-        .bind(label)
-        .bind(rationales)
-        .bind(spent)
-        .bind(&lease.attention)
-        .bind(lease.model.as_deref().filter(|_| !answer.without_model))
-        .bind(i64::from(late))
-        .bind(revision)
-        .bind(now.0)
-        .bind(lock.project.change)
-        .execute(lock.connection())
-        .await?;
-        lock.close(&lease, "answered", None).await?;
-        lock.commit_with_project().await
+        let arguments = (worker.clone(), lease.to_owned(), answer.clone());
+        self.in_turn(worker.project, now, arguments, |lock, (worker, lease, answer), now| {
+            Box::pin(lock.answer(worker, lease, answer, now))
+        })
+        .await
     }
 
     /// The item goes to another worker, and never to this one again.
@@ -105,6 +58,60 @@ fn check(answer: &Answer, text: &str, require_highlight: bool) -> Result<()> {
 }
 
 impl Lock<'_> {
+    async fn answer(&mut self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<Project> {
+        let lease = self.lease(worker, lease).await?;
+        let label = self.project.label(&answer.label)?;
+        check(answer, &self.item(&lease).await?.1, self.project.settings.require_highlight)?;
+        let (rationales, revision) = (to_json(&answer.rationales), answer.revision.map(i64::from));
+        let mut spent = answer.seconds.map(|seconds| (seconds * 1000.0).round() as i64);
+
+        if lease.state == "answered" {
+            let earlier: Earlier = sqlx::query_as(
+                "SELECT * FROM annotations WHERE project = $1 AND position = $2 AND worker = $3",
+            )
+            .bind(worker.project)
+            .bind(lease.position)
+            .bind(&worker.worker)
+            .fetch_one(self.connection())
+            .await?;
+            let is_same = earlier.label == label && earlier.rationales == rationales;
+            let is_newer = revision.is_some_and(|revision| revision > earlier.revision);
+            if is_same && !is_newer || revision.is_some_and(|revision| revision < earlier.revision) {
+                return Ok(self.project.clone());
+            }
+            if !is_same {
+                self.check_correctable(worker, &earlier).await?;
+            }
+        } else {
+            spent.get_or_insert((now.0 - lease.issued_at).max(0));
+        }
+        let late = lease.state != "held" && !self.has_room(&lease).await?;
+        sqlx::query(
+            "INSERT INTO annotations (project, position, worker, label, rationales, milliseconds, attention, model,
+                late, revision, created_at, change)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, COALESCE($10, 0), $11, $12)
+             ON CONFLICT (project, position, worker) DO UPDATE SET
+                label = $4, rationales = $5, milliseconds = COALESCE($6, annotations.milliseconds), attention = $7,
+                model = COALESCE($8, annotations.model), revision = COALESCE($10, annotations.revision), change = $12",
+        )
+        .bind(worker.project)
+        .bind(lease.position)
+        .bind(&worker.worker)
+        .bind(label)
+        .bind(rationales)
+        .bind(spent)
+        .bind(&lease.attention)
+        .bind(lease.model.as_deref().filter(|_| !answer.without_model))
+        .bind(i64::from(late))
+        .bind(revision)
+        .bind(now.0)
+        .bind(self.project.change)
+        .execute(self.connection())
+        .await?;
+        self.close(&lease, "answered", None).await?;
+        Ok(self.project.clone())
+    }
+
     async fn check_correctable(&mut self, worker: &Worker, earlier: &Earlier) -> Result<()> {
         let since: i64 = sqlx::query_scalar(
             "SELECT COUNT(*) FROM annotations WHERE project = $1 AND worker = $2 AND created_at > $3",

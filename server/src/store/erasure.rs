@@ -79,7 +79,7 @@ impl Store {
             sqlx::query(statement).bind(project.id).execute(lock.connection()).await?;
         }
         lock.commit().await?;
-        self.empty_log().await
+        Ok(self.engine.empty_log().await?)
     }
 
     pub async fn delete_project(&self, project: &Project) -> Result<()> {
@@ -99,6 +99,6 @@ impl Store {
             sqlx::query(statement).bind(project.id).execute(lock.connection()).await?;
         }
         lock.commit().await?;
-        self.empty_log().await
+        Ok(self.engine.empty_log().await?)
     }
 }

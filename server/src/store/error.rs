@@ -2,7 +2,7 @@ use crate::data::BadRows;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// All but the last are the caller's doing, and their messages are for the caller.
+/// All but the last two are the caller's doing, and their messages are for the caller.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]
@@ -17,6 +17,8 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Conflict(String),
+    #[error("the database failed: {0}")]
+    Database(sqlx::Error),
     #[error(transparent)]
     Internal(#[from] anyhow::Error),
 }
@@ -40,7 +42,11 @@ impl From<BadRows> for Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        Self::Internal(anyhow::anyhow!("the database failed: {error}"))
+        // PostgreSQL's code for bytes that its text cannot hold, which in valid UTF-8 can only be a NUL.
+        if error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code == "22021") {
+            return Self::Invalid("a name or a text holds a NUL character".into());
+        }
+        Self::Database(error)
     }
 }
 

@@ -112,7 +112,7 @@ impl Store {
         mut write: impl FnMut(Row) -> Result<()>,
     ) -> Result<u64> {
         let mut place = Place { file: std::path::Path::new(&project.name).into(), unit: "row", number: 0 };
-        let mut transaction = self.readers.begin().await?;
+        let mut transaction = self.snapshot().await?;
         for query in rows.queries() {
             let mut stored = sqlx::query_as(*query).bind(project.id).fetch(&mut *transaction);
             while let Some(stored) = stored.try_next().await? {

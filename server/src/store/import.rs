@@ -7,7 +7,7 @@ use utoipa::IntoParams;
 
 use super::leases::recount;
 use super::staging::Staging;
-use super::{Error, Lock, Project, Result, Store, Time, connect, projects};
+use super::{Error, Lock, Project, Result, Store, Time, projects};
 use crate::data::{BadRows, Rows, Warnings};
 
 const MAX_PRACTICE_ITEMS: usize = 20;
@@ -40,23 +40,29 @@ impl Store {
         now: Time,
     ) -> Result<Imported> {
         // A connection of its own, whose temporary tables end with it.
-        let mut connection = connect(&self.url).await?;
-        connection.execute("PRAGMA cache_size = -32768").await?;
+        let mut connection = self.engine.connect().await?;
+        connection
+            .execute(self.engine.either("PRAGMA cache_size = -32768", "SET temp_buffers = '32MB'"))
+            .await?;
         let mut bad = BadRows::default();
         let mut transaction = connection.begin().await?;
         let rows =
             Staging { project, importing, warnings, now }.stage(&mut transaction, rows, &mut bad).await?;
         transaction.commit().await?;
+        self.analyze(&mut connection, "new_items, new_annotations").await?;
         clashes_within(&mut connection, &mut bad).await?;
         let repeats = repeats(&mut connection).await?;
 
+        connection.execute(self.engine.before_locking()).await?;
         let mut lock = Lock::take(connection.begin().await?, project.id).await?;
         if project.settings.labels.iter().any(|label| !lock.project.settings.labels.contains(label)) {
             return Err(Error::Conflict("the project's labels changed during the import".into()));
         }
         lock.clashes_with_stored(importing.kind, &mut bad).await?;
         bad.none()?;
-        let (items, annotations) = (lock.add_items(importing.kind).await?, lock.add_annotations().await?);
+        let items = lock.add_items(importing.kind).await?;
+        self.analyze(lock.connection(), "items").await?;
+        let annotations = lock.add_annotations().await?;
         lock.commit().await?;
         connection.close().await?;
         Ok(Imported {

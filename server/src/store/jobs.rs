@@ -1,43 +1,11 @@
-//! The queue of jobs, and the files that they make. A running job whose heartbeat stops is taken up again.
+//! A project's jobs, and the files that they make.
 
-use std::io::Read;
+use r2a_shared::api::{Job, JobRequest, JobResult};
 
-use r2a_shared::api::{Job, JobProgress, JobRequest, JobResult};
-use sqlx::any::AnyRow;
-use sqlx::{FromRow, Row};
+use super::{Claim, Error, Project, Result, Store, Time, random_hex, to_json};
 
-use super::{Error, Project, Result, Store, Time, random_hex, to_json};
-
-const SILENT_MILLISECONDS: i64 = 10_000;
 const MOST_ACTIVE: i64 = 10;
 const LISTED: i64 = 100;
-const PART_BYTES: u64 = 1 << 20;
-
-/// A job, and which of the attempts at it this is.
-pub struct Claim {
-    pub job: Job,
-    pub project: i64,
-    attempt: i64,
-}
-
-impl FromRow<'_, AnyRow> for Claim {
-    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
-        fn parse<T: serde::de::DeserializeOwned>(json: &str) -> sqlx::Result<T> {
-            serde_json::from_str(json).map_err(sqlx::Error::decode)
-        }
-        let text = |column| row.try_get::<String, _>(column);
-        let job = Job {
-            id: text("id")?,
-            request: parse(&text("request")?)?,
-            state: parse(&to_json(&text("state")?))?,
-            created: row.try_get::<i64, _>("created_at")? as u64 / 1000,
-            progress: parse(&text("progress")?)?,
-            result: row.try_get::<Option<String>, _>("result")?.as_deref().map(parse).transpose()?,
-            error: row.try_get("error")?,
-        };
-        Ok(Self { job, project: row.try_get("project")?, attempt: row.try_get("attempt")? })
-    }
-}
 
 impl Store {
     pub async fn add_job(&self, project: &Project, request: &JobRequest, now: Time) -> Result<Job> {
@@ -62,6 +30,7 @@ impl Store {
         .bind(now.0)
         .fetch_one(lock.connection())
         .await?;
+        self.ring(lock.connection()).await?;
         lock.commit().await?;
         Ok(added.job)
     }
@@ -105,7 +74,7 @@ impl Store {
         let cancel = sqlx::query(
             "UPDATE jobs SET state = 'cancelled' WHERE id = $1 AND state IN ('queued', 'running')",
         );
-        cancel.bind(&job.id).execute(&self.writer).await?;
+        cancel.bind(&job.id).execute(&self.writers).await?;
         Ok(())
     }
 
@@ -163,70 +132,5 @@ impl Store {
         let size = sqlx::query_scalar("SELECT COALESCE(SUM(LENGTH(bytes)), 0) FROM job_files WHERE job = $1");
         let size: i64 = size.bind(job).fetch_one(&self.readers).await?;
         Ok(size as u64)
-    }
-
-    /// The ids of all jobs that are queued or running.
-    pub async fn active_jobs(&self) -> Result<Vec<String>> {
-        Ok(sqlx::query_scalar("SELECT id FROM jobs WHERE state IN ('queued', 'running')")
-            .fetch_all(&self.readers)
-            .await?)
-    }
-
-    /// Takes the oldest job that is queued, or whose server has fallen silent.
-    pub async fn claim_job(&self, now: Time) -> Result<Option<Claim>> {
-        let free: Option<(String, i64)> = sqlx::query_as(
-            "SELECT id, attempt FROM jobs WHERE state IN ('queued', 'running') AND heartbeat_at < $1
-             ORDER BY created_at LIMIT 1",
-        )
-        .bind(now.0 - SILENT_MILLISECONDS)
-        .fetch_optional(&self.readers)
-        .await?;
-        let Some((id, attempt)) = free else { return Ok(None) };
-        let claimed = sqlx::query_as(
-            "UPDATE jobs SET state = 'running', attempt = attempt + 1, heartbeat_at = $1
-             WHERE id = $2 AND attempt = $3 AND state IN ('queued', 'running') RETURNING *",
-        );
-        Ok(claimed.bind(now.0).bind(id).bind(attempt).fetch_all(&self.writer).await?.pop())
-    }
-
-    /// Whether the job is still the claimant's to run: not cancelled, deleted or taken over.
-    pub async fn heartbeat(&self, claim: &Claim, progress: &JobProgress, now: Time) -> Result<bool> {
-        let beat = sqlx::query(
-            "UPDATE jobs SET heartbeat_at = $1, progress = $2 WHERE id = $3 AND attempt = $4 AND state = 'running'",
-        );
-        let beat = beat.bind(now.0).bind(to_json(progress)).bind(&claim.job.id).bind(claim.attempt);
-        Ok(beat.execute(&self.writer).await?.rows_affected() > 0)
-    }
-
-    /// Records the result and its file together, or else why there is none.
-    pub async fn end_job(
-        &self,
-        claim: &Claim,
-        outcome: Result<(JobResult, Option<impl Read>), String>,
-    ) -> Result<()> {
-        let (state, result, file, error) = match outcome {
-            Ok((result, file)) => ("done", Some(result), file, None),
-            Err(cause) => ("failed", None, None, Some(cause)),
-        };
-        let model = if let Some(JobResult::Bundle { model, .. }) = &result { Some(model) } else { None };
-        let mut transaction = self.writer.begin().await?;
-        let ended = sqlx::query(
-            "UPDATE jobs SET state = $1, result = $2, error = $3, model = $4 WHERE id = $5 AND attempt = $6 AND state = 'running'",
-        );
-        let ended = ended.bind(state).bind(result.as_ref().map(to_json)).bind(error).bind(model);
-        let is_mine =
-            ended.bind(&claim.job.id).bind(claim.attempt).execute(&mut *transaction).await?.rows_affected()
-                > 0;
-        if let Some(mut file) = file.filter(|_| is_mine) {
-            for part in 0i64.. {
-                let mut bytes = Vec::new();
-                if file.by_ref().take(PART_BYTES).read_to_end(&mut bytes).map_err(anyhow::Error::from)? == 0 {
-                    break;
-                }
-                let add = sqlx::query("INSERT INTO job_files (job, part, bytes) VALUES ($1, $2, $3)");
-                add.bind(&claim.job.id).bind(part).bind(bytes).execute(&mut *transaction).await?;
-            }
-        }
-        Ok(transaction.commit().await?)
     }
 }

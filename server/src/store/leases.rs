@@ -79,11 +79,11 @@ impl Store {
         model: &str,
         now: Time,
     ) -> Result<Offer> {
-        let mut lock = self.lock(worker.project).await?;
-        lock.expire(now).await?;
-        let offer = lock.offer(worker, request, model, now).await?;
-        lock.commit().await?;
-        Ok(offer)
+        let arguments = (worker.clone(), request.clone(), model.to_owned());
+        self.in_turn(worker.project, now, arguments, |lock, (worker, request, model), now| {
+            Box::pin(lock.offer(worker, request, model, now))
+        })
+        .await
     }
 
     /// A lease that has run out is renewed too, if its place is still free.
@@ -129,7 +129,10 @@ impl Lock<'_> {
         }
         let tally = self.tally(worker).await?;
         let work = self.open_items(worker, ItemKind::Work, settings.overlap.into(), COUNTED_ITEMS).await?;
-        let gold = self.open_items(worker, ItemKind::Gold, i64::MAX, COUNTED_ITEMS).await?;
+        let gold = match self.project.gold_items {
+            0 => Vec::new(),
+            _ => self.open_items(worker, ItemKind::Gold, i64::MAX, COUNTED_ITEMS).await?,
+        };
         // Past what was counted, all that is known is an upper bound.
         let left = |counted: &[i64], all: i64, had: u64| match counted.len() {
             COUNTED_ITEMS => (all as u64).saturating_sub(had).max(COUNTED_ITEMS as u64),
@@ -146,11 +149,11 @@ impl Lock<'_> {
         let allowed = self.allowance(tally);
         let total = used + plan.left().min(allowed);
 
-        let held: Vec<Lease> =
-            sqlx::query_as("SELECT * FROM leases WHERE batch = $1 AND state = 'held' ORDER BY number")
-                .bind(&worker.batch)
-                .fetch_all(self.connection())
-                .await?;
+        let held = sqlx::query_as("SELECT * FROM leases WHERE batch = $1 AND state = 'held' ORDER BY number");
+        let held: Vec<Lease> = match tally.held {
+            0 => Vec::new(),
+            _ => held.bind(&worker.batch).fetch_all(self.connection()).await?,
+        };
         if let Some((ahead, lease)) = (0..).zip(&held).find(|(_, lease)| !request.holding.contains(&lease.id))
         {
             return self.hand(lease, Progress { done: tally.answered + ahead, total }, model, now).await;
@@ -249,9 +252,12 @@ impl Lock<'_> {
     /// The lease records the attention that its page is told to show.
     async fn hand(&mut self, lease: &Lease, progress: Progress, model: &str, now: Time) -> Result<Offer> {
         let (attention, model) = (self.project.settings.attention, self.project.shown_model(model));
-        let shown = sqlx::query("UPDATE leases SET attention = $1, model = $2 WHERE id = $3");
-        shown.bind(attention.name()).bind(&model).bind(&lease.id).execute(self.connection()).await?;
-        self.hold(lease, now).await?;
+        let shown = sqlx::query(
+            "UPDATE leases SET state = 'held', expires_at = $1, attention = $2, model = $3 WHERE id = $4",
+        );
+        let shown = shown.bind(now.after(self.project.settings.lease_seconds).0).bind(attention.name());
+        shown.bind(&model).bind(&lease.id).execute(self.connection()).await?;
+        self.recount(lease.position).await?;
         let (name, text) = self.item(lease).await?;
         let id = if self.project.gold_items > 0 { lease.id.clone() } else { name };
         Ok(Offer::Item(Handed {

@@ -63,7 +63,7 @@ impl Store {
         );
         // Read to its end, which is when SQLite commits a statement that returns rows.
         let mut created =
-            created.bind(id).bind(name).bind(to_json(&settings)).bind(now.0).fetch_all(&self.writer).await?;
+            created.bind(id).bind(name).bind(to_json(&settings)).bind(now.0).fetch_all(&self.writers).await?;
         created.pop().ok_or_else(|| Error::Conflict(format!("there is already a project \"{name}\"")))
     }
 

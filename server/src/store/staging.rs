@@ -4,17 +4,15 @@ use anyhow::{Context, ensure};
 use r2a_shared::api::{ItemKind, MAX_ITEM_CODE_POINTS, MAX_REASON_CODE_POINTS};
 use r2a_shared::text::words;
 use sha2::{Digest, Sha256};
-use sqlx::any::AnyArguments;
-use sqlx::{Any, AnyConnection, Arguments, AssertSqlSafe, Encode, Executor, Type};
+use sqlx::{AnyConnection, Executor};
 
+use super::insert::Insert;
 use super::projects::RightAnswer;
 use super::rules::{self, Labels};
 use super::{Error, Importing, Project, Result, Time, to_json};
 use crate::data::{BadRows, Label, Row, Rows, Warnings, fold};
 
 const MAX_ROWS: i64 = 10_000_000;
-/// SQLite's time to bind a statement grows as the square of its parameters.
-const ROWS_A_STATEMENT: usize = 24;
 
 const TABLES: &str = "
     CREATE TEMPORARY TABLE new_items (number BIGINT, place TEXT, name TEXT, answer TEXT, text TEXT);
@@ -110,6 +108,9 @@ impl Staging<'_> {
             // A row's number would make two files clash, and a reordered one add everything again.
             None => hex::encode(&Sha256::digest(&row.text)[..8]),
         };
+        for (what, detail) in [("the attention", &row.details.attention), ("the model", &row.details.model)] {
+            rules::prose(what, detail.as_deref().unwrap_or_default(), usize::MAX)?;
+        }
         let spans = row.rationales.as_deref().unwrap_or_default();
         rules::spans(&row.text, spans)?;
         let mut checked = Checked { name, right_answer: None, annotation: None, settled_label: None };
@@ -142,46 +143,5 @@ impl Staging<'_> {
             (None, _) => {}
         }
         Ok(checked)
-    }
-}
-
-/// Rows on their way into a table, several to a statement.
-struct Insert {
-    table: &'static str,
-    values: AnyArguments,
-    rows: usize,
-    /// The statement for a full set of rows.
-    statement: Option<std::sync::Arc<str>>,
-}
-
-impl Insert {
-    fn new(table: &'static str) -> Self {
-        Self { table, values: AnyArguments::default(), rows: 0, statement: None }
-    }
-
-    fn add<'a>(&mut self, value: impl Encode<'a, Any> + Type<Any>) -> &mut Self {
-        self.values.add(value).expect("text and whole numbers can be bound");
-        self
-    }
-
-    async fn end_row(&mut self, connection: &mut AnyConnection) -> Result<()> {
-        self.rows += 1;
-        if self.rows == ROWS_A_STATEMENT { self.flush(connection).await } else { Ok(()) }
-    }
-
-    async fn flush(&mut self, connection: &mut AnyConnection) -> Result<()> {
-        let (rows, values) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.values));
-        if rows == 0 {
-            return Ok(());
-        }
-        let write = || {
-            let parameters: Vec<_> = (1..=values.len()).map(|index| format!("${index}")).collect();
-            let tuples: Vec<_> = parameters.chunks(values.len() / rows).map(|row| row.join(",")).collect();
-            format!("INSERT INTO {} VALUES ({})", self.table, tuples.join("),(")).into()
-        };
-        let statement =
-            if rows == ROWS_A_STATEMENT { self.statement.get_or_insert_with(write).clone() } else { write() };
-        sqlx::query_with(AssertSqlSafe(statement), values).execute(connection).await?;
-        Ok(())
     }
 }

@@ -1,4 +1,8 @@
-//! The store on a real file, with a clock that the tests move. A number names a case in docs/development.md.
+//! The store on a real database, with a clock that the tests move. A number names a case in docs/development.md.
+
+#[expect(dead_code, reason = "the tests of the whole binary use the rest")]
+#[path = "../../../tests/cli/postgres.rs"]
+mod postgres;
 
 use std::io::Cursor;
 
@@ -9,6 +13,7 @@ use tempfile::TempDir;
 
 use super::{Error, Exported, Handed, Importing, Offer, Project, Result, Store, Time, Worker};
 use crate::data::{Needs, Reading, Row, Warnings};
+use postgres::Postgres;
 
 const START: Time = Time(1_000);
 /// Past the end of a lease from `START`.
@@ -18,17 +23,20 @@ struct Study {
     store: Store,
     project: Project,
     invite: String,
-    _folder: TempDir,
+    url: String,
+    _database: (TempDir, Option<Postgres>),
 }
 
 impl Study {
     async fn new(items: usize, settings: Settings) -> Self {
-        let folder = TempDir::new().unwrap();
-        let store = Store::open(&Store::url_in(&folder.path().join("a dir?#%20é")).unwrap()).await.unwrap();
+        let (folder, postgres) =
+            (TempDir::with_prefix("a dir?#%20é").unwrap(), Postgres::is_asked_for().then(Postgres::new));
+        let url = postgres.as_ref().map_or_else(|| Store::url_in(folder.path()).unwrap(), Postgres::url);
+        let store = Store::open(&url).await.unwrap();
         let settings = Settings { labels: vec!["pos".into(), "neg".into()], ..settings };
         let project = store.create_project("beer", settings, START).await.unwrap();
         let invite = store.new_invite(&project).await.unwrap().invite;
-        let study = Self { store, project, invite, _folder: folder };
+        let study = Self { store, project, invite, url, _database: (folder, postgres) };
         let rows: Vec<_> =
             (1..=items).map(|id| json!({"id": id, "text": format!("flat beer {id}")})).collect();
         if items > 0 {
@@ -333,10 +341,52 @@ async fn rows_that_become_one_item_are_reported_unless_each_is_an_annotation() {
 async fn a_database_from_a_newer_release_is_refused() {
     let study = Study::new(0, Settings::default()).await;
     sqlx::query("UPDATE _sqlx_migrations SET version = version + 900")
-        .execute(&study.store.writer)
+        .execute(&study.store.writers)
         .await
         .unwrap();
-    let refusal =
-        Store::open(&Store::url_in(study.store.file.parent().unwrap()).unwrap()).await.err().unwrap();
+    let refusal = Store::open(&study.url).await.err().unwrap();
     assert!(format!("{refusal:#}").contains("from a newer r2a"), "{refusal:#}");
+}
+
+#[tokio::test]
+async fn a_backup_leaves_no_table_out() {
+    let study = Study::new(0, Settings::default()).await;
+    let tables = sqlx::query_scalar(study.store.engine.either(
+        "SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> '_sqlx_migrations' ORDER BY 1",
+        "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' AND tablename <> '_sqlx_migrations' ORDER BY 1",
+    ));
+    let (tables, mut copied): (Vec<String>, _) =
+        (tables.fetch_all(&study.store.readers).await.unwrap(), super::backup::TABLES);
+    copied.sort_unstable();
+    assert_eq!(tables, copied);
+}
+
+#[tokio::test]
+async fn a_refusal_among_answers_that_share_a_transaction_costs_the_others_nothing() {
+    let study = Study::new(50, Settings::default()).await;
+    let mut requests = Vec::new();
+    for number in 0..50 {
+        let worker = study.enter(&number.to_string()).await;
+        let lease = study.take(&worker, START).await.lease;
+        // PostgreSQL refuses a NUL itself, and then will not commit the transaction.
+        let (lease, label) = match number % 5 {
+            1 => ("\0".into(), "neg"),
+            2 => (lease, "no such label"),
+            _ => (lease, "neg"),
+        };
+        requests.push((worker, lease, answer(label)));
+    }
+    let answers =
+        requests.iter().map(|(worker, lease, answer)| study.store.answer(worker, lease, answer, START));
+    let taken: Vec<_> = futures_util::future::join_all(answers).await.iter().map(Result::is_ok).collect();
+    assert_eq!(taken, [true, false, false, true, true].repeat(10));
+    assert_eq!(study.rows(Exported::Annotations).await.len(), 30);
+}
+
+#[tokio::test]
+async fn of_servers_that_start_together_one_gets_the_owners_token() {
+    let study = Study::new(0, Settings::default()).await;
+    let other = Store::open(&study.url).await.unwrap();
+    let (first, second) = tokio::join!(study.store.first_owner_token(), other.first_owner_token());
+    other.check_owner(&first.unwrap().xor(second.unwrap()).unwrap()).await.unwrap();
 }

@@ -161,7 +161,7 @@ impl Action {
                 print_line(&store.withdraw(&store.project(&name).await?, &Withdrawal { kind, id }).await?)
             }
             Self::Export { name, rows, output } => {
-                let (project, mut destination) = (store.project(&name).await?, output.open([store.file()])?);
+                let (project, mut destination) = (store.project(&name).await?, output.open(store.file())?);
                 if store.export(&project, rows, |row| Ok(destination.write(row)?)).await? == 0 {
                     eprintln!("warning: the project has no such rows yet");
                 }

@@ -31,6 +31,7 @@ impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Internal(error) => return Self::internal(error),
+            Error::Database(_) => return Self::internal(error),
             Error::Rows(rows) => {
                 let fault =
                     Fault { error: format!("nothing was imported: {}", rows.summary()), rows: rows.0 };

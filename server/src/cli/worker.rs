@@ -1,0 +1,23 @@
+use anyhow::Result;
+use clap::Args;
+use tracing::Level;
+
+use super::service::Service;
+
+#[derive(Args)]
+pub struct Worker {
+    #[command(flatten)]
+    service: Service,
+}
+
+impl Worker {
+    #[tokio::main]
+    pub async fn run(self) -> Result<()> {
+        let (runner, _) = self.service.open(Level::INFO).await?;
+        let store = runner.store.clone();
+        tracing::info!(database = store.name(), "waiting for jobs");
+        runner.start().await?;
+        store.close().await;
+        Ok(())
+    }
+}
