@@ -132,6 +132,19 @@ fn it_needs_no_highlights_no_dev_rows_and_few_rows_of_a_class() {
 }
 
 #[test]
+fn its_figures_say_what_they_are_worth() {
+    let folder = study();
+    let mut rows = reviews(30, 1);
+    rows.retain(|row| row["label"] == "bad" || row["label"] == "good" && row["id"].as_u64() < Some(6));
+    folder.write_rows("dev.jsonl", &rows);
+    let log = folder.run(&format!("{FIT} --dev dev.jsonl --pretrained none")).log;
+    assert!(
+        log.contains("12 rows, on which the commonest label scores 83.3%, and say nothing of 1 of the 3"),
+        "{log}"
+    );
+}
+
+#[test]
 fn many_rows_are_judged_on_a_part_that_is_held_out() {
     let folder = study();
     let numbered = |mut row: Value| {

@@ -63,7 +63,7 @@ impl Repository {
                 Event::Ended(Err(HFError::EntryNotFound { .. })) => return Ok(None),
                 // The hub answers so for a model that does not exist, too.
                 Event::Ended(Err(HFError::AuthRequired { .. } | HFError::Forbidden { .. })) => {
-                    bail!("the hub has no such model, or wants HF_TOKEN for it")
+                    bail!("the hub has no such model, or wants HF_TOKEN for it; a name is OWNER/MODEL")
                 }
                 Event::Ended(Err(HFError::Request { source, .. })) => {
                     bail!("the hub cannot be reached ({})", anyhow::Error::from(source).root_cause())

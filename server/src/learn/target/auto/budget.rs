@@ -9,6 +9,8 @@ use crate::pretrained::Encoder;
 
 /// Of the time that is left. The heads need the rest.
 const READING_SHARE: f64 = 0.7;
+/// In cross-validation they are fitted several times, and count only if they finish.
+const READING_SHARE_WITHOUT_DEV: f64 = 0.35;
 /// Sooner than read fewer training rows, the slowest model is left out.
 const FEWEST_ROWS: usize = 200;
 
@@ -42,8 +44,9 @@ impl Budget {
         let mut paces: Vec<_> = paces.collect();
         let sizes = |texts: &[&Text]| texts.iter().map(|text| text.excerpt.size()).collect::<Vec<_>>();
         let (train, dev) = (sizes(train), dev.map(sizes));
+        let share = if dev.is_some() { READING_SHARE } else { READING_SHARE_WITHOUT_DEV };
         while let Some(slowest) = (0..paces.len()).max_by(|&a, &b| paces[a].total_cmp(&paces[b])) {
-            let words = READING_SHARE * self.left().unwrap_or(left).as_secs_f64() / paces.iter().sum::<f64>();
+            let words = share * self.left().unwrap_or(left).as_secs_f64() / paces.iter().sum::<f64>();
             if let Some(rows) = readable(words as usize, &train, dev.as_deref()) {
                 if rows < train.len() {
                     left_out.push(format!(

@@ -19,6 +19,9 @@ pub struct Choice {
     pub pretrained: Vec<Pin>,
     #[serde(default)]
     pub excerpt: Room,
+    /// How many rows of each class judged the candidates.
+    #[serde(default)]
+    pub judges: Vec<usize>,
     /// What could not be tried, and why.
     pub left_out: Vec<String>,
 }
@@ -61,7 +64,7 @@ impl Choice {
         self.candidates[place].weight > 0.0 || Some(place) == self.scout() && self.needs_vectors()
     }
 
-    /// A line for each candidate, the weightiest first, then one for the models and one for each thing left out.
+    /// A line for each candidate, the weightiest first, then for the judges, the models and each thing left out.
     pub fn lines(&self) -> Vec<String> {
         let mut candidates: Vec<_> = self.candidates.iter().collect();
         candidates.sort_by(|a, b| b.weight.total_cmp(&a.weight));
@@ -71,8 +74,28 @@ impl Choice {
         };
         let models: Vec<_> = self.pretrained.iter().map(|pin| pin.name.as_str()).collect();
         let models =
-            (!models.is_empty()).then(|| format!("the word vectors are those of {}", models.join(" and ")));
-        candidates.into_iter().map(line).chain(models).chain(self.left_out.iter().cloned()).collect()
+            (!models.is_empty()).then(|| format!("the word vectors are those of {}", models.join(", ")));
+        candidates
+            .into_iter()
+            .map(line)
+            .chain(self.about_judges())
+            .chain(models)
+            .chain(self.left_out.iter().cloned())
+            .collect()
+    }
+
+    /// What the accuracies are to be read against.
+    fn about_judges(&self) -> Option<String> {
+        let most = *self.judges.iter().max().filter(|&&most| most > 0)?;
+        let rows = self.judges.iter().fold(0, |sum: usize, &rows| sum.saturating_add(rows));
+        let unchecked = match self.judges.iter().filter(|&&rows| rows == 0).count() {
+            0 => String::new(),
+            labels => format!(", and say nothing of {labels} of the {} labels", self.judges.len()),
+        };
+        let share = 100.0 * most as f64 / rows as f64;
+        Some(format!(
+            "the figures are of {rows} rows, on which the commonest label scores {share:.1}%{unchecked}"
+        ))
     }
 }
 

@@ -57,6 +57,7 @@ impl<'a> Field<'a> {
         let is_late =
             || !self.entrants.is_empty() && plan.schedule.until.is_some_and(|until| Instant::now() >= until);
         if !is_late() {
+            self.fit.progress.note(&format!("Candidate: {kind}"));
             let fit = Fit { plan: &plan, ..self.fit };
             let (train, dev): (Vec<_>, _) =
                 (self.train.iter().collect(), self.dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>()));
@@ -70,7 +71,7 @@ impl<'a> Field<'a> {
                 return Ok(());
             }
         }
-        self.left_out.push(format!("the time ran out for {kind}"));
+        self.left_out.push(format!("the time ran out for {kind}, so it is left out"));
         Ok(())
     }
 
@@ -152,8 +153,10 @@ impl<'a> Field<'a> {
             }
         };
 
+        let count = |class| ballots.iter().filter(|ballot| ballot.class == class).count();
+        let judges = (0..self.fit.classes.len()).map(count).collect();
         let (mut choice, mut models) = (
-            Choice { left_out: self.left_out, excerpt: self.room, ..Choice::default() },
+            Choice { left_out: self.left_out, excerpt: self.room, judges, ..Choice::default() },
             Vec::<Box<dyn Model>>::new(),
         );
         for ((kind, Chosen { model, calibration, outcome, .. }), weight) in

@@ -50,6 +50,9 @@ pub(super) fn fit(fit: Fit, search: &Search, train: &[&Example], dev: Option<&[&
     let (train, dev) = split.as_ref().map_or((train, dev), |(kept, held_out)| (kept, Some(held_out)));
     let mut field = Field::new(fit, Budget::start(search.seconds), train, dev, left_out);
     let lacks_highlights = !train.iter().any(|example| example.is_highlighted());
+    if lacks_highlights {
+        fit.progress.note("No row has a highlight, so the candidates learn from the labels alone");
+    }
     for plans in &search.built_in {
         let plan = &plans[usize::from(lacks_highlights)];
         // The pretrained models, which tend to be better, get most of the time.
