@@ -132,7 +132,3 @@ pub fn all_at_once(workers: &mut [Worker], work: impl Fn(usize, &mut Worker) + S
         }
     });
 }
-
-pub fn endless_job() -> Value {
-    json!({"kind": "bundle", "sources": ["source"], "updates": 100_000})
-}

@@ -3,7 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::crowd::{Study, Worker, all_at_once, endless_job};
+use serde_json::json;
+
+use crate::crowd::{Study, Worker, all_at_once};
 use crate::server::{Server, text};
 use crate::support::Folder;
 
@@ -28,11 +30,15 @@ pub fn run() {
         report("annotations, paced", PACE, Worker::annotate);
         report("annotations, flat out", Duration::ZERO, Worker::annotate);
 
-        let job = servers[0].call("POST /projects/p/jobs", &study.owner, endless_job());
-        let job = format!("/projects/p/jobs/{}", text(&job["id"]));
-        servers[0].wait_for_job(&job, &study.owner, |job| job["progress"]["step"].as_u64() > Some(0));
+        // Each stops when it has nothing more to learn, and the next follows.
+        let request = json!({"kind": "bundle", "sources": ["source"], "updates": 100_000});
+        let [first, .., last] = [0; 10].map(|_| {
+            let job = servers[0].call("POST /projects/p/jobs", &study.owner, request.clone());
+            format!("/projects/p/jobs/{}", text(&job["id"]))
+        });
+        servers[0].wait_for_job(&first, &study.owner, |job| job["progress"]["step"].as_u64() > Some(0));
         report("annotations, paced, while a bundle trains", PACE, Worker::annotate);
-        assert_eq!(servers[0].wait_for_job(&job, &study.owner, |_| true)["state"], "running");
+        assert_eq!(servers[0].wait_for_job(&last, &study.owner, |_| true)["state"], "queued");
         assert!(workers.iter().all(|worker| worker.retries == 0), "a request failed");
         study.check(&workers);
     }
