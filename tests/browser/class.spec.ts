@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Locator } from "@playwright/test";
 import { Annotator } from "./annotator";
@@ -19,10 +20,11 @@ const STUDENTS = 30;
 
 /** Reads a QR code from its pixels, as a camera would. */
 async function scan(code: Locator): Promise<string> {
-  await code.page().addScriptTag({ path: createRequire(import.meta.url).resolve("jsqr") });
+  // The page's policy would refuse a script tag, or a fetch of the picture.
+  await code.page().evaluate(readFileSync(createRequire(import.meta.url).resolve("jsqr"), "utf8"));
   const picture = (await code.screenshot()).toString("base64");
   return code.page().evaluate(`(async () => {
-    const image = await createImageBitmap(await (await fetch("data:image/png;base64,${picture}")).blob());
+    const image = await createImageBitmap(new Blob([Uint8Array.from(atob("${picture}"), (c) => c.charCodeAt(0))]));
     const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
     canvas.drawImage(image, 0, 0);
     return jsQR(canvas.getImageData(0, 0, image.width, image.height).data, image.width, image.height).data;

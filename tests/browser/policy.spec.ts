@@ -1,4 +1,6 @@
-import { expect, test } from "./fixtures";
+import { chromium, expect, test } from "./fixtures";
+
+test.use(chromium({ webgpu: false }));
 
 for (const path of ["playground", "annotate", "console", "classroom"]) {
   test(`markup that gets into /${path} runs no script and loads nothing from elsewhere`, async ({
