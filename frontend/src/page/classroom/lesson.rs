@@ -58,7 +58,14 @@ impl Lesson {
                 set_address(&fragment);
                 written = now;
             }
-            (written, Timeout::new(ADDRESS_MILLISECONDS, move || set_address(&fragment)))
+            // A link may be opened meanwhile, and its `hashchange` may come after the timer.
+            let shown = window().location().hash();
+            let catch_up = move || {
+                if window().location().hash() == shown {
+                    set_address(&fragment);
+                }
+            };
+            (written, Timeout::new(ADDRESS_MILLISECONDS, catch_up))
         });
         lesson
     }
