@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::{ArchiveError, Header, Reader, Writer};
 use crate::lexicon::Lexicon;
-use crate::model::{Init, R2a};
+use crate::model::{Head, Init, R2a};
 use crate::protocol::ModelSummary;
 
 pub struct Bundle {
@@ -127,11 +127,10 @@ impl Bundle {
         lexicon: Lexicon,
         device: &Device,
     ) -> Result<Self, ArchiveError> {
-        // Checked first, so that a header cannot ask for more memory than the file's weights take.
-        for (index, task) in info.tasks.iter().enumerate() {
-            reader.floats(&format!("model.heads.{index}.output.bias"), &[task.output.width().max(1)])?;
+        let outputs: Vec<_> = info.tasks.iter().map(|task| task.output.width().max(1)).collect();
+        for (index, &width) in outputs.iter().enumerate() {
+            Head::check_stored(reader, &format!("model.heads.{index}"), width)?;
         }
-        let outputs = info.tasks.iter().map(|task| task.output.width().max(1));
         let blank = R2a::new(lexicon.width(), outputs, &mut Init::new(0, "blank", device));
         Ok(Self { model: reader.module("model", blank)?, info, lexicon })
     }
@@ -156,5 +155,20 @@ mod tests {
         assert!(refusal.to_string().contains("another bundle"));
         bundle.complete(&table).unwrap();
         assert!(bundle.to_bytes() == bytes);
+    }
+
+    #[test]
+    fn a_head_is_not_made_on_the_strength_of_its_bias() {
+        let info = BundleInfo {
+            tasks: vec![Task { name: "stars".into(), output: Output::Rating { low: 1.0, high: 5.0 } }],
+            vectors_credit: String::new(),
+            data_credits: Vec::new(),
+            training: serde_json::Value::Null,
+        };
+        let mut writer = Writer::default();
+        Lexicon::new("[UNK]".into(), &[1.0]).unwrap().write(&mut writer);
+        writer.floats("model.heads.0.output.bias", &[1], &[0.0]);
+        let refusal = Bundle::from_bytes(&writer.finish(&info), &Device::flex()).err().unwrap();
+        assert!(refusal.to_string().contains("`model.heads.0.output.weight` is missing"), "{refusal}");
     }
 }

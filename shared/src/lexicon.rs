@@ -10,6 +10,10 @@ const TABLE: &str = "lexicon.table";
 const SCALES: &str = "lexicon.scales";
 const ROWS: &str = "lexicon.rows";
 
+const MAX_WIDTH: usize = 4096;
+/// The largest table that a start may make room for. On wasm, safetensors reads no larger one.
+const MAX_TABLE_BYTES: usize = 1 << 29;
+
 /// The table is most of a bundle, so it is held as a byte a value with a scale a row. Training
 /// reads the same rounded values as the browser does.
 #[derive(Clone)]
@@ -88,20 +92,18 @@ impl Lexicon {
     /// A lexicon that lacks the other vectors until [`Self::complete`].
     pub(crate) fn read_start(reader: &Reader) -> Result<Self, ArchiveError> {
         let (vocabulary, tokenizer) = read_vocabulary(reader)?;
-        let ids = reader
-            .bytes(ROWS, Dtype::U32)?
-            .data()
-            .as_chunks()
-            .0
-            .iter()
-            .map(|id| u32::from_le_bytes(*id) as usize);
-        let (count, (given, given_scales)) = (vocabulary.lines().count(), read_table(reader, ids.len())?);
-        if ids.len() == 0 || ids.clone().any(|id| id >= count) {
+        let (count, listed) = (vocabulary.lines().count(), reader.bytes(ROWS, Dtype::U32)?.data());
+        let ids: Vec<_> = listed.as_chunks().0.iter().map(|id| u32::from_le_bytes(*id) as usize).collect();
+        let (given, given_scales) = read_table(reader, ids.len())?;
+        if ids.is_empty() || ids.iter().any(|&id| id >= count) {
             return Err(ArchiveError::damaged(ROWS, "does not fit the vocabulary"));
         }
         let width = given.len() / ids.len();
+        if count.saturating_mul(width) > MAX_TABLE_BYTES {
+            return Err(ArchiveError::damaged(VOCABULARY, "is too long for vectors of this width"));
+        }
         let (mut table, mut scales) = (vec![0; count * width], vec![0.0; count]);
-        for ((id, row), scale) in ids.zip(given.chunks(width)).zip(given_scales) {
+        for ((id, row), scale) in ids.into_iter().zip(given.chunks(width)).zip(given_scales) {
             table[id * width..][..width].copy_from_slice(row);
             scales[id] = scale;
         }
@@ -153,7 +155,7 @@ fn write_table(writer: &mut Writer, values: impl Iterator<Item = i8>, scales: &[
 
 fn read_table(reader: &Reader, rows: usize) -> Result<(Vec<i8>, Vec<f32>), ArchiveError> {
     let table = reader.bytes(TABLE, Dtype::I8)?;
-    if !matches!(table.shape(), &[found, 1..=4096] if found == rows) {
+    if !matches!(table.shape(), &[found, 1..=MAX_WIDTH] if found == rows) {
         return Err(ArchiveError::damaged(TABLE, "does not fit the vocabulary"));
     }
     let scales = reader
@@ -172,7 +174,18 @@ fn round(vector: &[f32], row: &mut [i8]) -> f32 {
 
 #[cfg(test)]
 mod tests {
+    use serde::{Deserialize, Serialize};
+
     use super::*;
+    use crate::archive::Header;
+
+    #[derive(Serialize, Deserialize)]
+    struct Bare;
+
+    impl Header for Bare {
+        const KIND: &str = "lexicon";
+        const VERSION: u32 = 1;
+    }
 
     #[test]
     fn rounding_is_relative_to_each_row() {
@@ -181,5 +194,16 @@ mod tests {
         for (found, expected) in lexicon.embed(&[2, 1, 0]).into_iter().zip(expected) {
             assert!((found - expected).abs() <= 0.01 * f32::abs(expected), "{found} for {expected}");
         }
+    }
+
+    #[test]
+    fn a_small_start_cannot_ask_for_a_vast_table() {
+        let mut lexicon = Lexicon::new("[UNK]".into(), &[1.0; MAX_WIDTH]).unwrap();
+        lexicon.vocabulary.push_str(&"\na".repeat(MAX_TABLE_BYTES / MAX_WIDTH));
+        let mut writer = Writer::default();
+        lexicon.write_start(&mut writer, &[0]);
+        let bytes = writer.finish(&Bare);
+        let refusal = Lexicon::read_start(&Reader::open::<Bare>(&bytes).unwrap().0).err().unwrap();
+        assert!(refusal.to_string().contains("too long"), "{refusal}");
     }
 }

@@ -24,8 +24,7 @@ impl Classifier {
     }
 
     pub fn read(reader: &Reader, classes: usize, device: &Device) -> Result<(Lexicon, Self), ArchiveError> {
-        // Checked first, so that a header cannot ask for more memory than the file's weights take.
-        reader.floats("model.head.output.bias", &[classes])?;
+        Head::check_stored(reader, "model.head", classes)?;
         let lexicon = Lexicon::read(reader)?;
         let init = &mut Init::new(0, "blank", device);
         let encoder = PackedBiLstm::new(lexicon.width(), ENCODER_UNITS, init);

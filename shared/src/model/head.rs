@@ -3,6 +3,7 @@ use burn::prelude::*;
 use burn::tensor::activation::relu;
 
 use super::{Attention, D_STATE, Dropout, Init, softmax_by_text};
+use crate::archive::{ArchiveError, Reader};
 use crate::lstm::Lengths;
 
 const D_HIDDEN: usize = 50;
@@ -23,6 +24,9 @@ pub struct Prediction {
 }
 
 impl Head {
+    /// How many values its dropout takes for each text.
+    pub const DROPPED_VALUES: usize = D_HIDDEN;
+
     pub fn new(outputs: usize, init: &mut Init) -> Self {
         Self {
             attention: Attention::new(D_STATE, init),
@@ -31,8 +35,14 @@ impl Head {
         }
     }
 
-    /// How many values its dropout takes for each text.
-    pub const DROPPED_VALUES: usize = D_HIDDEN;
+    /// Checks a stored head's large weights before a blank one is made to load them into, so that a
+    /// header cannot ask for much more memory than the file takes.
+    pub(crate) fn check_stored(reader: &Reader, prefix: &str, outputs: usize) -> Result<(), ArchiveError> {
+        reader.floats(&format!("{prefix}.output.bias"), &[outputs])?;
+        reader.floats(&format!("{prefix}.output.weight"), &[D_HIDDEN, outputs])?;
+        reader.floats(&format!("{prefix}.hidden.weight"), &[D_STATE, D_HIDDEN])?;
+        Ok(())
+    }
 
     pub fn forward(&self, states: Tensor<2>, lengths: &Lengths, dropout: &mut Dropout) -> Prediction {
         let attention = softmax_by_text(self.attention.scores(states.clone()), lengths);
