@@ -7,6 +7,7 @@ use super::{Question, check_length};
 use crate::text::{Span, from_brackets, validate};
 
 const MAX_ROWS: usize = 1_000;
+const MAX_HEADING_LINES: usize = 3;
 const SEPARATORS: [char; 2] = ['|', '\t'];
 
 /// A text, with a question for each of its rows.
@@ -49,25 +50,9 @@ pub fn read_examples(file_name: &str, contents: &str) -> Result<Vec<Example>, Ex
     if lines.clone().nth(MAX_ROWS).is_some() {
         return Err(ExamplesError::TooMany);
     }
-    // What stands above a header is a title.
-    let is_header = |line: &str| {
-        let names = line.split(|c: char| !c.is_alphanumeric()).filter(|name| !name.is_empty());
-        matches!(
-            &names.collect::<Vec<_>>().join("|").to_lowercase()[..],
-            "question|text" | "text|question" | "text"
-        )
-    };
-    let header =
-        lines.clone().take(3).enumerate().find(|(_, (line, _))| is_header(line) && !line.starts_with('{'));
-    if let Some((_, (line, number))) = header
-        && (line.contains([',', ';', '"']) || line.to_lowercase().trim_end().ends_with("question"))
-    {
-        let cause =
-            "the columns must be the question and then the text, unquoted, with a tab or | between them";
-        return Err(ExamplesError::Line(number, cause.into()));
-    }
+    let heading = heading_lines(lines.clone())?;
     let mut examples = Vec::<Example>::new();
-    for (line, number) in lines.skip(header.map_or(0, |(place, _)| place + 1)) {
+    for (line, number) in lines.skip(heading) {
         let checked = read(line.trim()).and_then(|(text, question)| {
             check_length(&text).map_err(|fault| fault.to_string())?;
             validate(&text, &question.highlights).map_err(|fault| fault.to_string())?;
@@ -80,6 +65,27 @@ pub fn read_examples(file_name: &str, contents: &str) -> Result<Vec<Example>, Ex
         }
     }
     if examples.is_empty() { Err(ExamplesError::Empty) } else { Ok(examples) }
+}
+
+/// How many of the numbered lines are a table's header and the title above it.
+fn heading_lines<'a>(lines: impl Iterator<Item = (&'a str, usize)>) -> Result<usize, ExamplesError> {
+    for (place, (line, number)) in lines.take(MAX_HEADING_LINES).enumerate() {
+        let names: Vec<_> =
+            line.split(|c: char| !c.is_alphanumeric()).filter(|name| !name.is_empty()).collect();
+        let is_in_order = match names.join("|").to_lowercase().as_str() {
+            _ if line.starts_with('{') => continue,
+            "question|text" | "text" => true,
+            "text|question" => false,
+            _ => continue,
+        };
+        if !is_in_order || line.contains([',', ';', '"']) {
+            let cause =
+                "the columns must be the question and then the text, unquoted, with a tab or | between them";
+            return Err(ExamplesError::Line(number, cause.into()));
+        }
+        return Ok(place + 1);
+    }
+    Ok(0)
 }
 
 fn bracketed(line: &str) -> Result<(String, Question), String> {
@@ -114,7 +120,9 @@ mod tests {
 
     #[test]
     fn a_table_in_another_form_is_refused_and_other_line_ends_are_read() {
-        for header in ["question;text", "Question,Text", "\"question\"\t\"text\"", "text\tquestion"] {
+        for header in
+            ["question;text", "Question,Text", "\"question\"\t\"text\"", "text\tquestion", "text|question|"]
+        {
             let fault = read_examples("a.txt", &format!("{header}\nfood;[Good]")).unwrap_err();
             assert!(fault.to_string().starts_with("line 1: the columns must be"), "{header}");
         }

@@ -20,7 +20,7 @@ use crate::text::{Span, words};
 
 /// More would fit neither a projector nor a link.
 pub const MAX_WORDS: usize = 300;
-pub const MAX_CODE_POINTS: usize = 4_000;
+const MAX_CODE_POINTS: usize = 4_000;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a lesson's text can have at most {MAX_WORDS} words and {MAX_CODE_POINTS} characters")]

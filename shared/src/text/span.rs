@@ -58,13 +58,14 @@ pub fn overlapped(units: &[Span], highlights: &[Span]) -> Vec<bool> {
 
 /// A text and its highlights, from one in which `[` and `]` enclose each.
 pub fn from_brackets(marked: &str) -> (String, Vec<Span>) {
-    let (mut text, mut highlights) = (String::new(), Vec::new());
+    let (mut text, mut highlights, mut start) = (String::new(), Vec::new(), 0);
     for (index, part) in marked.split(['[', ']']).enumerate() {
-        let start = text.chars().count();
+        let end = start + part.chars().count();
         text.push_str(part);
         if index % 2 == 1 {
-            highlights.push(Span::new(start, start + part.chars().count()));
+            highlights.push(Span::new(start, end));
         }
+        start = end;
     }
     (text, highlights)
 }
@@ -78,5 +79,13 @@ mod tests {
         let units = [[0, 3], [4, 10], [10, 11], [12, 15], [16, 18]].map(Span::from);
         let highlights = [[13, 17], [5, 8], [3, 4], [13, 14], [11, 12]].map(Span::from);
         assert_eq!(overlapped(&units, &highlights), [false, true, false, true, true]);
+    }
+
+    #[test]
+    fn brackets_are_placed_in_code_points_and_in_one_pass() {
+        let (text, highlights) = from_brackets(&"é[à]".repeat(1_000_000));
+        assert!(text == "éà".repeat(1_000_000));
+        assert_eq!(highlights[0], Span::new(1, 2));
+        assert_eq!(highlights[999_999], Span::new(1_999_999, 2_000_000));
     }
 }
