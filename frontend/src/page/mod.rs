@@ -7,6 +7,7 @@ mod classroom;
 mod client;
 mod console;
 mod engine;
+mod errand;
 mod examples;
 mod highlighter;
 mod owner;

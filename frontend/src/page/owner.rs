@@ -1,4 +1,4 @@
-//! The owner's calls to the API, and how they turned out.
+//! The owner's token, and their calls to the API.
 
 use gloo_net::http::{Method, Request, RequestBuilder, Response};
 use gloo_timers::future::TimeoutFuture;
@@ -11,9 +11,9 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, Url};
 
-use crate::page::browser::{forget, keep, recall, save_as};
+use crate::page::browser::{encoded, forget, keep, recall, save_as};
 use crate::page::client::{Failure, read, request, send, unreachable};
-use crate::page::wording::sentence;
+use crate::page::errand::{Alert, Answered};
 
 const TOKEN_KEY: &str = "r2a/1/owner";
 
@@ -23,8 +23,6 @@ pub struct Owner {
     /// Why the last token was dropped.
     pub refusal: RwSignal<Option<String>>,
 }
-
-pub type Answered<T> = Result<T, String>;
 
 impl Owner {
     pub fn recall() -> Self {
@@ -94,6 +92,10 @@ impl Owner {
     }
 }
 
+pub fn project_route(project: &str, end: &str) -> String {
+    format!("projects/{}{end}", encoded(project))
+}
+
 #[component]
 pub fn SignIn(heading: &'static str) -> impl IntoView {
     let (owner, link) = (expect_context::<Owner>(), RwSignal::new(String::new()));
@@ -110,57 +112,6 @@ pub fn SignIn(heading: &'static str) -> impl IntoView {
             <div class="actions"><button class="primary">"Sign in"</button></div>
         </form>
     }
-}
-
-/// One thing that the owner does: whether it is under way, and how it last went.
-#[derive(Clone, Copy, Default)]
-pub struct Errand {
-    pub busy: RwSignal<bool>,
-    outcome: RwSignal<Option<Answered<String>>>,
-}
-
-impl Errand {
-    /// The work gives the message to show, which may be empty. A second click meanwhile does nothing.
-    pub fn run(self, work: impl Future<Output = Answered<String>> + 'static) {
-        if std::mem::replace(&mut *self.busy.write(), true) {
-            return;
-        }
-        self.outcome.set(None);
-        // It is seen through even if the page has moved on.
-        wasm_bindgen_futures::spawn_local(async move {
-            self.outcome.try_set(Some(work.await));
-            self.busy.try_set(false);
-        });
-    }
-
-    pub fn clear(self) {
-        self.outcome.set(None);
-    }
-
-    pub fn view(self) -> impl IntoView {
-        let done = move || {
-            self.outcome
-                .get()?
-                .ok()
-                .filter(|message| !message.is_empty())
-                .map(|text| view! { <span>{text}</span> })
-        };
-        let failed = Signal::derive(move || self.outcome.get()?.err());
-        view! { <p class="notice" role="status">{done}</p> <Alert cause=failed /> }
-    }
-}
-
-/// A cause, with the rows that it names under it.
-#[component]
-pub fn Alert(#[prop(into)] cause: Signal<Option<String>>) -> impl IntoView {
-    let lines = move || {
-        let cause = cause.get()?;
-        let (first, rows) = cause.split_once('\n').unwrap_or((&cause, ""));
-        let rows =
-            (!rows.is_empty()).then(|| view! { <span class="rows" tabindex="0">{rows.to_owned()}</span> });
-        Some(view! { <span>{sentence(first)}</span> {rows} })
-    };
-    view! { <p class="alert" role="alert">{lines}</p> }
 }
 
 /// A route's answer, asked for again and again while the calling component lives.
@@ -212,8 +163,4 @@ impl<T: DeserializeOwned + Clone + PartialEq + Send + Sync> Watched<T> {
             self.again.notify();
         }
     }
-}
-
-pub fn confirmed(question: &str) -> bool {
-    window().confirm_with_message(question).unwrap_or(false)
 }

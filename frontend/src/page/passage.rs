@@ -126,6 +126,11 @@ impl Draft {
         self.open(passage, marks);
     }
 
+    /// A text past the limits opens empty.
+    pub fn open_text(self, text: &str, highlights: &[Span]) {
+        self.open_marked(Passage::new(text).unwrap_or_default(), highlights);
+    }
+
     pub fn highlights(self) -> Vec<Span> {
         self.passage.read().highlights(&self.marks.read())
     }

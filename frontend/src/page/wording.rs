@@ -1,4 +1,4 @@
-//! Figures and causes, as people read them.
+//! Figures, causes and lists, as people read and type them.
 
 pub const UNFAMILIAR: &str =
     "The model knows few of these words, and may not know this language. Its attention means little here.";
@@ -30,4 +30,9 @@ pub fn share(share: Option<f64>) -> String {
 
 pub fn seconds(seconds: Option<f64>) -> String {
     seconds.map_or("–".into(), |seconds| format!("{seconds:.1} s"))
+}
+
+/// The entries of a typed list, less the blank ones.
+pub fn entries(list: &str, separator: char) -> Vec<String> {
+    list.split(separator).map(str::trim).filter(|entry| !entry.is_empty()).map(Into::into).collect()
 }

@@ -1,12 +1,12 @@
 //! The open card: the editor, tied to its place on the shelf.
 
-use gloo_timers::callback::Interval;
 use leptos::ev::{SubmitEvent, pagehide, storage};
 use leptos::prelude::*;
 use r2a_shared::api::{Answer, AttentionMode, MAX_REASON_CODE_POINTS, Study};
 
 use super::editor::Editor;
 use super::shelf::{Card, Shelf, Submission};
+use super::stopwatch::Stopwatch;
 use crate::page::browser::{focused, listen};
 use crate::page::engine::Engine;
 use crate::page::passage::{Draft, Passage};
@@ -138,39 +138,5 @@ fn SkipForm(on_skip: impl Fn(String) + Copy + 'static) -> impl IntoView {
             </label>
             <div class="actions">{ready_made} <button type="submit">"Skip for this reason"</button></div>
         </form>
-    }
-}
-
-/// Counts the seconds in which the page is on show.
-#[derive(Clone, Copy)]
-struct Stopwatch {
-    /// The seconds not yet taken, and when they were last added to.
-    state: StoredValue<(f64, f64)>,
-}
-
-impl Stopwatch {
-    /// A longer gap between ticks means that the device slept.
-    const LONGEST_TICK: f64 = 3.0;
-
-    fn start() -> Self {
-        let stopwatch = Self { state: StoredValue::new((0.0, js_sys::Date::now())) };
-        StoredValue::new_local(Interval::new(1_000, move || stopwatch.tick()));
-        stopwatch
-    }
-
-    fn tick(self) {
-        self.state.update_value(|(seconds, since)| {
-            let now = js_sys::Date::now();
-            if !document().hidden() {
-                *seconds += ((now - *since) / 1000.0).clamp(0.0, Self::LONGEST_TICK);
-            }
-            *since = now;
-        });
-    }
-
-    /// The seconds since the last lap.
-    fn lap(self) -> f64 {
-        self.tick();
-        std::mem::take(&mut self.state.write_value().0)
     }
 }

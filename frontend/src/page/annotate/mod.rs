@@ -11,6 +11,7 @@ mod entrance;
 mod practice;
 mod rehearsal;
 mod shelf;
+mod stopwatch;
 mod welcome;
 mod work;
 

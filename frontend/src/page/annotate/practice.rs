@@ -5,7 +5,7 @@ use r2a_shared::api::{self, AttentionMode, Study};
 
 use super::editor::Editor;
 use crate::page::engine::Engine;
-use crate::page::passage::{Draft, Passage, quote};
+use crate::page::passage::{Draft, quote};
 use crate::page::wording::counted;
 
 #[component]
@@ -20,7 +20,7 @@ pub fn Practice(
     move || {
         let index = step.get();
         let item = study.read_value().practice[index].clone();
-        draft.open_marked(Passage::new(&item.text).unwrap_or_default(), &[]);
+        draft.open_text(&item.text, &[]);
         let (label, checked, is_last) = (RwSignal::new(None), RwSignal::new(false), index + 1 == count);
         let attentive = Signal::derive(move || {
             mode == AttentionMode::Live || mode == AttentionMode::After && checked.get()

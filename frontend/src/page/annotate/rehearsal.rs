@@ -7,7 +7,7 @@ use super::editor::Editor;
 use super::practice::Practice;
 use super::welcome::Terms;
 use crate::page::engine::Engine;
-use crate::page::passage::{Draft, Passage};
+use crate::page::passage::Draft;
 
 #[derive(Clone, Copy)]
 enum Step {
@@ -35,7 +35,7 @@ pub fn Rehearse(rehearsal: Rehearsal, draft: Draft, engine: Engine) -> impl Into
         .into_any(),
         Step::Practice => view! { <Practice study draft engine on_end=move || step.set(Step::Text(0)) /> }.into_any(),
         Step::Text(index) if index < texts.len() => {
-            draft.open_marked(Passage::new(&texts[index]).unwrap_or_default(), &[]);
+            draft.open_text(&texts[index], &[]);
             let (label, locked) = (RwSignal::new(None), RwSignal::new(false));
             let attentive = Signal::derive(move || mode == AttentionMode::Live || locked.get());
             let action = Signal::derive(move || if locked.get() { "Next" } else { "Submit" });

@@ -2,8 +2,6 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use leptos::task::spawn_local_scoped_with_cancellation;
-use qrcodegen::{QrCode, QrCodeEcc};
 use r2a_shared::api::{
     AttentionMode, Disagreement, Imported, Invite, MAX_OVERLAP, NewProject, ProjectState, ProjectSummary,
     Settings,
@@ -12,10 +10,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::class_figures::ClassFigures;
+use super::invitation::Invitation;
 use super::lesson::Lesson;
 use super::models::Models;
-use crate::page::browser::{encoded, is_local, is_static, keep, recall, root};
-use crate::page::owner::{Alert, Answered, Errand, Owner, SignIn, Watched, confirmed};
+use crate::page::browser::{is_static, keep, recall};
+use crate::page::errand::{Alert, Answered, Errand, confirmed};
+use crate::page::owner::{Owner, SignIn, Watched, project_route};
+use crate::page::wording::entries;
 
 const CLASS_KEY: &str = "r2a/1/owner/class";
 /// A class's project is named with this, its question, a comma and the time.
@@ -23,8 +24,6 @@ const NAME_START: &str = "Class on ";
 const ITEM: &str = "text";
 const EARLIER_CLASSES: usize = 3;
 const POLL_MILLISECONDS: u32 = 1_000;
-/// The blank modules that a scanner needs around a code.
-const QUIET_ZONE: i32 = 4;
 
 /// Kept in the instructor's browser, so that a reload finds the class again.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -137,7 +136,7 @@ async fn create(owner: Owner, text: &str, question: &str, labels: &str) -> Answe
     let now = js_sys::Date::new_0().to_locale_string("sv", &wasm_bindgen::JsValue::UNDEFINED);
     let project = format!("{NAME_START}{question}, {now}");
     let settings = Settings {
-        labels: labels.split(',').map(str::trim).filter(|label| !label.is_empty()).map(Into::into).collect(),
+        labels: entries(labels, ','),
         instructions: format!("Judge the text on this alone: {question}"),
         overlap: MAX_OVERLAP,
         require_highlight: true,
@@ -155,7 +154,7 @@ async fn create(owner: Owner, text: &str, question: &str, labels: &str) -> Answe
 
 impl Class {
     fn route(&self, end: &str) -> String {
-        format!("projects/{}{end}", encoded(&self.project))
+        project_route(&self.project, end)
     }
 
     async fn close(&self, owner: Owner) -> Answered<()> {
@@ -205,52 +204,4 @@ fn Running(running: Class, class: RwSignal<Option<Class>>) -> impl IntoView {
             <ClassFigures item=item.value />
         </div>
     }
-}
-
-#[component]
-fn Invitation(link: String) -> impl IntoView {
-    let (owner, address) = (expect_context::<Owner>(), RwSignal::new(root().unwrap_or_default()));
-    let others = RwSignal::new(Vec::<String>::new());
-    if is_local(&address.read_untracked()) {
-        spawn_local_scoped_with_cancellation(async move {
-            others.set(owner.get("addresses").await.unwrap_or_default());
-            others.read_untracked().first().inspect(|first| address.set(first.to_string()));
-        });
-    }
-    let root = move || {
-        let typed = address.read().trim().trim_end_matches('/').to_owned();
-        if typed.starts_with("http://") || typed.starts_with("https://") {
-            typed
-        } else {
-            format!("http://{typed}")
-        }
-    };
-    let url = Memo::new(move |_| format!("{}/{link}", root()));
-    let warning = move || {
-        is_local(&url.read())
-            .then(|| "phones cannot reach this address. Start the server with --addr 0.0.0.0:8080".to_owned())
-    };
-    view! {
-        <a href=url target="_blank" rel="noreferrer" aria-label="The students' link">{move || qr_code(&url.read())}</a>
-        <Alert cause=Signal::derive(warning) />
-        <label class="controls field">
-            "This computer's address"
-            <input type="text" list="addresses" spellcheck="false" bind:value=address />
-            <datalist id="addresses">{move || others.get().into_iter().map(|other| view! { <option value=other></option> }).collect_view()}</datalist>
-        </label>
-    }
-}
-
-/// Black on white in either theme, for not every scanner reads the reverse.
-fn qr_code(text: &str) -> Option<impl IntoView + use<>> {
-    let code = QrCode::encode_text(text, QrCodeEcc::Medium).ok()?;
-    let modules = (0..code.size()).flat_map(|y| (0..code.size()).map(move |x| (x, y)));
-    let dark = modules.filter(|&(x, y)| code.get_module(x, y));
-    let path: String = dark.map(|(x, y)| format!("M{} {}h1v1h-1z", x + QUIET_ZONE, y + QUIET_ZONE)).collect();
-    let side = code.size() + 2 * QUIET_ZONE;
-    Some(view! {
-        <svg class="qr" viewBox=format!("0 0 {side} {side}") shape-rendering="crispEdges" aria-hidden="true">
-            <rect width=side height=side fill="#fff" /> <path d=path fill="#000" />
-        </svg>
-    })
 }

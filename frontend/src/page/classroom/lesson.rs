@@ -96,7 +96,7 @@ impl Lesson {
         for side in self.sides {
             let Question { name, highlights } =
                 example.questions.get(side.place).cloned().unwrap_or_default();
-            side.draft.open_marked(Passage::new(&example.text).unwrap_or_default(), &highlights);
+            side.draft.open_text(&example.text, &highlights);
             side.question.set(name);
         }
     }

@@ -11,7 +11,7 @@ use web_sys::{File, HtmlInputElement};
 use super::lesson::Lesson;
 use super::models::Models;
 use super::parts::Choice;
-use crate::page::owner::{Alert, Answered, Errand};
+use crate::page::errand::{Alert, Answered, Errand};
 use crate::page::wording::counted;
 
 const MAX_MODEL_MEGABYTES: u32 = 200;

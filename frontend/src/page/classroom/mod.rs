@@ -6,6 +6,7 @@ mod class_figures;
 mod curve;
 mod domains;
 mod heatmap;
+mod invitation;
 mod lesson;
 mod materials;
 mod models;
@@ -21,7 +22,8 @@ mod what_if;
 use leptos::prelude::*;
 
 use super::browser::page_link;
-use super::owner::{Alert, Owner};
+use super::errand::Alert;
+use super::owner::Owner;
 use super::wording::UNFAMILIAR;
 use lesson::Lesson;
 use models::Models;

@@ -8,7 +8,7 @@ use web_sys::HtmlDocument;
 use super::lesson::Lesson;
 use super::snapshot::Snapshot;
 use crate::page::browser::save_as;
-use crate::page::owner::Errand;
+use crate::page::errand::Errand;
 
 #[component]
 pub fn Tools(stage: NodeRef<Section>) -> impl IntoView {

@@ -6,7 +6,8 @@ use r2a_shared::api::{self, Disagreement, Opinion, Settlement};
 
 use super::fields::Check;
 use super::project::Project;
-use crate::page::owner::{Alert, Errand, Watched};
+use crate::page::errand::{Alert, Errand};
+use crate::page::owner::Watched;
 use crate::page::passage::quote;
 
 const PAGE: usize = 10;

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::fields::{Line, Lines, Pick, filled, options, text};
 use super::project::Project;
+use crate::page::errand::Errand;
 use crate::page::highlighter::Highlighter;
-use crate::page::owner::Errand;
 use crate::page::passage::{Draft, Passage};
 
 #[component]

@@ -3,7 +3,8 @@ use leptos::prelude::*;
 use r2a_shared::api::ProjectSummary;
 
 use super::address::Tab;
-use crate::page::owner::{Alert, Errand, Owner, SignIn, Watched};
+use crate::page::errand::{Alert, Errand};
+use crate::page::owner::{Owner, SignIn, Watched};
 use crate::page::wording::counted;
 
 #[component]

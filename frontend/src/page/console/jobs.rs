@@ -7,7 +7,7 @@ use r2a_shared::api::{Job, JobProgress, JobResult, JobState, Publication};
 use super::address::Tab;
 use super::charts::{CurveChart, LossChart};
 use super::project::Project;
-use crate::page::owner::{Errand, confirmed};
+use crate::page::errand::{Errand, confirmed};
 use crate::page::wording::{counted, sentence, share};
 
 /// The latest `most`, and any other that is active or published.

@@ -9,7 +9,7 @@ use super::address::Tab;
 use super::fields::{Pick, options, text};
 use super::project::Project;
 use crate::page::browser::{forget, is_local, keep, recall, root};
-use crate::page::owner::{Alert, Errand, confirmed};
+use crate::page::errand::{Alert, Errand, confirmed};
 use crate::page::wording::{counted, number, seconds};
 
 /// The server keeps only an invite's hash, so the owner's browser keeps the latest.

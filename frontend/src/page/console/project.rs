@@ -16,9 +16,9 @@ use super::training::Training;
 use super::using::Using;
 use super::workers::Workers;
 use crate::page::annotate::Rehearse;
-use crate::page::browser::encoded;
 use crate::page::engine::Engine;
-use crate::page::owner::{Alert, Answered, Errand, Owner, Watched};
+use crate::page::errand::{Alert, Answered, Errand};
+use crate::page::owner::{Owner, Watched, project_route};
 use crate::page::passage::Draft;
 
 #[derive(Clone, Copy)]
@@ -29,13 +29,9 @@ pub struct Project {
     pub jobs: Watched<Vec<Job>>,
 }
 
-fn route(project: &str, end: &str) -> String {
-    format!("projects/{}{end}", encoded(project))
-}
-
 impl Project {
     pub fn route(self, end: &str) -> String {
-        route(&self.name.read_value(), end)
+        project_route(&self.name.read_value(), end)
     }
 
     /// Something of the summary, which has loaded before any tab is drawn.
@@ -115,7 +111,7 @@ impl Project {
 pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     document().set_title(&format!("{name} · r2a"));
     let fixed = |end: &str| {
-        let route = route(&name, end);
+        let route = project_route(&name, end);
         move || route.clone()
     };
     let is_busy = |jobs: &Vec<Job>| if jobs.iter().any(|job| job.state.is_active()) { 700 } else { 10_000 };

@@ -9,8 +9,9 @@ use super::address::{Tab, go};
 use super::fields::{Check, Line, Lines, Pick, filled, options, text, whole};
 use super::overview::remember_invite;
 use super::project::Project;
-use crate::page::owner::{Answered, Errand, Owner, confirmed};
-use crate::page::wording::counted;
+use crate::page::errand::{Answered, Errand, confirmed};
+use crate::page::owner::Owner;
+use crate::page::wording::{counted, entries};
 
 #[component]
 pub fn NewProject() -> impl IntoView {
@@ -107,12 +108,7 @@ fn Form(
         // A lone line is a list with commas, since no project has one label.
         let separator = if labels.trim().contains('\n') { '\n' } else { ',' };
         let mut read = Settings {
-            labels: labels
-                .split(separator)
-                .map(str::trim)
-                .filter(|label| !label.is_empty())
-                .map(Into::into)
-                .collect(),
+            labels: entries(&labels, separator),
             overlap: whole(overlap, "the workers for each text")?.unwrap_or(1),
             instructions: instructions.get_untracked(),
             consent: consent.get_untracked(),

@@ -8,7 +8,7 @@ use super::address::Tab;
 use super::examples::Example;
 use super::project::Project;
 use super::upload::Upload;
-use crate::page::owner::{Errand, confirmed};
+use crate::page::errand::{Errand, confirmed};
 use crate::page::wording::counted;
 
 #[component]

@@ -7,7 +7,8 @@ use r2a_shared::api::{JobRequest, ProjectSummary, Publication};
 use super::fields::{Check, Line, Pick, filled, options, text, whole};
 use super::jobs::Jobs;
 use super::project::Project;
-use crate::page::owner::{Errand, Watched};
+use crate::page::errand::Errand;
+use crate::page::owner::Watched;
 
 #[component]
 pub fn Training(project: Project) -> impl IntoView {

@@ -10,7 +10,7 @@ use web_sys::File;
 use super::fields::{Check, Line, Pick, options, text};
 use super::project::Project;
 use crate::page::browser::encoded;
-use crate::page::owner::{Alert, Errand};
+use crate::page::errand::{Alert, Errand};
 use crate::page::wording::{counted, sentence};
 
 /// Enough for five of the longest texts. A workbook can only be read whole.

@@ -11,9 +11,9 @@ use super::fields::{Check, Lines, Pick, options, text};
 use super::jobs::Jobs;
 use super::project::Project;
 use crate::page::browser::root;
+use crate::page::errand::{Alert, Errand};
 use crate::page::highlighter::Highlighter;
-use crate::page::owner::{Alert, Errand};
-use crate::page::passage::{Draft, Passage};
+use crate::page::passage::Draft;
 use crate::page::wording::{counted, share};
 
 const TYPING_MILLISECONDS: u32 = 200;
@@ -58,7 +58,7 @@ fn Trial(project: Project, about: String) -> impl IntoView {
             TimeoutFuture::new(TYPING_MILLISECONDS).await;
             let answer = project.owner.call::<Vec<Prediction>>(Method::POST, &route, &request).await;
             trouble.set(answer.as_ref().err().cloned());
-            draft.open_marked(Passage::new(&request.texts[0]).unwrap_or_default(), &[]);
+            draft.open_text(&request.texts[0], &[]);
             prediction.set(
                 answer
                     .ok()

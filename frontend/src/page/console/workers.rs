@@ -7,7 +7,7 @@ use r2a_shared::api::{Exclusion, Flag, JobRequest, Outcome, WorkerName, WorkerRe
 use super::fields::{Line, Pager, text};
 use super::jobs::Jobs;
 use super::project::Project;
-use crate::page::owner::{Alert, Errand, confirmed};
+use crate::page::errand::{Alert, Errand, confirmed};
 use crate::page::wording::{counted, number, seconds, share};
 
 const PAGE: usize = 50;
