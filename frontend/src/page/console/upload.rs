@@ -56,7 +56,7 @@ pub fn Upload(project: Project) -> impl IntoView {
                 .owner
                 .upload::<FilePreview>(&format!("previews?{query}"), start.map_or(JsValue::NULL, Into::into))
                 .await;
-            trouble.set(shown.as_ref().map_or_else(|cause| Some(cause.clone()), faults));
+            trouble.set(shown.as_ref().map_or_else(|cause| Some(for_page(cause)), faults));
             let Ok(shown) = shown else { return preview.set(None) };
             let likely = ROLES[0]
                 .2
@@ -218,6 +218,6 @@ fn table(preview: FilePreview) -> impl IntoView {
                 <tbody>{preview.rows.into_iter().map(row).collect_view()}</tbody>
             </table>
         </div>
-        {preview.warnings.iter().map(|warning| view! { <p class="faint">{sentence(warning)}</p> }).collect_view()}
+        {preview.warnings.iter().map(|warning| view! { <p class="faint">{sentence(&for_page(warning))}</p> }).collect_view()}
     }
 }
