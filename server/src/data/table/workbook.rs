@@ -80,6 +80,8 @@ fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, most_rows: usize) -> Re
         }
         rows.last_mut().expect("a row was just added").1.push((column as usize, text));
     }
+    // Cells are looked up by column, and a file may list them in any order.
+    rows.iter_mut().for_each(|(_, cells)| cells.sort_by_key(|cell| cell.0));
     Ok(rows)
 }
 
@@ -93,7 +95,9 @@ fn text(value: &DataRef) -> String {
         DataRef::Float(number) => number.to_string(),
         DataRef::Bool(flag) => flag.to_string(),
         DataRef::DateTime(time) => {
-            let shown = time.as_datetime().map_or_else(|| time.to_string(), |time| time.to_string());
+            // The library panics on a date that is far enough in the past.
+            let date = if time.as_f64().abs() < 1e9 { time.as_datetime() } else { None };
+            let shown = date.map_or_else(|| time.to_string(), |date| date.to_string());
             shown.trim_end_matches(" 00:00:00").into()
         }
     }
@@ -144,6 +148,10 @@ impl<W: Write> Sink for WorkbookWriter<W> {
 
 #[cfg(test)]
 mod tests {
+    use calamine::{ExcelDateTime, ExcelDateTimeType};
+    use zip::write::SimpleFileOptions;
+
+    use super::*;
     use crate::data::Needs;
     use crate::data::reading::parse_file;
 
@@ -177,5 +185,31 @@ mod tests {
             let message = format!("{:#}", parse_file("f.xlsx", &bytes, Needs::Text).unwrap_err());
             assert!(message.contains(cause), "{message}");
         }
+    }
+
+    #[test]
+    fn cells_are_found_whatever_their_order_in_the_file() {
+        let mut old = zip::ZipArchive::new(Cursor::new(workbook(&["Text"]))).unwrap();
+        let mut new = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for index in 0..old.len() {
+            let mut part = old.by_index(index).unwrap();
+            let name = part.name().unwrap().into_owned();
+            let xml = io::read_to_string(&mut part).unwrap();
+            let swapped =
+                xml.replace("\"B5\"", "\"?\"").replace("\"D5\"", "\"B5\"").replace("\"?\"", "\"D5\"");
+            new.start_file(name, SimpleFileOptions::default()).unwrap();
+            new.write_all(swapped.as_bytes()).unwrap();
+        }
+        let rows = parse_file("f.xlsx", &new.finish().unwrap().into_inner(), Needs::Labels).unwrap();
+        let found = [rows[0].id_text().unwrap(), rows[0].label.as_ref().unwrap().to_string()];
+        assert_eq!(found, ["true", "7"]);
+    }
+
+    #[test]
+    fn a_date_beyond_the_calendar_is_shown_as_its_number() {
+        let shown = |days: f64| {
+            text(&DataRef::DateTime(ExcelDateTime::new(days, ExcelDateTimeType::DateTime, false)))
+        };
+        assert_eq!([36526.0, -1e15].map(shown), ["2000-01-01", "-1000000000000000"]);
     }
 }
