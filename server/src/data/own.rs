@@ -198,4 +198,11 @@ mod tests {
             assert!(message.starts_with("f.jsonl, line 2: ") && message.contains(cause), "{message}");
         }
     }
+
+    #[test]
+    fn spans_that_cover_a_text_over_and_over_are_refused() {
+        let row = json!({"text": "a".repeat(100_000), "rationales": vec![[0, 100_000]; 200]});
+        let message = format!("{:#}", parse(row.to_string().as_bytes()).unwrap_err());
+        assert!(message.contains("the spans overlap"), "{message}");
+    }
 }

@@ -183,6 +183,12 @@ impl Source {
     /// The spans in code points. They count `unit` unless the user says otherwise.
     pub fn spans(&self, text: &str, found: &[Quoted], unit: Unit) -> Result<Vec<Span>> {
         text::validate(text, &[])?;
+        // Each span is quoted in full, so overlapping ones could fill memory from one line.
+        let lengths = found.iter().map(|([start, end], _)| text.len().min(*end).saturating_sub(*start));
+        ensure!(
+            lengths.sum::<usize>() <= lines::MAX_LINE_BYTES,
+            "the spans overlap so much that together they cover more than the limit of 16 MiB"
+        );
         let read = |unit| -> Result<Vec<Span>> {
             let ruler = Ruler::new(text, unit);
             let spans = found.iter().map(|(offsets, _)| ruler.read(*offsets)).collect::<Result<Vec<_>>>()?;

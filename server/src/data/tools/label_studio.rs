@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::SPAN_NAME;
@@ -10,6 +10,9 @@ use crate::data::fields::{Fields, number, offsets, only_label};
 use crate::data::offsets::{Ruler, quotes};
 use crate::data::reading::Source;
 use crate::data::{Needs, Place, Row, Unit};
+
+/// Each annotation becomes a row, with its own copy of the task's text and id.
+const MAX_COPIED_BYTES: usize = 256 << 20;
 
 pub fn wrote(fields: &Fields) -> bool {
     fields.get("data").is_some_and(Value::is_object) && fields.get("text").is_none()
@@ -27,7 +30,13 @@ pub fn parse(mut task: Fields, place: &Place, source: &Source) -> Result<Vec<Row
     let bare = Row { id: id.unwrap_or_default(), ..Row::new(place, data.text(&column)?) };
     let mut rows = Vec::new();
     if source.needs > Needs::Text {
-        for annotation in task.list("annotations")?.or(task.list("completions")?).unwrap_or_default() {
+        let annotations = task.list("annotations")?.or(task.list("completions")?).unwrap_or_default();
+        let copied = annotations.len() * (bare.text.len() + bare.id.to_string().len());
+        ensure!(
+            copied <= MAX_COPIED_BYTES,
+            "the task's annotations make more than the limit of 256 MiB of rows"
+        );
+        for annotation in annotations {
             if annotation["was_cancelled"] == true || annotation["skipped"] == true {
                 source.warnings.add(place, "an annotation that was cancelled is left out");
             } else {
@@ -145,5 +154,12 @@ mod tests {
     #[test]
     fn a_label_stays_text_in_the_config() {
         assert!(config(&["a\"<b>".into()].into()).contains(r#"<Choice value="a&quot;&lt;b&gt;">"#));
+    }
+
+    #[test]
+    fn a_small_task_cannot_become_gigabytes_of_rows() {
+        let annotations = vec![json!({"result": []}); 30_000];
+        let task = json!({"data": {"text": "a".repeat(100_000)}, "annotations": annotations});
+        assert!(fault(&task.to_string()).contains("limit of 256 MiB"));
     }
 }
