@@ -17,7 +17,7 @@ use crate::data::lines::{self, MAX_LINE_BYTES, plain_name};
 use crate::data::offsets::quotes;
 use crate::data::reading::{Source, each};
 use crate::data::writing::Sink;
-use crate::data::{Place, Row, Rows, json};
+use crate::data::{Place, Row, Rows, Unit, json};
 use crate::files::{folder_of, read_text};
 
 const SPLITS: [&str; 3] = ["train.jsonl", "val.jsonl", "test.jsonl"];
@@ -36,6 +36,10 @@ pub fn holds(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path, source: Rc<Source>) -> Result<Rows> {
+    ensure!(
+        source.reading.offsets.is_none_or(|unit| unit == Unit::CodePoints),
+        "ERASER's offsets count tokens, so --offsets cannot apply"
+    );
     let (folder, splits) = match path.is_dir() {
         true => (path, SPLITS.iter().map(|name| path.join(name)).filter(|split| split.is_file()).collect()),
         false => (folder_of(path), vec![path.to_owned()]),
@@ -85,7 +89,7 @@ fn parse(mut fields: Fields, place: &Place, documents: &Documents, source: &Sour
         found.push(([first.start.0, covered[covered.len() - 1].end.0], one["text"].as_str().map(Into::into)));
     }
     if row.label.is_some() || !found.is_empty() {
-        row.rationales = Some(source.spans(&row.text, &found, crate::data::Unit::CodePoints)?);
+        row.rationales = Some(source.spans(&row.text, &found, Unit::CodePoints)?);
     }
     Ok(row)
 }
@@ -215,7 +219,7 @@ impl Sink for EraserWriter {
         writeln!(self.documents, "{}", json!({"docid": docid, "document": document}))?;
         for (index, row) in rows.iter().enumerate() {
             let ranges = row.rationales.iter().flatten().filter_map(|&span| token_range(&tokens, span));
-            let evidence: Vec<_> = (ranges)
+            let evidence: Vec<_> = ranges
                 .map(|range| {
                     json!({
                         "text": texts[range.clone()].join(" "), "docid": docid,
@@ -253,8 +257,8 @@ impl Sink for EraserWriter {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::read_rows;
     use crate::data::tools::testing::summary;
+    use crate::data::{Format, Needs, Reading, Warnings, read_rows};
 
     fn read(document: (&str, &str), docid: &str, [start, end]: [usize; 2]) -> Result<Vec<String>> {
         let folder = TempDir::new()?;
@@ -287,5 +291,13 @@ mod tests {
             let message = format!("{:#}", read(("docs/d", "very stale"), docid, tokens).unwrap_err());
             assert!(message.contains(cause), "{message}");
         }
+    }
+
+    #[test]
+    fn tokens_are_never_read_in_another_unit() {
+        let reading =
+            Reading { from: Some(Format::Eraser), offsets: Some(Unit::Utf16), ..Reading::default() };
+        let opened = reading.open(Path::new("folder"), Needs::Labels, &Warnings::default());
+        assert!(opened.is_err_and(|fault| fault.to_string().contains("--offsets cannot apply")));
     }
 }
