@@ -5,6 +5,7 @@ use nalgebra::DMatrix;
 use r2a_shared::lexicon::Lexicon;
 use safetensors::{Dtype, SafeTensors};
 
+use super::word_vectors::MAX_WIDTH;
 use crate::learn::progress::Progress;
 use crate::pretrained::Origin;
 
@@ -28,12 +29,18 @@ pub fn lexicon_of(model: &str, progress: &dyn Progress) -> Result<Lexicon> {
     );
     let values = table.data().as_chunks().0.iter().copied().map(f32::from_le_bytes);
     let table = DMatrix::from_iterator(table.shape()[1], rows, values);
-    ensure!(table.iter().all(|value| value.is_finite()), "the word embeddings are not all finite");
-    Ok(Lexicon::new(vocabulary, principal_components(table, COMPONENTS).as_slice())?)
+
+    Ok(Lexicon::new(vocabulary, principal_components(table, COMPONENTS)?.as_slice())?)
 }
 
 /// Centres the columns, projects them on their leading components and scales the result.
-fn principal_components(mut vectors: DMatrix<f32>, count: usize) -> DMatrix<f32> {
+fn principal_components(mut vectors: DMatrix<f32>, count: usize) -> Result<DMatrix<f32>> {
+    // Their covariance takes the square of the width, and cannot be decomposed once it has overflowed.
+    ensure!(vectors.nrows() <= MAX_WIDTH, "a word embedding has more than {MAX_WIDTH} values");
+    ensure!(
+        vectors.iter().all(|value| value.abs() < 1e6),
+        "the word embeddings hold a value that is not a usable number"
+    );
     let mean = vectors.column_mean();
     vectors.column_iter_mut().for_each(|mut vector| vector -= &mean);
     let eigen = (&vectors * vectors.transpose()).cast::<f64>().symmetric_eigen();
@@ -43,7 +50,7 @@ fn principal_components(mut vectors: DMatrix<f32>, count: usize) -> DMatrix<f32>
     let projected = eigen.eigenvectors.select_columns(&order).transpose().cast::<f32>() * vectors;
     let variance =
         projected.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>() / projected.len() as f64;
-    projected * (DEVIATION / (variance.sqrt() as f32).max(1e-12))
+    Ok(projected * (DEVIATION / (variance.sqrt() as f32).max(1e-12)))
 }
 
 #[cfg(test)]
@@ -53,10 +60,18 @@ mod tests {
     #[test]
     fn the_direction_of_most_spread_is_kept() {
         let points = DMatrix::from_vec(2, 4, vec![13.0, 5.1, 7.0, 5.1, 13.0, 4.9, 7.0, 4.9]);
-        let kept = principal_components(points, 1);
+        let kept = principal_components(points, 1).unwrap();
         let sign = kept[0].signum();
         for (found, expected) in kept.iter().zip([0.5, -0.5, 0.5, -0.5]) {
             assert!((found * sign - expected).abs() < 1e-4, "{kept}");
+        }
+    }
+
+    #[test]
+    fn a_table_that_is_too_wide_or_would_overflow_is_refused() {
+        for (width, value) in [(MAX_WIDTH + 1, 0.0), (2, 1e30), (2, f32::NAN)] {
+            let table = DMatrix::from_vec(width, 2, vec![value; 2 * width]);
+            assert!(principal_components(table, 1).is_err());
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{Place, lines};
 
 /// These files list the most common words first. So many are kept for texts not seen yet.
 const COMMON_WORDS: usize = 30_000;
-const MAX_WIDTH: usize = 4096;
+pub(super) const MAX_WIDTH: usize = 4096;
 
 /// A mistyped file of this name should not be asked of a model hub.
 pub fn is_named_so(path: &Path) -> bool {
