@@ -37,7 +37,7 @@ pub struct Candidate {
     pub calibration: Calibration,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Method(Method),
@@ -45,7 +45,22 @@ pub enum Kind {
 }
 
 impl Choice {
-    pub fn share(&self, candidate: &Candidate) -> f64 {
+    /// Whether a stored one describes a classifier of so many classes.
+    pub fn is_usable(&self, classes: usize) -> bool {
+        // Each candidate loads its weights afresh, so repeats could fill memory from a small file.
+        let is_sound = |(place, candidate): (usize, &Candidate)| {
+            (0.0..1e6).contains(&candidate.weight)
+                && candidate.calibration.is_usable(classes)
+                && self.candidates[..place].iter().all(|earlier| earlier.kind != candidate.kind)
+        };
+        let built_in = self.candidates.iter().take_while(|candidate| !candidate.kind.is_head());
+        self.scout().map(|scout| scout + 1) == Some(built_in.count())
+            && self.candidates.iter().enumerate().all(is_sound)
+            && self.candidates.iter().any(|candidate| candidate.weight > 0.0)
+            && self.needs_vectors() != self.pretrained.is_empty()
+    }
+
+    fn share(&self, candidate: &Candidate) -> f64 {
         candidate.weight / self.candidates.iter().map(|candidate| candidate.weight).sum::<f64>()
     }
 
@@ -55,7 +70,7 @@ impl Choice {
     }
 
     /// The built-in candidate whose attention picks a long text's excerpt.
-    pub fn scout(&self) -> Option<usize> {
+    fn scout(&self) -> Option<usize> {
         self.candidates.iter().rposition(|candidate| !candidate.kind.is_head())
     }
 
@@ -111,5 +126,27 @@ impl fmt::Display for Kind {
             Self::Method(method) => method.fmt(f),
             Self::Head(pooling) => pooling.fmt(f),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_choice_lists_each_candidate_once() {
+        let candidate = |method: Method| Candidate {
+            kind: Kind::Method(method),
+            weight: 0.5,
+            setting: Setting::default(),
+            dev: None,
+            calibration: Calibration::identity(2),
+        };
+        let is_usable = |methods: [Method; 2]| {
+            let choice = Choice { candidates: methods.map(candidate).into(), ..Choice::default() };
+            choice.is_usable(2)
+        };
+        assert!(is_usable([Method::Svm, Method::R2a]));
+        assert!(!is_usable([Method::R2a, Method::R2a]));
     }
 }

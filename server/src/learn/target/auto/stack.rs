@@ -29,15 +29,7 @@ impl Stack {
         shelf: &Shelf,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let is_sound = |candidate: &Candidate| {
-            (0.0..1e6).contains(&candidate.weight) && candidate.calibration.is_usable(classes)
-        };
-        let built_in = choice.candidates.iter().take_while(|candidate| !candidate.kind.is_head());
-        if choice.scout().map(|scout| scout + 1) != Some(built_in.count())
-            || !choice.candidates.iter().all(is_sound)
-            || choice.candidates.iter().all(|candidate| candidate.weight == 0.0)
-            || choice.needs_vectors() == choice.pretrained.is_empty()
-        {
+        if !choice.is_usable(classes) {
             return Err(ArchiveError::damaged("auto", "does not describe a classifier").into());
         }
         let mut stack = Self { members: Vec::new(), lenses: Vec::new(), room: choice.excerpt };
