@@ -75,11 +75,8 @@ impl<'a> Field<'a> {
         Ok(())
     }
 
-    /// Gives the rows their excerpts, and their vectors from as many of `encoders` as there is time for.
-    pub fn look_through(&mut self, mut encoders: Vec<Arc<Encoder>>) -> Vec<Lens> {
-        if encoders.is_empty() {
-            return Vec::new();
-        }
+    /// By the attention of the latest candidate.
+    fn choose_excerpts(&mut self) {
         let (fit, scout) = (self.fit, &self.entrants.last().expect("the first is always fitted").1);
         let texts =
             self.train.iter_mut().chain(self.dev.iter_mut().flatten()).map(|example| &mut example.text);
@@ -92,6 +89,15 @@ impl<'a> Field<'a> {
                 .for_each(|(text, reading)| text.excerpt = Excerpt::of(text, &reading.weights, room));
         });
         scouted.for_each(drop);
+    }
+
+    /// Gives the rows their excerpts, and their vectors from as many of `encoders` as there is time for.
+    pub fn look_through(&mut self, mut encoders: Vec<Arc<Encoder>>) -> Vec<Lens> {
+        if encoders.is_empty() {
+            return Vec::new();
+        }
+        self.choose_excerpts();
+        let fit = self.fit;
 
         // In this order, any first part of the rows stands for them all.
         let order = stratified_order(
@@ -102,16 +108,19 @@ impl<'a> Field<'a> {
         let dev: Option<Vec<_>> =
             self.dev.as_ref().map(|dev| dev.iter().map(|example| &example.text).collect());
         let rows = self.budget.afford(&mut encoders, &train, dev.as_deref(), &mut self.left_out);
-        let mut examples: Vec<_> = std::mem::take(&mut self.train).into_iter().map(Some).collect();
-        let mut taken: Vec<_> = order[..rows].iter().map(|&place| (place, examples[place].take())).collect();
-        let train = taken.iter_mut().flat_map(|(_, example)| example);
+
+        // The lenses read the rows in that order, and the heads learn from them in the file's.
+        let mut read: Vec<_> =
+            order[..rows].iter().map(|&place| (place, self.train[place].clone())).collect();
+        self.train.clear();
+        let train = read.iter_mut().map(|(_, example)| example);
         let mut texts: Vec<_> =
             train.chain(self.dev.iter_mut().flatten()).map(|example| &mut example.text).collect();
         let lenses =
             encoders.into_iter().map(|encoder| Lens::learn(encoder, &mut texts, fit.compute, fit.progress));
         let lenses = lenses.collect();
-        taken.sort_by_key(|(place, _)| *place);
-        self.train = taken.into_iter().flat_map(|(_, example)| example).collect();
+        read.sort_by_key(|(place, _)| *place);
+        self.train.extend(read.into_iter().map(|(_, example)| example));
         lenses
     }
 
