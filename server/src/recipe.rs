@@ -185,8 +185,7 @@ impl Ingredients {
     /// Trains the bundle and writes it to `out`, resuming from `out.checkpoint` if that exists.
     pub fn train(&self, out: &Path, compute: &Compute, seed: u64, progress: &dyn Progress) -> Result<Bundle> {
         let (settings, (lexicon, vectors_credit)) = (&self.settings, self.lexicon(progress)?);
-        let run =
-            Run { lexicon: &lexicon, device: &compute.device, capacity: compute.capacity, seed, progress };
+        let run = Run::new(&lexicon, compute, seed, progress);
         let (mut tasks, unlabelled) = self.tokenize(run)?;
         let checkpoint = out.with_added_extension("checkpoint");
         let (model, dev) = source::train(&mut tasks, unlabelled, settings, &checkpoint, run)?;
@@ -209,13 +208,7 @@ impl Ingredients {
     /// The seconds that each of the recipe's updates takes. Nothing is kept.
     pub fn time_updates(&self, compute: &Compute, seed: u64) -> Result<Vec<f64>> {
         let (lexicon, _) = self.lexicon(&Silent)?;
-        let run = Run {
-            lexicon: &lexicon,
-            device: &compute.device,
-            capacity: compute.capacity,
-            seed,
-            progress: &Silent,
-        };
+        let run = Run::new(&lexicon, compute, seed, &Silent);
         let (tasks, unlabelled) = self.tokenize(run)?;
         source::time_updates(&tasks, unlabelled, &self.settings, run)
     }

@@ -8,8 +8,7 @@ use super::{Computing, print_line};
 use crate::data::{Row, Split, TaskFiles, read_rows, shared_rows};
 use crate::device::DeviceChoice;
 use crate::files;
-use crate::learn::target::oracle::Oracle;
-use crate::learn::target::{self, Example, Method, Options, classes_of};
+use crate::learn::target::{self, Method, Options, classes_of};
 use crate::pretrained::Shelf;
 
 #[derive(Args)]
@@ -70,23 +69,16 @@ impl Fit {
         }
         let compute = self.computing.open()?;
         let (bundle, _) = files::open_bundle(self.model.as_deref(), &compute.device)?;
-        let examples = |rows| Example::all(rows, &classes, method.tokenizer(&bundle));
-        let (mut train, dev) = (examples(&train)?, dev.as_deref().map(examples).transpose()?);
-        let (seed, classes) = (self.computing.seed, &classes.labels);
         let fit = target::Fit {
             plan: &plan,
-            classes,
+            classes: &classes.labels,
             bundle: &bundle,
             compute: &compute,
             shelf: &Shelf::new(&compute.device),
-            seed,
+            seed: self.computing.seed,
             progress: &terminal,
         };
-        if let Some(large) = &large {
-            Oracle::learn(fit, &examples(large)?, &train)?.attach(&mut train);
-        }
-        let dev = dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>());
-        let fitted = fit.fit(&train.iter().collect::<Vec<_>>(), dev.as_deref())?;
+        let fitted = fit.fit_rows(&train, dev.as_deref(), large.as_deref())?;
         terminal.clear();
 
         for annotator in &fitted.info.annotators {

@@ -220,16 +220,16 @@ impl<'a> Lab<'a> {
     }
 
     fn run_trial(&self, arm: &Arm, task: &Task, rows: &[Row], size: usize, fit: Fit) -> Result<Trial> {
-        let examples = |rows| Example::all(rows, &task.classes, arm.method.tokenizer(fit.bundle));
         let mut all = if arm.method == Method::Oracle {
             self.with_oracle(arm, task, fit.bundle)?
         } else {
-            examples(rows)?
+            fit.examples(rows)?
         };
         if !arm.rationales {
             all.iter_mut().for_each(|example| example.highlights = None);
         }
-        let (dev, test) = (task.dev.as_deref().map(examples).transpose()?, examples(&task.test)?);
+        let dev = task.dev.as_deref().map(|rows| fit.examples(rows)).transpose()?;
+        let test = fit.examples(&task.test)?;
         self.compute.capacity.check(test.iter().map(|example| example.text.pieces.ids.len()), 1)?;
         let random = &mut r2a_shared::model::seeded(fit.seed, "subset", 0);
         let mut chosen = stratified_order(all.iter().map(|example| example.class), random);

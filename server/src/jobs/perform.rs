@@ -14,7 +14,7 @@ use crate::data::{Row, read_rows, restaurants};
 use crate::device::{Compute, DeviceChoice};
 use crate::learn::progress::Progress;
 use crate::learn::source::DevFigures;
-use crate::learn::target::{Example, Fit, Fitted, Method, Options, Plan, classes_of};
+use crate::learn::target::{Fit, Fitted, Method, Options, Plan, classes_of};
 use crate::pretrained::Shelf;
 use crate::recipe::Recipe;
 use crate::{files, learning_curve, models};
@@ -102,13 +102,10 @@ impl Bench<'_> {
     fn fit(&self, plan: &Plan, train: &[Row], dev: Option<&[Row]>, seed: u32) -> Result<Fitted> {
         let (Self { compute, progress }, bundle) = (*self, &self.bundle()?);
         let classes = classes_of(train, progress)?;
-        let examples = |rows| Example::all(rows, &classes, plan.method.tokenizer(bundle));
-        let (train, dev) = (examples(train)?, dev.map(examples).transpose()?);
-        let dev = dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>());
         progress.begin(&format!("Fitting {}", plan.method), None);
         let shelf = &Shelf::new(&compute.device);
         Fit { plan, classes: &classes.labels, bundle, compute, shelf, seed: seed.into(), progress }
-            .fit(&train.iter().collect::<Vec<_>>(), dev.as_deref())
+            .fit_rows(train, dev, None)
     }
 
     fn train_bundle(

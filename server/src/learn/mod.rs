@@ -19,7 +19,7 @@ use r2a_shared::model::{Batch, Dropout, Init, Random, seeded};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::device::Capacity;
+use crate::device::{Capacity, Compute};
 use document::Document;
 use progress::Progress;
 
@@ -33,7 +33,11 @@ pub struct Run<'a> {
     pub progress: &'a dyn Progress,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    pub fn new(lexicon: &'a Lexicon, compute: &'a Compute, seed: u64, progress: &'a dyn Progress) -> Self {
+        Self { lexicon, device: &compute.device, capacity: compute.capacity, seed, progress }
+    }
+
     fn init(&self, purpose: &str) -> Init {
         Init::new(self.seed, purpose, self.device)
     }
@@ -42,7 +46,7 @@ impl Run<'_> {
         seeded(self.seed, purpose, step)
     }
 
-    pub fn warn_of_unknown_words<'a>(&self, texts: impl Iterator<Item = &'a [u32]> + Clone) {
+    pub fn warn_of_unknown_words<'t>(&self, texts: impl Iterator<Item = &'t [u32]> + Clone) {
         let (pieces, unknown) = (texts.flatten(), self.lexicon.tokenizer.unknown());
         let share = 100 * pieces.clone().filter(|&&id| id == unknown).count() / pieces.count().max(1);
         if share > 20 {

@@ -30,10 +30,11 @@ use super::Run;
 use super::progress::Progress;
 use super::schedule::Schedule;
 use super::supervised::Trained;
-use crate::data::Label;
+use crate::data::{Classes, Label, Row};
 use crate::device::Compute;
 use crate::pretrained::Shelf;
 use calibration::Calibration;
+use oracle::Oracle;
 use selection::{Chosen, Dev};
 
 /// One way to make a classifier.
@@ -102,6 +103,22 @@ pub struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
+    /// The rows as this method reads them.
+    pub fn examples(self, rows: &[Row]) -> Result<Vec<Example>> {
+        Example::all(rows, &Classes::of(self.classes), self.plan.method.tokenizer(self.bundle))
+    }
+
+    /// [`Self::fit`] on whole files. With `large`, an oracle first learns its attention from those rows.
+    pub fn fit_rows(self, train: &[Row], dev: Option<&[Row]>, large: Option<&[Row]>) -> Result<Fitted> {
+        let mut train = self.examples(train)?;
+        let dev = dev.map(|rows| self.examples(rows)).transpose()?;
+        if let Some(large) = large {
+            Oracle::learn(self, &self.examples(large)?, &train)?.attach(&mut train);
+        }
+        let dev = dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>());
+        self.fit(&train.iter().collect::<Vec<_>>(), dev.as_deref())
+    }
+
     /// Chooses a setting on `dev`, or else by cross-validation, and gives the classifier that has it.
     pub fn fit(self, train: &[&Example], dev: Option<&[&Example]>) -> Result<Fitted> {
         let method = self.plan.method;
@@ -159,13 +176,7 @@ impl<'a> Fit<'a> {
     }
 
     fn run(self) -> Run<'a> {
-        Run {
-            lexicon: &self.bundle.lexicon,
-            device: &self.compute.device,
-            capacity: self.compute.capacity,
-            seed: self.seed,
-            progress: self.progress,
-        }
+        Run::new(&self.bundle.lexicon, self.compute, self.seed, self.progress)
     }
 }
 
