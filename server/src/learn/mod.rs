@@ -9,6 +9,7 @@ pub mod progress;
 pub mod rationalizer;
 pub mod sampling;
 pub mod schedule;
+mod score;
 pub mod source;
 mod supervised;
 pub mod target;

@@ -7,10 +7,10 @@ use burn::optim::GradientsParams;
 use burn::prelude::*;
 
 use super::average::towards;
-use super::document::Score;
 use super::optimizer::Optimizer;
 use super::progress::Progress;
 use super::schedule::{Schedule, Watch};
+use super::score::Score;
 
 pub struct Trained<M> {
     pub model: M,

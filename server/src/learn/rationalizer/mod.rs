@@ -11,9 +11,10 @@ use r2a_shared::model::{Dropout, Random, matrix, values};
 use rand::RngExt;
 use serde::Serialize;
 
-use super::document::{Document, Score, as_attention, label_loss};
+use super::document::Document;
 use super::sampling::{Batches, shares};
 use super::schedule::Schedule;
+use super::score::{Score, as_attention, label_loss};
 use super::source::SourceTask;
 use super::{Preset, Run, supervised};
 use network::Rationalizer;

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::losses::Encoded;
 use super::update::Problem;
-use crate::learn::document::Score;
 use crate::learn::sampling::shares;
+use crate::learn::score::Score;
 
 /// All but `tasks` are means over the tasks, with no margin. A term that is off is zero.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -6,7 +6,8 @@ use r2a_shared::model::{Batch, Critic, Dropout, R2a, cosine_distance, rationale_
 use r2a_shared::text::MarkCounts;
 
 use super::Weights;
-use crate::learn::document::{Document, as_attention, label_loss};
+use crate::learn::document::Document;
+use crate::learn::score::{as_attention, label_loss};
 
 /// Cosine distances below this cost nothing in training.
 const MARGIN: f32 = 0.1;

@@ -14,8 +14,9 @@ use super::calibration::Calibration;
 use super::setting::LAMBDA;
 use super::{Example, Fit, Learner, Method, Model, Reading, Stop, Text, Trainer};
 use crate::learn::attend::{Highlighted, attend};
-use crate::learn::document::{Document, as_attention, count_marks, label_loss};
+use crate::learn::document::{Document, count_marks};
 use crate::learn::sampling::Batches;
+use crate::learn::score::{as_attention, label_loss};
 use crate::learn::supervised::{self, Trained};
 
 pub struct Transfer<'a>(pub Fit<'a>);

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::learn::document::{Score, highest};
+use crate::learn::score::{Score, highest};
 
 const ITERATIONS: usize = 50;
 /// The scale stays positive, so that calibration never reverses the ranking.

@@ -15,9 +15,9 @@ use super::{Method, Model, Outcome, Setting, Text, attention, cnn, linear};
 use crate::data::{Label, Row};
 use crate::device::Capacity;
 use crate::learn::attend::skipping_empty;
-use crate::learn::document::highest;
 use crate::learn::progress::Progress;
 use crate::learn::sampling::inference_batches;
+use crate::learn::score::highest;
 use crate::pretrained::Shelf;
 
 /// It holds its own vocabulary, so it needs no bundle.

@@ -11,6 +11,7 @@ mod fitted;
 mod linear;
 mod method;
 pub mod oracle;
+mod plan;
 mod selection;
 mod setting;
 
@@ -23,8 +24,9 @@ pub use attention::generated_attention;
 pub use example::{Example, Text, classes_of, runs};
 pub use fitted::{Fitted, FittedInfo, Verdict};
 pub use method::{Method, NoRationales};
+pub use plan::{Options, Plan};
 pub use selection::{Outcome, Validation};
-pub use setting::{Options, Plan, Setting};
+pub use setting::Setting;
 
 use super::Run;
 use super::progress::Progress;

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::attention::train_network;
 use super::selection::Dev;
 use super::{Example, Fit, Plan, Stop};
-use crate::learn::document::Score;
 use crate::learn::sampling::{folds, inference_batches, split_off};
 use crate::learn::schedule::Schedule;
+use crate::learn::score::Score;
 
 /// Enough to choose the step by. More would only take time.
 const MAX_HELD_OUT: usize = 500;

@@ -9,8 +9,8 @@ use super::auto::Choice;
 use super::calibration::{Calibration, Sample};
 use super::{Example, Fit, Learner, Model, Setting, Stop};
 use crate::device::Capacity;
-use crate::learn::document::Score;
 use crate::learn::sampling::{folds, inference_batches, split_off};
+use crate::learn::score::Score;
 
 const STEPS_UNCHECKED: usize = 100;
 

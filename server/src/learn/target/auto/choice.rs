@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::excerpt::Room;
 use super::head::Pooling;
-use crate::learn::document::Score;
+use crate::learn::score::Score;
 use crate::learn::target::calibration::Calibration;
 use crate::learn::target::{Method, Setting};
 use crate::pretrained::Pin;

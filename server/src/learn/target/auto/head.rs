@@ -13,9 +13,9 @@ use r2a_shared::model::{Attention, Init, cosine_distance, matrix, softmax_by_tex
 use r2a_shared::text::Tokenizer;
 use serde::{Deserialize, Serialize};
 
-use crate::learn::document::{as_attention, class_loss, highest};
 use crate::learn::sampling::Batches;
 use crate::learn::schedule::Schedule;
+use crate::learn::score::{as_attention, class_loss, highest};
 use crate::learn::supervised;
 use crate::learn::target::calibration::Calibration;
 use crate::learn::target::setting::LAMBDA;

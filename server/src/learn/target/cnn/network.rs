@@ -7,8 +7,8 @@ use burn::tensor::activation::{relu, softmax};
 use r2a_shared::lstm::Lengths;
 use r2a_shared::model::{Dropout, Init, indices};
 
-use crate::learn::document::as_attention;
 use crate::learn::pooling::max_by_text;
+use crate::learn::score::as_attention;
 
 const WINDOWS: [usize; 3] = [3, 4, 5];
 /// The places in all the windows together.

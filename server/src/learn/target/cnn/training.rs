@@ -7,9 +7,10 @@ use r2a_shared::model::{Dropout, indices, matrix, values};
 
 use super::network::{Network, Sentences};
 use super::{CnnModel, Splitter};
-use crate::learn::document::{Answer, Document, Score, label_loss};
+use crate::learn::document::{Answer, Document};
 use crate::learn::sampling::{Batches, hold_out, shares};
 use crate::learn::schedule::Schedule;
+use crate::learn::score::{Score, label_loss};
 use crate::learn::supervised;
 use crate::learn::target::setting::DROPOUT;
 use crate::learn::target::{Example, Fit, Learner, Stop, Trainer};

@@ -13,7 +13,7 @@ pub use svm::Svm;
 
 use super::calibration::Calibration;
 use super::{Model, Reading, Text, normalized};
-use crate::learn::document::highest;
+use crate::learn::score::highest;
 
 pub struct LinearModel {
     pub features: Arc<Features>,
