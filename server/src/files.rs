@@ -13,17 +13,21 @@ use tempfile::NamedTempFile;
 static BUILT_IN_BUNDLE: &[u8] = include_bytes!("../../static/default.r2a");
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+    fs::read(path).with_context(|| cannot_read(path))
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    fs::read_to_string(path).with_context(|| cannot_read(path))
+}
+
+pub fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
 }
 
 /// What a folder holds, in order of name.
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>();
-    let mut entries = list().with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut entries = list().with_context(|| cannot_read(folder))?;
     entries.sort();
     Ok(entries)
 }

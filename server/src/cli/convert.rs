@@ -29,7 +29,7 @@ impl Convert {
                 Err(fault) => bad.add(fault)?,
             }
         }
-        warnings.take().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        warnings.print();
         bad.none()?;
         destination.finish()
     }

@@ -136,14 +136,9 @@ pub fn run() -> ExitCode {
 }
 
 /// Marks a failure on standard output, where a closed pipe (`| head`) is no fault.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write the results")]
 struct OutputError;
-
-impl std::fmt::Display for OutputError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("cannot write the results")
-    }
-}
 
 fn print_line(value: &impl Serialize) -> Result<()> {
     print(&(serde_json::to_string(value)? + "\n"))

@@ -1,3 +1,5 @@
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -43,10 +45,8 @@ impl Storage {
                 home.data_dir().join("r2a")
             }
         };
-        let mut builder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder
+        DirBuilder::new()
+            .mode(0o700)
             .recursive(true)
             .create(&directory)
             .with_context(|| format!("cannot make {}", directory.display()))?;

@@ -10,11 +10,12 @@ use serde_json::Value;
 
 use super::lines::{self, MAX_LINE_BYTES};
 use super::{Format, Place};
+use crate::files::cannot_read;
 
 type Values = Box<dyn Iterator<Item = Result<(Place, Value)>>>;
 
 pub fn read(mut input: impl BufRead + 'static, file: Arc<Path>) -> Result<Values> {
-    let start = input.fill_buf().with_context(|| format!("cannot read {}", file.display()))?;
+    let start = input.fill_buf().with_context(|| cannot_read(&file))?;
     let is_list = start.trim_ascii_start().starts_with(b"[");
     if is_list || Format::of(&file) == Some(Format::Json) {
         return Ok(Box::new(entries(input, file, is_list)));

@@ -9,6 +9,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 
+use crate::files::cannot_read;
+
 /// Room for the longest text allowed with every character escaped.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 pub const NOT_UTF8: &str = "the line is not UTF-8; save the file as UTF-8 (in Excel, \"CSV UTF-8\" or .xlsx), or name it .gz if it is gzipped";
@@ -50,10 +52,6 @@ pub fn contents<R: Read + 'static>(file: R, name: &Path) -> Result<impl BufRead 
 
 pub fn open_file(path: &Path) -> Result<File> {
     File::open(path).with_context(|| cannot_read(path))
-}
-
-pub fn cannot_read(path: &Path) -> String {
-    format!("cannot read {}", path.display())
 }
 
 pub fn open(path: &Path) -> Result<impl Iterator<Item = Result<(Place, String)>> + use<>> {

@@ -75,7 +75,7 @@ pub fn stream_rows(path: &Path, needs: Needs) -> Result<Rows> {
     let warnings = Warnings::default();
     let rows = numbered(Reading::default().open(path, needs, &warnings)?);
     Ok(Box::new(rows.chain(std::iter::from_fn(move || {
-        warnings.take().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        warnings.print();
         None
     }))))
 }

@@ -25,6 +25,11 @@ impl Warnings {
         };
         self.0.take().into_iter().map(describe).collect()
     }
+
+    /// Takes them, to standard error.
+    pub fn print(&self) {
+        self.take().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    }
 }
 
 /// The rows that cannot be used, each with its place and cause.

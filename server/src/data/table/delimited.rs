@@ -11,6 +11,7 @@ use super::{Cells, Records, TITLE_ROWS, cell_text, has_column};
 use crate::data::lines::{self, MAX_LINE_BYTES, NOT_UTF8};
 use crate::data::writing::Sink;
 use crate::data::{Place, Reading, Row, Unit, own};
+use crate::files::cannot_read;
 
 pub const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Stands in for the separator of a table with one column. UTF-8 has no such byte.
@@ -18,7 +19,7 @@ const NO_SEPARATOR: u8 = 0xff;
 
 pub fn read(mut input: impl BufRead + 'static, name: &Path, reading: &Reading) -> Result<Records> {
     let mut start = Vec::new();
-    input.by_ref().take(1 << 16).read_to_end(&mut start).with_context(|| lines::cannot_read(name))?;
+    input.by_ref().take(1 << 16).read_to_end(&mut start).with_context(|| cannot_read(name))?;
     let separator = separator(&start, reading.text_column());
     let mut reader = reader(Recorder { input: Cursor::new(start).chain(input), seen: Vec::new() }, separator);
     let (mut record, mut place, mut position) = (ByteRecord::new(), Place::line(name.into(), 1), 0);
