@@ -18,6 +18,8 @@ pub struct Frequencies {
 
 struct Window {
     erasures: i64,
+    /// The project's change that it is known to have reached.
+    change: i64,
     totals: MarkCounts,
     /// By item and worker, with the change in which each was written.
     annotations: BTreeMap<(i64, String), (i64, Vec<PieceCount>)>,
@@ -42,9 +44,13 @@ impl Frequencies {
             *window = Window { erasures: handed.erasures, ..Window::new(&self.tokenizer) };
         }
         let since = window.oldest_first.last().map_or(0, |(change, _)| *change);
-        let (marked, tokenizer) = (store.marked_since(project, since, WINDOW).await?, self.tokenizer.clone());
+        // Items that were handed out together need only one look.
+        let is_behind = window.change < handed.change;
+        let marked = if is_behind { store.marked_since(project, since, WINDOW).await? } else { Vec::new() };
+        let (tokenizer, change) = (self.tokenizer.clone(), handed.change);
         let count = move || {
             marked.into_iter().rev().for_each(|annotation| window.add(annotation, &tokenizer));
+            window.change = window.change.max(change);
             window.without(position, &tokenizer.tokenize(&text).unwrap_or_default().ids)
         };
         Ok(tokio::task::spawn_blocking(count).await.map_err(anyhow::Error::from)?)
@@ -55,6 +61,7 @@ impl Window {
     fn new(tokenizer: &Tokenizer) -> Self {
         Self {
             erasures: 0,
+            change: 0,
             totals: MarkCounts::new(tokenizer.unknown()),
             annotations: BTreeMap::new(),
             oldest_first: BTreeSet::new(),

@@ -3,7 +3,7 @@
 use r2a_shared::api::{Answer, CORRECTABLE_ANSWERS, MAX_REASON_CODE_POINTS};
 use r2a_shared::text::{Span, overlapped, words};
 
-use super::leases::Lease;
+use super::leases::{Lease, Leased};
 use super::{Error, Lock, Project, Result, Store, Time, Worker, rules, to_json};
 
 const MAX_SECONDS: f64 = 1e7;
@@ -33,7 +33,7 @@ impl Store {
             return Err(Error::Invalid("a skip needs a reason".into()));
         }
         let mut lock = self.lock(worker.project).await?;
-        let lease = lock.lease(worker, lease).await?;
+        let lease = lock.leased(worker, lease).await?.lease;
         if lease.state == "answered" {
             return Err(Error::Conflict("the item has been answered".into()));
         }
@@ -59,9 +59,9 @@ fn check(answer: &Answer, text: &str, require_highlight: bool) -> Result<()> {
 
 impl Lock<'_> {
     async fn answer(&mut self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<Project> {
-        let lease = self.lease(worker, lease).await?;
+        let Leased { lease, text, .. } = self.leased(worker, lease).await?;
         let label = self.project.label(&answer.label)?;
-        check(answer, &self.item(&lease).await?.1, self.project.settings.require_highlight)?;
+        check(answer, &text, self.project.settings.require_highlight)?;
         let (rationales, revision) = (to_json(&answer.rationales), answer.revision.map(i64::from));
         let mut spent = answer.seconds.map(|seconds| (seconds * 1000.0).round() as i64);
 
@@ -132,6 +132,8 @@ impl Lock<'_> {
     async fn close(&mut self, lease: &Lease, state: &str, skip_reason: Option<&str>) -> Result<()> {
         let closed = sqlx::query("UPDATE leases SET state = $1, skip_reason = $2 WHERE id = $3");
         closed.bind(state).bind(skip_reason).bind(&lease.id).execute(self.connection()).await?;
-        self.recount(lease.position).await
+        // Such an answer keeps the place that its lease had.
+        let keeps_place = state == "answered" && matches!(&lease.state[..], "held" | "answered");
+        if keeps_place { Ok(()) } else { self.recount(lease.position).await }
     }
 }

@@ -94,7 +94,14 @@ impl Engine {
 
     /// SQLite's writers share one connection, so that they queue in order, and do not poll for its lock.
     pub fn writers(&self) -> sqlx::Result<AnyPool> {
-        self.pool(self.either(1, POSTGRES_WRITERS), format!("{}; {}", self.settings(), self.before_locking()))
+        // They find rows by key, or in an index's order. Left to its statistics, which know nothing of a young
+        // project, PostgreSQL would read the whole of it for each request.
+        let plans = self.either(
+            "",
+            "; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_sort = off",
+        );
+        let settings = format!("{}; {}{plans}", self.settings(), self.before_locking());
+        self.pool(self.either(1, POSTGRES_WRITERS), settings)
     }
 
     /// PostgreSQL then takes the connection's locks back if its process hangs.

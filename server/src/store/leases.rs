@@ -11,15 +11,28 @@ use super::{Error, Lock, Project, Result, Store, Time, Worker, random_hex, to_js
 /// The most leases that a batch holds at once.
 const MOST_HELD: u64 = 5;
 /// Open items are counted this far, so that the cost does not grow with the project.
-const COUNTED_ITEMS: usize = 100;
+const COUNTED_ITEMS: u64 = 100;
 
 /// That the worker `$2` of the project `$1` has not had the row of `items`, or only on a lease that ran out.
+/// PostgreSQL would make a join of `NOT EXISTS`, and in a young project read every lease for it.
 macro_rules! not_had {
     () => {
-        " NOT EXISTS (SELECT 1 FROM annotations own
-            WHERE own.project = $1 AND own.position = items.position AND own.worker = $2)
-          AND NOT EXISTS (SELECT 1 FROM leases own
-            WHERE own.project = $1 AND own.position = items.position AND own.worker = $2 AND own.state <> 'expired') "
+        " (SELECT 1 FROM annotations own
+            WHERE own.project = $1 AND own.position = items.position AND own.worker = $2) IS NULL
+          AND (SELECT 1 FROM leases own
+            WHERE own.project = $1 AND own.position = items.position AND own.worker = $2 AND own.state <> 'expired') IS NULL "
+    };
+}
+
+/// The items of the kind `$3`, with `$4` places each, that the worker can have. Those nearest to their overlap
+/// come first, so that a study that stops early has whole items.
+macro_rules! open_items {
+    () => {
+        concat!(
+            "SELECT position FROM items WHERE project = $1 AND kind = $3 AND taken < $4 AND",
+            not_had!(),
+            "ORDER BY taken DESC, position"
+        )
     };
 }
 
@@ -28,7 +41,7 @@ macro_rules! recount {
     () => {
         "UPDATE items SET taken =
             (SELECT COUNT(*) FROM annotations WHERE project = $1 AND position = items.position)
-            + (SELECT COUNT(*) FROM leases WHERE project = $1 AND position = items.position AND state = 'held'
+            + (SELECT COUNT(*) FILTER (WHERE state = 'held') FROM leases WHERE project = $1 AND position = items.position
                 AND worker NOT IN (SELECT worker FROM annotations WHERE project = $1 AND position = items.position))
          WHERE project = $1 AND "
     };
@@ -54,12 +67,16 @@ pub struct Handed {
     pub attention: AttentionMode,
     pub model: Option<String>,
     pub erasures: i64,
+    /// The project's, when it was handed out.
+    pub change: i64,
     pub study_version: String,
 }
 
 #[derive(sqlx::FromRow)]
 pub(super) struct Lease {
     pub id: String,
+    project: i64,
+    worker: String,
     pub position: i64,
     pub number: i64,
     pub gold: i64,
@@ -67,6 +84,22 @@ pub(super) struct Lease {
     pub issued_at: i64,
     pub attention: String,
     pub model: Option<String>,
+}
+
+#[derive(sqlx::FromRow)]
+pub(super) struct Leased {
+    #[sqlx(flatten)]
+    pub lease: Lease,
+    /// The item's id.
+    name: String,
+    pub text: String,
+}
+
+/// The items of one kind that a worker can have.
+#[derive(Default)]
+struct Open {
+    first: Option<i64>,
+    count: u64,
 }
 
 impl Store {
@@ -88,23 +121,10 @@ impl Store {
 
     /// A lease that has run out is renewed too, if its place is still free.
     pub async fn renew(&self, worker: &Worker, lease: &str, now: Time) -> Result<Project> {
-        let mut lock = self.lock(worker.project).await?;
-        lock.expire(now).await?;
-        let lease = lock.lease(worker, lease).await?;
-        let tally = lock.tally(worker).await?;
-        match &lease.state[..] {
-            "held" => {}
-            "expired" if lock.allowance(tally) == 0 => {
-                return Err(Error::Conflict("the lease ran out, and this worker can take no more".into()));
-            }
-            "expired" if lock.has_room(&lease).await? => {}
-            "expired" => {
-                return Err(Error::Conflict("the lease ran out, and another worker has the item".into()));
-            }
-            state => return Err(Error::Conflict(format!("the item has been {state}"))),
-        }
-        lock.hold(&lease, now).await?;
-        lock.commit_with_project().await
+        self.in_turn(worker.project, now, (worker.clone(), lease.to_owned()), |lock, (worker, lease), now| {
+            Box::pin(lock.renew(worker, lease, now))
+        })
+        .await
     }
 }
 
@@ -116,9 +136,9 @@ impl Lock<'_> {
         model: &str,
         now: Time,
     ) -> Result<Offer> {
-        let (settings, project) = (self.project.settings.clone(), self.project.id);
-        let consent = sqlx::query_scalar::<_, Option<i64>>("SELECT consent FROM batches WHERE id = $1");
-        match consent.bind(&worker.batch).fetch_one(self.connection()).await? {
+        let settings = self.project.settings.clone();
+        let (consent, tally) = self.consent_and_tally(worker).await?;
+        match consent {
             Some(0) => return self.done(worker, Outcome::NoConsent).await,
             None if !settings.consent.trim().is_empty() => {
                 return Err(Error::Forbidden(
@@ -127,71 +147,73 @@ impl Lock<'_> {
             }
             _ => {}
         }
-        let tally = self.tally(worker).await?;
-        let work = self.open_items(worker, ItemKind::Work, settings.overlap.into(), COUNTED_ITEMS).await?;
+        let work = self.open_items(worker, ItemKind::Work, tally.work).await?;
         let gold = match self.project.gold_items {
-            0 => Vec::new(),
-            _ => self.open_items(worker, ItemKind::Gold, i64::MAX, COUNTED_ITEMS).await?,
+            0 => Open::default(),
+            _ => self.open_items(worker, ItemKind::Gold, tally.gold).await?,
         };
-        // Past what was counted, all that is known is an upper bound.
-        let left = |counted: &[i64], all: i64, had: u64| match counted.len() {
-            COUNTED_ITEMS => (all as u64).saturating_sub(had).max(COUNTED_ITEMS as u64),
-            exact => exact as u64,
-        };
-        let plan = Plan {
-            batch: &worker.batch,
-            tally,
-            run: u64::from(settings.gold_every) - 1,
-            work_left: left(&work, self.project.work_items, tally.work),
-            gold_left: left(&gold, self.project.gold_items, tally.gold),
-        };
+        let run = u64::from(settings.gold_every) - 1;
+        let plan = Plan { batch: &worker.batch, tally, run, work_left: work.count, gold_left: gold.count };
         let used = tally.answered + tally.held;
         let allowed = self.allowance(tally);
         let total = used + plan.left().min(allowed);
 
-        let held = sqlx::query_as("SELECT * FROM leases WHERE batch = $1 AND state = 'held' ORDER BY number");
-        let held: Vec<Lease> = match tally.held {
+        let held =
+            sqlx::query_scalar("SELECT id FROM leases WHERE batch = $1 AND state = 'held' ORDER BY number");
+        let held: Vec<String> = match tally.held {
             0 => Vec::new(),
             _ => held.bind(&worker.batch).fetch_all(self.connection()).await?,
         };
-        if let Some((ahead, lease)) = (0..).zip(&held).find(|(_, lease)| !request.holding.contains(&lease.id))
-        {
-            return self.hand(lease, Progress { done: tally.answered + ahead, total }, model, now).await;
+        if let Some((ahead, lease)) = (0..).zip(&held).find(|(_, lease)| !request.holding.contains(lease)) {
+            let leased = self.hand_again(worker, lease, model, now).await?;
+            return Ok(self.offer_of(leased, Progress { done: tally.answered + ahead, total }));
         }
         if settings.state == ProjectState::Paused && allowed > 0 {
             return Ok(Offer::Paused);
         }
         let is_gold = plan.gold_is_due();
         // Another worker could be doing the last item meanwhile.
-        let can_take = allowed > 0
-            && tally.held < MOST_HELD
-            && (is_gold || work.len() > usize::from(request.in_advance));
-        if !can_take {
+        let can_take =
+            allowed > 0 && tally.held < MOST_HELD && (is_gold || work.count > u64::from(request.in_advance));
+        let Some(position) = (if is_gold { gold.first } else { work.first }).filter(|_| can_take) else {
             return match (tally.held > 0 || allowed > 0 && self.may_come_back(worker).await?, tally.answered)
             {
                 (true, _) => Ok(Offer::Wait),
                 (false, 0) => self.done(worker, Outcome::NoWork).await,
                 (false, _) => self.done(worker, Outcome::Finished).await,
             };
+        };
+        let leased = self.hand(worker, position, is_gold, model, now).await?;
+        Ok(self.offer_of(leased, Progress { done: used, total }))
+    }
+
+    async fn renew(&mut self, worker: &Worker, lease: &str, now: Time) -> Result<Project> {
+        let lease = self.leased(worker, lease).await?.lease;
+        match &lease.state[..] {
+            "held" => {}
+            "expired" => {
+                let (_, tally) = self.consent_and_tally(worker).await?;
+                if self.allowance(tally) == 0 {
+                    return Err(Error::Conflict(
+                        "the lease ran out, and this worker can take no more".into(),
+                    ));
+                }
+                if !self.has_room(&lease).await? {
+                    return Err(Error::Conflict("the lease ran out, and another worker has the item".into()));
+                }
+            }
+            state => return Err(Error::Conflict(format!("the item has been {state}"))),
         }
-        let lease: Lease = sqlx::query_as(
-            "INSERT INTO leases (id, project, position, worker, batch, number, gold, state, issued_at, expires_at, attention)
-             VALUES ($1, $2, $3, $4, $5, (SELECT COUNT(*) + 1 FROM leases WHERE batch = $5), $6, 'held', $7, $7, '')
-             ON CONFLICT (project, position, worker) DO UPDATE SET
-                number = CASE WHEN leases.batch = $5 THEN leases.number ELSE excluded.number END,
-                batch = $5, issued_at = $7
-             RETURNING *",
-        )
-        .bind(random_hex::<16>())
-        .bind(project)
-        .bind(if is_gold { gold[0] } else { work[0] })
-        .bind(&worker.worker)
-        .bind(&worker.batch)
-        .bind(i64::from(is_gold))
-        .bind(now.0)
-        .fetch_one(self.connection())
-        .await?;
-        self.hand(&lease, Progress { done: used, total }, model, now).await
+        let held = sqlx::query("UPDATE leases SET state = 'held', expires_at = $1 WHERE id = $2");
+        held.bind(self.expiry(now)).bind(&lease.id).execute(self.connection()).await?;
+        if lease.state == "expired" {
+            self.recount(lease.position).await?;
+        }
+        Ok(self.project.clone())
+    }
+
+    fn expiry(&self, now: Time) -> i64 {
+        now.after(self.project.settings.lease_seconds).0
     }
 
     /// How many more items the batch may take.
@@ -201,38 +223,57 @@ impl Lock<'_> {
         limit.map_or(u64::MAX, |limit| u64::from(limit).saturating_sub(tally.answered + tally.held))
     }
 
-    async fn tally(&mut self, worker: &Worker) -> Result<Tally> {
-        let groups: Vec<(String, i64, i64)> =
-            sqlx::query_as("SELECT state, gold, COUNT(*) FROM leases WHERE batch = $1 GROUP BY state, gold")
-                .bind(&worker.batch)
-                .fetch_all(self.connection())
-                .await?;
+    async fn consent_and_tally(&mut self, worker: &Worker) -> Result<(Option<i64>, Tally)> {
+        let groups: Vec<(Option<i64>, Option<String>, Option<i64>, i64)> = sqlx::query_as(
+            "SELECT consent, state, gold, COALESCE(count, 0) FROM batches LEFT JOIN (
+                SELECT state, gold, COUNT(*) AS count FROM leases WHERE batch = $1 GROUP BY state, gold
+             ) AS tally ON state <> 'expired' WHERE id = $1",
+        )
+        .bind(&worker.batch)
+        .fetch_all(self.connection())
+        .await?;
+        let consent = groups.first().ok_or(Error::Unauthorized("this worker has been erased"))?.0;
         let mut tally = Tally::default();
-        for (state, gold, count) in groups.into_iter().filter(|group| group.0 != "expired") {
+        for (_, state, gold, count) in groups {
             let count = count as u64;
-            *(if gold == 0 { &mut tally.work } else { &mut tally.gold }) += count;
-            tally.answered += if state == "answered" { count } else { 0 };
-            tally.held += if state == "held" { count } else { 0 };
+            *(if gold == Some(0) { &mut tally.work } else { &mut tally.gold }) += count;
+            tally.answered += if state.as_deref() == Some("answered") { count } else { 0 };
+            tally.held += if state.as_deref() == Some("held") { count } else { 0 };
         }
-        Ok(tally)
+        Ok((consent, tally))
     }
 
-    /// Those nearest to their overlap come first, so that a study that stops early has whole items.
-    async fn open_items(
-        &mut self,
-        worker: &Worker,
-        kind: ItemKind,
-        places: i64,
-        most: usize,
-    ) -> Result<Vec<i64>> {
-        let open = sqlx::query_scalar(concat!(
-            "SELECT position FROM items WHERE project = $1 AND kind = $3 AND taken < $4 AND",
-            not_had!(),
-            "ORDER BY taken DESC, position LIMIT $5"
-        ));
-        let open =
-            open.bind(worker.project).bind(&worker.worker).bind(kind.name()).bind(places).bind(most as i64);
-        Ok(open.fetch_all(self.connection()).await?)
+    /// The batch has `had` so many of this kind.
+    async fn open_items(&mut self, worker: &Worker, kind: ItemKind, had: u64) -> Result<Open> {
+        let (all, places) = match kind {
+            ItemKind::Gold => (self.project.gold_items, i64::MAX),
+            _ => (self.project.work_items, self.project.settings.overlap.into()),
+        };
+        // While plenty are untaken, there is no need to ask of each whether the worker has had it.
+        let (first, counted): (Option<i64>, i64) = sqlx::query_as(concat!(
+            "SELECT (",
+            open_items!(),
+            " LIMIT 1), COALESCE(
+                (SELECT $5 FROM items WHERE project = $1 AND kind = $3 AND taken < 1
+                    ORDER BY taken DESC, position LIMIT 1 OFFSET $6),
+                (SELECT COUNT(*) FROM (",
+            open_items!(),
+            " LIMIT $5) AS counted))"
+        ))
+        .bind(worker.project)
+        .bind(&worker.worker)
+        .bind(kind.name())
+        .bind(places)
+        .bind(COUNTED_ITEMS as i64)
+        .bind((COUNTED_ITEMS + had) as i64)
+        .fetch_one(self.connection())
+        .await?;
+        // Past what was counted, all that is known is an upper bound.
+        let count = match counted as u64 {
+            COUNTED_ITEMS => (all as u64).saturating_sub(had).max(COUNTED_ITEMS),
+            exact => exact,
+        };
+        Ok(first.map_or_else(Open::default, |_| Open { first, count }))
     }
 
     /// Whether someone holds an item that this worker could do if they let it go.
@@ -249,29 +290,70 @@ impl Lock<'_> {
         Ok(held.fetch_optional(self.connection()).await?.is_some())
     }
 
-    /// The lease records the attention that its page is told to show.
-    async fn hand(&mut self, lease: &Lease, progress: Progress, model: &str, now: Time) -> Result<Offer> {
-        let (attention, model) = (self.project.settings.attention, self.project.shown_model(model));
-        let shown = sqlx::query(
-            "UPDATE leases SET state = 'held', expires_at = $1, attention = $2, model = $3 WHERE id = $4",
+    /// Leases an item that is open to the worker. The lease records the attention that its page is told to show.
+    async fn hand(
+        &mut self,
+        worker: &Worker,
+        position: i64,
+        is_gold: bool,
+        model: &str,
+        now: Time,
+    ) -> Result<Leased> {
+        let lease = sqlx::query_as(
+            "INSERT INTO leases (id, project, position, worker, batch, number, gold, state, issued_at, expires_at,
+                attention, model)
+             VALUES ($1, $2, $3, $4, $5, (SELECT COUNT(*) + 1 FROM leases WHERE batch = $5), $6, 'held', $7, $8, $9, $10)
+             ON CONFLICT (project, position, worker) DO UPDATE SET
+                number = CASE WHEN leases.batch = $5 THEN leases.number ELSE excluded.number END,
+                batch = $5, state = 'held', issued_at = $7, expires_at = $8, attention = $9, model = $10
+             RETURNING *",
+        )
+        .bind(random_hex::<16>())
+        .bind(worker.project)
+        .bind(position)
+        .bind(&worker.worker)
+        .bind(&worker.batch)
+        .bind(i64::from(is_gold))
+        .bind(now.0)
+        .bind(self.expiry(now))
+        .bind(self.project.settings.attention.name())
+        .bind(self.project.shown_model(model))
+        .fetch_one(self.connection())
+        .await?;
+        let item = sqlx::query_as(
+            "UPDATE items SET taken = taken + $3 WHERE project = $1 AND position = $2 RETURNING name, text",
         );
-        let shown = shown.bind(now.after(self.project.settings.lease_seconds).0).bind(attention.name());
-        shown.bind(&model).bind(&lease.id).execute(self.connection()).await?;
-        self.recount(lease.position).await?;
-        let (name, text) = self.item(lease).await?;
-        let id = if self.project.gold_items > 0 { lease.id.clone() } else { name };
-        Ok(Offer::Item(Handed {
-            lease: lease.id.clone(),
-            item: Item { id, text },
+        let item = item.bind(worker.project).bind(position).bind(i64::from(!is_gold));
+        let (name, text) = item.fetch_one(self.connection()).await?;
+        Ok(Leased { lease, name, text })
+    }
+
+    async fn hand_again(&mut self, worker: &Worker, lease: &str, model: &str, now: Time) -> Result<Leased> {
+        sqlx::query("UPDATE leases SET expires_at = $1, attention = $2, model = $3 WHERE id = $4")
+            .bind(self.expiry(now))
+            .bind(self.project.settings.attention.name())
+            .bind(self.project.shown_model(model))
+            .bind(lease)
+            .execute(self.connection())
+            .await?;
+        self.leased(worker, lease).await
+    }
+
+    fn offer_of(&self, Leased { lease, name, text }: Leased, progress: Progress) -> Offer {
+        let project = &self.project;
+        Offer::Item(Handed {
+            item: Item { id: if project.gold_items > 0 { lease.id.clone() } else { name }, text },
+            lease: lease.id,
             position: lease.position,
             number: lease.number as u32,
-            lease_seconds: self.project.settings.lease_seconds,
+            lease_seconds: project.settings.lease_seconds,
             progress,
-            attention,
-            model,
-            erasures: self.project.erasures,
-            study_version: self.project.study_version(),
-        }))
+            attention: project.settings.attention,
+            model: lease.model,
+            erasures: project.erasures,
+            change: project.change,
+            study_version: project.study_version(),
+        })
     }
 
     async fn done(&mut self, worker: &Worker, outcome: Outcome) -> Result<Offer> {
@@ -295,22 +377,16 @@ impl Lock<'_> {
         Ok(Offer::Done(outcome, Completion { url, code }))
     }
 
-    /// The item's id and text.
-    pub(super) async fn item(&mut self, lease: &Lease) -> Result<(String, String)> {
-        let item = sqlx::query_as("SELECT name, text FROM items WHERE project = $1 AND position = $2");
-        Ok(item.bind(self.project.id).bind(lease.position).fetch_one(self.connection()).await?)
-    }
-
     /// Another worker's lease is no more to be found than one that does not exist.
-    pub(super) async fn lease(&mut self, worker: &Worker, id: &str) -> Result<Lease> {
-        let lease = sqlx::query_as("SELECT * FROM leases WHERE id = $1 AND project = $2 AND worker = $3");
-        let lease = lease
-            .bind(id)
-            .bind(worker.project)
-            .bind(&worker.worker)
-            .fetch_optional(self.connection())
-            .await?;
-        lease.ok_or_else(|| Error::NotFound("this worker has no such lease".into()))
+    pub(super) async fn leased(&mut self, worker: &Worker, id: &str) -> Result<Leased> {
+        // By its id alone, so that no other index can be chosen.
+        let found = sqlx::query_as(
+            "SELECT leases.*, name, text FROM leases JOIN items USING (project, position) WHERE id = $1",
+        );
+        let found: Option<Leased> = found.bind(id).fetch_optional(self.connection()).await?;
+        found
+            .filter(|Leased { lease, .. }| lease.project == worker.project && lease.worker == worker.worker)
+            .ok_or_else(|| Error::NotFound("this worker has no such lease".into()))
     }
 
     /// Whether the item has a place for a lease that is not held.
@@ -334,13 +410,6 @@ impl Lock<'_> {
             self.recount(position).await?;
         }
         Ok(())
-    }
-
-    async fn hold(&mut self, lease: &Lease, now: Time) -> Result<()> {
-        let held = sqlx::query("UPDATE leases SET state = 'held', expires_at = $1 WHERE id = $2");
-        let until = now.after(self.project.settings.lease_seconds);
-        held.bind(until.0).bind(&lease.id).execute(self.connection()).await?;
-        self.recount(lease.position).await
     }
 
     /// A gold item has a place for everyone, so it is never counted.

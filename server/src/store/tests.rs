@@ -120,7 +120,7 @@ async fn case_13_a_held_item_means_wait_and_passes_on_when_its_lease_runs_out() 
     let study = Study::new(1, Settings::default()).await;
     let (ann, bob) = (study.enter("ann").await, study.enter("bob").await);
     let held = study.take(&ann, START).await;
-    assert_eq!(study.take(&ann, START).await, held);
+    assert_eq!(Handed { change: held.change, ..study.take(&ann, START).await }, held);
     assert_eq!(study.next(&bob, START).await, Offer::Wait);
     study.store.renew(&ann, &held.lease, Time(300_000)).await.unwrap();
     assert_eq!(study.next(&bob, LATER).await, Offer::Wait);
