@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Take};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -41,13 +41,34 @@ pub fn is_gzipped(name: &Path) -> bool {
 
 /// The contents without a byte-order mark, decompressed if `name` ends in `.gz`.
 pub fn contents<R: Read + 'static>(file: R, name: &Path) -> Result<impl BufRead + use<R>> {
-    let mut input: Box<dyn Read> =
-        if is_gzipped(name) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+    let mut input: Box<dyn Read> = match is_gzipped(name) {
+        true => Box::new(Unpacking { decoder: MultiGzDecoder::new(file.take(u64::MAX)), unpacked: 0 }),
+        false => Box::new(file),
+    };
     let mut start = Vec::new();
     // Enough that the first look at the buffer sees what kind of file it is.
     input.by_ref().take(1 << 12).read_to_end(&mut start).with_context(|| cannot_read(name))?;
     let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).to_vec();
     Ok(BufReader::new(Cursor::new(start).chain(input)))
+}
+
+/// Stops a small file that would take hours to read. Real text packs to a tenth or so.
+struct Unpacking<R> {
+    /// Its `Take` counts what has been read.
+    decoder: MultiGzDecoder<Take<R>>,
+    unpacked: u64,
+}
+
+impl<R: Read> Read for Unpacking<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let packed = u64::MAX - self.decoder.get_ref().limit();
+        if self.unpacked > (32 << 20).max(200 * packed) {
+            return Err(io::Error::other(
+                "the file unpacks to more than the limit of 200 times its size; unpack it first",
+            ));
+        }
+        self.decoder.read(buffer).inspect(|&length| self.unpacked += length as u64)
+    }
 }
 
 pub fn open_file(path: &Path) -> Result<File> {
@@ -95,4 +116,26 @@ pub fn until_fault<T>(mut next: impl FnMut() -> Result<Option<T>>) -> impl Itera
 pub fn plain_name(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.strip_suffix(".gz").unwrap_or(&name).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use flate2::write::GzEncoder;
+
+    use super::*;
+
+    #[test]
+    fn a_gzip_may_expand_hugely_only_while_it_is_small() {
+        let mut mebibyte = GzEncoder::new(Vec::new(), flate2::Compression::best());
+        mebibyte.write_all(&[b'\n'; 1 << 20]).unwrap();
+        let mebibyte = mebibyte.finish().unwrap();
+        let unpack = |count| {
+            let mut input = contents(Cursor::new(mebibyte.repeat(count)), Path::new("f.gz")).unwrap();
+            io::copy(&mut input, &mut io::sink())
+        };
+        assert_eq!(unpack(32).unwrap(), 32 << 20);
+        assert!(unpack(40).unwrap_err().to_string().contains("200 times its size"));
+    }
 }
