@@ -35,12 +35,11 @@ pub type ModelFiles = [(&'static str, Vec<u8>); 2];
 
 #[derive(rust_embed::Embed)]
 #[folder = "../dist"]
-#[allow_missing = true]
 pub struct WebApp;
 
 impl WebApp {
     pub fn file(name: &str) -> Result<EmbeddedFile> {
-        Self::get(name).context("this r2a was built without its web app; build it with `make`")
+        Self::get(name).with_context(|| format!("this r2a's web app lacks {name}"))
     }
 
     /// The files that a page downloads for this bundle, by name. The first can read the playground's examples.
