@@ -142,21 +142,21 @@ impl Runner {
         files::write_whole(&folder.join(file::ORDER), &serde_json::to_vec(&order)?)?;
 
         let mut process = self.spawn(folder).context("the job's process did not start")?;
-        let lines = BufReader::new(process.0.stdout.take().expect("it is piped")).lines();
+        let lines = BufReader::new(process.0.stdout.take().expect("it is piped")).split(b'\n');
         let (sender, messages) = mpsc::channel();
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
         while !is_lost() {
             // A driver may print lines of its own.
-            match messages.recv_timeout(BEAT).map(|line| serde_json::from_str(&line).ok()) {
+            match messages.recv_timeout(BEAT).map(|line| serde_json::from_slice(&line).ok()) {
                 Ok(Some(Message::Progress(latest))) => drop(progress.send_replace(latest)),
                 Ok(Some(Message::Done(result))) => return Ok(result),
                 Ok(Some(Message::Failed(cause))) => bail!(cause),
                 Ok(None) | Err(mpsc::RecvTimeoutError::Timeout) => {}
                 Err(mpsc::RecvTimeoutError::Disconnected) => {
-                    let (status, log) = (process.0.wait()?, fs::read_to_string(folder.join(file::LOG))?);
+                    let (status, log) = (process.0.wait()?, fs::read(folder.join(file::LOG))?);
                     bail!(
                         "the job's process ended early ({status}), perhaps for lack of memory. {:.1000}",
-                        log.trim()
+                        String::from_utf8_lossy(&log).trim()
                     );
                 }
             }
@@ -168,6 +168,7 @@ impl Runner {
         let mut command = Command::new("nice");
         let device = self.device.to_possible_value().expect("no device is hidden");
         command
+            .args(["-n", "19"])
             .arg(std::env::current_exe()?)
             .args(["job", "--device", device.get_name()])
             .current_dir(folder);
