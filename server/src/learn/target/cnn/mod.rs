@@ -17,7 +17,7 @@ pub use training::RaCnn;
 
 use super::calibration::Calibration;
 use super::{Model, Reading, Text, normalized};
-use network::{Network, Sentences};
+use network::{D_SENTENCE, Network, Sentences};
 
 /// A longer sentence is read in parts, for pooling takes memory for a batch of the longest.
 const MAX_SENTENCE_PIECES: usize = 50;
@@ -63,7 +63,7 @@ impl Splitter {
 impl CnnModel {
     pub fn load(reader: &Reader, classes: usize, device: &Device) -> Result<Self, ArchiveError> {
         // Checked first, so that a header cannot ask for more memory than the file's weights take.
-        reader.floats("model.output.bias", &[classes])?;
+        reader.floats("model.output.weight", &[D_SENTENCE, classes])?;
         let lexicon = Lexicon::read(reader)?;
         let blank = Network::new(lexicon.width(), classes, &mut Init::new(0, "blank", device));
         Ok(Self { network: reader.module("model", blank)?, splitter: Splitter::new(&lexicon), lexicon })

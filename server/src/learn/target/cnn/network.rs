@@ -14,7 +14,7 @@ const WINDOWS: [usize; 3] = [3, 4, 5];
 /// The places in all the windows together.
 const SLOTS: usize = 12;
 const FILTERS: usize = 20;
-const D_SENTENCE: usize = WINDOWS.len() * FILTERS;
+pub const D_SENTENCE: usize = WINDOWS.len() * FILTERS;
 
 #[derive(Module, Debug)]
 pub struct Network {
