@@ -1,10 +1,5 @@
 use std::process::Command;
 
-use r2a::device::DeviceChoice;
-use r2a::learn::progress::Silent;
-use r2a::learn::target::Fitted;
-use r2a::pretrained::Shelf;
-
 use crate::support::{Folder, R2A, reviews};
 
 const BUNDLE: &[u8] = include_bytes!("../../static/default.r2a");
@@ -41,19 +36,6 @@ fn a_bad_bundle_is_refused_with_the_cause() {
     folder.refuses("serve --model bad.r2a --addr 127.0.0.1:0", "cannot use bad.r2a");
     folder.write("good.r2a", BUNDLE);
     folder.refuses("predict good.r2a rows.jsonl", "is an r2a bundle, and a classifier is needed");
-}
-
-#[test]
-fn a_classifier_of_format_1_predicts_what_it_did() {
-    let (folder, file) = (Folder::new(), include_bytes!("../fixtures/classifier-v1.r2a"));
-    folder.write("c", file);
-    folder.write("rows.jsonl", r#"{"text": "the awful room"}"#);
-    let line = folder.run("predict c rows.jsonl").lines.remove(0);
-    assert!((line["probabilities"]["bad"].as_f64().unwrap() - 0.5119947).abs() < 1e-5, "{line}");
-    assert!((line["attention"][1].as_f64().unwrap() - 0.339207).abs() < 1e-5, "{line}");
-    let fitted =
-        Fitted::from_bytes(file, &Shelf::new(&DeviceChoice::Cpu.open().unwrap().device), &Silent).unwrap();
-    assert_eq!(fitted.info.outcome.setting.to_string(), "lambda=1");
 }
 
 #[test]

@@ -223,16 +223,3 @@ fn wrong_settings_are_refused_and_right_ones_change_alone() {
         [&json!(2), &json!(null), &json!("dull")]
     );
 }
-
-#[test]
-fn a_database_of_the_first_version_opens_whole() {
-    let folder = Folder::on_sqlite();
-    folder.write("data/r2a.sqlite", include_bytes!("../fixtures/database-v1.sqlite"));
-    let [export, _] = folder.run_for_text("project export beer");
-    assert_eq!(export, include_str!("../fixtures/export-v1.jsonl"));
-    folder.write("export.jsonl", &export);
-    assert_eq!(folder.run_for_text("convert export.jsonl")[0], export);
-    assert_eq!(folder.run("project export beer --rows gold").lines[0]["gold_label"], "good");
-    assert_eq!(folder.run("project export beer --rows skips").lines[0]["skip_reason"], "no label fits");
-    assert_eq!(folder.run("project list").lines[0]["settings"]["finished"]["code"], "C0DE");
-}

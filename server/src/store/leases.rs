@@ -224,7 +224,8 @@ impl Lock<'_> {
     }
 
     async fn consent_and_tally(&mut self, worker: &Worker) -> Result<(Option<i64>, Tally)> {
-        let groups: Vec<(Option<i64>, Option<String>, Option<i64>, i64)> = sqlx::query_as(
+        type Group = (Option<i64>, Option<String>, Option<i64>, i64);
+        let groups: Vec<Group> = sqlx::query_as(
             "SELECT consent, state, gold, COALESCE(count, 0) FROM batches LEFT JOIN (
                 SELECT state, gold, COUNT(*) AS count FROM leases WHERE batch = $1 GROUP BY state, gold
              ) AS tally ON state <> 'expired' WHERE id = $1",

@@ -1,0 +1,83 @@
+//! What earlier versions stored opens, and gives the answers that it gave.
+
+use r2a::device::DeviceChoice;
+use r2a::learn::progress::Silent;
+use r2a::learn::target::Fitted;
+use r2a::pretrained::Shelf;
+use serde_json::Value;
+
+use crate::fixtures;
+use crate::server::{Server, text};
+use crate::support::Folder;
+
+fn recorded(name: &str) -> Vec<Value> {
+    let lines = std::fs::read_to_string(fixtures::path(name)).unwrap();
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// A later version may add keys, and another processor may round otherwise.
+fn still_holds(found: &Value, earlier: &Value) -> bool {
+    match (found, earlier) {
+        (_, Value::Object(earlier)) => earlier.iter().all(|(key, value)| still_holds(&found[key], value)),
+        (Value::Array(found), Value::Array(earlier)) => {
+            found.len() == earlier.len() && found.iter().zip(earlier).all(|(a, b)| still_holds(a, b))
+        }
+        _ => found.as_f64().zip(earlier.as_f64()).map_or(found == earlier, |(a, b)| (a - b).abs() < 1e-4),
+    }
+}
+
+#[test]
+fn each_bundle_and_classifier_gives_what_it_gave() {
+    let (folder, mut models) = (Folder::on_sqlite(), fixtures::models());
+    for case in recorded("models.jsonl") {
+        folder.write("model", models.remove(&text(&case["file"])).unwrap());
+        folder.write("rows.jsonl", case["row"].to_string());
+        let line = folder.run(&format!("{} model rows.jsonl", text(&case["command"]))).lines.remove(0);
+        assert!(still_holds(&line, &case["line"]), "{line}\nis not\n{case}");
+    }
+    assert!(models.is_empty(), "nothing is recorded for {:?}", models.keys());
+}
+
+/// On PostgreSQL too, as a backup that is restored.
+#[test]
+fn a_database_of_version_2_answers_as_it_did() {
+    let folder = Folder::new();
+    folder.write("old", fixtures::unpacked("database-v2.sqlite.gz"));
+    folder.run("restore old");
+    let server = Server::start(&folder, "--no-jobs");
+    for case in recorded("database-v2.jsonl") {
+        let body = if case["body"].is_null() { String::new() } else { case["body"].to_string() };
+        let (status, reply) = server.send(&text(&case["route"]), &text(&case["token"]), body);
+        let values = serde_json::Deserializer::from_str(&reply).into_iter().map(Result::unwrap).collect();
+        assert!(
+            status == 200 && still_holds(&Value::Array(values), &case["reply"]),
+            "{reply}\nis not\n{case}"
+        );
+    }
+}
+
+#[test]
+fn a_database_of_the_first_version_opens_whole() {
+    let folder = Folder::on_sqlite();
+    folder.write("data/r2a.sqlite", include_bytes!("../fixtures/database-v1.sqlite"));
+    let [export, _] = folder.run_for_text("project export beer");
+    assert_eq!(export, include_str!("../fixtures/export-v1.jsonl"));
+    folder.write("export.jsonl", &export);
+    assert_eq!(folder.run_for_text("convert export.jsonl")[0], export);
+    assert_eq!(folder.run("project export beer --rows gold").lines[0]["gold_label"], "good");
+    assert_eq!(folder.run("project export beer --rows skips").lines[0]["skip_reason"], "no label fits");
+    assert_eq!(folder.run("project list").lines[0]["settings"]["finished"]["code"], "C0DE");
+}
+
+#[test]
+fn a_classifier_of_format_1_predicts_what_it_did() {
+    let (folder, file) = (Folder::new(), include_bytes!("../fixtures/classifier-v1.r2a"));
+    folder.write("c", file);
+    folder.write("rows.jsonl", r#"{"text": "the awful room"}"#);
+    let line = folder.run("predict c rows.jsonl").lines.remove(0);
+    assert!((line["probabilities"]["bad"].as_f64().unwrap() - 0.5119947).abs() < 1e-5, "{line}");
+    assert!((line["attention"][1].as_f64().unwrap() - 0.339207).abs() < 1e-5, "{line}");
+    let fitted =
+        Fitted::from_bytes(file, &Shelf::new(&DeviceChoice::Cpu.open().unwrap().device), &Silent).unwrap();
+    assert_eq!(fitted.info.outcome.setting.to_string(), "lambda=1");
+}
