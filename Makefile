@@ -10,11 +10,11 @@ export R2A := $(abspath $(CARGO_TARGET_DIR))/release/r2a
 CARGO := env cargo
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a')
-STORE_TESTS := store:: access:: backup:: jobs:: operating:: review:: study:: workers::
+STORE_TESTS := store:: access:: backup:: jobs:: operating:: review:: stored:: study:: workers::
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
-.PHONY: build run test lint install dist bundle bench bench-auto bench-browser bench-trust build-tools
+.PHONY: build run test lint install dist bundle bench bench-auto bench-browser bench-trust fuzzer build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -31,14 +31,14 @@ test: build
 lint: dist/index.html
 	@.tools/setup lint
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --release --all-targets -- -D warnings
+	$(CARGO) clippy --locked --release --all-targets --features r2a/fuzzer -- -D warnings
 	for module in page cpu webgpu; do $(WEB_CLIPPY) --all-targets --features $$module -- -D warnings || exit; done
 	tests/node_modules/.bin/biome ci --error-on-warnings
 	cd tests && npx tsc
 	"$(PYTHON_TOOLS)/ruff" check --no-cache tests/bench
 	"$(PYTHON_TOOLS)/ruff" format --no-cache --check tests/bench
 	"$(PYTHON_TOOLS)/mypy" --strict --ignore-missing-imports --allow-subclassing-any --cache-dir /dev/null tests/bench
-	shellcheck .ci/run .tools/setup
+	shellcheck .ci/run .tools/*
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
@@ -76,10 +76,13 @@ bench-auto: build
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_transformers.py
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py $(ARGS)
 
-# ARGS chooses among load, kills and disk. Each of its workers holds a socket to each server.
-bench-trust: build
-	@.tools/setup test
-	ulimit -n 8192 && $(WITH_POSTGRES) $(CARGO) bench --locked --bench trust -- $(ARGS)
+# ARGS chooses among load, kills, limits, schema, fuzz and disk. Each simulated worker holds a socket to each server.
+bench-trust: build $(if $(filter fuzz,$(or $(ARGS),fuzz)),fuzzer)
+	@.tools/setup trust
+	ulimit -n 8192 && $(WITH_POSTGRES):"$(R2A_CACHE)/schemathesis/bin" $(CARGO) bench --locked --bench trust -- $(ARGS)
+
+fuzzer: dist/index.html
+	RUSTC_WORKSPACE_WRAPPER="$(CURDIR)/.tools/instrument" $(CARGO) build --release --locked --example fuzzer --features r2a/fuzzer
 
 bench-browser: build
 	@.tools/setup test
