@@ -23,12 +23,22 @@ use crate::{files, learning_curve, models};
 const STYLE_TEXTS: usize = 300;
 
 pub fn perform(device: DeviceChoice) {
+    give_way();
     std::thread::spawn(|| {
         // Nothing is ever written to it, so this returns when the server has gone.
         let _ = std::io::stdin().read(&mut [0]);
         std::process::exit(1);
     });
     send(&work(device).map_or_else(|cause| Message::Failed(format!("{cause:#}")), Message::Done));
+}
+
+/// Takes the lowest priority. It comes before any other thread, for each inherits it as it starts.
+fn give_way() {
+    let _ = rustix::process::nice(19);
+    // Linux shares the CPU among sessions first, and each of PostgreSQL's processes is one: see sched(7).
+    if rustix::process::setsid().is_ok() {
+        let _ = std::fs::write("/proc/self/autogroup", "19");
+    }
 }
 
 fn work(device: DeviceChoice) -> Result<JobResult> {

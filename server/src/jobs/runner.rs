@@ -165,13 +165,9 @@ impl Runner {
     }
 
     fn spawn(&self, folder: &Path) -> Result<Process> {
-        let mut command = Command::new("nice");
+        let mut command = Command::new(std::env::current_exe()?);
         let device = self.device.to_possible_value().expect("no device is hidden");
-        command
-            .args(["-n", "19"])
-            .arg(std::env::current_exe()?)
-            .args(["job", "--device", device.get_name()])
-            .current_dir(folder);
+        command.args(["job", "--device", device.get_name()]).current_dir(folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(folder.join(file::LOG))?);
         Ok(Process(command.spawn()?))
     }
