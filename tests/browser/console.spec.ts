@@ -182,6 +182,26 @@ test("a wrong upload names its rows and changes nothing", async ({ server, owner
   ).toBeVisible();
 });
 
+test("advice on an upload names the page's controls, not the commands' flags", async ({
+  server,
+  owner,
+  page,
+}) => {
+  await owner.open(server.project(["first"]), "Texts");
+  await owner.choose("a.csv", "opinion,stars\nfine,5\n");
+  await expect(page.getByText("Choose the text column above")).toBeVisible();
+  await owner.choose("b.txt", Buffer.from("café\n", "latin1"));
+  await expect(page.getByText(/not UTF-8/)).not.toContainText(".gz");
+  await owner.choose("c.csv", "id,text\nt1,second\n");
+  await expect(page.getByRole("cell", { name: "second" })).toBeVisible();
+  await owner.button("Import").click();
+  await expect(page.getByText("choose None as the id column")).toBeVisible();
+  await owner.choose("d.csv", "text,label\nthird,good\n");
+  await owner.field("Keep the file's labels").uncheck();
+  await owner.button("Import").click();
+  await expect(page.getByText(/without an annotator is not kept/)).not.toContainText("--");
+});
+
 test("a practice item is written in the page, and the preview stores nothing", async ({
   server,
   owner,

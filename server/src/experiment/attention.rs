@@ -1,6 +1,7 @@
 //! How far the human rationale and R2A's attention each are from oracle attention, on the training rows.
 
 use anyhow::Result;
+use r2a_shared::classroom::cosine_distance;
 use serde_json::json;
 
 use super::report::{Findings, Plot, Table};
@@ -28,10 +29,9 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
                     continue;
                 };
                 let guesses = [vec![1.0; oracle.len()], document.rationale_weights(), generated];
-                distances
-                    .iter_mut()
-                    .zip(guesses)
-                    .for_each(|(distances, guess)| distances.push(cosine_distance(oracle, &guess)));
+                distances.iter_mut().zip(guesses).for_each(|(distances, guess)| {
+                    distances.push(cosine_distance(oracle, &guess).unwrap_or(1.0))
+                });
             }
             let differences: Vec<_> =
                 distances[2].iter().zip(&distances[1]).map(|(r2a, rationale)| r2a - rationale).collect();
@@ -67,9 +67,4 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
         findings.tables.push(table);
     }
     Ok(())
-}
-
-fn cosine_distance(a: &[f32], b: &[f32]) -> f64 {
-    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum::<f64>();
-    1.0 - dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(1e-8)
 }
