@@ -8,6 +8,8 @@ export CARGO_TARGET_DIR ?= $(if $(CI),$(R2A_CACHE)/target,$(CURDIR)/target)
 export R2A := $(abspath $(CARGO_TARGET_DIR))/release/r2a
 # Older makes look a command up on their own PATH unless it goes through another program.
 CARGO := env cargo
+# Under `cargo install` it is in the environment, where Trunk would take it for a path.
+unexport CARGO
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a')
 STORE_TESTS := store:: access:: backup:: jobs:: operating:: review:: stored:: study:: workers::
