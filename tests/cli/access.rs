@@ -102,6 +102,27 @@ fn a_class_behind_one_address_stays_under_the_default_limit() {
 }
 
 #[test]
+fn a_mistyped_parameter_or_field_is_refused_and_not_left_at_its_default() {
+    let folder = Folder::new();
+    let (invite, owner) = (folder.project("p", "", &texts(&["a"])), folder.owner_token());
+    let server = Server::start(&folder, "");
+    let worker = server.enter(&invite, "ann");
+    let answer = annotation(&server.next(&worker));
+    for (route, token, body, name) in [
+        ("POST /projects/p/items?name=f.txt&kind=gold", &owner, "b", "kind"),
+        ("GET /projects/p/export?format=csv", &owner, "", "format"),
+        ("DELETE /projects/p?dry_run=true", &owner, "", "dry_run"),
+        (&answer, &worker, r#"{"label": "bad", "rationale": [[0, 1]]}"#, "rationale"),
+        ("POST /next", &worker, r#"{"held": []}"#, "held"),
+    ] {
+        let (status, refusal) = server.send(route, token, body);
+        assert!(matches!(status, 400 | 422) && refusal.contains(name), "{route}: {status} {refusal}");
+    }
+    let summary = server.call("GET /projects/p", &owner, Value::Null);
+    assert_eq!([&summary["items"], &summary["annotations"]], [1, 0]);
+}
+
+#[test]
 fn an_owner_can_run_a_study_through_the_api() {
     let folder = Folder::new();
     let owner = folder.owner_token();

@@ -186,6 +186,7 @@ pub struct Estimate {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Publication {
     /// A bundle that one of the project's jobs made, or null for the server's own.

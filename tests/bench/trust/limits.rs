@@ -138,7 +138,7 @@ fn requests() {
     let practice: String = reviews(21, 0).iter().map(|row| format!("{row}\n")).collect();
     for (what, query, body, cause) in [
         ("an item's text", "f.txt", vec![b'a'; 100_001], "limit is 100000"),
-        ("practice items", "f.jsonl&kind=practice", practice.into(), "up to 20"),
+        ("practice items", "f.jsonl&as=practice", practice.into(), "up to 20"),
         ("bad rows", "f.jsonl", b"{}\n".repeat(1_000_000), "at least 1000 rows"),
         ("an uploaded gzip of blank lines", "f.txt.gz", gzip_bomb("a", "\n"), "200 times its size"),
         ("rows in one import", "f.txt", b"a\n".repeat(10_000_001), "up to 10000000 rows"),

@@ -48,7 +48,8 @@ pub fn run() {
                 .expect("`make bench-trust` puts Schemathesis on the PATH");
             let report = String::from_utf8_lossy(&output.stdout);
             assert!(output.status.success(), "{report}\n{}", String::from_utf8_lossy(&folder.read("log")));
-            let cases = report.lines().find(|line| line.contains(" generated")).expect("it counts its cases");
+            let cases = report.lines().skip_while(|line| !line.starts_with("Test cases:")).nth(1);
+            let cases = cases.expect("it counts its cases");
             println!("| {name} | {what} | {} |", cases.trim());
         }
     }

@@ -1,10 +1,14 @@
 //! Axum's extractors, made to refuse in JSON as the handlers do.
 
+use std::sync::Arc;
+
 use axum::body::Bytes;
-use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::StatusCode;
+use axum::extract::{FromRequest, FromRequestParts, MatchedPath, Request, State};
 use axum::http::request::Parts;
+use axum::http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
+use utoipa::openapi::path::ParameterIn;
+use utoipa::openapi::{OpenApi, RefOr};
 
 use super::MAX_BODY_BYTES;
 use super::error::{ApiError, ApiResult};
@@ -50,3 +54,33 @@ macro_rules! refusing_in_json {
 
 refusing_in_json!(Path);
 refusing_in_json!(Query);
+
+/// A query is read by several extractors, so none of them can tell that a name in it is mistyped.
+pub async fn refuse_unknown_parameters(
+    State(description): State<Arc<OpenApi>>,
+    route: MatchedPath,
+    request: Request,
+) -> ApiResult<Request> {
+    let Some(query) = request.uri().query() else { return Ok(request) };
+    let operation = description.paths.paths.get(route.as_str()).and_then(|path| match *request.method() {
+        Method::GET | Method::HEAD => path.get.as_ref(),
+        Method::POST => path.post.as_ref(),
+        Method::PUT => path.put.as_ref(),
+        Method::DELETE => path.delete.as_ref(),
+        _ => None,
+    });
+    let Some(operation) = operation else { return Ok(request) };
+    let known: Vec<_> = (operation.parameters.iter().flatten())
+        .filter_map(|parameter| match parameter {
+            RefOr::T(parameter) if parameter.parameter_in == ParameterIn::Query => Some(&parameter.name[..]),
+            _ => None,
+        })
+        .collect();
+    match url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| !known.contains(&&name[..])) {
+        Some((name, _)) => {
+            let cause = format!("there is no parameter \"{name:.40}\"; this route's are {known:?}");
+            Err(ApiError::new(StatusCode::BAD_REQUEST, cause))
+        }
+        None => Ok(request),
+    }
+}

@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex};
 use axum::extract::DefaultBodyLimit;
 use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
+use axum::middleware::{map_request_with_state, map_response};
 use axum::response::Response;
 use axum::{Extension, Json, Router};
 use r2a_shared::api::Fault;
@@ -74,10 +75,12 @@ pub fn router(
     let (router, description) = OpenApiRouter::with_openapi(<Description as utoipa::OpenApi>::openapi())
         .nest("/api/v1", routes)
         .split_for_parts();
+    let description = Arc::new(complete(description));
     Ok(router
-        .layer(Extension(Arc::new(complete(description))))
+        .route_layer(map_request_with_state(description.clone(), extract::refuse_unknown_parameters))
+        .layer(Extension(description))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(axum::middleware::map_response(async |mut response: Response| {
+        .layer(map_response(async |mut response: Response| {
             response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
             response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
             response
