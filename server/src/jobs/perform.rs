@@ -39,6 +39,12 @@ fn give_way() {
     if rustix::process::setsid().is_ok() {
         let _ = std::fs::write("/proc/self/autogroup", "19");
     }
+    // Whatever wakes then takes this process's core for a free one.
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "zeros are a valid sched_param, which the call only reads")]
+    unsafe {
+        libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed());
+    }
 }
 
 fn work(device: DeviceChoice) -> Result<JobResult> {
