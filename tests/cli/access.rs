@@ -118,6 +118,8 @@ fn a_mistyped_parameter_or_field_is_refused_and_not_left_at_its_default() {
         let (status, refusal) = server.send(route, token, body);
         assert!(matches!(status, 400 | 422) && refusal.contains(name), "{route}: {status} {refusal}");
     }
+    let (status, refusal) = server.send("GET /next", &worker, "");
+    assert!(status == 405 && refusal.contains("another method"), "{refusal}");
     let summary = server.call("GET /projects/p", &owner, Value::Null);
     assert_eq!([&summary["items"], &summary["annotations"]], [1, 0]);
 }

@@ -100,8 +100,20 @@ fn neither_command_overwrites_or_misreads() {
         folder.refuses(command, cause);
     }
     assert_eq!(everything(&folder), expected);
-    let unused = Folder::new().run("backup copy");
-    assert!(unused.log.contains("has no projects") && unused.lines[0]["items"] == 0);
+}
+
+#[test]
+fn a_mistyped_folder_or_an_empty_database_does_not_pass_for_the_real_one() {
+    let folder = Folder::on_sqlite();
+    for command in ["backup copy", "project list", "project list --database sqlite://r2a.sqlite"] {
+        folder.refuses(command, "there is no database at");
+    }
+    assert!(!folder.path("data").exists() && !folder.path("r2a.sqlite").exists());
+    assert!(folder.run("owner-token").log.contains("no token is revoked"));
+    assert!(folder.run("owner-token").log.is_empty());
+    for command in ["backup copy", "restore copy --data-dir new"] {
+        assert!(folder.run(command).log.contains("has no projects"));
+    }
 }
 
 #[test]

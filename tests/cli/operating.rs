@@ -75,10 +75,18 @@ fn a_server_is_unready_while_postgres_is_away_and_then_carries_on() {
     until(|| says("/readyz", " 200 ") && server.send("POST /next", &token, "").1.contains("\"t2\""));
     assert_eq!(folder.run("project export p").lines.len(), 1);
 
+    // No request fails for a connection from before a restart.
+    folder.postgres().start();
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    assert!((0..10).all(|_| says("/readyz", " 200 ") && server.send("POST /next", &token, "").0 == 200));
+
+    let mistyped = format!("project list --database {}?sslmod=verify-full", folder.postgres().url());
+    let refusal = folder.command(&mistyped).output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&refusal).contains("unknown parameter"));
     let wrong = folder.postgres().url().replace(PASSWORD, &format!("not-{PASSWORD}"));
     let refusal = folder.command(&format!("project list --database {wrong}")).output().unwrap().stderr;
     let all = String::from_utf8([refusal, folder.read("log")].concat()).unwrap();
-    assert!(all.contains("password authentication failed") && !all.contains(PASSWORD), "{all}");
+    assert!(all.matches("password authentication failed").count() == 1 && !all.contains(PASSWORD), "{all}");
 }
 
 #[test]

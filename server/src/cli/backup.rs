@@ -25,7 +25,7 @@ pub struct Restore {
 impl Backup {
     #[tokio::main]
     pub async fn run(self) -> Result<()> {
-        let store = self.storage.open().await?;
+        let store = self.storage.open_existing().await?;
         let copied = store.back_up(&self.file).await;
         if copied.as_ref().is_ok_and(|copied| copied["projects"] == 0) {
             eprintln!("warning: the database {} has no projects", store.name());
@@ -40,6 +40,9 @@ impl Restore {
     pub async fn run(self) -> Result<()> {
         let store = self.storage.open().await?;
         let copied = store.restore(&self.file).await;
+        if copied.as_ref().is_ok_and(|copied| copied["projects"] == 0) {
+            eprintln!("warning: {} has no projects", self.file.display());
+        }
         store.close().await;
         print_line(&copied.with_context(|| format!("cannot restore {}", self.file.display()))?)
     }

@@ -128,7 +128,10 @@ pub fn run() -> ExitCode {
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match result {
         Err(error) if !error.is::<OutputError>() || !error.downcast_ref().is_some_and(reader_left) => {
-            eprintln!("error: {error:#}");
+            let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
+            // sqlx's errors quote their causes.
+            causes.dedup_by(|cause, effect| effect.ends_with(&cause[..]));
+            eprintln!("error: {}", causes.join(": "));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

@@ -22,6 +22,9 @@ pub fn owner_link(token: &str) -> String {
 impl OwnerToken {
     #[tokio::main]
     pub async fn run(self) -> Result<()> {
+        if let Some(file) = self.storage.missing_file()? {
+            eprintln!("warning: there was no database at {}, so no token is revoked", file.display());
+        }
         let store = self.storage.open().await?;
         let token = store.new_owner_token().await?;
         store.close().await;

@@ -1,6 +1,7 @@
 //! A row's named values, from a JSON object or a table, read as loosely as people write them.
 
 use anyhow::{Context, Result, bail, ensure};
+use r2a_shared::api::TEXT_COLUMN_ADVICE;
 use serde_json::Value;
 
 use super::Label;
@@ -38,7 +39,7 @@ impl Fields {
             Some(Value::String(text)) => Ok(text),
             Some(_) => bail!("\"{name}\" must be a string"),
             None => bail!(
-                "the row has no \"{name}\"; its other keys are {:?}. Name the text's with --text-column",
+                "the row has no \"{name}\"; its other keys are {:?}. {TEXT_COLUMN_ADVICE}",
                 self.0.iter().map(|(key, _)| key).collect::<Vec<_>>()
             ),
         }

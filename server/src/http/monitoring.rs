@@ -72,6 +72,7 @@ impl Monitor {
     /// Whether the database answered.
     async fn count_jobs(&self) -> bool {
         let Ok(Ok(active)) = tokio::time::timeout(DATABASE_WAIT, self.store.active_jobs()).await else {
+            self.jobs.clear();
             return false;
         };
         for state in ["queued", "running"] {

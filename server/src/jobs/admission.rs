@@ -31,7 +31,7 @@ pub async fn admit(
 ) -> Result<JobRequest> {
     let other = async |name: &str| match store.project(name).await? {
         other if other.id == project.id => {
-            Err(Error::Invalid("that must be another project than this one".into()))
+            Err(Error::Invalid(format!("{name:?} is this project; a source or a dev set must be another")))
         }
         other => report(&other).await,
     };

@@ -58,7 +58,7 @@ impl Store {
         original
             .execute("SELECT 1 FROM _sqlx_migrations, leases LIMIT 1")
             .await
-            .context("it is not r2a's")?;
+            .context("it is not r2a's, or it is cut off")?;
         // An older file must be migrated, and that is done to a copy.
         let folder = tempfile::tempdir()?;
         let draft = folder.path().join("r2a.sqlite");

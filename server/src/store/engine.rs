@@ -12,7 +12,25 @@ use tokio::time::{Duration, timeout};
 
 /// How long a write waits for another, such as the last step of an import.
 pub(super) const PATIENCE: Duration = Duration::from_secs(120);
-const FIRST_CONNECTION: Duration = Duration::from_secs(15);
+/// How long a database that is away is waited for, at the start and by a read.
+const CONNECTING: Duration = Duration::from_secs(15);
+/// A connection unused for longer may have outlived its database, and is tried before it is trusted.
+const FRESH: Duration = Duration::from_secs(1);
+/// sqlx passes over any other in silence, and a mistyped `sslmode` would mean no TLS.
+const POSTGRES_PARAMETERS: [&str; 12] = [
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+    "host",
+    "hostaddr",
+    "port",
+    "dbname",
+    "user",
+    "password",
+    "application_name",
+    "options",
+];
 const READERS: u32 = 8;
 const POSTGRES_WRITERS: u32 = 4;
 
@@ -49,6 +67,12 @@ impl Engine {
                         && parts.fragment().is_none()
                         && !keys.any(|key| key.contains('@')),
                     "the database's URL is not valid; a password with /, ? or # needs percent-encoding, or PGPASSWORD"
+                );
+                // The name is not repeated, for it may be the end of a password with an & in it.
+                ensure!(
+                    parts.query_pairs().all(|(key, _)| POSTGRES_PARAMETERS.contains(&&key[..])),
+                    "the database's URL has an unknown parameter; it can have {}",
+                    POSTGRES_PARAMETERS.join(", ")
                 );
                 let database = options.get_database().unwrap_or(options.get_username());
                 let name = format!("{}:{}/{database}", options.get_host(), options.get_port());
@@ -89,7 +113,7 @@ impl Engine {
     }
 
     pub fn readers(&self) -> sqlx::Result<AnyPool> {
-        self.pool(READERS, self.settings())
+        self.pool(READERS, self.either(PATIENCE, CONNECTING), self.settings())
     }
 
     /// SQLite's writers share one connection, so that they queue in order, and do not poll for its lock.
@@ -101,7 +125,7 @@ impl Engine {
             "; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_sort = off",
         );
         let settings = format!("{}; {}{plans}", self.settings(), self.before_locking());
-        self.pool(self.either(1, POSTGRES_WRITERS), settings)
+        self.pool(self.either(1, POSTGRES_WRITERS), PATIENCE, settings)
     }
 
     /// PostgreSQL then takes the connection's locks back if its process hangs.
@@ -109,9 +133,12 @@ impl Engine {
         self.either("SELECT 1", "SET idle_in_transaction_session_timeout = '30s'")
     }
 
-    fn pool(&self, size: u32, settings: String) -> sqlx::Result<AnyPool> {
-        let options = AnyPoolOptions::new().max_connections(size).acquire_timeout(PATIENCE);
-        let options = options.test_before_acquire(false).after_connect(move |connection, _| {
+    fn pool(&self, size: u32, wait: Duration, settings: String) -> sqlx::Result<AnyPool> {
+        let options = AnyPoolOptions::new().max_connections(size).acquire_timeout(wait);
+        let options = options.test_before_acquire(false).before_acquire(|connection, since| {
+            Box::pin(async move { Ok(since.idle_for < FRESH || connection.ping().await.is_ok()) })
+        });
+        let options = options.after_connect(move |connection, _| {
             let settings = AssertSqlSafe(settings.clone());
             Box::pin(async move { connection.execute(settings).await.map(drop) })
         });
@@ -122,7 +149,7 @@ impl Engine {
     pub async fn migrate(&self) -> Result<()> {
         let mut connection = match self.file {
             Some(_) => self.connect().await?,
-            None => timeout(FIRST_CONNECTION, self.connect()).await.context("it does not answer")??,
+            None => timeout(CONNECTING, self.connect()).await.context("it does not answer")??,
         };
         // Two commands may meet on a new database. On PostgreSQL, sqlx takes a lock of its own.
         let outcome = if self.is_postgres() {

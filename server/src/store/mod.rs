@@ -27,7 +27,7 @@ mod turns;
 mod workers;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -80,7 +80,13 @@ struct Lock<'a> {
 impl Store {
     /// The URL of the database in a data directory.
     pub fn url_in(directory: &Path) -> anyhow::Result<String> {
-        engine::sqlite_url(&directory.canonicalize()?.join("r2a.sqlite"))
+        let directory = directory.canonicalize().unwrap_or(directory.into());
+        engine::sqlite_url(&directory.join("r2a.sqlite"))
+    }
+
+    /// The file that opening this URL would make.
+    pub fn missing_file(url: &str) -> anyhow::Result<Option<PathBuf>> {
+        Ok(Engine::at(url)?.file.filter(|file| !file.exists()))
     }
 
     /// Opens a database, making its tables or bringing them up to date as needed.

@@ -270,3 +270,7 @@ pub struct BatchSummary {
     /// The completion code that they were shown.
     pub code: Option<String>,
 }
+
+/// Ends the refusal of a file with no text column. The console puts its own advice in its place.
+pub const TEXT_COLUMN_ADVICE: &str =
+    "Name the text's with --text-column in `r2a convert` or `r2a project import`, or text_column in the API";

@@ -3,7 +3,7 @@
 use leptos::html::Input;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use r2a_shared::api::{FilePreview, Imported, PreviewRow};
+use r2a_shared::api::{FilePreview, Imported, PreviewRow, TEXT_COLUMN_ADVICE};
 use wasm_bindgen::JsValue;
 use web_sys::File;
 
@@ -188,7 +188,7 @@ pub fn Upload(project: Project) -> impl IntoView {
 fn for_page(cause: &str) -> String {
     let advice = [
         (
-            "Name the text's with --text-column",
+            TEXT_COLUMN_ADVICE,
             "Choose the text column above. If the first row is a text, add a header above it",
         ),
         (

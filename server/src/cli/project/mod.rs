@@ -115,7 +115,10 @@ fn print_invite(address: &Address, invite: Invite) -> Result<()> {
 impl Project {
     #[tokio::main]
     pub async fn run(self) -> Result<()> {
-        let store = self.storage.open().await?;
+        let store = match self.action {
+            Action::Create { .. } => self.storage.open().await?,
+            _ => self.storage.open_existing().await?,
+        };
         let outcome = self.action.run(&store).await;
         store.close().await;
         outcome

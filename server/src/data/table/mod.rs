@@ -7,6 +7,7 @@ use std::io::BufRead;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use r2a_shared::api::TEXT_COLUMN_ADVICE;
 use serde_json::Value;
 
 use super::fields::{Fields, same_name};
@@ -116,7 +117,8 @@ fn checked(header: Cells, reading: &Reading) -> Result<Cells> {
     let mut wanted = [reading.text_column()].into_iter().chain(reading.named_columns());
     let Some(missing) = wanted.find(|name| !has_column(&header, name)) else { return Ok(header) };
     let seen: Vec<_> = header.iter().take(30).map(|(_, cell)| format!("{cell:.40}")).collect();
-    let advice = if missing == reading.text_column() { ". Name the text's with --text-column" } else { "" };
+    let advice =
+        if missing == reading.text_column() { format!(". {TEXT_COLUMN_ADVICE}") } else { String::new() };
     anyhow::bail!("there is no column \"{missing}\"; the headers seen are {seen:?}{advice}")
 }
 

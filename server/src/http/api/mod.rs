@@ -77,6 +77,9 @@ pub fn router(
         .split_for_parts();
     let description = Arc::new(complete(description));
     Ok(router
+        .method_not_allowed_fallback(async || {
+            ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")
+        })
         .route_layer(map_request_with_state(description.clone(), extract::refuse_unknown_parameters))
         .layer(Extension(description))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
