@@ -57,10 +57,12 @@ fn a_token_reaches_only_its_own_worker_and_project_and_can_be_revoked() {
     assert_eq!([&item["item"]["text"], &server.next(&other_ann)["item"]["text"]], ["p", "q"]);
     for token in [&bob, &other_ann] {
         let lease = text(&item["lease"]);
-        for route in
-            [annotation(&item), format!("PUT /leases/{lease}/skip"), format!("POST /leases/{lease}/renewal")]
-        {
-            assert_eq!(server.send(&route, token, r#"{"label": "bad", "reason": "x"}"#).0, 404, "{route}");
+        for (route, body) in [
+            (annotation(&item), r#"{"label": "bad"}"#),
+            (format!("PUT /leases/{lease}/skip"), r#"{"reason": "x"}"#),
+            (format!("POST /leases/{lease}/renewal"), ""),
+        ] {
+            assert_eq!(server.send(&route, token, body).0, 404, "{route}");
         }
     }
 

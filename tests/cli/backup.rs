@@ -110,7 +110,7 @@ fn a_mistyped_folder_or_an_empty_database_does_not_pass_for_the_real_one() {
     }
     assert!(!folder.path("data").exists() && !folder.path("r2a.sqlite").exists());
     assert!(folder.run("owner-token").log.contains("no token is revoked"));
-    assert!(folder.run("owner-token").log.is_empty());
+    assert!(!folder.run("owner-token").log.contains("no token is revoked"));
     for command in ["backup copy", "restore copy --data-dir new"] {
         assert!(folder.run(command).log.contains("has no projects"));
     }

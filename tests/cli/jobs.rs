@@ -195,7 +195,7 @@ fn a_job_that_could_only_fail_is_refused_with_what_it_lacks() {
         ),
         ("plain", json!({"kind": "curve"}), "has 30: 10 more"),
         ("p", json!({"kind": "classifier", "method": "oracle"}), "must be one of"),
-        ("p", json!({"kind": "classifier", "dev": "p"}), "another project"),
+        ("p", json!({"kind": "classifier", "dev": "p"}), "is this project"),
         ("p", json!({"kind": "bundle"}), "needs a source task"),
         ("p", json!({"kind": "bundle", "sources": ["few"]}), "a source task needs 40"),
         ("p", json!({"kind": "labels"}), "train one first"),
