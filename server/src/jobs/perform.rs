@@ -1,8 +1,10 @@
 //! The job's own process, in the job's folder.
 
 use std::collections::HashMap;
+use std::io::ErrorKind::WouldBlock;
 use std::io::Read;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use r2a_shared::api::{JobRequest, JobResult};
@@ -37,13 +39,12 @@ fn give_way() {
     let _ = rustix::process::nice(19);
     // Linux shares the CPU among sessions first, and each of PostgreSQL's processes is one: see sched(7).
     if rustix::process::setsid().is_ok() {
-        let _ = std::fs::write("/proc/self/autogroup", "19");
-    }
-    // Whatever wakes then takes this process's core for a free one.
-    #[cfg(target_os = "linux")]
-    #[expect(unsafe_code, reason = "zeros are a valid sched_param, which the call only reads")]
-    unsafe {
-        libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed());
+        // It takes one such write in 100 ms from the whole machine, and replicas start their jobs together.
+        let is_too_soon =
+            || std::fs::write("/proc/self/autogroup", "19").is_err_and(|error| error.kind() == WouldBlock);
+        for _ in (0..20).take_while(|_| is_too_soon()) {
+            std::thread::sleep(Duration::from_millis(100));
+        }
     }
 }
 
