@@ -12,7 +12,7 @@ CARGO := env cargo
 unexport CARGO
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a')
-STORE_TESTS := store:: access:: backup:: jobs:: operating:: review:: stored:: study:: workers::
+STORE_TESTS := store:: access:: backup:: consent:: identity:: jobs:: labels:: operating:: privacy:: review:: rulings:: stored:: study:: workers::
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
@@ -52,7 +52,7 @@ dist: build
 	rm -rf "$(FOLDER)"
 	mkdir -p "$(FOLDER)/completions"
 	install -s -m 755 "$(R2A)" "$(FOLDER)/r2a"
-	cp -R README.md LICENSE docs "$(FOLDER)"
+	cp -R README.md CHANGELOG.md LICENSE docs "$(FOLDER)"
 	for shell in bash zsh fish; do "$(R2A)" completions $$shell > "$(FOLDER)/completions/r2a.$$shell" || exit; done
 	tar -czf "$(FOLDER).tar.gz" -C "$(CARGO_TARGET_DIR)" "$(NAME)"
 	@echo "$(FOLDER).tar.gz"

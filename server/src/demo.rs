@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use r2a_shared::api::{ItemKind, Settings};
+use r2a_shared::api::{ItemKind, Settings, SettingsPatch};
 use r2a_shared::text::from_brackets;
 
 use crate::data::{Details, Label, Place, Row, Warnings};
@@ -24,7 +24,10 @@ pub async fn open(store: &Store) -> Result<Project> {
         gold_every: 4,
         ..Settings::default()
     };
-    let project = match store.create_project(NAME, settings, Time::now()).await {
+    let project = match store
+        .create_project(NAME, &SettingsPatch::between(&Settings::default(), &settings), Time::now())
+        .await
+    {
         Err(Error::Conflict(_)) => return store.project(NAME).await,
         created => created?,
     };

@@ -14,6 +14,7 @@ pub mod learning_curve;
 pub mod models;
 pub mod predictor;
 pub mod pretrained;
+pub mod prolific;
 pub mod recipe;
 pub mod report;
 pub mod store;

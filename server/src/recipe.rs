@@ -40,6 +40,9 @@ pub struct Recipe {
     /// Take word vectors from a fastText or GloVe text file, or an uncased BERT-family model (a hub name or a folder), not from the built-in bundle
     #[arg(long, value_name = "FILE|MODEL")]
     vectors: Option<String>,
+    /// How many of a vector file's first words to keep [default: 50000]
+    #[arg(long, value_name = "N", requires = "vectors")]
+    vector_words: Option<NonZeroUsize>,
     /// A credit to store in the bundle, beside each source's CREDIT.txt
     #[arg(long, value_name = "TEXT")]
     credit: Vec<String>,
@@ -167,10 +170,10 @@ impl Recipe {
 
 impl Ingredients {
     pub fn fingerprint(&self, seed: u64) -> String {
-        let Recipe { regression, vectors, .. } = &self.recipe;
+        let Recipe { regression, vectors, vector_words, .. } = &self.recipe;
         // A file of vectors can be gigabytes, so its size and date stand for it.
         let file = vectors.as_ref().and_then(|vectors| fs::metadata(vectors).ok());
-        let vectors = (vectors, file.map(|file| (file.len(), file.modified().ok())));
+        let vectors = (vectors, file.map(|file| (file.len(), file.modified().ok(), vector_words)));
         fingerprint(&(
             &self.sources,
             &self.unlabelled,
@@ -247,8 +250,10 @@ impl Ingredients {
         };
         let path = Path::new(origin);
         let lexicon = if path.is_file() || word_vectors::is_named_so(path) {
-            let rows = self.sources.iter().flat_map(|source| &source.train).chain(&self.unlabelled);
-            word_vectors::lexicon_of(path, rows.map(|row| row.text.as_str()))
+            word_vectors::lexicon_of(
+                path,
+                self.recipe.vector_words.map_or(word_vectors::COMMON_WORDS, usize::from),
+            )
         } else {
             vectors::lexicon_of(origin, progress)
         };

@@ -29,6 +29,7 @@ const PARTS: [&str; 14] = [
 ];
 const ONLINE_ONLY: [&str; 3] = ["offline.js", "webgpu_worker.js", "webgpu_worker_bg.wasm"];
 
+const SITE_MARK: &str = "<meta name=r2a-site content>";
 const EXAMPLES: &str = include_str!("../../static/examples.txt");
 
 pub type ModelFiles = [(&'static str, Vec<u8>); 2];
@@ -51,7 +52,13 @@ impl WebApp {
 
     /// Writes the playground and the classroom, with this bundle, to a new folder or over an earlier site.
     pub fn write_site(folder: &Path, bundle: &Bundle) -> Result<()> {
-        let is_site = ["page_bg.wasm", "cpu_worker_bg.wasm"].iter().all(|name| folder.join(name).is_file());
+        // A page that is missing is no loss, but one that has been replaced by another would be.
+        let is_ours = |page: &&str| {
+            files::read(&folder.join(page))
+                .map_or(true, |page| String::from_utf8_lossy(&page).contains(SITE_MARK))
+        };
+        let is_site = ["page_bg.wasm", "cpu_worker_bg.wasm"].iter().all(|name| folder.join(name).is_file())
+            && PAGES.iter().all(is_ours);
         let mut names = PAGES.iter().chain(&PARTS).chain(&ONLINE_ONLY).chain(&[START_URL, TABLE_URL]);
         if let Some(name) = names.find(|name| !is_site && folder.join(name).exists()) {
             bail!(
@@ -68,7 +75,7 @@ impl WebApp {
         }
         let kept = format!("./,{START_URL},{TABLE_URL},{},{}", PAGES.join(","), PARTS.join(","));
         let head = format!(
-            "<meta name=r2a-site content><script>navigator.serviceWorker?.register('offline.js?keep={kept}')</script></head>"
+            "{SITE_MARK}<script>navigator.serviceWorker?.register('offline.js?keep={kept}')</script></head>"
         );
         PAGES.iter().try_for_each(|name| {
             let page = str::from_utf8(&Self::file(name)?.data)?.replacen("</head>", &head, 1);

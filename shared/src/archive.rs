@@ -46,6 +46,13 @@ struct Envelope<T> {
     content: T,
 }
 
+/// Whether a file that starts with these bytes is of `H`'s kind, in any version.
+pub fn starts_like<H: Header>(start: &[u8]) -> bool {
+    let opening = format!(r#"{{"__metadata__":{{"{HEADER_KEY}":"{{\"kind\":\"{}\""#, H::KIND);
+    // The header follows its own length.
+    start.get(size_of::<u64>()..).is_some_and(|header| header.starts_with(opening.as_bytes()))
+}
+
 #[derive(Default)]
 pub struct Writer {
     tensors: BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>,
@@ -106,6 +113,10 @@ impl<'a> Reader<'a> {
         let header = serde_json::from_value(envelope.content).map_err(|error| unreadable(&error))?;
         let tensors = SafeTensors::deserialize(bytes).map_err(|error| unreadable(&error))?;
         Ok((Self { tensors }, header))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.tensors.tensor(name).is_ok()
     }
 
     pub fn bytes(&self, name: &str, dtype: Dtype) -> Result<TensorView<'a>, ArchiveError> {

@@ -120,6 +120,8 @@ test("a link without its id asks for one, and declining stores no work", async (
     TEXTS,
     "--platform",
     "prolific",
+    "--worker-limit",
+    "4",
     "--no-consent-url",
     "https://example.org/?cc=NO",
   );
@@ -204,7 +206,7 @@ test("a label that is added reaches an open page", async ({ server, annotator })
   const project = server.project(TEXTS);
   await annotator.start(project);
   await annotator.holds(2);
-  server.run("project", "set", project.name, "--labels", "good,bad,dull");
+  project.set("--labels", "good,bad,dull");
   await annotator.submit();
   await annotator.at("Text 2");
   await annotator.submit("dull");
@@ -318,7 +320,7 @@ test("markup in a text, a label, the instructions or an id stays text", async ({
 }) => {
   const markup = '<img src=x onerror="alert(1)">';
   const project = server.project([markup], "--instructions", markup, "--consent", markup);
-  server.run("project", "set", project.name, "--labels", `good,bad,${markup}`);
+  project.set("--labels", `good,bad,${markup}`);
   await annotator.start(project, markup);
   await expect(annotator.highlighter).toHaveText(markup);
   await expect(page.locator("img")).toHaveCount(0);

@@ -117,4 +117,9 @@ test("at localhost the code takes the server's network address, or says that the
   await expect(page.getByLabel("This computer's address")).toHaveValue("http://teacher.test:81/");
   expect(await scan(page.locator(".qr"))).toContain("http://teacher.test:81/annotate?invite=");
   await expect(classroom.alerts).toHaveCount(0);
+
+  await page.getByLabel("This computer's address").fill("10.0.0.7:8080");
+  await page.goBack();
+  await classroom.button("6 Class").click();
+  expect(await scan(page.locator(".qr"))).toContain("http://10.0.0.7:8080/annotate?invite=");
 });

@@ -99,6 +99,30 @@ test("a text that has the keyboard's focus keeps the arrows until Escape", async
   await classroom.expectSlide("questions");
 });
 
+test("Back turns the page and keeps what was typed, but undoes the choice of an example", async ({
+  classroom,
+  page,
+}) => {
+  await classroom.open("1");
+  const example = await classroom.text.inputValue();
+  const marked = await classroom.view("highlight").marked();
+  await page.keyboard.press("ArrowRight");
+  await classroom.expectSlide("r2a");
+  await classroom.text.press("Control+End");
+  await page.keyboard.insertText(" And this is a sentence of my own.");
+  await page.goBack();
+  await classroom.expectSlide("highlight");
+  const mine = `${example} And this is a sentence of my own.`;
+  await expect(classroom.text).toHaveValue(mine);
+  expect(marked.length).toBeGreaterThan(0);
+  expect(await classroom.view("highlight").marked()).toEqual(marked);
+
+  await page.getByRole("group", { name: "Examples" }).getByRole("button").nth(1).click();
+  await expect(classroom.text).not.toHaveValue(mine);
+  await page.goBack();
+  await expect(classroom.text).toHaveValue(mine);
+});
+
 test("a link brings back the text, both highlights and the step", async ({ classroom, page, browser }) => {
   const text = `${REVIEW} <b>&check=0#"100%"`;
   await page.context().grantPermissions(["clipboard-read"]);

@@ -11,8 +11,8 @@ const BLAME = ["awful", "terrible", "horrible"];
 const truth = (text: string) => (PRAISE.some((word) => text.endsWith(word)) ? "good" : "bad");
 
 test("from an empty data directory to downloaded predictions", async ({ owner, page, browser }) => {
-  const server = await new Server().start("--device", "cpu");
-  await page.goto(server.ownerLink);
+  const server = await new Server().start("--device", "cpu", "--pretrained", "none");
+  await page.goto(server.firstLink);
   await expect(page).toHaveURL(/console#\/$/);
   // The demo is the bundle's source task, further down.
   await owner.button("Open the demo").click();
@@ -93,7 +93,7 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
 
   await owner.button("Train a classifier").click();
   const trained = await owner.job("classifier");
-  await expect(trained.locator(".candidates")).toContainText("cannot use the pretrained model");
+  await expect(trained.locator(".candidates")).toContainText("ra-svm");
   await trained.getByRole("link", { name: "Try it" }).click();
   await owner.field("Text").fill("The cider was terrible");
   await expect(page.locator("[data-label]")).toHaveText("bad");
@@ -168,8 +168,11 @@ for (const colorScheme of ["light", "dark"] as const) {
 test("a wrong upload names its rows and changes nothing", async ({ server, owner, page }) => {
   const project = server.project(["first"]);
   await owner.open(project, "Texts");
-  await owner.choose("f.csv", `Review,label\n${"fine,good\n".repeat(6)},good\n<b>odd</b>,meh\n`);
-  await expect(owner.field("Keep the file's labels")).toBeChecked();
+  await owner.choose(
+    "f.csv",
+    `Review,label,annotator\n${"fine,good,ann\n".repeat(6)},good,ann\n<b>odd</b>,meh,ann\n`,
+  );
+  await expect(page.getByRole("cell", { name: "fine" })).toHaveCount(5);
   await owner.button("Import").click();
   await expect(page.getByText("Nothing was imported: 2 rows cannot be used.")).toBeVisible();
   await expect(page.getByText(/line 8: the text is empty\s+f.csv, line 9: the label "meh"/)).toBeVisible();
@@ -196,10 +199,6 @@ test("advice on an upload names the page's controls, not the commands' flags", a
   await expect(page.getByRole("cell", { name: "second" })).toBeVisible();
   await owner.button("Import").click();
   await expect(page.getByText("choose None as the id column")).toBeVisible();
-  await owner.choose("d.csv", "text,label\nthird,good\n");
-  await owner.field("Keep the file's labels").uncheck();
-  await owner.button("Import").click();
-  await expect(page.getByText(/without an annotator is not kept/)).not.toContainText("--");
 });
 
 test("a practice item is written in the page, and the preview stores nothing", async ({
@@ -260,7 +259,7 @@ test("pausing, excluding, erasing and deleting, of which the last two ask first"
   await owner.confirm(owner.button("Delete the project"), "dismiss");
   await owner.field("Instructions").fill("Still here.");
   await owner.tab("Preview");
-  server.run("project", "set", project.name, "--overlap", "7");
+  project.set("--overlap", "7");
   await owner.tab("Settings");
   await owner.button("Save").click();
   await expect(page.getByText("Saved.")).toBeVisible();

@@ -33,7 +33,7 @@ export const test = base.extend<
   server: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
-      const server = await new Server().start();
+      const server = await new Server().start("--pretrained", "none");
       await use(server);
       await server.remove();
     },

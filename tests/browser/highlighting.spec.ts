@@ -40,6 +40,22 @@ test("typing keeps the highlight, and an example brings its own", async ({ playg
   await playground.expectWeights([0, 6]);
 });
 
+test("a paste keeps the untouched words' highlight, and one that costs it can be undone", async ({
+  playground,
+  page,
+}) => {
+  await playground.open("", "the soup was cold.");
+  await playground.drag(1, 3);
+  await playground.text.press("Control+End");
+  await page.keyboard.insertText(" And nobody came to ask how it was.");
+  await playground.expectWeights([1, 3]);
+  await playground.text.press("Control+a");
+  await page.keyboard.type("new");
+  await playground.button("Undo").click();
+  await expect(playground.text).toHaveValue("the soup was cold. And nobody came to ask how it was.");
+  await playground.expectWeights([1, 3]);
+});
+
 test("Ctrl+Z undoes Clear, and an example that replaced a typed text", async ({ playground, page }) => {
   await playground.open("", "the soup was cold");
   await playground.drag(1, 3);

@@ -14,8 +14,9 @@ export type Row = { id?: string; text: string; label?: string; rationales?: Span
 export class Server {
   readonly folder = mkdtempSync(join(tmpdir(), "r2a-"));
   origin = "";
-  /** What it printed on its first start. */
-  ownerLink = "";
+  /** What it printed on its first start, which works once. */
+  firstLink = "";
+  private lastingLink = "";
   private process?: ChildProcess;
   private projects = 0;
 
@@ -32,9 +33,15 @@ export class Server {
     const lines = createInterface(server.stdout)[Symbol.asyncIterator]();
     const lastWord = async () => (await lines.next()).value.split(" ").at(-1);
     this.origin = new URL(await lastWord()).origin;
-    this.ownerLink ||= await lastWord();
+    this.firstLink ||= await lastWord();
     this.process = server;
     return this;
+  }
+
+  /** A link with the owner's token. Asking for it ends the first link. */
+  get ownerLink(): string {
+    this.lastingLink ||= this.run<{ url: string }>("owner-token", "--base-url", this.origin)[0].url;
+    return this.lastingLink;
   }
 
   async kill(): Promise<void> {
@@ -108,6 +115,10 @@ export class Project {
       this.server.ownerLink.split("=")[1],
       body,
     );
+  }
+
+  set(...options: string[]): void {
+    this.server.run("project", "set", this.name, ...options);
   }
 
   export(...options: string[]): Row[] {

@@ -47,8 +47,7 @@ fn each_annotator_gets_a_style_that_predicts_their_highlights() {
         spans.map(|span| span[1].as_u64().unwrap() - span[0].as_u64().unwrap()).sum()
     };
     assert!(length(highlights("generous")) > 2 * length(highlights("exact")));
-    folder
-        .refuses("predict c test.jsonl --annotator nobody", r#"it knows ["careless", "exact", "generous"]"#);
+    folder.refuses("predict c test.jsonl --annotator nobody", "none of the classifier's 3 annotators");
 }
 
 #[test]

@@ -175,10 +175,11 @@ fn any_text_gets_an_answer() {
 }
 
 #[test]
-fn with_no_network_or_no_time_it_does_what_it_can_and_says_so() {
+fn without_its_models_it_stops_and_with_no_time_it_does_what_it_can() {
     let folder = study();
-    let offline = folder.run(&format!("{FIT} --dev dev.jsonl"));
-    assert!(offline.log.contains("uses the built-in methods alone"), "{}", offline.log);
+    folder.refuses(&format!("{FIT} --dev dev.jsonl"), "give --pretrained none");
+    assert!(!folder.path("c").exists());
+    let offline = folder.run(&format!("{FIT} --dev dev.jsonl --pretrained none"));
     assert_eq!(kinds(&offline.lines[0]), json!(["ra-svm", "r2a"]));
     assert_eq!(right(&folder.run("predict c test.jsonl").lines, &reviews(30, 2)), 30);
     folder.refuses(&format!("{FIT} --pretrained lab/tiny"), "HF_HUB_OFFLINE is set");

@@ -75,11 +75,12 @@ fn texts_come_from_any_container_gzipped_or_not() {
 #[test]
 fn a_bad_file_names_each_fault_and_writes_nothing() {
     let folder = crisp();
-    folder.write("out.csv", "earlier");
+    folder.run("convert rows.jsonl --out out.csv");
+    let earlier = folder.read("out.csv");
     folder.write("bad.jsonl", b"{\"text\": \"fine\"}\n{\"text\": 1}\n{\"text\": \"caf\xe9 cold\"}\n");
     let causes = "2 rows cannot be used:\nbad.jsonl, line 2: \"text\" must be a string\nbad.jsonl, line 3: the line is not UTF-8";
     folder.refuses("convert bad.jsonl --out out.csv", causes);
-    assert_eq!(folder.read("out.csv"), b"earlier");
+    assert_eq!(folder.read("out.csv"), earlier);
     assert!(folder.command("convert bad.jsonl").output().unwrap().stdout.is_empty());
     for (name, contents, options, cause) in [
         ("cut.json", "[{\"text\": \"a\"}", "", "no closing ]"),

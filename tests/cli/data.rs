@@ -5,6 +5,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 
+use crate::server::host;
 use crate::support::Folder;
 
 /// A made-up corpus in CEBaB's layout.
@@ -21,19 +22,9 @@ fn corpus() -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
-/// Serves the corpus on loopback while the runtime lives.
-fn mirror() -> (tokio::runtime::Runtime, String) {
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}/corpus.zip", listener.local_addr().unwrap());
-    let app = axum::Router::new().route("/corpus.zip", axum::routing::get(async || corpus()));
-    runtime.spawn(axum::serve(listener, app).into_future());
-    (runtime, url)
-}
-
 #[test]
 fn each_task_takes_the_reviews_with_a_majority_on_its_aspect() {
-    let ((_runtime, url), folder) = (mirror(), Folder::new());
+    let ((_runtime, url), folder) = (host(corpus()), Folder::new());
     let tasks =
         restaurants::fetch(&url, &hex::encode(Sha256::digest(corpus())), &folder.path("out")).unwrap();
     assert_eq!(tasks.len(), 4);
@@ -50,7 +41,7 @@ fn each_task_takes_the_reviews_with_a_majority_on_its_aspect() {
 
 #[test]
 fn a_wrong_or_missing_download_writes_nothing() {
-    let ((_runtime, url), folder) = (mirror(), Folder::new());
+    let ((_runtime, url), folder) = (host(corpus()), Folder::new());
     folder.refuses(&format!("data restaurants --out out --url {url}"), "is not the expected corpus");
     folder.refuses(&format!("data restaurants --out out --url {url}.gone"), "404");
     assert!(!folder.path("out").exists());

@@ -1,5 +1,6 @@
 use std::process::Command;
 
+use crate::fixtures;
 use crate::support::{Folder, R2A, reviews};
 
 const BUNDLE: &[u8] = include_bytes!("../../static/default.r2a");
@@ -42,7 +43,7 @@ fn a_bad_bundle_is_refused_with_the_cause() {
 fn a_classifier_of_format_2_predicts_what_it_did() {
     let folder = Folder::new();
     folder.write_rows("rows.jsonl", &reviews(9, 0));
-    folder.run("fit --method svm --train rows.jsonl --out c");
+    folder.write("c", fixtures::unpacked("classifier-v3-ra-svm.r2a.gz"));
     // Format 3 added `auto`, and changed nothing else.
     folder.write("older", replaced(&folder.read("c"), r#"\"version\":3"#, r#"\"version\":2"#));
     assert_eq!(folder.run("predict older rows.jsonl").lines, folder.run("predict c rows.jsonl").lines);
@@ -56,7 +57,7 @@ fn a_damaged_classifier_is_refused_with_the_cause() {
     for (from, to, cause) in [
         (r#"\"svm"#, r#"\"r2a"#, "`model.head.output.bias` is missing"),
         (r#"\"bad\",\"costly"#, r#"\"bad and costly"#, "`calibration` does not fit the classes"),
-        ("monday\n", "monday ", "`linear.idf` has shape"),
+        ("linear.hashes", "linear.hasheX", "`linear.hashes` is missing"),
     ] {
         folder.write("bad", replaced(&folder.read("c"), from, to));
         folder.refuses("predict bad rows.jsonl", cause);
@@ -78,7 +79,8 @@ fn an_input_is_never_overwritten() {
 fn a_failed_write_leaves_the_earlier_file_whole() {
     let folder = Folder::new();
     folder.write_rows("rows.jsonl", &reviews(3, 0));
-    folder.write("c", "earlier");
+    folder.run("fit --method trans --train rows.jsonl --out c --steps 2");
+    let earlier = folder.read("c");
     // A limit on file size fails the write part of the way through, as a full disk would.
     let script = "trap '' XFSZ; ulimit -f 100; exec \"$0\" fit --method trans --train rows.jsonl --out c --steps 1 --device cpu";
     let output = Command::new("sh").args(["-c", script, R2A]).current_dir(folder.path("")).output().unwrap();
@@ -86,6 +88,6 @@ fn a_failed_write_leaves_the_earlier_file_whole() {
         output.status.code() == Some(1)
             && String::from_utf8(output.stderr).unwrap().contains("cannot write c")
     );
-    assert_eq!(folder.read("c"), b"earlier");
+    assert!(folder.read("c") == earlier);
     assert_eq!(folder.path("").read_dir().unwrap().count(), 2, "no draft is left behind");
 }

@@ -135,7 +135,9 @@ fn a_bundle_survives_a_kill_and_once_published_outlasts_a_failed_job() {
     study.server.call(&annotation(&after), &token, json!({"label": "good"}));
     assert_eq!(study.folder.run("project export p").lines[45]["model"], *model);
     study.download(&job, "bundle");
-    assert!(study.server.get(&route, "Accept: */*").1 == study.folder.read("bundle"));
+    assert!(
+        study.server.get(&route, &format!("Authorization: Bearer {token}")).1 == study.folder.read("bundle")
+    );
     assert_eq!(study.server.send(&format!("DELETE /projects/p{job}"), &study.owner, "").0, 409);
 }
 
@@ -206,4 +208,46 @@ fn a_job_that_could_only_fail_is_refused_with_what_it_lacks() {
         assert!((400..500).contains(&status) && error.contains(cause), "{status} {error}");
     }
     assert_eq!(study.call("GET", "/jobs", Value::Null), json!([]));
+}
+
+#[test]
+fn a_published_bundle_is_for_its_project_alone_and_goes_with_it() {
+    let study = Study::new();
+    let model =
+        study.finish(json!({"kind": "bundle", "sources": ["source"], "updates": 1})).1["model"].take();
+    study.call("PUT", "/model", json!({"model": model}));
+    let stranger = text(&study.folder.run("project invite source").lines[0]["invite"]);
+    let status = |token: &str| {
+        let (head, _) =
+            study.server.get(&format!("/models/{}", text(&model)), &format!("Authorization: Bearer {token}"));
+        head.split(' ').nth(1).unwrap().to_owned()
+    };
+    assert_eq!(["", &stranger, &study.invite, &study.owner].map(status), ["401", "401", "200", "200"]);
+    study.call("DELETE", "", Value::Null);
+    assert_eq!(status(&study.owner), "404");
+}
+
+#[test]
+fn an_erasure_reaches_a_finished_sheet_and_a_running_job() {
+    let study = Study::new();
+    let by_bob = |row: Value| json!({"text": row["text"], "label": "good", "annotator": "bob"});
+    study.folder.write_rows("bob.jsonl", &reviews(5, 9).into_iter().map(by_bob).collect::<Vec<_>>());
+    study.folder.run("project import p bob.jsonl");
+    assert_eq!(study.finish(json!({"kind": "classifier", "method": "svm"})).1["annotations"], 50);
+    let (sheet, _) = study.finish(json!({"kind": "labels", "every_item": true}));
+
+    let job = study.start(json!({"kind": "classifier", "method": "r2a"}));
+    assert_eq!(study.wait(&job, |job| job["progress"]["step"].as_u64() > Some(0))["state"], "running");
+    study.call("POST", "/erasures", json!({"worker": "bob"}));
+    assert_eq!(study.wait(&job, |_| false)["result"]["annotations"], 45);
+    assert_eq!(study.server.send(&format!("GET /projects/p{sheet}/file"), &study.owner, "").0, 404);
+}
+
+#[test]
+fn a_job_without_its_pretrained_models_fails_and_offers_the_way_on() {
+    let mut study = Study::new();
+    drop(study.server);
+    study.server = Server::start(&study.folder, "--device cpu");
+    let job = study.wait(&study.start(json!({"kind": "classifier"})), |_| false);
+    assert!(job["state"] == "failed" && text(&job["error"]).contains("--pretrained none"), "{job}");
 }

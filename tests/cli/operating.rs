@@ -90,6 +90,15 @@ fn a_server_is_unready_while_postgres_is_away_and_then_carries_on() {
 }
 
 #[test]
+fn postgres_under_any_name_but_loopbacks_must_show_a_certificate() {
+    let folder = Folder::on_postgres();
+    // It is this machine, but does not look it.
+    let url = folder.postgres().url().replace("127.0.0.1", "127.1");
+    folder.refuses(&format!("project list --database {url}"), "its certificate is checked");
+    assert!(folder.run(&format!("project list --database {url}?sslmode=disable")).lines.is_empty());
+}
+
+#[test]
 fn a_nul_in_a_name_is_the_callers_fault() {
     let folder = Folder::new();
     let (invite, owner) = (folder.project("p", "", &texts(&["a"])), folder.owner_token());

@@ -179,4 +179,7 @@ fn a_wrong_import_is_undone_but_for_what_workers_have_had() {
         assert_eq!(server.call("POST /study", "", json!({"invite": invite}))["practice"][0]["label"], label);
     }
     assert_eq!(folder.run("project list").lines[0]["items"], 1);
+    server.enter(&invite, "bob");
+    assert_eq!(folder.run("project withdraw p practice").lines, [json!({"removed": 0, "kept": 1})]);
+    assert_eq!(folder.run("project withdraw p practice --id t2").lines[0]["removed"], 1);
 }

@@ -36,6 +36,8 @@ impl Drop for Process {
 pub struct Server {
     pub process: Process,
     pub address: String,
+    /// The last word that it printed, which on a first start is the owner's link.
+    pub link: String,
     agent: ureq::Agent,
 }
 
@@ -46,15 +48,20 @@ impl Server {
 
     pub fn start_at(folder: &Folder, address: &str, arguments: &str) -> Self {
         let mut process = Process::start(folder, &format!("serve --addr {address} {arguments}"));
-        let mut line = String::new();
-        BufReader::new(process.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        let mut lines = BufReader::new(process.0.stdout.as_mut().unwrap()).lines();
+        let [first, second] = [(); 2].map(|()| lines.next().expect("the server starts").unwrap());
         let agent = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_idle_connections(0)
             .proxy(None)
             .build()
             .into();
-        Self { process, address: line.split('/').nth(2).expect("the server starts").into(), agent }
+        Self {
+            process,
+            address: first.split('/').nth(2).unwrap().into(),
+            link: second.rsplit(' ').next().unwrap().into(),
+            agent,
+        }
     }
 
     pub fn get(&self, path: &str, header: &str) -> (String, Vec<u8>) {
@@ -100,7 +107,24 @@ impl Server {
 
     #[track_caller]
     pub fn enter(&self, invite: &str, worker: &str) -> String {
-        text(&self.call("POST /sessions", "", json!({"invite": invite, "worker": worker}))["token"])
+        self.enter_with(json!({"invite": invite, "worker": worker}))
+    }
+
+    #[track_caller]
+    pub fn enter_with(&self, request: Value) -> String {
+        text(&self.call("POST /sessions", "", request)["token"])
+    }
+
+    /// Gives each item this label until there is none, and returns what came in its place.
+    #[track_caller]
+    pub fn finish(&self, token: &str, label: &str) -> Value {
+        loop {
+            let next = self.next(token);
+            if next["state"] != "item" {
+                return next;
+            }
+            self.call(&annotation(&next), token, json!({"label": label}));
+        }
     }
 
     #[track_caller]
@@ -141,6 +165,16 @@ impl Folder {
     pub fn owner_token(&self) -> String {
         text(&self.run("owner-token").lines[0]["token"])
     }
+}
+
+/// Serves these bytes on loopback while the runtime lives, and gives their URL.
+pub fn host(bytes: Vec<u8>) -> (tokio::runtime::Runtime, String) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}/file", listener.local_addr().unwrap());
+    let app = axum::Router::new().route("/file", axum::routing::get(async || bytes));
+    runtime.spawn(axum::serve(listener, app).into_future());
+    (runtime, url)
 }
 
 pub fn texts(texts: &[&str]) -> Vec<Value> {

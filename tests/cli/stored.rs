@@ -41,11 +41,20 @@ fn each_bundle_and_classifier_gives_what_it_gave() {
 /// On PostgreSQL too, as a backup that is restored.
 #[test]
 fn a_database_of_version_2_answers_as_it_did() {
+    answers_as_it_did("database-v2");
+}
+
+#[test]
+fn a_database_of_version_3_answers_as_it_did() {
+    answers_as_it_did("database-v3");
+}
+
+fn answers_as_it_did(name: &str) {
     let folder = Folder::new();
-    folder.write("old", fixtures::unpacked("database-v2.sqlite.gz"));
-    folder.run("restore old");
+    folder.write("old", fixtures::unpacked(&format!("{name}.sqlite.gz")));
+    folder.run("restore old --keep-tokens");
     let server = Server::start(&folder, "--no-jobs");
-    for case in recorded("database-v2.jsonl") {
+    for case in recorded(&format!("{name}.jsonl")) {
         let body = if case["body"].is_null() { String::new() } else { case["body"].to_string() };
         let (status, reply) = server.send(&text(&case["route"]), &text(&case["token"]), body);
         let values = serde_json::Deserializer::from_str(&reply).into_iter().map(Result::unwrap).collect();
@@ -60,6 +69,7 @@ fn a_database_of_version_2_answers_as_it_did() {
 fn a_database_of_the_first_version_opens_whole() {
     let folder = Folder::on_sqlite();
     folder.write("data/r2a.sqlite", include_bytes!("../fixtures/database-v1.sqlite"));
+    folder.owner_token();
     let [export, _] = folder.run_for_text("project export beer");
     assert_eq!(export, include_str!("../fixtures/export-v1.jsonl"));
     folder.write("export.jsonl", &export);

@@ -177,7 +177,9 @@ fn an_export_with_several_annotators_is_fitted_and_imported_again_as_it_is() {
 fn a_prolific_link_has_its_placeholders_and_no_answer_before_the_last_has_the_code() {
     let folder = Folder::new();
     let done = "https://app.prolific.com/submissions/complete?cc=C0DE";
-    let options = format!("--platform prolific --completion-url {done} --base-url https://example.org/r2a/");
+    let options = format!(
+        "--platform prolific --worker-limit 9 --completion-url {done} --base-url https://example.org/r2a/"
+    );
     let invite = folder.project("p", &options, &texts(&["a"]));
     let link = folder.run("project invite p --base-url https://example.org/r2a/").lines.remove(0);
     let query = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}";
@@ -221,5 +223,31 @@ fn wrong_settings_are_refused_and_right_ones_change_alone() {
     assert_eq!(
         [&settings["overlap"], &settings["worker_limit"], &settings["labels"][3]],
         [&json!(2), &json!(null), &json!("dull")]
+    );
+}
+
+#[test]
+fn a_put_of_some_settings_leaves_the_rest() {
+    let folder = Folder::new();
+    let options = "--state closed --consent yes --completion-url https://example.org --completion-code A";
+    folder.project("p", options, &texts(&["a"]));
+    let (owner, server) = (folder.owner_token(), Server::start(&folder, ""));
+    let mut expected = folder.run("project list").lines[0]["settings"].take();
+    (expected["labels"], expected["finished"]["code"]) =
+        (json!(["good", "bad", "costly", "dull"]), Value::Null);
+    let change = json!({"labels": expected["labels"], "finished": {"code": null}});
+    assert_eq!(server.call("PUT /projects/p/settings", &owner, change)["settings"], expected);
+    assert_eq!(server.send("PUT /projects/p/settings", &owner, r#"{"overlaps": 2}"#).0, 422);
+}
+
+#[test]
+fn the_same_create_command_can_be_run_again() {
+    let folder = Folder::new();
+    for _ in 0..2 {
+        folder.project("p", "--overlap 2", &texts(&["a"]));
+    }
+    assert_eq!(
+        folder.run("project list").lines.iter().map(|project| &project["items"]).collect::<Vec<_>>(),
+        [1]
     );
 }

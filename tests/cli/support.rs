@@ -51,6 +51,12 @@ impl Folder {
         fs::read(self.path(name)).unwrap()
     }
 
+    /// The names in this folder within it, in order.
+    pub fn list(&self, name: &str) -> Vec<String> {
+        let entries = r2a::files::entries(&self.path(name)).unwrap();
+        entries.iter().map(|path| path.file_name().unwrap().to_string_lossy().into()).collect()
+    }
+
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();

@@ -42,7 +42,9 @@ fn a_job_passes_from_a_stopped_worker_and_a_dead_one_and_its_model_reaches_every
     let model = &done["result"]["model"];
     first.call("PUT /projects/p/model", &owner, json!({"model": model}));
     assert_eq!(&second.next(&first.enter(&invite, "bob"))["attention"]["model"], model);
-    let [one, other] = [first, second].map(|server| server.get(&format!("/models/{}", text(model)), "A: b"));
+    let [one, other] = [first, second].map(|server| {
+        server.get(&format!("/models/{}", text(model)), &format!("Authorization: Bearer {invite}"))
+    });
     assert!(one.0.contains("200 OK") && one.1 == other.1);
 }
 

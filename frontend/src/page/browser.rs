@@ -1,5 +1,6 @@
 //! What the pages ask of the browser.
 
+use gloo_net::http::Request;
 use js_sys::{ArrayBuffer, Function, Object, Reflect};
 use leptos::html::ElementType;
 use leptos::prelude::*;
@@ -8,17 +9,33 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
-    HtmlAnchorElement, HtmlElement, MessageEvent, Response, Storage, Url, UrlSearchParams, Worker,
+    HtmlAnchorElement, HtmlElement, MessageEvent, PerformanceNavigation, Response, Storage, Url, Worker,
     WorkerOptions,
 };
 
+use super::client::with_token;
 use crate::messages;
+
+/// The names and values in the query of the page's address.
+pub fn parameters() -> Vec<(String, String)> {
+    let query = window().location().search().unwrap_or_default();
+    form_urlencoded::parse(query.trim_start_matches('?').as_bytes()).into_owned().collect()
+}
 
 /// A parameter of the page's address, whatever the case of its name.
 pub fn parameter(name: &str) -> Option<String> {
-    let parameters = UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?;
-    let mut keys = parameters.keys().into_iter().filter_map(|key| key.ok()?.as_string());
-    parameters.get(&keys.find(|key| key.eq_ignore_ascii_case(name))?)
+    parameters().into_iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+}
+
+pub fn is_reload() -> bool {
+    window().performance().is_some_and(|page| page.navigation().type_() == PerformanceNavigation::TYPE_RELOAD)
+}
+
+/// So many bytes that nobody can guess.
+pub fn random_hex(bytes: usize) -> String {
+    let mut bytes = vec![0; bytes];
+    window().crypto().and_then(|crypto| crypto.get_random_values_with_u8_array(&mut bytes)).unwrap_throw();
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The address of the server's root, which may be a sub-path. It ends in a slash.
@@ -56,10 +73,10 @@ pub fn save_as(address: &str, name: &str) -> Result<(), JsValue> {
     Ok(())
 }
 
-pub async fn fetch_bytes(url: &str) -> Result<ArrayBuffer, String> {
+pub async fn fetch_bytes(url: &str, token: Option<&str>) -> Result<ArrayBuffer, String> {
     let failed = |_| "it did not download".to_owned();
-    let response: Response =
-        JsFuture::from(window().fetch_with_str(url)).await.map_err(failed)?.unchecked_into();
+    let request = with_token(Request::get(url), token);
+    let response = Response::from(request.send().await.map_err(|_| failed(JsValue::NULL))?);
     if !response.ok() {
         return Err(format!("the server answered {}", response.status()));
     }

@@ -32,14 +32,28 @@ pub async fn call<T: DeserializeOwned>(
     token: Option<&str>,
     body: &impl Serialize,
 ) -> Result<T, Failure> {
+    exchange(request(method, route, token), |request| request.json(body)).await
+}
+
+pub async fn get<T: DeserializeOwned>(route: &str, token: &str) -> Result<T, Failure> {
+    exchange(request(Method::GET, route, Some(token)), RequestBuilder::build).await
+}
+
+async fn exchange<T: DeserializeOwned>(
+    request: RequestBuilder,
+    finish: impl FnOnce(RequestBuilder) -> Result<Request, gloo_net::Error>,
+) -> Result<T, Failure> {
     let abort = AbortController::new().unwrap_throw();
-    let request = request(method, route, token).abort_signal(Some(&abort.signal())).json(body).unwrap_throw();
+    let request = finish(request.abort_signal(Some(&abort.signal()))).unwrap_throw();
     let _timeout = Timeout::new(TIMEOUT_MILLISECONDS, move || abort.abort());
     read(send(request).await?).await
 }
 
 pub fn request(method: Method, route: &str, token: Option<&str>) -> RequestBuilder {
-    let request = RequestBuilder::new(&format!("api/v1/{route}")).method(method);
+    with_token(RequestBuilder::new(&format!("api/v1/{route}")).method(method), token)
+}
+
+pub fn with_token(request: RequestBuilder, token: Option<&str>) -> RequestBuilder {
     match token {
         Some(token) => request.header("Authorization", &format!("Bearer {token}")),
         None => request,

@@ -5,6 +5,7 @@ use gloo_timers::future::TimeoutFuture;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
+use r2a_shared::api::{self, LEFT_OUT_HEADER};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -12,7 +13,7 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, Url};
 
 use crate::page::browser::{encoded, forget, keep, recall, save_as};
-use crate::page::client::{Failure, read, request, send, unreachable};
+use crate::page::client::{Failure, call, read, request, send, unreachable};
 use crate::page::errand::{Alert, Answered};
 
 const TOKEN_KEY: &str = "r2a/1/owner";
@@ -29,10 +30,23 @@ impl Owner {
         Self { token: RwSignal::new(recall(TOKEN_KEY)), refusal: RwSignal::default() }
     }
 
-    /// Takes the link, or its token alone.
+    /// Takes the link, or its token alone. A new server's link holds a code, which is traded for the token.
     pub fn sign_in(self, link: &str) {
-        let token: String =
+        let secret: String =
             link.rsplit('=').next().unwrap_or_default().chars().filter(char::is_ascii_alphanumeric).collect();
+        if !link.contains("#code=") {
+            return self.use_token(secret);
+        }
+        wasm_bindgen_futures::spawn_local(async move {
+            match call::<api::SignIn>(Method::POST, "sign-ins", Some(&secret), &()).await {
+                Ok(signed_in) => self.use_token(signed_in.token),
+                // Only the sign-in form shows it, so a browser that has used the link before carries on.
+                Err(failure) => self.refusal.set(Some(failure.cause())),
+            }
+        });
+    }
+
+    fn use_token(self, token: String) {
         keep(TOKEN_KEY, &token);
         self.refusal.set(None);
         self.token.set(Some(token));
@@ -48,8 +62,9 @@ impl Owner {
     }
 
     async fn send(self, request: Result<Request, gloo_net::Error>) -> Answered<Response> {
+        let token = self.token.get_untracked();
         send(request.map_err(|error| error.to_string())?).await.map_err(|failure| {
-            if let Failure::Unauthorized(_) = failure {
+            if matches!(failure, Failure::Unauthorized(_)) && token == self.token.get_untracked() {
                 self.refusal
                     .set(Some("That link is not this server's, or a newer one has replaced it.".into()));
                 self.sign_out();
@@ -79,16 +94,18 @@ impl Owner {
         self.answer(self.request(Method::POST, route).body(file)).await
     }
 
-    /// A link cannot carry the token, so the file is fetched first.
-    pub async fn download(self, route: &str, name: &str) -> Answered<()> {
-        let response = web_sys::Response::from(self.send(self.request(Method::GET, route).build()).await?);
+    /// A link cannot carry the token, so the file is fetched first. Gives how many rows its format left out.
+    pub async fn download(self, route: &str, name: &str) -> Answered<u64> {
+        let response = self.send(self.request(Method::GET, route).build()).await?;
+        let left_out = response.headers().get(LEFT_OUT_HEADER).and_then(|count| count.parse().ok());
+        let response = web_sys::Response::from(response);
         let save = async {
             let blob: Blob = JsFuture::from(response.blob()?).await?.unchecked_into();
             let address = Url::create_object_url_with_blob(&blob)?;
             save_as(&address, name)?;
             Url::revoke_object_url(&address)
         };
-        save.await.map_err(|error| unreachable(error).cause())
+        save.await.map(|()| left_out.unwrap_or(0)).map_err(|error| unreachable(error).cause())
     }
 }
 
@@ -106,7 +123,7 @@ pub fn SignIn(heading: &'static str) -> impl IntoView {
     view! {
         <form class="card" on:submit=submit>
             <h2>{heading}</h2>
-            <p>"That needs the owner's link, which the server printed when it first started. " <code>"r2a owner-token"</code> " makes a new one."</p>
+            <p>"That needs the owner's link, which a new server prints, and which works once. " <code>"r2a owner-token"</code> " makes a new one."</p>
             <label class="field">"The owner's link or token" <input type="password" required autocomplete="off" bind:value=link /></label>
             <Alert cause=owner.refusal />
             <div class="actions"><button class="primary">"Sign in"</button></div>

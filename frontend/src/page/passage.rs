@@ -57,7 +57,7 @@ impl Passage {
         runs.map(|run| Span { start: run[0].0.span.start, end: run[run.len() - 1].0.span.end }).collect()
     }
 
-    /// Marks outlive typing, where a key splits or joins up to three words, but not a replaced text.
+    /// The words before and after an edit keep their marks, and so do those that a key splits or joins.
     fn marks_after_edit(&self, before: &Self, marks: &[bool]) -> Vec<bool> {
         let (old, new) = (&before.words, &self.words);
         let same = |(a, b): &(&ShownWord, &ShownWord)| a.text == b.text;
@@ -65,10 +65,11 @@ impl Passage {
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
         let changed = &marks[head..old.len() - tail];
         let added = new.len() - head - tail;
-        if changed.len().max(added) > 3 || changed.len() >= head + tail {
+        // Any two texts may share a first word and a full stop.
+        if added > 0 && head + tail <= 2 && changed.len() > head + tail {
             return vec![false; new.len()];
         }
-        let middle = vec![changed.contains(&true); added];
+        let middle = vec![changed.contains(&true) && changed.len().max(added) <= 3; added];
         [&marks[..head], &middle, &marks[old.len() - tail..]].concat()
     }
 }
@@ -115,10 +116,27 @@ impl Draft {
         self.earlier.set(Vec::new());
     }
 
-    /// Opens the passage that typing has made of the open one.
+    /// Opens the passage that typing has made of the open one. A run of typing is one undo step, and
+    /// so is each edit that costs a mark.
     pub fn edit(self, passage: Passage) {
-        let marks = passage.marks_after_edit(&self.passage.get_untracked(), &self.marks.get_untracked());
-        self.open(passage, marks);
+        let (open, before) = (self.passage.get_untracked(), self.marks.get_untracked());
+        let typed_over = self
+            .earlier
+            .read_untracked()
+            .last()
+            .map(|step| step.0.clone())
+            .filter(|last| !Arc::ptr_eq(last, &open));
+        // The text box has its own undo, and the marks come back with it.
+        if typed_over.as_ref().is_some_and(|last| last.text == passage.text && !last.words.is_empty()) {
+            return self.undo();
+        }
+        let marks = passage.marks_after_edit(&open, &before);
+        let count = |marks: &[bool]| marks.iter().filter(|mark| **mark).count();
+        if typed_over.is_none() || count(&marks) < count(&before) {
+            self.remember(before);
+        }
+        self.passage.set(passage.into());
+        self.marks.set(marks);
     }
 
     pub fn open_marked(self, passage: Passage, highlights: &[Span]) {

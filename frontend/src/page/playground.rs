@@ -36,7 +36,7 @@ pub fn Playground() -> impl IntoView {
     let edit = move |event| match Passage::new(&event_target_value(&event)) {
         Ok(passage) => draft.edit(passage),
         Err(error) => {
-            draft.open(Passage::default(), Vec::new());
+            draft.edit(Passage::default());
             refusal.set(Some((draft.passage.get_untracked(), format!("No attention: {error}."))));
         }
     };
@@ -91,9 +91,9 @@ pub fn Playground() -> impl IntoView {
                 </p>
             </div>
             <section class="card stage" aria-label="Highlight and attention">
+                <Highlighter draft weights busy=engine.busy.into() pointed />
                 <p class="alert" role="alert">{move || refused().or(engine.error.get()).map(message)}</p>
                 <p class="notice" role="status">{move || engine.remark().map(message)}</p>
-                <Highlighter draft weights busy=engine.busy.into() pointed />
                 <Legend draft weights pointed />
                 <div class="toolbar">
                     <p class="hint">{hint}</p>

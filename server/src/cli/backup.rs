@@ -5,6 +5,7 @@ use clap::Args;
 
 use super::print_line;
 use super::storage::Storage;
+use crate::store::Store;
 
 #[derive(Args)]
 pub struct Backup {
@@ -18,6 +19,9 @@ pub struct Backup {
 pub struct Restore {
     /// A file from `r2a backup`, or an installation's r2a.sqlite
     file: PathBuf,
+    /// Let a backup's owner's token and invites work again, even if they were revoked after it was made
+    #[arg(long)]
+    keep_tokens: bool,
     #[command(flatten)]
     storage: Storage,
 }
@@ -25,25 +29,25 @@ pub struct Restore {
 impl Backup {
     #[tokio::main]
     pub async fn run(self) -> Result<()> {
-        let store = self.storage.open_existing().await?;
-        let copied = store.back_up(&self.file).await;
-        if copied.as_ref().is_ok_and(|copied| copied["projects"] == 0) {
-            eprintln!("warning: the database {} has no projects", store.name());
+        let copied = Store::back_up(&self.storage.existing_url()?, &self.file).await;
+        let copied = copied.with_context(|| format!("cannot back up to {}", self.file.display()))?;
+        if copied["projects"] == 0 {
+            eprintln!("warning: the database has no projects");
         }
-        store.close().await;
-        print_line(&copied.with_context(|| format!("cannot back up to {}", self.file.display()))?)
+        print_line(&copied)
     }
 }
 
 impl Restore {
     #[tokio::main]
     pub async fn run(self) -> Result<()> {
-        let store = self.storage.open().await?;
-        let copied = store.restore(&self.file).await;
-        if copied.as_ref().is_ok_and(|copied| copied["projects"] == 0) {
+        let (url, folder) = (self.storage.url_to_make()?, self.storage.directory()?);
+        let restored = Store::restore(&self.file, &url, self.keep_tokens, &folder).await;
+        let restored = restored.with_context(|| format!("cannot restore {}", self.file.display()))?;
+        restored.notes.iter().for_each(|note| eprintln!("{note}"));
+        if restored.copied["projects"] == 0 {
             eprintln!("warning: {} has no projects", self.file.display());
         }
-        store.close().await;
-        print_line(&copied.with_context(|| format!("cannot restore {}", self.file.display()))?)
+        print_line(&restored.copied)
     }
 }

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -39,8 +39,15 @@ impl Compare {
         )?;
         let [json, html, classroom] =
             ["results.json", "report.html", "classroom.json"].map(|name| self.out.join(name));
-        for output in [&json, &html, &classroom] {
-            files::check_output(output, self.configs.iter().chain(&self.model))?;
+        for (output, mark) in [&json, &html, &classroom].into_iter().zip(report::MARKS) {
+            let is_earlier =
+                |path: &Path| Ok(String::from_utf8_lossy(&files::start_of(path)?).contains(mark));
+            files::check_output(
+                output,
+                self.configs.iter().chain(&self.model),
+                "from `r2a compare`",
+                is_earlier,
+            )?;
         }
         let mut findings = Vec::new();
         for experiment in &experiments {

@@ -8,7 +8,7 @@ use super::{Computing, print_line};
 use crate::data::{Row, Split, TaskFiles, read_rows, shared_rows};
 use crate::device::DeviceChoice;
 use crate::files;
-use crate::learn::target::{self, Method, Options, classes_of};
+use crate::learn::target::{self, FittedInfo, Method, Options, classes_of};
 use crate::pretrained::Shelf;
 
 #[derive(Args)]
@@ -55,7 +55,10 @@ impl Fit {
         let dev = self.dev.as_deref().map(read_rows).transpose()?;
         let large = self.large_rows(&train)?;
         let inputs = [&self.dev, &self.large, &self.unlabelled, &self.model];
-        files::check_output(&self.out, inputs.into_iter().flatten().chain([&self.train]))?;
+        files::check_archive_output::<FittedInfo>(
+            &self.out,
+            inputs.into_iter().flatten().chain([&self.train]),
+        )?;
         for trained in large.iter().chain([&train]) {
             if let Some(shared) = dev.as_ref().and_then(|dev| shared_rows(trained, dev)) {
                 eprintln!("warning: {shared}");

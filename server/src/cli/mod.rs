@@ -26,9 +26,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Parser};
+use rustix::fs::Mode;
 use serde::Serialize;
 
 use crate::device::{Compute, DeviceChoice};
+use crate::files;
 
 /// Text classifiers from a few labels and the highlights that explain them
 #[derive(Parser)]
@@ -96,37 +98,55 @@ impl Computing {
     }
 }
 
+impl Command {
+    /// Whether the files that it makes hold a study's texts or answers. A model or a site is made to be shared.
+    fn writes_study_data(&self) -> bool {
+        !matches!(self, Self::Site(_) | Self::Train(_) | Self::Fit(_) | Self::Predict(_) | Self::Data(_))
+    }
+
+    fn run(self) -> Result<()> {
+        if self.writes_study_data() {
+            // This reaches SQLite's files and the jobs' processes too.
+            rustix::process::umask(Mode::RWXG | Mode::RWXO);
+        }
+        // A service has its own orderly end.
+        if !matches!(self, Self::Serve(_) | Self::Worker(_) | Self::Job { .. }) {
+            files::remove_drafts_on_signal()?;
+        }
+        match self {
+            Self::Serve(command) => command.run(),
+            Self::Worker(command) => command.run(),
+            Self::Backup(command) => command.run(),
+            Self::Restore(command) => command.run(),
+            Self::Site(command) => command.run(),
+            Self::Project(command) => command.run(),
+            Self::OwnerToken(command) => command.run(),
+            Self::Job { device } => {
+                crate::jobs::perform(device);
+                Ok(())
+            }
+            Self::Convert(command) => command.run(),
+            Self::Train(command) => command.run(),
+            Self::Attend(command) => command.run(),
+            Self::Fit(command) => command.run(),
+            Self::Predict(command) => command.run(),
+            Self::Compare(command) => command.run(),
+            Self::Bench(command) => command.run(),
+            Self::States(command) => command.run(),
+            Self::Data(command) => command.run(),
+            Self::Completions { shell } => {
+                // It would panic on a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "r2a", &mut script);
+                print(&String::from_utf8_lossy(&script))
+            }
+        }
+    }
+}
+
 pub fn run() -> ExitCode {
-    let result = match Command::parse() {
-        Command::Serve(command) => command.run(),
-        Command::Worker(command) => command.run(),
-        Command::Backup(command) => command.run(),
-        Command::Restore(command) => command.run(),
-        Command::Site(command) => command.run(),
-        Command::Project(command) => command.run(),
-        Command::OwnerToken(command) => command.run(),
-        Command::Job { device } => {
-            crate::jobs::perform(device);
-            Ok(())
-        }
-        Command::Convert(command) => command.run(),
-        Command::Train(command) => command.run(),
-        Command::Attend(command) => command.run(),
-        Command::Fit(command) => command.run(),
-        Command::Predict(command) => command.run(),
-        Command::Compare(command) => command.run(),
-        Command::Bench(command) => command.run(),
-        Command::States(command) => command.run(),
-        Command::Data(command) => command.run(),
-        Command::Completions { shell } => {
-            // It would panic on a closed pipe.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Command::command(), "r2a", &mut script);
-            print(&String::from_utf8_lossy(&script))
-        }
-    };
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
-    match result {
+    match Command::parse().run() {
         Err(error) if !error.is::<OutputError>() || !error.downcast_ref().is_some_and(reader_left) => {
             let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
             // sqlx's errors quote their causes.

@@ -1,6 +1,7 @@
 //! Where `convert` and `project export` put their rows.
 
-use std::io::{self, BufWriter, IsTerminal, Read, Seek};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -9,14 +10,14 @@ use flate2::Compression;
 use flate2::read::GzEncoder;
 
 use super::OutputError;
-use crate::data::{Format, Row, Writer, Writing, is_gzipped};
+use crate::data::{self, Format, Row, Rulings, Writer, Writing, is_gzipped};
 use crate::files;
 
 #[derive(Args)]
 pub struct Output {
     #[command(flatten)]
     writing: Writing,
-    /// The file to write, gzipped if its name ends in .gz, or the folder for eraser [default: standard output]
+    /// The file to write, gzipped if its name ends in .gz, or the folder for eraser. Only r2a's own earlier result is replaced [default: standard output]
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
 }
@@ -24,33 +25,49 @@ pub struct Output {
 /// Nothing is handed over until every row has been written, so a failure leaves no part of a file.
 pub struct Destination {
     writer: Writer<'static>,
+    format: Format,
     /// `None` for a folder, which its writer moves into place.
-    draft: Option<std::fs::File>,
+    draft: Option<File>,
     out: Option<PathBuf>,
 }
 
 impl Output {
+    /// Where temporary files go. The result's own disk has room if any has.
+    pub fn scratch_folder(&self) -> PathBuf {
+        self.out.as_deref().map_or_else(std::env::temp_dir, |out| files::folder_of(out).into())
+    }
+
     pub fn open(mut self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Destination> {
         self.writing.to = self.writing.to.or(self.out.as_deref().and_then(Format::of));
+        let scratch = self.scratch_folder();
         let (format, out) = (self.writing.format(), self.out);
         match &out {
             Some(folder) if format == Format::Eraser => {
-                return Ok(Destination { writer: self.writing.to_eraser_folder(folder)?, draft: None, out });
+                return Ok(Destination {
+                    writer: self.writing.to_eraser_folder(folder)?,
+                    format,
+                    draft: None,
+                    out,
+                });
             }
             Some(file) => {
                 let is_other_workbook = file
                     .extension()
                     .is_some_and(|ending| ["xls", "xlsm", "ods"].iter().any(|other| ending == *other));
                 ensure!(!is_other_workbook, "the only workbook that r2a writes is .xlsx");
-                files::check_output(file, inputs)?;
+                // Plain text is judged once its new lines are known.
+                let is_earlier =
+                    |file: &Path| Ok(format == Format::Text || data::is_earlier_result(file, format)?);
+                files::check_output(file, inputs, "a file that r2a wrote in this format", is_earlier)?;
             }
             None => {
                 ensure!(format != Format::Xlsx || !io::stdout().is_terminal(), "a workbook needs --out FILE")
             }
         }
-        let draft = tempfile::tempfile().context("cannot make a temporary file")?;
+        let draft = tempfile::tempfile_in(&scratch)
+            .with_context(|| format!("cannot make a temporary file in {}", scratch.display()))?;
         let writer = self.writing.to_stream(BufWriter::new(draft.try_clone()?))?;
-        Ok(Destination { writer, draft: Some(draft), out })
+        Ok(Destination { writer, format, draft: Some(draft), out })
     }
 }
 
@@ -60,12 +77,27 @@ impl Destination {
     }
 
     pub fn finish(self) -> Result<()> {
-        self.writer.finish()?;
+        let written = self.writer.finish()?;
+        if let Some(note) = Rulings::note(written.left_out) {
+            eprintln!("warning: this format cannot carry the owner's rulings; {note}");
+        }
         let Some(mut draft) = self.draft else { return Ok(()) };
         draft.rewind()?;
         let Some(out) = self.out else {
             return io::copy(&mut draft, &mut io::stdout().lock()).map(drop).context(OutputError);
         };
+        let name = out.display();
+        ensure!(
+            written.rows > 0 || !data::has_rows(&out, self.format),
+            "there are no rows to write, and those in {name} would be lost; it is left as it was"
+        );
+        if self.format == Format::Text && out.exists() {
+            ensure!(
+                is_start_of(&out, &draft)?,
+                "{name} has other lines, which would be lost; choose another --out, or remove it first"
+            );
+            draft.rewind()?;
+        }
         let contents: Box<dyn Read> = if is_gzipped(&out) {
             Box::new(GzEncoder::new(draft, Compression::default()))
         } else {
@@ -73,4 +105,11 @@ impl Destination {
         };
         files::copy_whole(&out, contents)
     }
+}
+
+/// Whether `new` begins with all the lines of the earlier file.
+fn is_start_of(earlier: &Path, new: &File) -> Result<bool> {
+    let mut new = BufReader::new(new).split(b'\n');
+    let mut earlier = data::contents(File::open(earlier)?, earlier)?.split(b'\n');
+    Ok(earlier.all(|line| matches!((line, new.next()), (Ok(line), Some(Ok(same))) if line == same)))
 }

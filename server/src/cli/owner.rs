@@ -14,11 +14,6 @@ pub struct OwnerToken {
     storage: Storage,
 }
 
-/// The token is in the fragment, which a browser sends to no server or proxy.
-pub fn owner_link(token: &str) -> String {
-    format!("console#token={token}")
-}
-
 impl OwnerToken {
     #[tokio::main]
     pub async fn run(self) -> Result<()> {
@@ -28,6 +23,7 @@ impl OwnerToken {
         let store = self.storage.open().await?;
         let token = store.new_owner_token().await?;
         store.close().await;
-        print_line(&json!({"token": token, "url": self.address.link(&owner_link(&token))}))
+        // The token is in the fragment, which a browser sends to no server or proxy.
+        print_line(&json!({"token": token, "url": self.address.link(&format!("console#token={token}"))}))
     }
 }

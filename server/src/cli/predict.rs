@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Computing, print};
-use crate::data::{Classes, Label, Needs, Row, fold, stream_rows};
+use crate::data::{Classes, Label, Needs, Row, stream_rows};
 use crate::device::Capacity;
 use crate::files;
 use crate::learn::document::class_of;
@@ -122,13 +122,10 @@ impl Labeller<'_> {
 
 fn find_annotator<'a>(fitted: &'a Fitted, name: &str) -> Result<&'a Profile> {
     let known = &fitted.info.annotators;
-    known.iter().find(|annotator| fold(&annotator.name) == fold(name)).with_context(|| match &known[..] {
-        [] => {
-            format!("--annotator needs an annotator-crf classifier, and this one is {}", fitted.info.method)
-        }
-        _ => format!(
-            "the classifier knows no annotator \"{name}\"; it knows {:?}",
-            known.iter().map(|annotator| &annotator.name).collect::<Vec<_>>()
+    known.iter().find(|annotator| annotator.is_of(name)).with_context(|| match known.len() {
+        0 => format!("--annotator needs an annotator-crf classifier, and this one is {}", fitted.info.method),
+        count => format!(
+            "none of the classifier's {count} annotators is \"{name}\"; their names are in its training file"
         ),
     })
 }

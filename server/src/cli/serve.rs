@@ -6,9 +6,10 @@ use clap::Args;
 use tokio::net::TcpListener;
 use tracing::Level;
 
-use super::owner::owner_link;
 use super::service::Service;
 use crate::http;
+use crate::prolific::{self, Verifier};
+use crate::store::Time;
 
 #[derive(Args)]
 pub struct Serve {
@@ -24,6 +25,9 @@ pub struct Serve {
     /// Log a line for each request
     #[arg(long)]
     log_requests: bool,
+    /// Where the keys for Prolific's signed links are fetched from
+    #[arg(long, value_name = "URL", default_value = prolific::KEYS_URL, hide_default_value = true)]
+    prolific_keys_url: String,
     #[command(flatten)]
     service: Service,
 }
@@ -37,10 +41,21 @@ impl Serve {
         let listener =
             TcpListener::bind(&self.addr).await.with_context(|| format!("cannot listen on {}", self.addr))?;
         let address = listener.local_addr()?;
-        let app = http::router(store.clone(), runner.models.clone(), model_files, self.rate_limit, address)?;
+        let prolific = Verifier::new(self.prolific_keys_url);
+        let app = http::router(
+            store.clone(),
+            runner.models.clone(),
+            model_files,
+            self.rate_limit,
+            address,
+            prolific,
+        )?;
         let site = format!("http://{address}");
-        let console = match store.first_owner_token().await? {
-            Some(token) => format!("The owner's link, shown only this once: {site}/{}", owner_link(&token)),
+        store.empty_log().await;
+        let console = match store.sign_in_code(Time::now()).await? {
+            Some(code) => {
+                format!("The owner's link, which works once, within an hour: {site}/console#code={code}")
+            }
             None => format!("The console is at {site}/console (`r2a owner-token` makes a new link to it)"),
         };
         super::print(&format!("r2a is running at {site}/playground\n{console}\n"))?;

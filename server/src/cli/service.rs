@@ -58,7 +58,9 @@ impl Service {
         self.log_format.install(level);
         // Opened here so that a bad bundle stops the server, and not every visitor's page.
         let (bundle, bytes) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
-        let (model_files, store) = (WebApp::model_files(&bundle)?, self.storage.open().await?);
+        let model_files = WebApp::model_files(&bundle)?;
+        let (store, notes) = self.storage.open_with_notes().await?;
+        notes.iter().for_each(|note| tracing::warn!("{note}"));
         // A job runs in a folder of its own.
         let whole =
             |model: String| std::fs::canonicalize(&model).map_or(model, |path| path.to_string_lossy().into());

@@ -1,13 +1,11 @@
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
-use crate::store::Store;
+use crate::store::{Store, make_private_folder};
 
 #[derive(Args)]
 pub struct Storage {
@@ -22,23 +20,42 @@ pub struct Storage {
 impl Storage {
     /// Makes the database if there is none.
     pub async fn open(&self) -> Result<Store> {
-        if self.database.is_none() {
-            self.made_directory()?;
-        }
-        Store::open(&self.url()?).await
+        let (store, notes) = self.open_with_notes().await?;
+        notes.iter().for_each(|note| eprintln!("{note}"));
+        Ok(store)
+    }
+
+    pub async fn open_with_notes(&self) -> Result<(Store, Vec<String>)> {
+        Store::open(&self.url_to_make()?, &self.directory()?).await
+    }
+
+    pub async fn open_existing(&self) -> Result<Store> {
+        self.existing_url()?;
+        self.open().await
+    }
+
+    /// It works on a full or read-only disk too, through a copy in `scratch`.
+    pub async fn open_to_read(&self, scratch: &Path) -> Result<Store> {
+        Store::open_to_read(&self.existing_url()?, scratch).await
     }
 
     /// For a command that would seem to succeed on a mistyped path.
-    pub async fn open_existing(&self) -> Result<Store> {
-        match self.missing_file()? {
-            Some(file) => {
-                bail!(
-                    "there is no database at {}; `r2a serve` or `r2a project create` makes one",
-                    file.display()
-                )
-            }
-            None => self.open().await,
+    pub fn existing_url(&self) -> Result<String> {
+        if let Some(file) = self.missing_file()? {
+            bail!(
+                "there is no database at {}; `r2a serve` or `r2a project create` makes one",
+                file.display()
+            );
         }
+        self.url()
+    }
+
+    /// Makes the data directory, if the database is to be in it.
+    pub fn url_to_make(&self) -> Result<String> {
+        if self.database.is_none() {
+            self.made_directory()?;
+        }
+        self.url()
     }
 
     pub fn missing_file(&self) -> Result<Option<PathBuf>> {
@@ -57,20 +74,15 @@ impl Storage {
         self.database.clone().map_or_else(|| Store::url_in(&self.directory()?), Ok)
     }
 
-    fn directory(&self) -> Result<PathBuf> {
+    pub fn directory(&self) -> Result<PathBuf> {
         let usual = || Ok(etcetera::choose_base_strategy()?.data_dir().join("r2a"));
         let directory: Result<_> = self.data_dir.clone().map_or_else(usual, Ok);
         directory.context("there is no home folder; give --data-dir")
     }
 
-    /// For this user alone.
     fn made_directory(&self) -> Result<PathBuf> {
         let directory = self.directory()?;
-        DirBuilder::new()
-            .mode(0o700)
-            .recursive(true)
-            .create(&directory)
-            .with_context(|| format!("cannot make {}", directory.display()))?;
+        make_private_folder(&directory)?;
         Ok(directory)
     }
 }

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use r2a_shared::bundle::BundleInfo;
 
 use super::terminal::Terminal;
 use super::{Computing, print_line};
@@ -22,7 +23,7 @@ pub struct Train {
 impl Train {
     pub fn run(self) -> Result<()> {
         let ingredients = self.recipe.read()?;
-        files::check_output(&self.out, &ingredients.files)?;
+        files::check_archive_output::<BundleInfo>(&self.out, &ingredients.files)?;
         let compute = self.computing.open()?;
         let bundle = ingredients.train(&self.out, &compute, self.computing.seed, &Terminal::default())?;
         print_line(&bundle.info)

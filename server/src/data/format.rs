@@ -55,6 +55,15 @@ impl Format {
         }
     }
 
+    /// Whether it holds answers, but has no place for an exclusion or a settled label.
+    pub fn loses_rulings(self) -> bool {
+        match self {
+            Self::Doccano | Self::LabelStudio | Self::Prodigy | Self::Eraser => true,
+            Self::Jsonl | Self::Json | Self::Csv | Self::Tsv | Self::Xlsx => false,
+            Self::Text | Self::LabelStudioConfig => false,
+        }
+    }
+
     /// What the format's offsets count unless the user says otherwise.
     pub fn unit(self) -> Unit {
         if self == Self::Doccano { Unit::Utf16 } else { Unit::CodePoints }

@@ -29,6 +29,10 @@ impl Label {
         matches!(self, Self::Number(_)) && self.rating().is_some_and(|rating| rating.fract() != 0.0)
     }
 
+    pub fn is_same_class(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+
     /// The same for every way of writing one class: `1` and `1.0`, `Good` and `good`.
     fn key(&self) -> String {
         let key = fold(&self.to_string());

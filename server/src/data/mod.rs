@@ -1,7 +1,8 @@
 //! Data files: rows in and out in every format, the restaurant corpus and pretrained word vectors.
 
 mod bao;
-mod download;
+pub mod download;
+mod earlier;
 mod fields;
 mod format;
 mod json;
@@ -17,6 +18,7 @@ pub mod restaurants;
 #[cfg(test)]
 mod round_trip;
 mod rows;
+mod rulings;
 mod table;
 mod task;
 mod tools;
@@ -25,13 +27,15 @@ pub mod word_vectors;
 mod writing;
 mod zaidan;
 
+pub use earlier::{has_rows, is_earlier_result};
 pub use format::Format;
 pub use label::{Classes, Label, fold};
-pub use lines::{Place, is_gzipped};
+pub use lines::{Place, contents, is_gzipped};
 pub use offsets::Unit;
 pub use reading::{Reading, Rows, read_rows, stream_rows};
 pub use remarks::{BadRows, Warnings};
 pub use rows::{Details, Needs, Row, shared_rows};
+pub use rulings::Rulings;
 pub use table::spreadsheet_line;
 pub use task::{Split, TaskFiles};
-pub use writing::{Writer, Writing};
+pub use writing::{Writer, Writing, Written};

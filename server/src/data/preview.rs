@@ -32,7 +32,7 @@ impl Reading {
         Ok(FilePreview { warnings: warnings.take(), ..preview })
     }
 
-    fn columns(&self, file: File, name: &Path) -> Result<Vec<String>> {
+    pub(super) fn columns(&self, file: File, name: &Path) -> Result<Vec<String>> {
         let input = lines::contents(file, name)?;
         match self.from.or(Format::of(name)) {
             Some(format @ (Format::Csv | Format::Tsv | Format::Xlsx)) => {

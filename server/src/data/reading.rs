@@ -14,7 +14,7 @@ use utoipa::IntoParams;
 use super::fields::Fields;
 use super::offsets::{Ruler, quotes};
 use super::tools::{doccano, eraser, label_studio, prodigy};
-use super::{Format, Needs, Place, Row, Unit, Warnings, bao, json, lei, lines, own, table, zaidan};
+use super::{Format, Needs, Place, Row, Rulings, Unit, Warnings, bao, json, lei, lines, own, table, zaidan};
 
 /// How to read a file. A column's name may be in any letter case, and an empty one means "none".
 #[derive(Args, Clone, Debug, Default, Deserialize, IntoParams)]
@@ -65,9 +65,14 @@ pub struct Source {
 /// A span as a file has it, with the words that the file says it covers.
 pub type Quoted = ([usize; 2], Option<String>);
 
-/// Every row, with its label and highlights.
+/// The rows to learn from or to score on, with their labels and highlights: all that the rulings allow.
 pub fn read_rows(path: &Path) -> Result<Vec<Row>> {
-    stream_rows(path, Needs::Labels)?.collect()
+    let (rows, note) = Rulings::apply(stream_rows(path, Needs::Labels)?.collect::<Result<_>>()?);
+    ensure!(!rows.is_empty(), "{} has only the answers of excluded workers", path.display());
+    if let Some(note) = note {
+        eprintln!("{}: {note}", path.display());
+    }
+    Ok(rows)
 }
 
 /// The rows one at a time, of which there must be some. A row without an id gets its number.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::download::download;
-use crate::files::write_whole;
+use crate::files;
 
 pub const URL: &str = "https://raw.githubusercontent.com/CEBaBing/CEBaB/40e68518fe66a3b5e53b52741c5b180c8a096295/CEBaB-v1.1.zip";
 pub const SHA256: &str = "afe8ebcb5d18f33297512cd5c7e05f1590b82fb0683367042454c3eda7d5c6ae";
@@ -41,16 +41,24 @@ pub fn fetch(url: &str, sha256: &str, out: &Path) -> Result<Vec<PathBuf>> {
     );
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
     let folders = ASPECTS.map(|aspect| out.join(format!("restaurant-{aspect}")));
-    for folder in &folders {
-        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        write_whole(&folder.join(CREDIT_FILE), CREDIT.as_bytes())?;
-    }
+    let mut outputs: Vec<_> =
+        folders.iter().map(|folder| (folder.join(CREDIT_FILE), CREDIT.to_owned())).collect();
     for (split, member) in SPLITS {
         let member = archive.by_name(&format!("CEBaB-v1.1/{member}.json"))?;
         let reviews: Vec<Review> = serde_json::from_reader(BufReader::new(member))?;
         for (aspect, folder) in ASPECTS.iter().zip(&folders) {
-            write_whole(&folder.join(format!("{split}.jsonl")), task_rows(&reviews, aspect).as_bytes())?;
+            outputs.push((folder.join(format!("{split}.jsonl")), task_rows(&reviews, aspect)));
         }
+    }
+    for folder in &folders {
+        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    }
+    for (path, contents) in &outputs {
+        let is_same = |path: &Path| Ok(files::read(path)? == contents.as_bytes());
+        files::check_output(path, None::<&Path>, "this corpus's own file", is_same)?;
+    }
+    for (path, contents) in &outputs {
+        files::write_whole(path, contents.as_bytes())?;
     }
     Ok(folders.into())
 }

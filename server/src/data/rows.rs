@@ -28,7 +28,7 @@ pub struct Row {
     pub details: Details,
 }
 
-/// What a study knows of a row, and learning does not read.
+/// What a study knows of a row. Of this, only the rulings bear on learning.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Details {
     pub seconds: Option<f64>,

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use r2a_shared::lexicon::Lexicon;
-use r2a_shared::text::{Tokenizer, words};
+use r2a_shared::text::Tokenizer;
 
 use super::{Place, lines};
 
-/// These files list the most common words first. So many are kept for texts not seen yet.
-const COMMON_WORDS: usize = 30_000;
+/// These files list the most common words first. By default, so many are kept.
+pub const COMMON_WORDS: usize = 50_000;
 pub(super) const MAX_WIDTH: usize = 4096;
 
 /// A mistyped file of this name should not be asked of a model hub.
@@ -18,19 +18,15 @@ pub fn is_named_so(path: &Path) -> bool {
     [".vec", ".txt"].iter().any(|ending| lines::plain_name(path).ends_with(ending))
 }
 
-/// The vectors of the common words and of those in `texts`. Any other word gets zeros.
-pub fn lexicon_of<'a>(file: &Path, texts: impl Iterator<Item = &'a str>) -> Result<Lexicon> {
+/// The vectors of the file's first words. Any other word gets zeros: a bundle is shared, and a vocabulary
+/// that followed the training texts would list their rare words.
+pub fn lexicon_of(file: &Path, common_words: usize) -> Result<Lexicon> {
     let is_packed = [".bin", ".zip"].iter().any(|ending| lines::plain_name(file).ends_with(ending));
     ensure!(!is_packed, "only the text format is read, such as fastText's .vec or an unzipped GloVe .txt");
-    let wanted = texts.flat_map(words).map(|word| Tokenizer::spelling(word.text)).collect();
-    parse(lines::open(file)?, &wanted, COMMON_WORDS)
+    parse(lines::open(file)?, common_words)
 }
 
-fn parse(
-    lines: impl Iterator<Item = Result<(Place, String)>>,
-    wanted: &HashSet<String>,
-    common_words: usize,
-) -> Result<Lexicon> {
+fn parse(lines: impl Iterator<Item = Result<(Place, String)>>, common_words: usize) -> Result<Lexicon> {
     let (mut vocabulary, mut kept, mut vectors) = (String::from("[UNK]"), HashSet::new(), Vec::new());
     let (mut promised, mut listed, mut width) = (None, 0, 0);
     for line in lines {
@@ -61,7 +57,7 @@ fn parse(
         let word = Tokenizer::spelling(fields[0]);
         // The tokenizer would take "##s" for the end of a word.
         let is_word = !word.is_empty() && !word.starts_with("##") && !word.contains(char::is_whitespace);
-        if is_word && (kept.len() < common_words || wanted.contains(&word)) && !kept.contains(&word) {
+        if is_word && kept.len() < common_words && !kept.contains(&word) {
             for value in values {
                 let number = value.parse().ok().filter(|number: &f32| number.abs() < 1e4);
                 vectors.push(number.with_context(|| format!("{place}: \"{value}\" is not a usable number"))?);
@@ -84,12 +80,12 @@ mod tests {
     use super::*;
 
     fn lexicon(file: &str) -> Result<Lexicon> {
-        parse(lines::read(file.as_bytes(), Path::new("f.vec").into()), &["cafe".into()].into(), 1)
+        parse(lines::read(file.as_bytes(), Path::new("f.vec").into()), 2)
     }
 
     #[test]
-    fn both_formats_keep_the_common_and_the_wanted_words() {
-        let glove = "The 1 0\nthe 5 5\n. . . 3 3\nrare 2 2\nCafé 0 -2 \r\n";
+    fn both_formats_keep_the_first_words() {
+        let glove = "The 1 0\nthe 5 5\n. . . 3 3\nCafé 0 -2 \r\nrare 2 2\n";
         for file in [glove.into(), format!("5 2\n{glove}")] {
             let lexicon = lexicon(&file).unwrap();
             let ids = lexicon.tokenizer.tokenize("the rare CAFÉ").unwrap().ids;

@@ -11,7 +11,7 @@ use utoipa::IntoParams;
 
 use super::table::{DelimitedWriter, WorkbookWriter};
 use super::tools::{doccano, eraser, label_studio, prodigy};
-use super::{Format, Row, Unit, own};
+use super::{Format, Row, Rulings, Unit, own};
 
 #[derive(Args, Clone, Copy, Debug, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -37,6 +37,15 @@ pub trait Sink {
 pub struct Writer<'a> {
     sink: Box<dyn Sink + 'a>,
     item: Vec<Row>,
+    /// For a format that cannot carry them.
+    rulings: Option<Rulings>,
+    rows: usize,
+}
+
+pub struct Written {
+    pub rows: usize,
+    /// The rows whose rulings the format cannot carry.
+    pub left_out: usize,
 }
 
 impl Writing {
@@ -55,12 +64,12 @@ impl Writing {
             }
             _ => Box::new(Entries { out, format, unit, written: 0, labels: BTreeSet::new() }),
         };
-        Ok(Writer { sink, item: Vec::new() })
+        Ok(Writer::new(sink, format))
     }
 
     pub fn to_eraser_folder(self, folder: &Path) -> Result<Writer<'static>> {
         self.unit()?;
-        Ok(Writer { sink: Box::new(eraser::EraserWriter::new(folder)?), item: Vec::new() })
+        Ok(Writer::new(Box::new(eraser::EraserWriter::new(folder)?), Format::Eraser))
     }
 
     fn unit(self) -> Result<Unit> {
@@ -74,24 +83,36 @@ impl Writing {
     }
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     /// Keeps memory flat when one text is repeated without end.
     const MOST_ROWS: usize = 1_000;
 
+    fn new(sink: Box<dyn Sink + 'a>, format: Format) -> Self {
+        Self { sink, item: Vec::new(), rulings: format.loses_rulings().then(Rulings::default), rows: 0 }
+    }
+
     pub fn write(&mut self, row: Row) -> Result<()> {
+        if self.rulings.as_mut().is_some_and(|rulings| !rulings.keeps(&row)) {
+            return Ok(());
+        }
         let is_other = |first: &Row| first.id != row.id || first.text != row.text;
         if self.item.len() == Self::MOST_ROWS || self.item.first().is_some_and(is_other) {
             self.sink.item(&std::mem::take(&mut self.item))?;
         }
         self.item.push(row);
+        self.rows += 1;
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(mut self) -> Result<Written> {
+        let rulings = self.rulings.take().unwrap_or_default();
+        let left_out = rulings.left_out();
+        rulings.into_unsupported().try_for_each(|row| self.write(row))?;
         if !self.item.is_empty() {
             self.sink.item(&self.item)?;
         }
-        self.sink.finish()
+        self.sink.finish()?;
+        Ok(Written { rows: self.rows, left_out })
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use r2a_shared::bundle::Bundle;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -202,17 +202,14 @@ impl<'a> Lab<'a> {
         seeds.iter().map(trial).collect()
     }
 
-    /// Gives `plan` the same pretrained models for any part of `rows`. Results must not pass for theirs if one is missing.
+    /// Gives `plan` the same pretrained models for any part of `rows`.
     fn pin_models(&self, plan: &mut Plan, task: &Task, rows: &[Row]) -> Result<Vec<Pin>> {
         let Some(search) = &mut plan.search else { return Ok(Vec::new()) };
         if self.shelved.replace(task.name.clone()) != task.name {
             self.shelf.forget();
         }
         let texts: Vec<_> = rows.iter().map(|row| row.text.as_str()).collect();
-        let (encoders, left_out) = search.encoders(&texts, &self.shelf, self.progress)?;
-        if let Some(cause) = left_out.first() {
-            bail!("{cause}; to measure auto without pretrained models, give --pretrained none");
-        }
+        let encoders = search.encoders(&texts, &self.shelf, self.progress)?;
         if search.pretrained.is_empty() {
             search.pretrained = encoders.iter().map(|encoder| encoder.pin.name.clone()).collect();
         }

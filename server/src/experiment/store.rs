@@ -12,7 +12,7 @@ use crate::files;
 use crate::learn::fingerprint;
 
 /// Raise it when a change to learning makes the stored results stale. They are then computed again.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 pub struct Store(PathBuf);
 

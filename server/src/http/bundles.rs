@@ -1,29 +1,32 @@
-//! Serves bundles. They need no token: a page's inference worker has none, and a bundle holds no text.
+//! Serves bundles. The server's own is public. One that a project has published names its sources, and needs a token.
 
 use std::sync::{Arc, Mutex, Weak};
 
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::http::HeaderMap;
+use axum::http::header::CACHE_CONTROL;
+use axum::http::{HeaderMap, HeaderValue};
 use axum::response::Response;
 use axum::routing::get;
 use r2a_shared::protocol::{BUNDLE_URL, MODELS_URL};
 
-use super::api::{ApiError, ApiResult};
+use super::api::{ApiError, ApiResult, bearer};
 use super::asset::Asset;
 use crate::models::{Model, Models};
+use crate::store::Store;
 
 struct Bundles {
+    store: Store,
     models: Arc<Models>,
     /// Kept, with its compressed form, for as long as its model is.
     assets: Mutex<Vec<(Weak<Model>, Arc<Asset>)>>,
 }
 
-pub fn router(models: Arc<Models>) -> Router {
+pub fn router(store: Store, models: Arc<Models>) -> Router {
     Router::new()
         .route(&format!("/{BUNDLE_URL}"), get(serve))
         .route(&format!("/{MODELS_URL}/{{id}}"), get(serve))
-        .with_state(Arc::new(Bundles { models, assets: Mutex::default() }))
+        .with_state(Arc::new(Bundles { store, models, assets: Mutex::default() }))
 }
 
 async fn serve(
@@ -31,8 +34,16 @@ async fn serve(
     id: Option<Path<String>>,
     headers: HeaderMap,
 ) -> ApiResult<Response> {
-    let model = bundles.models.get(id.as_ref().map(|id| id.as_str())).await?;
-    Ok(bundles.asset(&model).map_err(ApiError::internal)?.respond(&headers).await)
+    let published = id.as_ref().map(|id| id.as_str()).filter(|id| *id != bundles.models.own().id);
+    if let Some(id) = published {
+        bundles.store.check_bundle_reader(id, bearer(&headers).ok()).await?;
+    }
+    let model = bundles.models.get(published).await?;
+    let mut response = bundles.asset(&model).map_err(ApiError::internal)?.respond(&headers).await;
+    if published.is_some() {
+        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("private, no-cache"));
+    }
+    Ok(response)
 }
 
 impl Bundles {

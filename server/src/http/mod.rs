@@ -20,6 +20,7 @@ use axum::response::Redirect;
 use axum::routing::{MethodRouter, get};
 
 use crate::models::Models;
+use crate::prolific::Verifier;
 use crate::store::Store;
 use crate::web_app::{ModelFiles, WebApp};
 use asset::Asset;
@@ -30,6 +31,7 @@ pub fn router(
     model_files: ModelFiles,
     rate_limit: NonZeroU32,
     listening: SocketAddr,
+    prolific: Verifier,
 ) -> Result<Router> {
     let embedded = |name: &str| -> Result<MethodRouter> {
         let file = WebApp::file(name)?;
@@ -52,8 +54,8 @@ pub fn router(
     for (name, bytes) in model_files {
         router = router.route(&format!("/{name}"), serve(name, bytes.into(), "application/octet-stream")?);
     }
-    let api = api::router(store.clone(), models.clone(), rate_limit, listening)?;
-    Ok(monitoring::watch(router.merge(bundles::router(models)).merge(api), store))
+    let api = api::router(store.clone(), models.clone(), rate_limit, listening, prolific)?;
+    Ok(monitoring::watch(router.merge(bundles::router(store.clone(), models)).merge(api), store))
 }
 
 fn serve(name: &str, bytes: Bytes, content_type: &str) -> Result<MethodRouter> {

@@ -76,7 +76,7 @@ impl Monitor {
             return false;
         };
         for state in ["queued", "running"] {
-            let count = active.iter().filter(|(_, own)| own == state).count();
+            let count = active.iter().filter(|job| job.state == state).count();
             self.jobs.get_or_create(&[("state", state)]).set(count as i64);
         }
         true

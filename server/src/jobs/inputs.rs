@@ -33,14 +33,14 @@ impl Runner {
                     training(&self.store.project(name).await?, &task.join("train.jsonl")).await?;
                 }
                 if *adapt {
-                    self.write_rows(project, Exported::Items, MOST_UNLABELLED, &folder.join(file::TEXTS))
+                    self.write_rows(project, Exported::Texts, MOST_UNLABELLED, &folder.join(file::TEXTS))
                         .await?;
                 }
             }
             JobRequest::Labels { classifier, every_item, .. } => {
                 let job = self.store.classifier(project, classifier.as_deref()).await?;
                 fs::write(folder.join(file::MODEL), self.store.job_file(&job).await?)?;
-                let texts = if *every_item { Exported::Items } else { Exported::Remaining };
+                let texts = if *every_item { Exported::Texts } else { Exported::Remaining };
                 self.write_rows(project, texts, u64::MAX, &folder.join(file::TEXTS)).await?;
                 if *every_item {
                     training(project, &folder.join(file::ANNOTATIONS)).await?;
@@ -68,7 +68,7 @@ impl Runner {
             Ok(if (row.place.number - 1).is_multiple_of(stride) { writer.write(row) } else { Ok(()) }?)
         };
         self.store.export(project, rows, write).await?;
-        writer.finish()
+        writer.finish().map(drop)
     }
 }
 

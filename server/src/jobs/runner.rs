@@ -76,7 +76,7 @@ impl Runner {
     }
 
     async fn see_through(&self, claim: Arc<Claim>) -> Result<()> {
-        let (job, folder) = (&claim.job.id[..], self.folders.join(&claim.job.id).join("files"));
+        let (job, folder) = (&claim.job.id[..], self.folder(&claim.job.id, claim.restarts).join("files"));
         tracing::info!(job, kind = claim.job.request.kind(), "took a job");
         // A checkpoint is on the machine that made it.
         let resumes =
@@ -172,11 +172,19 @@ impl Runner {
         Ok(Process(command.spawn()?))
     }
 
-    /// Removes the folders of jobs that have ended.
+    /// A job that a ruling has restarted gets a new one, so that it never sees its stale inputs.
+    fn folder(&self, job: &str, restarts: i64) -> PathBuf {
+        self.folders.join(if restarts == 0 { job.to_owned() } else { format!("{job}-{restarts}") })
+    }
+
+    /// Removes the folders of jobs that have ended or been restarted.
     async fn sweep(&self) -> Result<()> {
         let folders = files::entries(&self.folders).unwrap_or_default();
         let active = if folders.is_empty() { Vec::new() } else { self.store.active_jobs().await? };
-        for folder in folders.iter().filter(|folder| !active.iter().any(|(id, _)| folder.ends_with(id))) {
+        for folder in folders
+            .iter()
+            .filter(|folder| !active.iter().any(|job| **folder == self.folder(&job.id, job.restarts)))
+        {
             if let Err(error) = fs::remove_dir_all(folder) {
                 tracing::warn!("cannot remove {}: {error}", folder.display());
             }

@@ -51,14 +51,14 @@ impl Census {
             if item.gold_label.is_some() {
                 continue;
             }
-            let answered = item.answers.len() as u64;
-            report.annotations += answered;
+            let counted: Vec<_> = item.answers.iter().filter(|answer| !excluded[answer.worker]).collect();
+            let answered = counted.len() as u64;
+            report.annotations += item.answers.len() as u64;
             // An import may have added items since the project was read.
             report.annotations_left = report.annotations_left.saturating_sub(answered.min(overlap));
             report.complete_items += u64::from(answered >= overlap);
             seconds.extend(item.answers.iter().flat_map(|answer| answer.seconds));
 
-            let counted: Vec<_> = item.answers.iter().filter(|answer| !excluded[answer.worker]).collect();
             let mut votes = vec![0; texts.len()];
             counted.iter().for_each(|answer| votes[answer.label] += 1);
             report.compared_items += u64::from(counted.len() > 1);

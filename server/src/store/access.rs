@@ -4,7 +4,11 @@ use r2a_shared::api::Invite;
 use sha2::{Digest, Sha256};
 use sqlx::{Any, AnyConnection, Transaction};
 
-use super::{Error, Project, Result, Store, random_hex};
+use super::{Error, Project, Result, Store, Time, random_hex};
+
+/// How long the link that a new server prints can be used.
+const SIGN_IN_SECONDS: u32 = 3600;
+const OWNER: &str = "SELECT hash FROM tokens WHERE batch IS NULL AND kind = 'owner'";
 
 /// Whom a worker's token stands for.
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -13,9 +17,25 @@ pub struct Worker {
     /// The key of the person within the project.
     pub worker: String,
     pub batch: String,
+    /// The token's hash, which tells one person's devices apart.
+    pub(super) hash: String,
+    guest: i64,
+    declined: i64,
 }
 
-fn hash(token: &str) -> String {
+impl Worker {
+    /// Whether they have shown no more than the name. A guest can carry on the work, but cannot change
+    /// another device's answers, or have the code for work that others did.
+    pub(super) fn is_guest(&self) -> bool {
+        self.guest != 0
+    }
+
+    pub(super) fn has_declined(&self) -> bool {
+        self.declined != 0
+    }
+}
+
+pub(super) fn hash(token: &str) -> String {
     hex::encode(Sha256::digest(token))
 }
 
@@ -37,24 +57,46 @@ pub(super) async fn issue(
 }
 
 async fn replace_owner(mut transaction: Transaction<'_, Any>) -> Result<String> {
-    sqlx::query("DELETE FROM tokens WHERE kind = 'owner'").execute(&mut *transaction).await?;
+    for statement in ["DELETE FROM tokens WHERE kind = 'owner'", "DELETE FROM sign_ins"] {
+        sqlx::query(statement).execute(&mut *transaction).await?;
+    }
     let token = issue(&mut transaction, "owner", None, None).await?;
     transaction.commit().await?;
     Ok(token)
 }
 
 impl Store {
-    /// Of servers that start together on a new database, one gets it.
-    pub async fn first_owner_token(&self) -> Result<Option<String>> {
-        const OWNER: &str = "SELECT hash FROM tokens WHERE batch IS NULL AND kind = 'owner'";
+    /// While there is no owner's token: a code that can be exchanged for one. A server prints it, perhaps
+    /// into a log, so it works once and not for long.
+    pub async fn sign_in_code(&self, now: Time) -> Result<Option<String>> {
         if sqlx::query(OWNER).fetch_optional(&self.readers).await?.is_some() {
             return Ok(None);
         }
+        let code = random_hex::<24>();
+        let added = sqlx::query("INSERT INTO sign_ins (hash, expires_at) VALUES ($1, $2)");
+        added.bind(hash(&code)).bind(now.after(SIGN_IN_SECONDS).0).execute(&self.writers).await?;
+        Ok(Some(code))
+    }
+
+    /// Exchanges a code for the owner's token. Every other code ends with it.
+    pub async fn sign_in(&self, code: &str, now: Time) -> Result<String> {
+        const REFUSAL: Error = Error::Unauthorized(
+            "this link has been used, or is over an hour old; `r2a owner-token` makes a new one",
+        );
+        let valid = || {
+            sqlx::query("SELECT hash FROM sign_ins WHERE hash = $1 AND expires_at > $2")
+                .bind(hash(code))
+                .bind(now.0)
+        };
+        // So that a wrong code never takes SQLite's one lock.
+        valid().fetch_optional(&self.readers).await?.ok_or(REFUSAL)?;
         let mut transaction = self.lock_owner().await?;
+        valid().fetch_optional(&mut *transaction).await?.ok_or(REFUSAL)?;
+        // A restore may have brought one since the code was made.
         if sqlx::query(OWNER).fetch_optional(&mut *transaction).await?.is_some() {
-            return Ok(None);
+            return Err(REFUSAL);
         }
-        replace_owner(transaction).await.map(Some)
+        replace_owner(transaction).await
     }
 
     /// Revokes any earlier one.
@@ -105,10 +147,27 @@ impl Store {
         .ok_or(Error::Unauthorized("this invite is not valid: its link is incomplete, or has been withdrawn"))
     }
 
+    /// Refuses all but the owner, and the invites and workers of a project that has published this bundle.
+    pub async fn check_bundle_reader(&self, model: &str, token: Option<&str>) -> Result<()> {
+        let published = sqlx::query("SELECT id FROM projects WHERE model = $1 LIMIT 1").bind(model);
+        if published.fetch_optional(&self.readers).await?.is_none() {
+            return Err(Error::NotFound("no such bundle is published".into()));
+        }
+        let reader = sqlx::query(
+            "SELECT hash FROM tokens LEFT JOIN projects ON projects.id = tokens.project
+             WHERE hash = $1 AND (kind = 'owner' OR model = $2)",
+        );
+        let reader =
+            reader.bind(hash(token.unwrap_or_default())).bind(model).fetch_optional(&self.readers).await?;
+        reader
+            .map(drop)
+            .ok_or(Error::Unauthorized("this bundle needs its project's invite, or a token of that project"))
+    }
+
     pub async fn worker(&self, token: &str) -> Result<Worker> {
         sqlx::query_as(
-            "SELECT batches.project, worker, batch FROM tokens JOIN batches ON batches.id = tokens.batch
-             WHERE hash = $1",
+            "SELECT batches.project, worker, batch, hash, guest, declined
+             FROM tokens JOIN batches ON batches.id = tokens.batch WHERE hash = $1",
         )
         .bind(hash(token))
         .fetch_optional(&self.readers)

@@ -1,5 +1,7 @@
 //! Taking work back: answers, corrections and skips.
 
+use std::cmp::Ordering;
+
 use r2a_shared::api::{Answer, CORRECTABLE_ANSWERS, MAX_REASON_CODE_POINTS};
 use r2a_shared::text::{Span, overlapped, words};
 
@@ -37,7 +39,7 @@ impl Store {
         if lease.state == "answered" {
             return Err(Error::Conflict("the item has been answered".into()));
         }
-        lock.close(&lease, "skipped", Some(reason.trim())).await?;
+        lock.close(worker, &lease, "skipped", Some(reason.trim())).await?;
         lock.commit_with_project().await
     }
 }
@@ -75,9 +77,17 @@ impl Lock<'_> {
             .fetch_one(self.connection())
             .await?;
             let is_same = earlier.label == label && earlier.rationales == rationales;
-            let is_newer = revision.is_some_and(|revision| revision > earlier.revision);
-            if is_same && !is_newer || revision.is_some_and(|revision| revision < earlier.revision) {
+            let is_own = lease.answered_by.as_ref() == Some(&worker.hash);
+            if !is_own && worker.is_guest() {
+                return Err(Error::Conflict("this text has been answered in another browser".into()));
+            }
+            // Each device counts its own revisions, and another's answer is simply the later one.
+            let order = revision.filter(|_| is_own).map(|revision| revision.cmp(&earlier.revision));
+            if is_same && order != Some(Ordering::Greater) {
                 return Ok(self.project.clone());
+            }
+            if order == Some(Ordering::Less) {
+                return Err(Error::Conflict("a later revision of this answer is stored".into()));
             }
             if !is_same {
                 self.check_correctable(worker, &earlier).await?;
@@ -108,7 +118,7 @@ impl Lock<'_> {
         .bind(self.project.change)
         .execute(self.connection())
         .await?;
-        self.close(&lease, "answered", None).await?;
+        self.close(worker, &lease, "answered", None).await?;
         Ok(self.project.clone())
     }
 
@@ -129,11 +139,26 @@ impl Lock<'_> {
         Ok(())
     }
 
-    async fn close(&mut self, lease: &Lease, state: &str, skip_reason: Option<&str>) -> Result<()> {
-        let closed = sqlx::query("UPDATE leases SET state = $1, skip_reason = $2 WHERE id = $3");
-        closed.bind(state).bind(skip_reason).bind(&lease.id).execute(self.connection()).await?;
+    async fn close(
+        &mut self,
+        worker: &Worker,
+        lease: &Lease,
+        state: &str,
+        skip_reason: Option<&str>,
+    ) -> Result<()> {
+        let closed =
+            sqlx::query("UPDATE leases SET state = $1, skip_reason = $2, answered_by = $3 WHERE id = $4");
+        let answered_by = (state == "answered").then_some(&worker.hash);
+        closed
+            .bind(state)
+            .bind(skip_reason)
+            .bind(answered_by)
+            .bind(&lease.id)
+            .execute(self.connection())
+            .await?;
         // Such an answer keeps the place that its lease had.
-        let keeps_place = state == "answered" && matches!(&lease.state[..], "held" | "answered");
+        let keeps_place =
+            state == "answered" && lease.excluded == 0 && matches!(&lease.state[..], "held" | "answered");
         if keeps_place { Ok(()) } else { self.recount(lease.position).await }
     }
 }

@@ -1,11 +1,11 @@
 //! Connecting to SQLite or PostgreSQL, and telling them apart.
 
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
-use sqlx::migrate::MigrateError;
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor};
 use tokio::time::{Duration, timeout};
@@ -42,6 +42,8 @@ pub(super) struct Engine {
     pub name: String,
     /// PostgreSQL has none.
     pub file: Option<PathBuf>,
+    /// Whether it is r2a, and not the user, that asks for a certificate.
+    verifies_by_default: bool,
 }
 
 impl Engine {
@@ -55,12 +57,17 @@ impl Engine {
                     "give the database as sqlite://PATH alone"
                 );
                 let url = format!("{url}{}mode=rwc", if url.contains('?') { '&' } else { '?' });
-                Ok(Self { url, name: file.display().to_string(), file: Some(file) })
+                Ok(Self {
+                    url,
+                    name: file.display().to_string(),
+                    file: Some(file),
+                    verifies_by_default: false,
+                })
             }
             Some(("postgres" | "postgresql", _)) => {
                 let options: PgConnectOptions = url.parse().context("the database's URL is not valid")?;
                 // Part of such a password would be taken for the name, and printed.
-                let parts = url::Url::parse(url)?;
+                let mut parts = url::Url::parse(url)?;
                 let mut keys = parts.query_pairs().map(|(key, _)| key);
                 ensure!(
                     !parts.path().contains('@')
@@ -76,10 +83,21 @@ impl Engine {
                 );
                 let database = options.get_database().unwrap_or(options.get_username());
                 let name = format!("{}:{}/{database}", options.get_host(), options.get_port());
-                Ok(Self { url: url.into(), name, file: None })
+                // sqlx's own default checks no certificate, and falls back to plain text.
+                let has_mode = parts.query_pairs().any(|(key, _)| key == "sslmode")
+                    || std::env::var("PGSSLMODE").is_ok_and(|mode| mode.parse::<PgSslMode>().is_ok());
+                let verifies_by_default = !has_mode && !is_on_this_machine(&options);
+                if verifies_by_default {
+                    parts.query_pairs_mut().append_pair("sslmode", "verify-full");
+                }
+                Ok(Self { url: parts.into(), name, file: None, verifies_by_default })
             }
             _ => bail!("give the database as sqlite://PATH or postgres://USER@HOST/NAME"),
         }
+    }
+
+    pub fn of_file(file: &Path) -> Result<Self> {
+        Self::at(&sqlite_url(file)?)
     }
 
     pub fn is_postgres(&self) -> bool {
@@ -128,6 +146,19 @@ impl Engine {
         self.pool(self.either(1, POSTGRES_WRITERS), PATIENCE, settings)
     }
 
+    /// Begins a transaction that reads everything as it stood at one moment.
+    pub fn snapshot(&self) -> &'static str {
+        self.either("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    }
+
+    /// PostgreSQL would go on planning for a table that has just been filled as if it were empty.
+    pub async fn analyze(&self, connection: &mut AnyConnection, tables: &'static str) -> sqlx::Result<()> {
+        if self.is_postgres() {
+            connection.execute(AssertSqlSafe(format!("ANALYZE (SKIP_LOCKED) {tables}"))).await?;
+        }
+        Ok(())
+    }
+
     /// PostgreSQL then takes the connection's locks back if its process hangs.
     pub fn before_locking(&self) -> &'static str {
         self.either("SELECT 1", "SET idle_in_transaction_session_timeout = '30s'")
@@ -145,49 +176,84 @@ impl Engine {
         options.connect_lazy(&self.url)
     }
 
-    /// Makes the tables, or brings them up to date.
-    pub async fn migrate(&self) -> Result<()> {
-        let mut connection = match self.file {
-            Some(_) => self.connect().await?,
-            None => timeout(CONNECTING, self.connect()).await.context("it does not answer")??,
-        };
-        // Two commands may meet on a new database. On PostgreSQL, sqlx takes a lock of its own.
-        let outcome = if self.is_postgres() {
-            let encoding: String =
-                sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut connection).await?;
-            ensure!(encoding == "UTF8", "its encoding is {encoding}, and must be UTF8");
-            sqlx::migrate!().run(&mut connection).await
-        } else {
-            connection.execute("PRAGMA journal_mode = WAL").await?;
-            let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
-            let outcome = sqlx::migrate!().run(&mut *transaction).await;
-            if outcome.is_ok() {
-                transaction.commit().await?;
-            }
-            outcome
-        };
-        match outcome {
-            Err(MigrateError::VersionMissing(version)) => {
-                bail!("it is at version {version}, from a newer r2a")
-            }
-            outcome => outcome?,
+    /// The first connection, which says what to do if it fails.
+    pub async fn connect_first(&self) -> Result<AnyConnection> {
+        if !self.is_postgres() {
+            return Ok(self.connect().await?);
         }
-        Ok(connection.close().await?)
+        match timeout(CONNECTING, self.connect()).await.context("it does not answer")? {
+            Err(error) if self.verifies_by_default && is_about_tls(&error) => bail!(
+                "{error}. On another machine, its certificate is checked: add ?sslrootcert=FILE for an authority \
+                 of your own, or ?sslmode=disable on a network that you trust"
+            ),
+            connection => Ok(connection?),
+        }
     }
 
-    /// So that what has been deleted is not left in SQLite's log.
-    pub async fn empty_log(&self) -> sqlx::Result<()> {
-        if self.is_postgres() {
-            return Ok(());
+    /// Overwrites what has been deleted, which SQLite keeps in its file and its log until a checkpoint.
+    /// A long read, such as a backup, puts that off, so this tries again in the background until it is done.
+    pub async fn empty_log(&self) {
+        if self.is_postgres() || self.checkpoint(Duration::from_secs(2)).await {
+            return;
         }
-        // Not by the writer, which would keep every answer waiting on the slowest reader.
-        let mut connection = self.connect().await?;
-        connection.execute("PRAGMA busy_timeout = 2000; PRAGMA wal_checkpoint(TRUNCATE)").await?;
-        connection.close().await
+        let engine = self.clone();
+        tokio::spawn(async move {
+            // Writers wait while it does, so it hardly waits.
+            while !engine.checkpoint(Duration::from_millis(20)).await {
+                tokio::time::sleep(Duration::from_millis(500)).await;
+            }
+        });
     }
+
+    /// Whether the log is now empty.
+    async fn checkpoint(&self, wait: Duration) -> bool {
+        let attempt = async {
+            // Not by the writer, which would keep every answer waiting on the slowest reader.
+            let mut connection = self.connect().await?;
+            connection.execute(AssertSqlSafe(format!("PRAGMA busy_timeout = {}", wait.as_millis()))).await?;
+            let busy: i64 =
+                sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&mut connection).await?;
+            connection.close().await.map(|()| busy == 0)
+        };
+        attempt.await.unwrap_or(false)
+    }
+}
+
+fn is_on_this_machine(options: &PgConnectOptions) -> bool {
+    let host = options.get_host();
+    options.get_socket().is_some()
+        || host.starts_with('/')
+        || host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
+
+/// rustls reports a bad certificate as invalid data.
+fn is_about_tls(error: &sqlx::Error) -> bool {
+    matches!(error, sqlx::Error::Tls(_))
+        || matches!(error, sqlx::Error::Io(error) if error.kind() == std::io::ErrorKind::InvalidData)
 }
 
 pub(super) fn sqlite_url(file: &Path) -> Result<String> {
     let url = url::Url::from_file_path(std::path::absolute(file)?).ok().context("the path has no URL")?;
     Ok(format!("sqlite://{}", url.path()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_another_machine_must_show_a_certificate_unless_the_url_says_otherwise() {
+        for (url, is_verified) in [
+            ("postgres://me@db.example.org/r2a", true),
+            ("postgres://me@localhost/r2a?host=db.example.org", true),
+            ("postgres://me@db.example.org/r2a?sslmode=disable", false),
+            ("postgres://me@localhost/r2a", false),
+            ("postgres://me@[::1]/r2a", false),
+            ("postgres:///r2a?host=/run/postgresql", false),
+        ] {
+            let options: PgConnectOptions = Engine::at(url).unwrap().url.parse().unwrap();
+            assert_eq!(matches!(options.get_ssl_mode(), PgSslMode::VerifyFull), is_verified, "{url}");
+        }
+    }
 }

@@ -2,12 +2,18 @@
 
 use r2a_shared::api::{Withdrawal, Withdrawn};
 
+use super::sessions::ban_hash;
 use super::{Error, Project, Result, Store};
 
-/// The jobs of the project `$1` whose result or file names its workers.
-macro_rules! naming_workers {
+/// The items of the project `$1` and the kind `$2`, or the one named `$3`, that can be removed. A practice item
+/// holds no work, so one that workers have had can still be removed by name.
+macro_rules! unused_items {
     () => {
-        "SELECT id FROM jobs WHERE project = $1 AND (kind = 'styles' OR request LIKE '%\"annotator-crf\"%')"
+        " FROM items WHERE project = $1 AND kind = $2 AND name = COALESCE($3, name)
+          AND (kind <> 'practice' OR taken = 0 OR $3 IS NOT NULL)
+          AND NOT EXISTS (SELECT 1 FROM leases WHERE project = $1 AND position = items.position)
+          AND NOT EXISTS (SELECT 1 FROM annotations WHERE project = $1 AND position = items.position)
+          AND NOT EXISTS (SELECT 1 FROM settlements WHERE project = $1 AND position = items.position)"
     };
 }
 
@@ -16,19 +22,16 @@ impl Store {
     pub async fn withdraw(&self, project: &Project, withdrawal: &Withdrawal) -> Result<Withdrawn> {
         let mut lock = self.lock(project.id).await?;
         let (kind, id) = (withdrawal.kind, withdrawal.id.as_deref());
-        let removed = sqlx::query(
-            "DELETE FROM items WHERE project = $1 AND kind = $2 AND name = COALESCE($3, name)
-             AND NOT EXISTS (SELECT 1 FROM leases WHERE project = $1 AND position = items.position)
-             AND NOT EXISTS (SELECT 1 FROM annotations WHERE project = $1 AND position = items.position)
-             AND NOT EXISTS (SELECT 1 FROM settlements WHERE project = $1 AND position = items.position)",
-        );
-        let removed = removed
-            .bind(project.id)
-            .bind(kind.name())
-            .bind(id)
-            .execute(lock.connection())
-            .await?
-            .rows_affected();
+        let remove = |statement| sqlx::query(statement).bind(project.id).bind(kind.name()).bind(id);
+        remove(concat!(
+            "DELETE FROM imported_labels WHERE project = $1 AND position IN (SELECT position",
+            unused_items!(),
+            ")"
+        ))
+        .execute(lock.connection())
+        .await?;
+        let removed =
+            remove(concat!("DELETE", unused_items!())).execute(lock.connection()).await?.rows_affected();
         let kept = sqlx::query_scalar(
             "SELECT COUNT(*) FROM items WHERE project = $1 AND kind = $2 AND name = COALESCE($3, name)",
         );
@@ -41,7 +44,7 @@ impl Store {
         Ok(Withdrawn { removed, kept: kept as u64 })
     }
 
-    /// Deletes their id, answers, skips and consent. Their items are handed out again.
+    /// Deletes their id, answers, skips and consent, and whatever holds those. Their items are handed out again.
     pub async fn erase_worker(&self, project: &Project, name: &str) -> Result<()> {
         let mut lock = self.lock(project.id).await?;
         let worker = lock.known_worker(name).await?;
@@ -64,26 +67,38 @@ impl Store {
         for position in positions {
             lock.recount(position).await?;
         }
+        let ban = sqlx::query(
+            "INSERT INTO bans (project, hash) SELECT project, $3 FROM workers WHERE project = $1 AND worker = $2 AND revoked = 1
+             ON CONFLICT (project, hash) DO NOTHING",
+        );
+        ban.bind(project.id)
+            .bind(&worker)
+            .bind(ban_hash(project.id, &worker))
+            .execute(lock.connection())
+            .await?;
         for statement in [
             "DELETE FROM tokens WHERE batch IN (SELECT id FROM batches WHERE project = $1 AND worker = $2)",
+            "DELETE FROM batch_keys WHERE batch IN (SELECT id FROM batches WHERE project = $1 AND worker = $2)",
+            "DELETE FROM consents WHERE batch IN (SELECT id FROM batches WHERE project = $1 AND worker = $2)",
             "DELETE FROM batches WHERE project = $1 AND worker = $2",
+            "DELETE FROM imported_labels WHERE project = $1 AND worker = $2",
             "DELETE FROM workers WHERE project = $1 AND worker = $2",
         ] {
             sqlx::query(statement).bind(project.id).bind(&worker).execute(lock.connection()).await?;
         }
-        for statement in [
-            concat!("DELETE FROM job_files WHERE job IN (", naming_workers!(), ")"),
-            concat!("DELETE FROM jobs WHERE id IN (", naming_workers!(), ")"),
-            "UPDATE projects SET erasures = erasures + 1 WHERE id = $1",
-        ] {
-            sqlx::query(statement).bind(project.id).execute(lock.connection()).await?;
-        }
+        let counted = sqlx::query("UPDATE projects SET erasures = erasures + 1 WHERE id = $1");
+        counted.bind(project.id).execute(lock.connection()).await?;
+        lock.restart_jobs().await?;
+        lock.delete_results_about_workers().await?;
         lock.commit().await?;
-        Ok(self.engine.empty_log().await?)
+        self.engine.empty_log().await;
+        Ok(())
     }
 
     pub async fn delete_project(&self, project: &Project) -> Result<()> {
         let mut lock = self.lock(project.id).await?;
+        // Another project's job that learns from this one then fails.
+        lock.restart_jobs().await?;
         for statement in [
             "DELETE FROM job_files WHERE job IN (SELECT id FROM jobs WHERE project = $1)",
             "DELETE FROM jobs WHERE project = $1",
@@ -91,7 +106,12 @@ impl Store {
             "DELETE FROM annotations WHERE project = $1",
             "DELETE FROM leases WHERE project = $1",
             "DELETE FROM tokens WHERE project = $1",
+            "DELETE FROM batch_keys WHERE batch IN (SELECT id FROM batches WHERE project = $1)",
+            "DELETE FROM consents WHERE batch IN (SELECT id FROM batches WHERE project = $1)",
             "DELETE FROM batches WHERE project = $1",
+            "DELETE FROM bans WHERE project = $1",
+            "DELETE FROM consent_texts WHERE project = $1",
+            "DELETE FROM imported_labels WHERE project = $1",
             "DELETE FROM workers WHERE project = $1",
             "DELETE FROM items WHERE project = $1",
             "DELETE FROM projects WHERE id = $1",
@@ -99,6 +119,7 @@ impl Store {
             sqlx::query(statement).bind(project.id).execute(lock.connection()).await?;
         }
         lock.commit().await?;
-        Ok(self.engine.empty_log().await?)
+        self.engine.empty_log().await;
+        Ok(())
     }
 }

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::projects::RightAnswer;
 use super::{Project, Result, Store};
-use crate::data::{Details, Label, Place, Row};
+use crate::data::{Details, Label, Place, Row, Rulings};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -20,8 +20,12 @@ pub enum Exported {
     Gold,
     /// A row for each skip, with its skip_reason
     Skips,
-    /// A row for each item, with no annotation
+    /// A row for each item, with any imported label that has no annotator
     Items,
+    /// A row for each imported label that has no annotator
+    Unattributed,
+    /// A row for each item, with its text alone
+    Texts,
     /// What the console trains on: without excluded workers, and with settled labels
     Training,
     /// A row for each item that has nothing to train on
@@ -49,21 +53,23 @@ impl Exported {
         match self {
             Self::Annotations => &[annotations_where!("answer IS NULL")],
             Self::Gold => &[annotations_where!("answer IS NOT NULL")],
+            // `Rulings` chooses among these.
             Self::Training => &[
-                annotations_where!(
-                    "answer IS NULL AND excluded = 0 AND annotations.label = COALESCE(settlements.label, annotations.label)"
-                ),
-                // A highlight explains its own label, so a settled one that nobody gave has none.
-                "SELECT name, text, label FROM settlements JOIN items USING (project, position)
-                 WHERE project = $1 AND NOT EXISTS (SELECT 1 FROM annotations JOIN workers USING (project, worker)
-                    WHERE project = $1 AND position = items.position AND excluded = 0 AND label = settlements.label)
+                annotations_where!("answer IS NULL"),
+                "SELECT name, text, label AS settled_label FROM settlements JOIN items USING (project, position)
+                 WHERE project = $1 AND NOT EXISTS (SELECT 1 FROM annotations WHERE project = $1 AND position = items.position)
                  ORDER BY position",
             ],
             Self::Skips => &["SELECT items.name, text, workers.name AS annotator, skip_reason
                  FROM leases CROSS JOIN items CROSS JOIN workers WHERE leases.project = $1 AND state = 'skipped'
                  AND items.project = $1 AND items.position = leases.position
                  AND workers.project = $1 AND workers.worker = leases.worker ORDER BY leases.position, leases.worker"],
-            Self::Items => &["SELECT name, text FROM items WHERE project = $1 AND answer IS NULL ORDER BY position"],
+            Self::Items => &["SELECT items.name, text, label, rationales, workers.name AS annotator FROM items
+                 LEFT JOIN imported_labels USING (project, position) LEFT JOIN workers USING (project, worker)
+                 WHERE project = $1 AND answer IS NULL ORDER BY position"],
+            Self::Unattributed => &["SELECT name, text, label, rationales FROM imported_labels JOIN items USING (project, position)
+                 WHERE project = $1 AND label IS NOT NULL ORDER BY position"],
+            Self::Texts => &["SELECT name, text FROM items WHERE project = $1 AND answer IS NULL ORDER BY position"],
             Self::Remaining => &["SELECT name, text FROM items WHERE project = $1 AND answer IS NULL
                  AND NOT EXISTS (SELECT 1 FROM settlements WHERE project = $1 AND position = items.position)
                  AND NOT EXISTS (SELECT 1 FROM annotations CROSS JOIN workers
@@ -113,14 +119,24 @@ impl Store {
     ) -> Result<u64> {
         let mut place = Place { file: std::path::Path::new(&project.name).into(), unit: "row", number: 0 };
         let mut transaction = self.snapshot().await?;
+        let mut rulings = (rows == Exported::Training).then(Rulings::default);
+        let mut written = 0;
         for query in rows.queries() {
             let mut stored = sqlx::query_as(*query).bind(project.id).fetch(&mut *transaction);
             while let Some(stored) = stored.try_next().await? {
                 place.number += 1;
-                write(Stored::into_row(stored, &place)?)?;
+                let row = Stored::into_row(stored, &place)?;
+                if rulings.as_mut().is_none_or(|rulings| rulings.keeps(&row)) {
+                    write(row)?;
+                    written += 1;
+                }
             }
         }
-        Ok(place.number as u64)
+        for row in rulings.into_iter().flat_map(Rulings::into_unsupported) {
+            write(row)?;
+            written += 1;
+        }
+        Ok(written)
     }
 
     /// Of the work items' annotations written after the change `since`, the latest `most`, latest first.

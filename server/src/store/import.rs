@@ -49,7 +49,7 @@ impl Store {
         let rows =
             Staging { project, importing, warnings, now }.stage(&mut transaction, rows, &mut bad).await?;
         transaction.commit().await?;
-        self.analyze(&mut connection, "new_items, new_annotations").await?;
+        self.engine.analyze(&mut connection, "new_items, new_annotations, new_labels").await?;
         clashes_within(&mut connection, &mut bad).await?;
         let repeats = repeats(&mut connection).await?;
 
@@ -61,14 +61,16 @@ impl Store {
         lock.clashes_with_stored(importing.kind, &mut bad).await?;
         bad.none()?;
         let items = lock.add_items(importing.kind).await?;
-        self.analyze(lock.connection(), "items").await?;
+        self.engine.analyze(lock.connection(), "items").await?;
         let annotations = lock.add_annotations().await?;
+        let unattributed_labels = lock.keep_unattributed().await?;
         lock.commit().await?;
         connection.close().await?;
         Ok(Imported {
             rows,
             items,
             annotations,
+            unattributed_labels,
             warnings: warnings.take().into_iter().chain(repeats).collect(),
         })
     }
@@ -213,8 +215,8 @@ impl Lock<'_> {
     async fn add_annotations(&mut self) -> Result<u64> {
         let (project, change) = (self.project.id, self.project.change);
         let workers = sqlx::query(
-            "INSERT INTO workers (project, worker, name, excluded)
-             SELECT $1, worker, worker_name, excluded FROM new_annotations WHERE TRUE
+            "INSERT INTO workers (project, worker, name)
+             SELECT $1, worker, worker_name FROM new_annotations WHERE TRUE
              ON CONFLICT (project, worker) DO NOTHING",
         );
         workers.bind(project).execute(self.connection()).await?;
@@ -226,7 +228,19 @@ impl Lock<'_> {
              ON CONFLICT (project, position, worker) DO NOTHING",
         );
         let added = added.bind(project).bind(change).execute(self.connection()).await?.rows_affected();
-        // Only with its annotations, so that a repeated import does not undo a later ruling.
+        // A ruling comes only with its annotations, so that a repeated import does not undo a later one.
+        let excluded: Vec<String> = sqlx::query_scalar(
+            "SELECT DISTINCT staged.worker FROM new_annotations staged CROSS JOIN items CROSS JOIN annotations
+             WHERE excluded = 1 AND items.project = $1 AND items.name = staged.name AND annotations.project = $1
+             AND annotations.position = items.position AND annotations.worker = staged.worker AND change = $2",
+        )
+        .bind(project)
+        .bind(change)
+        .fetch_all(self.connection())
+        .await?;
+        for worker in excluded {
+            self.exclude(&worker, true).await?;
+        }
         let settled = sqlx::query(
             "INSERT INTO settlements (project, position, label)
              SELECT $1, items.position, settled_label FROM new_annotations staged CROSS JOIN items CROSS JOIN annotations
@@ -240,6 +254,29 @@ impl Lock<'_> {
             "position IN (SELECT position FROM annotations WHERE project = $1 AND change = $2)"
         ));
         counted.bind(project).bind(change).execute(self.connection()).await?;
+        Ok(added)
+    }
+
+    /// Keeps the labels that make no annotation, and lets go of those that have now made one.
+    async fn keep_unattributed(&mut self) -> Result<u64> {
+        let mut added = 0;
+        for statement in [
+            "DELETE FROM imported_labels WHERE project = $1 AND (position, digest) IN (
+                SELECT position, digest FROM new_annotations staged CROSS JOIN items
+                WHERE digest IS NOT NULL AND items.project = $1 AND items.name = staged.name)",
+            "INSERT INTO workers (project, worker, name) SELECT $1, worker, worker_name FROM new_labels
+             WHERE worker IS NOT NULL ON CONFLICT (project, worker) DO NOTHING",
+            "INSERT INTO imported_labels (project, position, digest, label, rationales, worker)
+             SELECT $1, position, digest, label, rationales, worker
+             FROM new_labels staged CROSS JOIN items WHERE items.project = $1 AND items.name = staged.name
+             ON CONFLICT (project, position, digest) DO NOTHING",
+        ] {
+            added = sqlx::query(statement)
+                .bind(self.project.id)
+                .execute(self.connection())
+                .await?
+                .rows_affected();
+        }
         Ok(added)
     }
 }

@@ -2,7 +2,7 @@
 
 use r2a_shared::api::{Job, JobRequest, JobResult};
 
-use super::{Claim, Error, Project, Result, Store, Time, random_hex, to_json};
+use super::{Claim, Error, Lock, Project, Result, Store, Time, random_hex, to_json};
 
 const MOST_ACTIVE: i64 = 10;
 const LISTED: i64 = 100;
@@ -84,10 +84,10 @@ impl Store {
         {
             return Err(Error::Conflict("this bundle is published; publish another first".into()));
         }
-        for statement in ["DELETE FROM job_files WHERE job = $1", "DELETE FROM jobs WHERE id = $1"] {
-            sqlx::query(statement).bind(&job.id).execute(lock.connection()).await?;
-        }
-        lock.commit().await
+        lock.delete_job(&job.id).await?;
+        lock.commit().await?;
+        self.engine.empty_log().await;
+        Ok(())
     }
 
     /// With no `model`, the project goes back to the server's own bundle.
@@ -132,5 +132,42 @@ impl Store {
         let size = sqlx::query_scalar("SELECT COALESCE(SUM(LENGTH(bytes)), 0) FROM job_files WHERE job = $1");
         let size: i64 = size.bind(job).fetch_one(&self.readers).await?;
         Ok(size as u64)
+    }
+}
+
+impl Lock<'_> {
+    /// After a ruling: each unfinished job that reads this project's annotations starts again, on new inputs.
+    pub(super) async fn restart_jobs(&mut self) -> Result<()> {
+        let active = sqlx::query_as(
+            "SELECT * FROM jobs WHERE state IN ('queued', 'running') ORDER BY state, created_at",
+        );
+        let active: Vec<Claim> = active.fetch_all(self.connection()).await?;
+        for Claim { job, project, .. } in active {
+            if job.request.reads_annotations_of(&self.project.name, project == self.project.id) {
+                let restart = sqlx::query(
+                    "UPDATE jobs SET state = 'queued', restarts = restarts + 1, attempt = 0, heartbeat_at = 0, progress = '{}'
+                     WHERE id = $1 AND state IN ('queued', 'running')",
+                );
+                restart.bind(job.id).execute(self.connection()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn delete_results_about_workers(&mut self) -> Result<()> {
+        let ended =
+            sqlx::query_as("SELECT * FROM jobs WHERE project = $1 AND state NOT IN ('queued', 'running')");
+        let ended: Vec<Claim> = ended.bind(self.project.id).fetch_all(self.connection()).await?;
+        for Claim { job, .. } in ended.into_iter().filter(|ended| ended.job.request.describes_workers()) {
+            self.delete_job(&job.id).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete_job(&mut self, id: &str) -> Result<()> {
+        for statement in ["DELETE FROM job_files WHERE job = $1", "DELETE FROM jobs WHERE id = $1"] {
+            sqlx::query(statement).bind(id).execute(self.connection()).await?;
+        }
+        Ok(())
     }
 }

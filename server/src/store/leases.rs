@@ -1,18 +1,26 @@
 //! A lease is a worker's claim on one of an item's places, and runs out unless renewed.
 
-use r2a_shared::api::ProjectState;
+use r2a_shared::api::{Outcome, ProjectState};
 
 use super::plan::Tally;
-use super::{Error, Lock, Project, Result, Store, Time, Worker};
+use super::{Error, Lock, Project, Result, Store, Time, Worker, to_json};
+
+/// How many annotations of the row of `items`, in the project `$1`, count towards its overlap.
+macro_rules! counted_annotations {
+    () => {
+        "(SELECT COUNT(*) FROM annotations WHERE project = $1 AND position = items.position
+            AND (SELECT excluded FROM workers WHERE project = $1 AND worker = annotations.worker) = 0)"
+    };
+}
+pub(super) use counted_annotations;
 
 /// Sets `taken` for the project `$1`, on the items that the caller goes on to choose.
 macro_rules! recount {
     () => {
-        "UPDATE items SET taken =
-            (SELECT COUNT(*) FROM annotations WHERE project = $1 AND position = items.position)
+        concat!("UPDATE items SET taken = ", $crate::store::leases::counted_annotations!(), "
             + (SELECT COUNT(*) FILTER (WHERE state = 'held') FROM leases WHERE project = $1 AND position = items.position
                 AND worker NOT IN (SELECT worker FROM annotations WHERE project = $1 AND position = items.position))
-         WHERE project = $1 AND "
+         WHERE project = $1 AND ")
     };
 }
 pub(super) use recount;
@@ -29,6 +37,21 @@ pub(super) struct Lease {
     pub issued_at: i64,
     pub attention: String,
     pub model: Option<String>,
+    pub answered_by: Option<String>,
+    /// Whether its worker is excluded. Only [`Lock::leased`] reads it.
+    #[sqlx(default)]
+    pub excluded: i64,
+}
+
+/// Where a worker's batch stands.
+pub(super) struct Batch {
+    /// Their answer to the consent text, if they have given one.
+    pub consent: Option<bool>,
+    /// Whether they have agreed to the text as it is now.
+    pub has_agreed: bool,
+    /// Whether they have ever been told that they have finished.
+    pub has_finished: bool,
+    pub tally: Tally,
 }
 
 #[derive(sqlx::FromRow)]
@@ -56,7 +79,7 @@ impl Lock<'_> {
         match &lease.state[..] {
             "held" => {}
             "expired" => {
-                let (_, tally) = self.consent_and_tally(worker).await?;
+                let tally = self.batch(worker).await?.tally;
                 if self.allowance(tally) == 0 {
                     return Err(Error::Conflict(
                         "the lease ran out, and this worker can take no more".into(),
@@ -87,32 +110,43 @@ impl Lock<'_> {
         limit.map_or(u64::MAX, |limit| u64::from(limit).saturating_sub(tally.answered + tally.held))
     }
 
-    pub(super) async fn consent_and_tally(&mut self, worker: &Worker) -> Result<(Option<i64>, Tally)> {
-        type Group = (Option<i64>, Option<String>, Option<i64>, i64);
+    pub(super) async fn batch(&mut self, worker: &Worker) -> Result<Batch> {
+        type Group = (Option<i64>, i64, Option<String>, Option<String>, Option<i64>, i64);
         let groups: Vec<Group> = sqlx::query_as(
-            "SELECT consent, state, gold, COALESCE(count, 0) FROM batches LEFT JOIN (
+            "SELECT consent, (SELECT COUNT(*) FROM consents WHERE batch = $1 AND version = $2), outcome,
+                state, gold, COALESCE(count, 0)
+             FROM batches LEFT JOIN (
                 SELECT state, gold, COUNT(*) AS count FROM leases WHERE batch = $1 GROUP BY state, gold
              ) AS tally ON state <> 'expired' WHERE id = $1",
         )
         .bind(&worker.batch)
+        .bind(self.project.consent_version)
         .fetch_all(self.connection())
         .await?;
-        let consent = groups.first().ok_or(Error::Unauthorized("this worker has been erased"))?.0;
+        let (consent, agreements, outcome, ..) =
+            groups.first().cloned().ok_or(Error::Unauthorized("this worker has been erased"))?;
         let mut tally = Tally::default();
-        for (_, state, gold, count) in groups {
+        for (.., state, gold, count) in groups {
             let count = count as u64;
             *(if gold == Some(0) { &mut tally.work } else { &mut tally.gold }) += count;
             tally.answered += if state.as_deref() == Some("answered") { count } else { 0 };
             tally.held += if state.as_deref() == Some("held") { count } else { 0 };
         }
-        Ok((consent, tally))
+        Ok(Batch {
+            consent: consent.map(|flag| flag != 0),
+            has_agreed: agreements > 0,
+            has_finished: outcome == Some(to_json(&Outcome::Finished)),
+            tally,
+        })
     }
 
     /// Another worker's lease is no more to be found than one that does not exist.
     pub(super) async fn leased(&mut self, worker: &Worker, id: &str) -> Result<Leased> {
         // By its id alone, so that no other index can be chosen.
         let found = sqlx::query_as(
-            "SELECT leases.*, name, text FROM leases JOIN items USING (project, position) WHERE id = $1",
+            "SELECT leases.*, name, text,
+                (SELECT excluded FROM workers WHERE project = leases.project AND worker = leases.worker) AS excluded
+             FROM leases JOIN items USING (project, position) WHERE id = $1",
         );
         let found: Option<Leased> = found.bind(id).fetch_optional(self.connection()).await?;
         found

@@ -5,7 +5,10 @@
 
 mod access;
 mod answers;
+mod attribution;
 mod backup;
+mod consent;
+mod disk;
 mod engine;
 mod erasure;
 mod error;
@@ -15,11 +18,15 @@ mod insert;
 mod jobs;
 mod leases;
 mod offers;
+mod opening;
 mod plan;
 mod projects;
 mod queue;
 mod review;
 mod rules;
+mod schema;
+mod sessions;
+mod source;
 mod staging;
 #[cfg(test)]
 mod tests;
@@ -31,10 +38,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::Context;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Executor, Transaction};
+use sqlx::{Any, AnyConnection, AnyPool, Transaction};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+use crate::files::Draft;
 use engine::Engine;
 
 pub use access::Worker;
@@ -42,8 +49,9 @@ pub use error::{Error, Result};
 pub use export::{Exported, Marked};
 pub use import::Importing;
 pub use offers::{Handed, Offer};
+pub use opening::make_private_folder;
 pub use projects::Project;
-pub use queue::Claim;
+pub use queue::{ActiveJob, Claim};
 pub use review::Written;
 
 /// Milliseconds since 1970.
@@ -68,6 +76,8 @@ pub struct Store {
     /// By project. Writers wait here, so that one busy project cannot take up every connection.
     doors: Arc<Mutex<HashMap<i64, Arc<Mutex<()>>>>>,
     lines: turns::Lines,
+    /// Holds the file, if it is a copy that was made to be read.
+    _draft: Option<Arc<Draft>>,
 }
 
 /// A transaction that has a project to itself.
@@ -89,15 +99,13 @@ impl Store {
         Ok(Engine::at(url)?.file.filter(|file| !file.exists()))
     }
 
-    /// Opens a database, making its tables or bringing them up to date as needed.
-    pub async fn open(url: &str) -> anyhow::Result<Self> {
-        let engine = Engine::at(url)?;
-        engine.migrate().await.with_context(|| format!("cannot use the database {}", engine.name))?;
+    fn on(engine: Engine, draft: Option<Draft>) -> anyhow::Result<Self> {
         Ok(Self {
             readers: engine.readers()?,
             writers: engine.writers()?,
             doors: Arc::default(),
             lines: turns::Lines::default(),
+            _draft: draft.map(Arc::new),
             engine,
         })
     }
@@ -111,6 +119,11 @@ impl Store {
         self.engine.file.as_deref()
     }
 
+    /// Overwrites what was deleted shortly before a server was killed.
+    pub async fn empty_log(&self) {
+        self.engine.empty_log().await;
+    }
+
     /// Leaves SQLite as one file, if nothing else has it open.
     pub async fn close(self) {
         self.readers.close().await;
@@ -119,16 +132,7 @@ impl Store {
 
     /// Reads everything as it stood at one moment.
     async fn snapshot(&self) -> Result<Transaction<'static, Any>> {
-        let begin = self.engine.either("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-        Ok(self.readers.begin_with(begin).await?)
-    }
-
-    /// PostgreSQL would go on planning for a table that has just been filled as if it were empty.
-    async fn analyze(&self, connection: &mut AnyConnection, tables: &'static str) -> Result<()> {
-        if self.engine.is_postgres() {
-            connection.execute(AssertSqlSafe(format!("ANALYZE (SKIP_LOCKED) {tables}"))).await?;
-        }
-        Ok(())
+        Ok(self.readers.begin_with(self.engine.snapshot()).await?)
     }
 
     async fn lock(&self, project: i64) -> Result<Lock<'static>> {

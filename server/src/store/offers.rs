@@ -5,7 +5,7 @@ use r2a_shared::api::{
 };
 use url::{Url, form_urlencoded};
 
-use super::leases::Leased;
+use super::leases::{Leased, counted_annotations};
 use super::plan::Plan;
 use super::{Error, Lock, Result, Store, Time, Worker, random_hex, to_json};
 
@@ -95,15 +95,12 @@ impl Lock<'_> {
         now: Time,
     ) -> Result<Offer> {
         let settings = self.project.settings.clone();
-        let (consent, tally) = self.consent_and_tally(worker).await?;
-        match consent {
-            Some(0) => return self.done(worker, Outcome::NoConsent).await,
-            None if !settings.consent.trim().is_empty() => {
-                return Err(Error::Forbidden(
-                    "this study needs consent: start the session with \"consent\": true",
-                ));
-            }
-            _ => {}
+        let batch = self.batch(worker).await?;
+        let tally = batch.tally;
+        if batch.consent == Some(false) || worker.has_declined() {
+            // Work done under an earlier text is still finished work.
+            let has_earned = batch.has_finished || tally.answered > 0 && !batch.has_agreed;
+            return self.done(worker, if has_earned { Outcome::Finished } else { Outcome::NoConsent }).await;
         }
         let work = self.open_items(worker, ItemKind::Work, tally.work).await?;
         let gold = match self.project.gold_items {
@@ -115,6 +112,23 @@ impl Lock<'_> {
         let used = tally.answered + tally.held;
         let allowed = self.allowance(tally);
         let total = used + plan.left().min(allowed);
+        let is_gold = plan.gold_is_due();
+        let has_more = tally.held > 0 || allowed > 0 && (is_gold || work.count > 0);
+        if batch.has_finished && !has_more {
+            return self.done(worker, Outcome::Finished).await;
+        }
+        if !batch.has_agreed && !settings.consent.trim().is_empty() {
+            if batch.consent.is_none() {
+                return Err(Error::Forbidden(
+                    "this study needs consent: start the session with \"consent\": true",
+                ));
+            }
+            if has_more {
+                return Err(Error::Forbidden(
+                    "the study's consent text has changed, and needs your consent again",
+                ));
+            }
+        }
 
         let held =
             sqlx::query_scalar("SELECT id FROM leases WHERE batch = $1 AND state = 'held' ORDER BY number");
@@ -129,7 +143,6 @@ impl Lock<'_> {
         if settings.state == ProjectState::Paused && allowed > 0 {
             return Ok(Offer::Paused);
         }
-        let is_gold = plan.gold_is_due();
         // Another worker could be doing the last item meanwhile.
         let can_take =
             allowed > 0 && tally.held < MOST_HELD && (is_gold || work.count > u64::from(request.in_advance));
@@ -183,7 +196,9 @@ impl Lock<'_> {
         let held = sqlx::query(concat!(
             "SELECT 1 FROM leases WHERE project = $1 AND state = 'held' AND expires_at >= 0 AND gold = 0 AND EXISTS (
                 SELECT 1 FROM items WHERE project = $1 AND position = leases.position
-                AND (SELECT COUNT(*) FROM annotations WHERE project = $1 AND position = items.position) < $3 AND",
+                AND ",
+            counted_annotations!(),
+            " < $3 AND",
             not_had!(),
             ") LIMIT 1"
         ));
@@ -259,6 +274,18 @@ impl Lock<'_> {
     }
 
     async fn done(&mut self, worker: &Worker, outcome: Outcome) -> Result<Offer> {
+        let own_answer = sqlx::query("SELECT id FROM leases WHERE batch = $1 AND answered_by = $2 LIMIT 1");
+        if worker.is_guest()
+            && outcome == Outcome::Finished
+            && own_answer
+                .bind(&worker.batch)
+                .bind(&worker.hash)
+                .fetch_optional(self.connection())
+                .await?
+                .is_none()
+        {
+            return Ok(Offer::Done(outcome, Completion::default()));
+        }
         let name =
             sqlx::query_scalar::<_, String>("SELECT name FROM workers WHERE project = $1 AND worker = $2");
         let name = name.bind(worker.project).bind(&worker.worker).fetch_one(self.connection()).await?;

@@ -1,6 +1,8 @@
 //! Projects and their settings.
 
-use r2a_shared::api::{Attention, AttentionMode, ItemKind, Practice, ProjectSummary, Settings, Study};
+use r2a_shared::api::{
+    Attention, AttentionMode, ItemKind, Practice, ProjectSummary, Settings, SettingsPatch, Study,
+};
 use r2a_shared::text::Span;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -23,6 +25,7 @@ pub struct Project {
     pub work_items: i64,
     pub(super) change: i64,
     pub(super) gold_items: i64,
+    pub(super) consent_version: i64,
 }
 
 impl FromRow<'_, AnyRow> for Project {
@@ -37,6 +40,7 @@ impl FromRow<'_, AnyRow> for Project {
             change: row.try_get("change")?,
             work_items: row.try_get("work_items")?,
             gold_items: row.try_get("gold_items")?,
+            consent_version: row.try_get("consent_version")?,
         })
     }
 }
@@ -50,12 +54,12 @@ pub struct RightAnswer {
 }
 
 impl Store {
-    pub async fn create_project(&self, name: &str, settings: Settings, now: Time) -> Result<Project> {
+    pub async fn create_project(&self, name: &str, patch: &SettingsPatch, now: Time) -> Result<Project> {
         let name = rules::name("the project's name", name).map_err(Error::invalid)?;
         if name.chars().all(|c| c == '.') {
             return Err(Error::Invalid("a name of dots alone cannot stand in a URL".into()));
         }
-        let settings = rules::settings(settings).map_err(Error::invalid)?;
+        let settings = rules::changed_settings(&Settings::default(), patch).map_err(Error::invalid)?;
         let id = (getrandom::u64().expect("the system has random numbers") >> 33) as i64;
         let created = sqlx::query_as(
             "INSERT INTO projects (id, name, settings, created_at) VALUES ($1, $2, $3, $4)
@@ -95,9 +99,10 @@ impl Store {
         Ok(texts.bind(project.id).fetch_all(&self.readers).await?)
     }
 
-    pub async fn change_settings(&self, project: &Project, settings: Settings) -> Result<Project> {
-        let settings = rules::settings(settings).map_err(Error::invalid)?;
+    /// Changes only what `patch` names, so that two changes at once both stand.
+    pub async fn change_settings(&self, project: &Project, patch: &SettingsPatch) -> Result<Project> {
         let mut lock = self.lock(project.id).await?;
+        let settings = rules::changed_settings(&lock.project.settings, patch).map_err(Error::invalid)?;
         let has_items = lock.project.work_items + lock.project.gold_items > 0
             || !practice(lock.connection(), project.id).await?.is_empty();
         // A browser may be holding an answer with it, even if none is stored.
@@ -106,18 +111,28 @@ impl Store {
             let cause = format!("the project has items, so labels can be added, but \"{label}\" must stay");
             return Err(Error::Conflict(cause));
         }
-        let changed = sqlx::query("UPDATE projects SET settings = $1 WHERE id = $2");
-        changed.bind(to_json(&settings)).bind(project.id).execute(lock.connection()).await?;
-        let project = Project { settings, ..lock.project.clone() };
+        let consent_version = match settings.consent == lock.project.settings.consent {
+            true => lock.project.consent_version,
+            false => lock.replace_consent_text(&settings.consent).await?,
+        };
+        let changed = sqlx::query("UPDATE projects SET settings = $1, consent_version = $2 WHERE id = $3");
+        changed
+            .bind(to_json(&settings))
+            .bind(consent_version)
+            .bind(project.id)
+            .execute(lock.connection())
+            .await?;
+        let project = Project { settings, consent_version, ..lock.project.clone() };
         lock.commit().await?;
         Ok(project)
     }
 
     pub async fn summary(&self, project: Project) -> Result<ProjectSummary> {
-        let annotations: i64 = sqlx::query_scalar(
+        let (annotations, unattributed): (i64, i64) = sqlx::query_as(
             "SELECT (SELECT COUNT(*) FROM annotations WHERE project = $1)
                 - (SELECT COUNT(*) FROM items JOIN annotations USING (project, position)
-                   WHERE project = $1 AND kind = 'gold')",
+                   WHERE project = $1 AND kind = 'gold'),
+                (SELECT COUNT(*) FROM imported_labels WHERE project = $1 AND label IS NOT NULL)",
         )
         .bind(project.id)
         .fetch_one(&self.readers)
@@ -130,6 +145,7 @@ impl Store {
             items: project.work_items as u64,
             gold_items: project.gold_items as u64,
             annotations: annotations as u64,
+            unattributed_labels: unattributed as u64,
         })
     }
 
@@ -143,6 +159,8 @@ impl Store {
             labels: settings.labels,
             instructions: settings.instructions,
             consent: settings.consent,
+            consent_version: project.consent_version as u32,
+            signed_links: settings.signed_links.is_some(),
             require_highlight: settings.require_highlight,
             worker_limit: settings.worker_limit,
             id_parameter: settings.id_parameter,

@@ -19,6 +19,16 @@ pub struct Claim {
     pub job: Job,
     pub project: i64,
     pub attempt: i64,
+    /// How often a ruling has made its inputs stale. Each time, its attempts count from the start.
+    pub restarts: i64,
+}
+
+/// A job that is queued or running.
+#[derive(FromRow)]
+pub struct ActiveJob {
+    pub id: String,
+    pub state: String,
+    pub restarts: i64,
 }
 
 impl FromRow<'_, AnyRow> for Claim {
@@ -36,7 +46,12 @@ impl FromRow<'_, AnyRow> for Claim {
             result: row.try_get::<Option<String>, _>("result")?.as_deref().map(parse).transpose()?,
             error: row.try_get("error")?,
         };
-        Ok(Self { job, project: row.try_get("project")?, attempt: row.try_get("attempt")? })
+        Ok(Self {
+            job,
+            project: row.try_get("project")?,
+            attempt: row.try_get("attempt")?,
+            restarts: row.try_get("restarts")?,
+        })
     }
 }
 
@@ -75,9 +90,9 @@ impl Store {
         Ok(())
     }
 
-    /// The id and state of each job that is queued or running.
-    pub async fn active_jobs(&self) -> Result<Vec<(String, String)>> {
-        let active = sqlx::query_as("SELECT id, state FROM jobs WHERE state IN ('queued', 'running')");
+    pub async fn active_jobs(&self) -> Result<Vec<ActiveJob>> {
+        let active =
+            sqlx::query_as("SELECT id, state, restarts FROM jobs WHERE state IN ('queued', 'running')");
         Ok(active.fetch_all(&self.readers).await?)
     }
 
@@ -101,19 +116,24 @@ impl Store {
         let mut connection = self.writers.acquire().await?;
         let released = sqlx::query(
             "UPDATE jobs SET state = 'queued', heartbeat_at = 0, attempt = attempt - 1
-             WHERE id = $1 AND attempt = $2 AND state = 'running'",
+             WHERE id = $1 AND attempt = $2 AND restarts = $3 AND state = 'running'",
         );
-        released.bind(&claim.job.id).bind(claim.attempt).execute(&mut *connection).await?;
+        released
+            .bind(&claim.job.id)
+            .bind(claim.attempt)
+            .bind(claim.restarts)
+            .execute(&mut *connection)
+            .await?;
         self.ring(&mut connection).await
     }
 
-    /// Whether the job is still the claimant's to run: not cancelled, deleted or taken over.
+    /// Whether the job is still the claimant's to run: not cancelled, restarted, deleted or taken over.
     pub async fn heartbeat(&self, claim: &Claim, progress: &JobProgress, now: Time) -> Result<bool> {
         let beat = sqlx::query(
-            "UPDATE jobs SET heartbeat_at = $1, progress = $2 WHERE id = $3 AND attempt = $4 AND state = 'running'",
+            "UPDATE jobs SET heartbeat_at = $1, progress = $2 WHERE id = $3 AND attempt = $4 AND restarts = $5 AND state = 'running'",
         );
         let beat = beat.bind(now.0).bind(to_json(progress)).bind(&claim.job.id).bind(claim.attempt);
-        Ok(beat.execute(&self.writers).await?.rows_affected() > 0)
+        Ok(beat.bind(claim.restarts).execute(&self.writers).await?.rows_affected() > 0)
     }
 
     /// Records the result and its file together, or else why there is none.
@@ -132,12 +152,11 @@ impl Store {
             lock => lock?,
         };
         let ended = sqlx::query(
-            "UPDATE jobs SET state = $1, result = $2, error = $3, model = $4 WHERE id = $5 AND attempt = $6 AND state = 'running'",
+            "UPDATE jobs SET state = $1, result = $2, error = $3, model = $4 WHERE id = $5 AND attempt = $6 AND restarts = $7 AND state = 'running'",
         );
         let ended = ended.bind(state).bind(result.as_ref().map(to_json)).bind(error).bind(model);
-        let is_mine =
-            ended.bind(&claim.job.id).bind(claim.attempt).execute(lock.connection()).await?.rows_affected()
-                > 0;
+        let ended = ended.bind(&claim.job.id).bind(claim.attempt).bind(claim.restarts);
+        let is_mine = ended.execute(lock.connection()).await?.rows_affected() > 0;
         if let Some(mut file) = file.filter(|_| is_mine) {
             for part in 0i64.. {
                 let mut bytes = Vec::new();

@@ -117,6 +117,7 @@ impl Store {
             None => change("DELETE FROM settlements WHERE project = $1 AND position = $2"),
         };
         change.execute(lock.connection()).await?;
+        lock.restart_jobs().await?;
         lock.commit().await
     }
 }

@@ -1,7 +1,9 @@
 //! What a name, a project's settings and an answer must be like.
 
 use anyhow::{Context, Result, ensure};
-use r2a_shared::api::{Completion, MAX_NAME_CODE_POINTS, MAX_OVERLAP, MAX_SPANS, Settings};
+use r2a_shared::api::{
+    Completion, MAX_NAME_CODE_POINTS, MAX_OVERLAP, MAX_SPANS, Settings, SettingsPatch, SignedLinks,
+};
 use r2a_shared::text::{self, Span};
 use url::Url;
 
@@ -33,8 +35,19 @@ pub fn prose(what: &str, text: &str, most: usize) -> Result<()> {
     Ok(())
 }
 
+pub fn changed_settings(before: &Settings, patch: &SettingsPatch) -> Result<Settings> {
+    let after = settings(patch.apply(before).context("the settings cannot be read")?)?;
+    let is_limit_chosen = after.worker_limit.is_some() || patch.0.contains_key("worker_limit");
+    ensure!(
+        is_limit_chosen || before.needs_limit() || !after.needs_limit(),
+        "on a crowd platform, the first participant would be given every text: say how many each one gets with \
+         --worker-limit N, or \"worker_limit\" in the API. 0, or null in the API, means no limit"
+    );
+    Ok(after)
+}
+
 /// The settings with their names trimmed.
-pub fn settings(mut settings: Settings) -> Result<Settings> {
+fn settings(mut settings: Settings) -> Result<Settings> {
     ensure!((2..=MAX_LABELS).contains(&settings.labels.len()), "a project needs 2 to {MAX_LABELS} labels");
     for label in &mut settings.labels {
         *label = name("a label", label)?.into();
@@ -59,6 +72,12 @@ pub fn settings(mut settings: Settings) -> Result<Settings> {
             is_plain && !["", "invite", "backend"].contains(&&parameter[..]),
             "{parameter:?} cannot be a link's parameter; give its bare name, such as participantId"
         );
+    }
+    if let Some(SignedLinks { domain, workspace }) = &mut settings.signed_links {
+        *workspace = name("Prolific's workspace id", workspace)?.into();
+        let host = url::Host::parse(domain.trim());
+        *domain = host.ok().context("the domain must be a bare host, such as r2a.example.org")?.to_string();
+        ensure!(settings.is_for_prolific(), "only Prolific signs its links; set the platform too");
     }
     for Completion { url, code } in [&settings.finished, &settings.no_consent, &settings.no_work] {
         code.as_deref().map(|code| name("a completion code", code)).transpose()?;

@@ -19,8 +19,9 @@ const TABLES: &str = "
     CREATE TEMPORARY TABLE new_annotations (
         number BIGINT, place TEXT, name TEXT, worker TEXT, worker_name TEXT, label TEXT, rationales TEXT,
         milliseconds BIGINT, attention TEXT, model TEXT, late BIGINT, created_at BIGINT,
-        excluded BIGINT, settled_label TEXT
-    )";
+        excluded BIGINT, settled_label TEXT, digest TEXT
+    );
+    CREATE TEMPORARY TABLE new_labels (name TEXT, digest TEXT, label TEXT, rationales TEXT, worker TEXT, worker_name TEXT)";
 const INDEXES: &str = "
     CREATE INDEX new_items_by_name ON new_items (name, number);
     CREATE INDEX new_annotations_by_name ON new_annotations (name, worker, number)";
@@ -39,14 +40,23 @@ struct Checked {
     /// Who gave which label.
     annotation: Option<(String, String)>,
     settled_label: Option<String>,
+    /// Whether it has a label or highlights that make no annotation.
+    is_unattributed: bool,
+}
+
+/// Tells an item's imported labels apart.
+fn digest(row: &Row, worker: Option<&str>) -> String {
+    let label = row.label.as_ref().map(Label::to_string);
+    hex::encode(&Sha256::digest(to_json(&(label, &row.rationales, worker)))[..12])
 }
 
 impl Staging<'_> {
-    /// Fills `new_items` and `new_annotations` with the good rows, and returns how many there were.
+    /// Fills `new_items`, `new_annotations` and `new_labels` with the good rows, and returns how many there were.
     pub async fn stage(&self, connection: &mut AnyConnection, rows: Rows, bad: &mut BadRows) -> Result<u64> {
         connection.execute(TABLES).await?;
         let labels = Labels::new(&self.project.settings.labels);
         let (mut items, mut annotations) = (Insert::new("new_items"), Insert::new("new_annotations"));
+        let mut unattributed = Insert::new("new_labels");
         let mut number = 0;
         for row in rows {
             if let Some(row) =
@@ -57,19 +67,32 @@ impl Staging<'_> {
             }
             let checked =
                 row.and_then(|row| Ok((self.check(&row, &labels).with_context(|| row.place.clone())?, row)));
-            let (Checked { name, right_answer, annotation, settled_label }, row) = match checked {
-                Ok(checked) => checked,
-                Err(fault) => {
-                    bad.add(fault)?;
-                    continue;
-                }
-            };
+            let (Checked { name, right_answer, annotation, settled_label, is_unattributed }, row) =
+                match checked {
+                    Ok(checked) => checked,
+                    Err(fault) => {
+                        bad.add(fault)?;
+                        continue;
+                    }
+                };
             number += 1;
             if number > MAX_ROWS {
                 return Err(Error::Invalid(format!("a file may have up to {MAX_ROWS} rows")));
             }
             let place = row.place.to_string();
+            if is_unattributed {
+                let worker = row.annotator.as_deref().map(fold);
+                (unattributed.add(&name).add(digest(&row, worker.as_deref())))
+                    .add(row.label.as_ref().map(Label::to_string))
+                    .add(to_json(&row.rationales))
+                    .add(worker)
+                    .add(row.annotator.as_deref().map(str::trim))
+                    .end_row(connection)
+                    .await?;
+            }
             if let Some((worker, label)) = annotation {
+                // The row may have been imported before, without an annotator.
+                let digest = row.annotator.is_none().then(|| digest(&row, None));
                 let details = row.details;
                 let submitted =
                     details.submitted.map(|seconds| seconds.saturating_mul(1000).min(i64::MAX as u64) as i64);
@@ -82,6 +105,7 @@ impl Staging<'_> {
                     .add(submitted.unwrap_or(self.now.0))
                     .add(i64::from(details.excluded == Some(true)))
                     .add(settled_label)
+                    .add(digest)
                     .end_row(connection)
                     .await?;
             }
@@ -96,6 +120,7 @@ impl Staging<'_> {
         }
         items.flush(connection).await?;
         annotations.flush(connection).await?;
+        unattributed.flush(connection).await?;
         connection.execute(INDEXES).await?;
         Ok(number as u64)
     }
@@ -113,7 +138,13 @@ impl Staging<'_> {
         }
         let spans = row.rationales.as_deref().unwrap_or_default();
         rules::spans(&row.text, spans)?;
-        let mut checked = Checked { name, right_answer: None, annotation: None, settled_label: None };
+        let mut checked = Checked {
+            name,
+            right_answer: None,
+            annotation: None,
+            settled_label: None,
+            is_unattributed: false,
+        };
         if self.importing.kind != ItemKind::Work {
             let explanation = row.details.explanation.clone();
             rules::prose(
@@ -133,12 +164,17 @@ impl Staging<'_> {
                 let settled = row.details.settled_label.clone().map(Label::Text);
                 checked.settled_label = settled.map(|label| labels.find(&label)).transpose()?;
             }
-            (Some(_), None) => self.warnings.add(
-                &row.place,
-                "a label without an annotator is not kept; give --annotator NAME to keep it, or --as gold",
-            ),
+            (Some(label), None) => {
+                rules::prose("the label", &label.to_string(), MAX_ITEM_CODE_POINTS)?;
+                checked.is_unattributed = true;
+            }
             (None, _) if !spans.is_empty() => {
-                self.warnings.add(&row.place, "highlights without a label are not kept")
+                row.annotator.as_deref().map(|name| rules::name("the annotator", name)).transpose()?;
+                checked.is_unattributed = true;
+                self.warnings.add(
+                    &row.place,
+                    "highlights without a label are kept with their text, and not trained on",
+                );
             }
             (None, _) => {}
         }

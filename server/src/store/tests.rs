@@ -6,7 +6,9 @@ mod postgres;
 
 use std::io::Cursor;
 
-use r2a_shared::api::{Answer, Completion, Imported, ItemKind, NewSession, NextRequest, Outcome, Settings};
+use r2a_shared::api::{
+    Answer, Completion, Imported, ItemKind, NewSession, NextRequest, Outcome, Settings, SettingsPatch,
+};
 use r2a_shared::text::Span;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -24,7 +26,8 @@ struct Study {
     project: Project,
     invite: String,
     url: String,
-    _database: (TempDir, Option<Postgres>),
+    folder: TempDir,
+    _postgres: Option<Postgres>,
 }
 
 impl Study {
@@ -32,11 +35,12 @@ impl Study {
         let (folder, postgres) =
             (TempDir::with_prefix("a dir?#%20é").unwrap(), Postgres::is_asked_for().then(Postgres::new));
         let url = postgres.as_ref().map_or_else(|| Store::url_in(folder.path()).unwrap(), Postgres::url);
-        let store = Store::open(&url).await.unwrap();
+        let store = Store::open(&url, folder.path()).await.unwrap().0;
         let settings = Settings { labels: vec!["pos".into(), "neg".into()], ..settings };
-        let project = store.create_project("beer", settings, START).await.unwrap();
+        let settings = SettingsPatch::between(&Settings::default(), &settings);
+        let project = store.create_project("beer", &settings, START).await.unwrap();
         let invite = store.new_invite(&project).await.unwrap().invite;
-        let study = Self { store, project, invite, url, _database: (folder, postgres) };
+        let study = Self { store, project, invite, url, folder, _postgres: postgres };
         let rows: Vec<_> =
             (1..=items).map(|id| json!({"id": id, "text": format!("flat beer {id}")})).collect();
         if items > 0 {
@@ -57,8 +61,10 @@ impl Study {
 
     async fn enter_as(&self, name: &str, session: Option<&str>, consent: Option<bool>) -> Result<Worker> {
         let (invite, session) = (self.invite.clone(), session.map(Into::into));
-        let session =
-            self.store.enter(&NewSession { invite, worker: name.into(), session, consent }, START).await?;
+        let key = Some("the key of each worker's own browser".into());
+        let request =
+            NewSession { invite, worker: name.into(), session, consent, key, ..NewSession::default() };
+        let session = self.store.enter(&self.project, &request, false, START).await?;
         self.store.worker(&session.token).await
     }
 
@@ -191,8 +197,11 @@ async fn a_lease_that_ran_out_comes_back_only_within_the_limit() {
     let first = study.take(&ann, START).await.lease;
     let ahead = NextRequest { holding: vec![first.clone()], in_advance: false };
     let Offer::Item(second) = study.store.next(&ann, &ahead, "m1", START).await.unwrap() else { panic!() };
-    let settings = Settings { worker_limit: Some(1), ..study.project.settings.clone() };
-    study.store.change_settings(&study.project, settings).await.unwrap();
+    study
+        .store
+        .change_settings(&study.project, &SettingsPatch::default().with("worker_limit", 1))
+        .await
+        .unwrap();
     study.store.renew(&ann, &first, LATER).await.unwrap();
     assert!(matches!(study.store.renew(&ann, &second.lease, LATER).await, Err(Error::Conflict(_))));
 }
@@ -222,7 +231,7 @@ async fn the_last_five_answers_can_be_corrected_and_an_old_request_undoes_nothin
     assert!(matches!(send(0, "pos", None).await, Err(Error::Conflict(_))));
     send(0, "neg", None).await.unwrap();
     send(1, "POS", Some(2)).await.unwrap();
-    send(1, "neg", Some(1)).await.unwrap();
+    assert!(matches!(send(1, "neg", Some(1)).await, Err(Error::Conflict(_))));
     assert_eq!(study.labels().await, ["neg", "pos", "neg", "neg", "neg", "neg"]);
 }
 
@@ -344,7 +353,7 @@ async fn a_database_from_a_newer_release_is_refused() {
         .execute(&study.store.writers)
         .await
         .unwrap();
-    let refusal = Store::open(&study.url).await.err().unwrap();
+    let refusal = Store::open(&study.url, study.folder.path()).await.err().unwrap();
     assert!(format!("{refusal:#}").contains("from a newer r2a"), "{refusal:#}");
 }
 
@@ -356,7 +365,7 @@ async fn a_backup_leaves_no_table_out() {
         "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' AND tablename <> '_sqlx_migrations' ORDER BY 1",
     ));
     let (tables, mut copied): (Vec<String>, _) =
-        (tables.fetch_all(&study.store.readers).await.unwrap(), super::backup::TABLES);
+        (tables.fetch_all(&study.store.readers).await.unwrap(), super::schema::TABLES);
     copied.sort_unstable();
     assert_eq!(tables, copied);
 }
@@ -384,9 +393,27 @@ async fn a_refusal_among_answers_that_share_a_transaction_costs_the_others_nothi
 }
 
 #[tokio::test]
-async fn of_servers_that_start_together_one_gets_the_owners_token() {
+async fn of_the_links_of_servers_that_start_together_one_signs_in_and_none_after_an_hour() {
     let study = Study::new(0, Settings::default()).await;
-    let other = Store::open(&study.url).await.unwrap();
-    let (first, second) = tokio::join!(study.store.first_owner_token(), other.first_owner_token());
-    other.check_owner(&first.unwrap().xor(second.unwrap()).unwrap()).await.unwrap();
+    let (one, other) = (&study.store, Store::open(&study.url, study.folder.path()).await.unwrap().0);
+    let (first, second) = tokio::join!(one.sign_in_code(START), other.sign_in_code(START));
+    let [first, second] = [first, second].map(|code| code.unwrap().unwrap());
+    assert!(matches!(one.sign_in(&first, START.after(3600)).await, Err(Error::Unauthorized(_))));
+    let (first, second) = tokio::join!(one.sign_in(&first, LATER), other.sign_in(&second, LATER));
+    other.check_owner(&first.ok().xor(second.ok()).unwrap()).await.unwrap();
+    assert_eq!(one.sign_in_code(LATER).await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn two_changes_of_settings_from_one_reading_both_stand() {
+    let study = Study::new(0, Settings::default()).await;
+    for (key, value) in [("state", json!("closed")), ("overlap", json!(3))] {
+        study
+            .store
+            .change_settings(&study.project, &SettingsPatch::default().with(key, value))
+            .await
+            .unwrap();
+    }
+    let settings = study.store.project("beer").await.unwrap().settings;
+    assert_eq!((settings.state.name(), settings.overlap), ("closed", 3));
 }

@@ -63,6 +63,27 @@ impl JobRequest {
         }
     }
 
+    /// Whether it reads the annotations of the project with this name, where `is_own` says that the job is that project's.
+    pub fn reads_annotations_of(&self, project: &str, is_own: bool) -> bool {
+        let is_named = |name: &String| name.trim() == project;
+        match self {
+            Self::Classifier { dev, .. } => is_own || dev.as_ref().is_some_and(is_named),
+            Self::Bundle { sources, .. } => sources.iter().any(is_named),
+            Self::Curve {} | Self::Styles {} => is_own,
+            Self::Labels { every_item, .. } => is_own && *every_item,
+        }
+    }
+
+    /// Whether what it makes holds single workers' answers or styles.
+    pub fn describes_workers(&self) -> bool {
+        match self {
+            Self::Classifier { method, .. } => method.as_deref() == Some("annotator-crf"),
+            Self::Styles {} => true,
+            Self::Labels { every_item, .. } => *every_item,
+            Self::Bundle { .. } | Self::Curve {} => false,
+        }
+    }
+
     /// The name of the file that it makes, if it makes one.
     pub fn file_name(&self) -> Option<&'static str> {
         match self {

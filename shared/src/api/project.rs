@@ -1,6 +1,7 @@
 //! What a project's owner sends and sees.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 /// A project's settings. They are also stored in this form, so a new one needs a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +27,8 @@ pub struct Settings {
     pub id_parameter: Option<String>,
     /// The link's parameter that tells one person's submissions apart.
     pub session_parameter: Option<String>,
+    /// With this, a newcomer's link must have Prolific's signature.
+    pub signed_links: Option<SignedLinks>,
     pub finished: Completion,
     pub no_consent: Completion,
     pub no_work: Completion,
@@ -46,6 +49,7 @@ impl Default for Settings {
             lease_seconds: 600,
             id_parameter: None,
             session_parameter: None,
+            signed_links: None,
             finished: Completion::default(),
             no_consent: Completion::default(),
             no_work: Completion::default(),
@@ -63,11 +67,47 @@ impl Settings {
         self.id_parameter.as_deref() == Some("PROLIFIC_PID")
     }
 
+    /// Whether each worker types a name of their own.
+    pub fn asks_for_names(&self) -> bool {
+        self.id_parameter.as_deref() == Some(NAME_PARAMETER)
+    }
+
+    /// Whether workers' ids come from a crowd platform.
+    pub fn is_for_platform(&self) -> bool {
+        self.id_parameter.is_some() && !self.asks_for_names()
+    }
+
+    /// Whether a platform pays by the submission, so that the owner must say how long one is.
+    pub fn needs_limit(&self) -> bool {
+        self.is_for_prolific() || self.is_for_platform() && self.finished != Completion::default()
+    }
+
     /// An invite's link, from the server's root. Prolific fills in its placeholders.
     pub fn link(&self, invite: &str) -> String {
         let prolific = "&PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}";
         format!("annotate?invite={invite}{}", if self.is_for_prolific() { prolific } else { "" })
     }
+}
+
+/// The link's parameter for a worker's name, where no platform gives an id.
+pub const NAME_PARAMETER: &str = "worker";
+
+/// One worker's own link, from the server's root. Its key is in the fragment, which no proxy sees.
+pub fn personal_link(invite: &str, id_parameter: Option<&str>, worker: &str, key: &str) -> String {
+    let mut query = form_urlencoded::Serializer::new(String::new());
+    query.append_pair("invite", invite).append_pair(id_parameter.unwrap_or(NAME_PARAMETER), worker);
+    format!("annotate?{}#key={key}", query.finish())
+}
+
+/// What the signature on a link from Prolific must say.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct SignedLinks {
+    /// The host in the study's URL, such as `r2a.example.org`.
+    pub domain: String,
+    /// The id of the study's workspace on Prolific.
+    pub workspace: String,
 }
 
 /// Whether items are handed out. Answers to those that have been are always taken.
@@ -132,7 +172,49 @@ pub struct Completion {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct NewProject {
     pub name: String,
-    pub settings: Settings,
+    /// Those that are left out have their defaults.
+    #[cfg_attr(feature = "openapi", schema(value_type = Settings))]
+    pub settings: SettingsPatch,
+}
+
+/// Some of the keys of [`Settings`], or of an object in it. The others stay as they are.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SettingsPatch(pub Map<String, Value>);
+
+impl SettingsPatch {
+    /// The keys whose values differ.
+    pub fn between(from: &Settings, to: &Settings) -> Self {
+        fn differences(from: &Value, to: Value) -> Map<String, Value> {
+            let Value::Object(to) = to else { return Map::new() };
+            let changed = to.into_iter().filter(|(key, value)| from[key] != *value);
+            let inner = |(key, value): (String, Value)| match from[&key].is_object() && value.is_object() {
+                true => (key.clone(), differences(&from[&key], value).into()),
+                false => (key, value),
+            };
+            changed.map(inner).collect()
+        }
+        Self(differences(&json!(from), json!(to)))
+    }
+
+    /// Also sets this key.
+    pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
+        self.0.insert(key.into(), json!(value));
+        self
+    }
+
+    pub fn apply(&self, settings: &Settings) -> Result<Settings, serde_json::Error> {
+        fn merge(target: &mut Value, patch: &Map<String, Value>) {
+            for (key, value) in patch {
+                match (&mut target[key], value) {
+                    (inner @ Value::Object(_), Value::Object(patch)) => merge(inner, patch),
+                    (setting, value) => *setting = value.clone(),
+                }
+            }
+        }
+        let mut merged = json!(settings);
+        merge(&mut merged, &self.0);
+        serde_json::from_value(merged)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -144,6 +226,8 @@ pub struct ProjectSummary {
     pub gold_items: u64,
     pub practice_items: u64,
     pub annotations: u64,
+    /// Imported labels that have no annotator yet. They are neither trained on nor counted.
+    pub unattributed_labels: u64,
     /// The published bundle, or null for the server's own.
     pub model: Option<String>,
 }
@@ -216,6 +300,8 @@ pub struct Imported {
     pub items: u64,
     /// Those that the project did not have.
     pub annotations: u64,
+    /// Labels and highlights that the project did not have, and that are kept without being annotations.
+    pub unattributed_labels: u64,
     pub warnings: Vec<String>,
 }
 
@@ -227,7 +313,7 @@ pub struct WorkerSummary {
     pub answered: u64,
     pub skipped: u64,
     pub revoked: bool,
-    /// From training and agreement.
+    /// From training, agreement and progress.
     pub excluded: bool,
     pub batches: Vec<BatchSummary>,
 }
@@ -270,6 +356,34 @@ pub struct BatchSummary {
     /// The completion code that they were shown.
     pub code: Option<String>,
 }
+
+/// A consent text that the project has had, and who agreed to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ConsentRecord {
+    pub version: u32,
+    pub text: String,
+    pub agreements: Vec<Agreement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Agreement {
+    pub worker: String,
+    pub session: Option<String>,
+    /// Seconds since 1970.
+    pub time: u64,
+}
+
+/// The owner's token, in exchange for the code in the link that a new server prints.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct SignIn {
+    pub token: String,
+}
+
+/// The header of an export that says how many answers its format made it leave out.
+pub const LEFT_OUT_HEADER: &str = "r2a-left-out";
 
 /// Ends the refusal of a file with no text column. The console puts its own advice in its place.
 pub const TEXT_COLUMN_ADVICE: &str =

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::WorkerSummary;
 use crate::text::Span;
 
-/// Gold items count only towards workers' figures, and excluded workers towards none of the agreement's.
+/// Gold items count only towards workers' figures, and excluded workers towards neither agreement nor progress.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Report {

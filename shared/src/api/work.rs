@@ -24,10 +24,16 @@ pub struct Study {
     pub labels: Vec<String>,
     pub instructions: String,
     pub consent: String,
+    /// It changes with the consent text.
+    #[serde(default)]
+    pub consent_version: u32,
     pub require_highlight: bool,
     pub worker_limit: Option<u32>,
     pub id_parameter: Option<String>,
     pub session_parameter: Option<String>,
+    /// Whether a newcomer needs a `signature`.
+    #[serde(default)]
+    pub signed_links: bool,
     pub attention: Attention,
     pub practice: Vec<Practice>,
 }
@@ -42,7 +48,7 @@ pub struct Practice {
     pub explanation: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct NewSession {
@@ -52,6 +58,26 @@ pub struct NewSession {
     pub session: Option<String>,
     /// The worker's answer to the consent text. Without it, an earlier answer stands.
     pub consent: Option<bool>,
+    /// That of the text which the worker read. By default, the present one.
+    pub consent_version: Option<u32>,
+    /// A secret of 32 to 200 characters that shows who is coming back: the one that the client chose for the
+    /// first session, the one in a personal link, or the first session's token.
+    pub key: Option<String>,
+    /// True if the worker typed their id, and no link held it.
+    #[serde(default)]
+    pub typed: bool,
+    /// The JSON Web Token in a signed link from Prolific.
+    pub signature: Option<String>,
+}
+
+/// A worker's answer to the consent text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Consent {
+    pub agreed: bool,
+    /// That of the text which the worker read. By default, the present one.
+    pub version: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,6 +110,7 @@ pub enum Next {
     },
     Done {
         outcome: Outcome,
+        /// On finishing it is empty only for someone who gave just the name, and none of the answers.
         completion: Completion,
     },
 }
@@ -157,7 +184,7 @@ pub struct Answer {
     /// True if the model had not loaded, so that the answer is recorded as made under none.
     #[serde(default)]
     pub without_model: bool,
-    /// Rises with each correction, so that an old request that arrives late cannot undo a newer one.
+    /// Rises with each correction, so that an old request that arrives late is refused and undoes nothing.
     pub revision: Option<u32>,
 }
 

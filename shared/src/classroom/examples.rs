@@ -7,6 +7,7 @@ use super::{Question, check_length};
 use crate::text::{Span, from_brackets, validate};
 
 const MAX_ROWS: usize = 1_000;
+const MAX_QUESTIONS: usize = 2;
 const MAX_HEADING_LINES: usize = 3;
 const SEPARATORS: [char; 2] = ['|', '\t'];
 
@@ -60,6 +61,10 @@ pub fn read_examples(file_name: &str, contents: &str) -> Result<Vec<Example>, Ex
         });
         let (text, question) = checked.map_err(|cause| ExamplesError::Line(number, cause))?;
         match examples.iter_mut().find(|example| example.text == text) {
+            Some(example) if example.questions.len() == MAX_QUESTIONS => {
+                let cause = "its text has two questions already, and the tour shows no more than two";
+                return Err(ExamplesError::Line(number, cause.into()));
+            }
             Some(example) => example.questions.push(question),
             None => examples.push(Example { text, questions: vec![question] }),
         }
@@ -158,6 +163,7 @@ mod tests {
             ("a.txt", &"so ".repeat(301), "at most 300 words"),
             ("a.txt", &"so\n".repeat(1001), "over 1000 rows"),
             ("a.txt", "1\tfood\tso good", "more columns"),
+            ("a.txt", "a | [so] good\nb | so [good]\nc | so good", "line 3: its text has two questions"),
             ("a.txt", " \n", "no examples"),
             ("a.jsonl", r#"{"text": "so", "rationales": [[0, 3]]}"#, "outside the text"),
             ("a.jsonl", r#"{"text": "so", "offsets": "utf16"}"#, "not code points"),

@@ -7,10 +7,11 @@ use gloo_timers::callback::Timeout;
 use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use r2a_shared::api::{Completion, Next, NextRequest, Outcome, Receipt};
+use r2a_shared::api::{Completion, Next, NextRequest, Outcome, Receipt, Study};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::pass::Pass;
 use super::shelf::{Card, Delivery, Shelf, Submission};
 use crate::page::browser::listen;
 use crate::page::client::{Failure, call};
@@ -34,8 +35,10 @@ pub struct Courier {
     pub standing: RwSignal<Standing>,
     /// Why the last round did not get through.
     pub trouble: RwSignal<Option<Failure>>,
+    /// The study, once its consent text has changed.
+    pub new_terms: RwSignal<Option<Study>>,
+    pub pass: StoredValue<Pass>,
     shelf: Shelf,
-    token: StoredValue<String>,
     wake: StoredValue<UnboundedSender<()>>,
     /// When the worker last did something, and when the leases were last renewed.
     active: StoredValue<f64>,
@@ -45,13 +48,14 @@ pub struct Courier {
 }
 
 impl Courier {
-    pub fn start(shelf: Shelf, token: String) -> Self {
+    pub fn start(shelf: Shelf, pass: Pass) -> Self {
         let (wake, mut woken) = unbounded();
         let courier = Self {
             standing: RwSignal::default(),
             trouble: RwSignal::default(),
+            new_terms: RwSignal::default(),
+            pass: StoredValue::new(pass),
             shelf,
-            token: StoredValue::new(token),
             wake: StoredValue::new(wake),
             active: StoredValue::new(js_sys::Date::now()),
             renewed: StoredValue::new(0.0),
@@ -98,7 +102,7 @@ impl Courier {
         route: &str,
         body: &impl Serialize,
     ) -> Result<T, Failure> {
-        call(method, route, Some(&self.token.get_value()), body).await
+        call(method, route, Some(&self.pass.get_value().token), body).await
     }
 
     fn cards(self, wanted: impl Fn(&Card) -> bool) -> Vec<Card> {
@@ -179,6 +183,12 @@ impl Courier {
         Ok(())
     }
 
+    async fn finds_new_terms(self) -> Result<bool, Failure> {
+        let pass = self.pass.get_value();
+        self.new_terms.set(Some(pass.study().await?).filter(|study| pass.needs_consent(study)));
+        Ok(self.new_terms.read_untracked().is_some())
+    }
+
     async fn fetch(self) -> Result<(), Failure> {
         loop {
             let at_hand = self.cards(|card| card.submitted.is_none()).len();
@@ -189,8 +199,13 @@ impl Courier {
                 return Ok(());
             }
             let request = NextRequest { holding, in_advance: at_hand > 0 };
-            let standing = match self.ask(Method::POST, "next", &request).await? {
+            let next = match self.ask(Method::POST, "next", &request).await {
+                Err(Failure::Refused(_)) if self.finds_new_terms().await? => return Ok(()),
+                next => next?,
+            };
+            let standing = match next {
                 Next::Item(assignment) => {
+                    self.pass.read_value().keep_completion(None);
                     self.standing.set(Standing::Unknown);
                     if self.shelf.add(assignment) {
                         continue;
@@ -201,7 +216,12 @@ impl Courier {
                 _ if !request.holding.is_empty() => Standing::Unknown,
                 Next::Wait { paused: true, .. } => Standing::Paused,
                 Next::Wait { .. } => Standing::Wait,
-                Next::Done { outcome, completion } => Standing::Done(outcome, completion),
+                Next::Done { outcome, completion } => {
+                    self.pass
+                        .read_value()
+                        .keep_completion((outcome == Outcome::Finished).then_some(&completion));
+                    Standing::Done(outcome, completion)
+                }
             };
             self.declined.set_value(request.holding);
             self.standing.set(standing);

@@ -17,25 +17,41 @@ pub fn Ending(
     // The code waits for every answer and correction, whatever the server has said.
     let state = Memo::new(move |_| match shelf.cards.read().iter().any(Card::is_outstanding) {
         true => None,
-        false => Some(courier.standing.get()),
+        false => Some(match (courier.standing.get(), courier.pass.read_value().completion()) {
+            // A code that has been earned needs no server.
+            (Standing::Unknown | Standing::Wait | Standing::Paused, Some(kept)) => {
+                Standing::Done(Outcome::Finished, kept)
+            }
+            (standing, _) => standing,
+        }),
     });
     let is_shut_out = Memo::new(move |_| {
         matches!(*courier.trouble.read(), Some(Failure::Unauthorized(_) | Failure::Refused(_)))
     });
+    let has_given_up = Memo::new(move |_| shelf.cards.read().iter().any(Card::is_given_up));
     let previous = Memo::new(move |_| shelf.previous());
     let back =
         move |_| previous.get_untracked().map_or((), |lease| shelf.change(&lease, |card| card.open = true));
     move || {
         let state = state.get();
         let (heading, message) = match &state {
+            Some(Standing::Done(Outcome::Finished, completion)) if *completion == Completion::default() => (
+                "The work under this name is done",
+                "It was done in another browser, which has its completion code. The study's owner can also give you a personal link to it.",
+            ),
+            Some(Standing::Done(Outcome::Finished, _)) if has_given_up.get() => {
+                ("Thank you", "You are done. Your work is stored, but for the answers that you gave up.")
+            }
+            Some(Standing::Done(Outcome::Finished, _)) => {
+                ("Thank you", "You are done, and all your work is stored.")
+            }
             _ if is_shut_out.get() => (
                 "This page cannot go on",
                 "The study has been deleted, or closed to you. Ask whoever sent you the link.",
             ),
-            Some(Standing::Paused) => (
-                "The study is paused",
-                "Your work is stored. The next text will appear here once the study carries on.",
-            ),
+            Some(Standing::Paused) => {
+                ("The study is paused", "The next text will appear here once it carries on.")
+            }
             None => (
                 "Storing your work…",
                 "Keep this page open. It carries on by itself once your answers are stored.",
@@ -46,9 +62,6 @@ pub fn Ending(
                 "Other people have the remaining texts open. If one comes free it will appear here; \
                  if they finish them, this page will say that you are done.",
             ),
-            Some(Standing::Done(Outcome::Finished, _)) => {
-                ("Thank you", "You are done, and all your work is stored.")
-            }
             Some(Standing::Done(Outcome::NoWork, _)) => {
                 ("No texts are left", "This study has nothing for you to do.")
             }

@@ -4,53 +4,60 @@
 use gloo_net::http::Method;
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
-use r2a_shared::api::{Invitation, NewSession, Session, Study};
-use serde::{Deserialize, Serialize};
+use r2a_shared::api::{Invitation, NAME_PARAMETER, NewSession, Session, Study, personal_link};
 
-use crate::page::browser::{keep, parameter, recall};
+use super::pass::Pass;
+use crate::page::browser::{forget, keep, parameter, parameters, random_hex, recall, root};
 use crate::page::client::{Failure, call};
 
 const RETRY_MILLISECONDS: u32 = 3_000;
 
-/// What the address says.
+/// What the address says, and what this browser remembers in its place.
 #[derive(Clone)]
 pub struct Link {
-    invite: String,
+    pub invite: String,
     study: String,
-    /// `None` if the study needs a platform's id, and the link has none.
+    id_parameter: Option<String>,
+    /// `None` if the study needs an id, and the link has none.
     pub worker: Option<String>,
+    /// If not, the next person to open the link in this browser would be taken for the same worker.
+    pub names_worker: bool,
     session: Option<String>,
-}
-
-/// A worker's way into one batch.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Pass {
-    /// The start of every key that this batch keeps in the browser.
-    pub scope: String,
-    pub token: String,
-    pub agreed: bool,
-    pub practised: bool,
+    /// That of a personal link.
+    given_key: Option<String>,
+    /// For a worker who has no key yet.
+    new_key: String,
 }
 
 impl Link {
     /// The study, with the worker's pass if they have been here before. `trouble` says why it is slow.
     pub async fn open(trouble: RwSignal<Option<String>>) -> Result<(Self, Study, Option<Pass>), String> {
         let invite = parameter("invite").ok_or("its link has no invite")?;
-        let key = study_key(&invite);
-        let study = loop {
-            let study = call(Method::POST, "study", None, &Invitation { invite: invite.clone() }).await;
-            // With a withdrawn invite or no connection, a worker who is already in carries on.
-            let known = recall(&key).filter(|study| Self::new(&invite, study).pass().is_some());
-            match (study, known) {
-                (Ok(study), _) | (_, Some(study)) => break study,
-                (Err(Failure::Passing(cause)), None) => trouble.set(Some(cause)),
-                (Err(refusal), None) => return Err(refusal.cause()),
+        loop {
+            match Self::try_open(&invite).await {
+                Ok(opened) => return Ok(opened),
+                Err(Failure::Passing(cause)) => trouble.set(Some(cause)),
+                Err(refusal) => return Err(refusal.cause()),
             }
             TimeoutFuture::new(RETRY_MILLISECONDS).await;
-        };
-        keep(&key, &study);
-        let link = Self::new(&invite, &study);
+        }
+    }
+
+    async fn try_open(invite: &str) -> Result<(Self, Study, Option<Pass>), Failure> {
+        // With a withdrawn invite or no connection, a worker who is already in carries on.
+        let known = || recall(&study_key(invite)).filter(|study| Self::new(invite, study).pass().is_some());
+        let study = fetch_study(invite).await.or_else(|failure| known().ok_or(failure))?;
+        let link = Self::new(invite, &study);
         let pass = link.pass();
+        match (&pass, &link.worker) {
+            // A pass from before there were keys has only its token to show.
+            (Some(pass), Some(worker)) if link.kept_key(worker).is_none() => {
+                link.keep_key(worker, &pass.token)
+            }
+            // A signature runs out sooner than the terms can be read, so it is traded for a key at once.
+            (None, Some(worker)) if study.signed_links => drop(link.start_session(worker, None).await?),
+            _ => {}
+        }
         Ok((link, study, pass))
     }
 
@@ -58,54 +65,125 @@ impl Link {
         // In a preview, a platform leaves its placeholder, which would make everyone one worker.
         let filled =
             |name: &str| parameter(name).filter(|id| !id.trim().is_empty() && !id.starts_with(['{', '%']));
-        let own_key = worker_key(&study.id);
-        let worker = filled(study.id_parameter.as_deref().unwrap_or("worker"))
-            .or_else(|| recall(&own_key))
-            .or_else(|| {
-                let made = study.id_parameter.is_none().then(anonymous)?;
-                keep(&own_key, &made);
-                Some(made)
-            });
-        let session = study.session_parameter.as_deref().and_then(filled);
-        Self { invite: invite.into(), study: study.id.clone(), worker, session }
+        let named = filled(study.id_parameter.as_deref().unwrap_or(NAME_PARAMETER));
+        let fragment = window().location().hash().unwrap_or_default();
+        let mut link = Self {
+            invite: invite.into(),
+            study: study.id.clone(),
+            id_parameter: study.id_parameter.clone(),
+            names_worker: named.is_some(),
+            worker: named.or_else(|| recall(&worker_key(&study.id))),
+            session: study.session_parameter.as_deref().and_then(filled),
+            given_key: fragment.strip_prefix("#key=").map(Into::into),
+            new_key: random_hex(24),
+        };
+        if link.worker.is_none() {
+            link.forget_worker();
+        }
+        link
+    }
+
+    /// Makes way for another person. A name is asked for again, and an anonymous id is made anew.
+    pub fn forget_worker(&mut self) {
+        forget(&worker_key(&self.study));
+        self.worker = self.is_anonymous().then(|| format!("anonymous-{}", random_hex(6)));
+        if let Some(made) = &self.worker {
+            keep(&worker_key(&self.study), made);
+        }
+        (self.given_key, self.new_key) = (None, random_hex(24));
+    }
+
+    pub fn is_anonymous(&self) -> bool {
+        self.id_parameter.is_none() && !self.names_worker
     }
 
     /// The study as it is now, if it can be had.
-    pub async fn study(self) -> Option<Study> {
-        let study =
-            call(Method::POST, "study", None, &Invitation { invite: self.invite.clone() }).await.ok()?;
-        keep(&study_key(&self.invite), &study);
-        Some(study)
+    pub async fn study(&self, pass: Option<&Pass>) -> Option<Study> {
+        let study = match pass {
+            Some(pass) => pass.study().await,
+            None => fetch_study(&self.invite).await,
+        };
+        keep(&study_key(&self.invite), study.as_ref().ok()?);
+        study.ok()
+    }
+
+    /// The address at which this worker can carry on elsewhere. A platform's own link does that already.
+    pub fn for_another_device(&self) -> Option<String> {
+        let is_ours = self.id_parameter.as_deref().is_none_or(|name| name == NAME_PARAMETER);
+        let worker = self.worker.as_ref().filter(|_| is_ours)?;
+        Some(root()? + &personal_link(&self.invite, None, worker.trim(), &self.key(worker)))
     }
 
     fn scope(&self, worker: &str) -> String {
         format!("r2a/1/{}/{:?}/{:?}", self.study, worker.trim(), self.session.as_deref().unwrap_or_default())
     }
 
+    /// A personal link shows more than a pass that was had without it.
     fn pass(&self) -> Option<Pass> {
-        recall(&self.scope(self.worker.as_ref()?))
+        let worker = self.worker.as_ref()?;
+        recall(&self.scope(worker))
+            .filter(|_| self.given_key.is_none() || self.given_key == self.kept_key(worker))
     }
 
-    pub async fn enter(self, worker: String, agreed: bool) -> Result<Pass, String> {
-        let scope = self.scope(&worker);
-        let request =
-            NewSession { invite: self.invite, worker, session: self.session, consent: Some(agreed) };
-        let session: Session =
-            call(Method::POST, "sessions", None, &request).await.map_err(Failure::cause)?;
-        if self.worker.is_none() {
-            keep(&worker_key(&self.study), &request.worker);
+    fn place_of_key(&self, worker: &str) -> String {
+        format!("r2a/1/{}/key/{}", self.study, worker.trim().to_lowercase())
+    }
+
+    fn kept_key(&self, worker: &str) -> Option<String> {
+        recall(&self.place_of_key(worker))
+    }
+
+    fn keep_key(&self, worker: &str, key: &str) {
+        keep(&self.place_of_key(worker), &key);
+    }
+
+    fn key(&self, worker: &str) -> String {
+        self.given_key.clone().or_else(|| self.kept_key(worker)).unwrap_or_else(|| self.new_key.clone())
+    }
+
+    /// `consent` is the worker's answer, and the version of the text that they read.
+    async fn start_session(&self, worker: &str, consent: Option<(bool, u32)>) -> Result<Session, Failure> {
+        let (key, (consent, consent_version)) = (self.key(worker), consent.unzip());
+        // Kept first, for the server may take it and its answer be lost.
+        if self.given_key.is_none() {
+            self.keep_key(worker, &key);
         }
-        let pass = Pass { scope, token: session.token, agreed, practised: session.started };
-        keep(&pass.scope, &pass);
-        Ok(pass)
+        let request = NewSession {
+            invite: self.invite.clone(),
+            worker: worker.into(),
+            session: self.session.clone(),
+            consent,
+            consent_version,
+            key: Some(key.clone()),
+            typed: !self.names_worker && !self.is_anonymous(),
+            signature: parameters()
+                .into_iter()
+                .map(|(_, value)| value)
+                .find(|value| is_json_web_token(value)),
+        };
+        let session = call(Method::POST, "sessions", None, &request).await?;
+        self.keep_key(worker, &key);
+        Ok(session)
+    }
+
+    pub async fn enter(&self, worker: &str, agreed: bool, consent_version: u32) -> Result<Pass, Failure> {
+        let Session { token, started } = self.start_session(worker, Some((agreed, consent_version))).await?;
+        if !self.names_worker {
+            keep(&worker_key(&self.study), &worker);
+        }
+        Ok(Pass { scope: self.scope(worker), token, agreed, consent_version, practised: started }.kept())
     }
 }
 
-impl Pass {
-    pub fn finish_practice(&mut self) {
-        self.practised = true;
-        keep(&self.scope, self);
-    }
+async fn fetch_study(invite: &str) -> Result<Study, Failure> {
+    let study = call(Method::POST, "study", None, &Invitation { invite: invite.into() }).await?;
+    keep(&study_key(invite), &study);
+    Ok(study)
+}
+
+/// Prolific's docs do not name the parameter that holds it, so it is known by its form.
+fn is_json_web_token(value: &str) -> bool {
+    value.starts_with("eyJ") && value.split('.').count() == 3
 }
 
 fn study_key(invite: &str) -> String {
@@ -114,8 +192,4 @@ fn study_key(invite: &str) -> String {
 
 fn worker_key(study: &str) -> String {
     format!("r2a/1/{study}/worker")
-}
-
-fn anonymous() -> String {
-    format!("anonymous-{:012x}", (js_sys::Math::random() * 2f64.powi(48)) as u64)
 }

@@ -5,9 +5,12 @@
 
 mod card;
 mod courier;
+mod double_press;
 mod editor;
 mod ending;
 mod entrance;
+mod identity;
+mod pass;
 mod practice;
 mod rehearsal;
 mod shelf;
@@ -19,10 +22,13 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use r2a_shared::api::Study;
 
+use super::browser::{is_reload, register_service_worker};
 use super::engine::Engine;
 use super::passage::Draft;
 use super::wording::sentence;
-use entrance::{Link, Pass};
+use entrance::Link;
+use identity::{Returning, WorkingAs};
+use pass::Pass;
 use practice::Practice;
 pub use rehearsal::Rehearse;
 use welcome::Welcome;
@@ -34,7 +40,8 @@ const OFFLINE_WORKER: &str =
 
 #[component]
 pub fn Annotate() -> impl IntoView {
-    super::browser::register_service_worker(OFFLINE_WORKER, "annotate");
+    register_service_worker(OFFLINE_WORKER, "annotate");
+    double_press::ignore_second_halves();
     let (opened, trouble) = (RwSignal::new(None), RwSignal::new(None));
     spawn_local(async move { opened.set(Some(Link::open(trouble).await)) });
     move || {
@@ -61,6 +68,8 @@ pub fn Annotate() -> impl IntoView {
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     Welcome,
+    Returning,
+    NewTerms,
     Practice,
     Work,
 }
@@ -71,24 +80,45 @@ fn Opened(link: Link, study: Study, pass: Option<Pass>) -> impl IntoView {
     let draft = Draft::default();
     let engine = Engine::follow(draft);
     // It downloads while the worker reads the instructions.
+    engine.authorize(pass.as_ref().map_or(&link.invite, |pass| &pass.token));
     engine.use_model(study.attention.model.as_deref());
+    let has_finished = pass.as_ref().is_some_and(|pass| pass.completion().is_some());
+    let is_known = RwSignal::new(!has_finished || link.names_worker || is_reload());
+    let has_new_terms =
+        RwSignal::new(!has_finished && pass.as_ref().is_some_and(|pass| pass.needs_consent(&study)));
     let (name, has_practice) = (study.name.clone(), !study.practice.is_empty());
     let (study, link, pass) = (StoredValue::new(study), StoredValue::new(link), RwSignal::new(pass));
     let stage = Memo::new(move |_| match &*pass.read() {
         None => Stage::Welcome,
+        Some(_) if !is_known.get() => Stage::Returning,
+        Some(_) if has_new_terms.get() => Stage::NewTerms,
         Some(pass) if has_practice && pass.agreed && !pass.practised => Stage::Practice,
         Some(_) => Stage::Work,
     });
-    let practised = move || pass.update(|pass| pass.iter_mut().for_each(Pass::finish_practice));
+    let enter = move |entered: Pass| {
+        engine.authorize(&entered.token);
+        is_known.set(true);
+        has_new_terms.set(false);
+        pass.set(Some(entered));
+    };
+    let practised =
+        move || pass.set(pass.get_untracked().map(|pass| Pass { practised: true, ..pass }.kept()));
+    let on_new_terms = move |latest: Study| {
+        study.set_value(latest);
+        has_new_terms.set(true);
+    };
+    // The welcome is drawn again when another person takes over.
+    let shown = Memo::new(move |_| (stage.get(), pass.with(|_| link.read_value().worker.clone())));
     view! {
-        <header class="study"><p class="brand"><b>"r2a"</b> <bdi>{name}</bdi></p></header>
+        <header class="study"><p class="brand"><b>"r2a"</b> <bdi>{name}</bdi></p> <WorkingAs link pass /></header>
         <main class="study">
-            {move || match (stage.get(), pass.get_untracked()) {
+            {move || match (shown.get().0, pass.get_untracked()) {
+                (Stage::Returning, _) => view! { <Returning link pass is_known /> }.into_any(),
                 (Stage::Practice, _) => view! { <Practice study draft engine on_end=practised /> }.into_any(),
                 (Stage::Work, Some(entered)) => {
-                    view! { <Work study link draft engine pass=entered on_reconsider=move || pass.set(None) /> }.into_any()
+                    view! { <Work study link draft engine pass=entered on_new_terms on_reconsider=move || pass.set(None) /> }.into_any()
                 }
-                _ => view! { <Welcome study link pass /> }.into_any(),
+                (_, earlier) => view! { <Welcome study link earlier on_enter=enter /> }.into_any(),
             }}
         </main>
     }

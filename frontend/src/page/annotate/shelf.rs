@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::page::browser::{forget, keep, kept_keys, listen, recall};
 
+/// The reason for the skip that takes the place of a refused answer.
+const GIVEN_UP: &str = "The answer was refused";
+
 /// A lease and all that has been done on it. Browsers hold this form between releases.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Card {
@@ -64,6 +67,14 @@ impl Card {
         (self.open, self.submitted) = (false, Some((submission, Delivery::Pending)));
     }
 
+    pub fn give_up(&mut self) {
+        self.submit(Submission::Skip(Skip { reason: GIVEN_UP.into() }));
+    }
+
+    pub fn is_given_up(&self) -> bool {
+        matches!(&self.submitted, Some((Submission::Skip(skip), _)) if skip.reason == GIVEN_UP)
+    }
+
     /// Whether it was gone back to, and has been changed since.
     pub fn is_edited(&self) -> bool {
         self.answer().is_some_and(|sent| {
@@ -101,9 +112,22 @@ impl Shelf {
         shelf
     }
 
+    pub fn has_unsent(scope: &str) -> bool {
+        kept_cards(&format!("{scope}/")).iter().any(|card| card.submitted.is_some() && card.is_outstanding())
+    }
+
+    /// Drops the cards that have not been answered.
+    pub fn give_back(self) {
+        self.cards
+            .get_untracked()
+            .iter()
+            .filter(|card| card.submitted.is_none())
+            .for_each(|card| self.remove(card.lease()));
+    }
+
     fn reload(self) {
         let mut cards = self.unkept.get_untracked();
-        for card in kept_keys(&self.prefix.read_value()).iter().filter_map(|key| recall::<Card>(key)) {
+        for card in kept_cards(&self.prefix.read_value()) {
             cards.entry(card.lease().into()).or_insert(card);
         }
         let mut cards: Vec<_> = cards.into_values().collect();
@@ -156,7 +180,10 @@ impl Shelf {
         }
         let cards = self.cards.get_untracked();
         let sent = cards.iter().rev().filter(|card| card.submitted.is_some());
-        for old in sent.skip(CORRECTABLE_ANSWERS).filter(|card| !card.is_outstanding() && !card.open) {
+        for old in sent
+            .skip(CORRECTABLE_ANSWERS)
+            .filter(|card| !card.is_outstanding() && !card.open && !card.is_given_up())
+        {
             self.remove(old.lease());
         }
         self.put(Card {
@@ -200,4 +227,8 @@ impl Shelf {
         let mut answers = cards.iter().rev().filter(|card| card.answer().is_some()).take(CORRECTABLE_ANSWERS);
         answers.find(|card| card.assignment.number < current).map(|card| card.lease().into())
     }
+}
+
+fn kept_cards(prefix: &str) -> Vec<Card> {
+    kept_keys(prefix).iter().filter_map(|key| recall(key)).collect()
 }

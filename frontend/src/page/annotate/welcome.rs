@@ -1,44 +1,68 @@
 use leptos::prelude::*;
-use leptos::task::spawn_local;
-use r2a_shared::api::Study;
+use leptos::task::spawn_local_scoped_with_cancellation;
+use r2a_shared::api::{NAME_PARAMETER, Study};
 
-use super::entrance::{Link, Pass};
+use super::entrance::Link;
+use super::pass::Pass;
 use crate::page::browser::focused;
+use crate::page::client::Failure;
 use crate::page::wording::sentence;
 
 #[component]
 pub fn Welcome(
     study: StoredValue<Study>,
     link: StoredValue<Link>,
-    pass: RwSignal<Option<Pass>>,
+    /// That of a worker who agreed to an earlier text.
+    earlier: Option<Pass>,
+    on_enter: impl Fn(Pass) + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
     let known = link.read_value().worker.clone();
     let (needs_id, worker) = (known.is_none(), RwSignal::new(known.unwrap_or_default()));
-    let (refusal, busy) = (RwSignal::new(None::<String>), RwSignal::new(false));
-    let is_name = study.read_value().id_parameter.as_deref() == Some("worker");
+    let (refusal, busy, terms_read) = (RwSignal::new(None::<String>), RwSignal::new(false), Trigger::new());
+    let is_name = study.read_value().id_parameter.as_deref() == Some(NAME_PARAMETER);
+    let (heading, agree) = match earlier {
+        Some(_) => ("The terms have changed", "I agree, carry on"),
+        None => ("Before you start", "I agree, start"),
+    };
+    let earlier = StoredValue::new(earlier);
+    let answer = move |agreed| async move {
+        let (name, version) = (worker.get_untracked(), study.read_value().consent_version);
+        let entered = match earlier.get_value() {
+            Some(pass) => pass.answer_consent(agreed, version).await,
+            None => link.get_value().enter(&name, agreed, version).await,
+        };
+        // The text may have changed while they read it.
+        if let Err(Failure::Refused(_)) = entered
+            && let Some(latest) = link.get_value().study(earlier.get_value().as_ref()).await
+        {
+            study.set_value(latest);
+            terms_read.notify();
+        }
+        busy.set(false);
+        match entered {
+            Ok(pass) => {
+                link.write_value().worker = Some(name);
+                on_enter(pass);
+            }
+            Err(failure) => refusal.set(Some(sentence(&failure.cause()))),
+        }
+    };
     let enter = move |agreed| {
         if worker.read_untracked().trim().is_empty() {
             return refusal
                 .set(Some(format!("Type your {} first.", if is_name { "name" } else { "participant id" })));
         }
         if !std::mem::replace(&mut *busy.write(), true) {
-            spawn_local(async move {
-                let entered = link.get_value().enter(worker.get_untracked(), agreed).await;
-                busy.set(false);
-                match entered {
-                    Ok(entered) => {
-                        link.write_value().worker = Some(worker.get_untracked());
-                        pass.set(Some(entered));
-                    }
-                    Err(cause) => refusal.set(Some(sentence(&cause))),
-                }
-            });
+            spawn_local_scoped_with_cancellation(answer(agreed));
         }
     };
     view! {
         <section class="card prose">
-            <h1 tabindex="-1" node_ref=focused()>"Before you start"</h1>
-            <Terms study />
+            <h1 tabindex="-1" node_ref=focused()>{heading}</h1>
+            {move || {
+                terms_read.track();
+                view! { <Terms study /> }
+            }}
             {needs_id.then(|| view! {
                 <label class="field">
                     {if is_name { "Your name" } else { "Your participant id, which the link did not hold" }}
@@ -47,7 +71,7 @@ pub fn Welcome(
             })}
             <p class="alert" role="alert">{move || refusal.get().map(|cause| view! { <span>{cause}</span> })}</p>
             <div class="actions">
-                <button class="primary" on:click=move |_| enter(true)>"I agree, start"</button>
+                <button class="primary" on:click=move |_| enter(true)>{agree}</button>
                 <button on:click=move |_| enter(false)>"I do not agree"</button>
             </div>
         </section>
@@ -62,7 +86,7 @@ pub fn Terms(study: StoredValue<Study>) -> impl IntoView {
         <Instructions study />
         <p>
             {length} {(!practice.is_empty()).then_some("A short practice comes first. ")}
-            "You can close this page, and carry on later from the same link."
+            "You can close this page, and carry on later from the same link in this browser."
         </p>
         <h2>"Consent"</h2>
         {(!consent.trim().is_empty()).then(|| view! { <p class="given" dir="auto">{consent}</p> })}

@@ -3,13 +3,15 @@
 use leptos::ev::{BeforeUnloadEvent, beforeunload};
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use r2a_shared::api::{Skip, Study};
+use r2a_shared::api::Study;
 
 use super::card::OpenCard;
 use super::courier::{Courier, Standing};
 use super::ending::Ending;
-use super::entrance::{Link, Pass};
-use super::shelf::{Card, Delivery, Shelf, Submission};
+use super::entrance::Link;
+use super::identity::AnotherDevice;
+use super::pass::Pass;
+use super::shelf::{Card, Delivery, Shelf};
 use crate::page::browser::{forget, listen};
 use crate::page::client::Failure;
 use crate::page::engine::Engine;
@@ -24,13 +26,18 @@ pub fn Work(
     draft: Draft,
     engine: Engine,
     pass: Pass,
+    on_new_terms: impl Fn(Study) + 'static,
     /// Goes back to the welcome.
     on_reconsider: impl Fn() + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
     let shelf = Shelf::open(&pass.scope);
-    let (courier, scope) = (Courier::start(shelf, pass.token), StoredValue::new(pass.scope));
+    if !pass.agreed {
+        shelf.give_back();
+    }
+    let courier = Courier::start(shelf, pass);
+    Effect::new(move || courier.new_terms.get().into_iter().for_each(&on_new_terms));
     let leave = move || {
-        forget(&scope.read_value());
+        forget(&courier.pass.read_value().scope);
         on_reconsider();
     };
     // A card that has been submitted, and stays to show its attention.
@@ -46,7 +53,7 @@ pub fn Work(
     Effect::new(move || {
         if version.get().is_some_and(|version| version != study.read_value().version) {
             spawn_local_scoped_with_cancellation(async move {
-                let latest = link.get_value().study().await;
+                let latest = link.get_value().study(Some(&courier.pass.get_value())).await;
                 if let Some(latest) = latest.filter(|latest| latest.version != study.read_value().version) {
                     study.set_value(latest);
                     *study_read.write() += 1;
@@ -71,11 +78,13 @@ pub fn Work(
     });
     view! {
         <ProgressBar shelf courier />
-        <Deliveries shelf courier on_reenter=leave />
         {move || match shown.get() {
             Some((_, _, lease)) => untrack(|| view! { <OpenCard study draft engine shelf lease lingering /> }.into_any()),
             None => view! { <Ending shelf courier on_reconsider=leave /> }.into_any(),
         }}
+        <AnotherDevice link />
+        // Last, so that a notice which comes or goes moves no word under the worker's hand.
+        <Deliveries shelf courier on_reenter=leave />
     }
 }
 
@@ -142,15 +151,13 @@ fn Deliveries(
     let refusal = move |(lease, message): (String, String)| {
         let lease = StoredValue::new(lease);
         let change = move |change: fn(&mut Card)| move |_| shelf.change(&lease.read_value(), change);
-        let give_up =
-            |card: &mut Card| card.submit(Submission::Skip(Skip { reason: "The answer was refused".into() }));
         view! {
             <span class="refusal">
                 {message}
                 <span class="actions">
                     <button on:click=change(|card| card.submitted.iter_mut().for_each(|sent| sent.1 = Delivery::Pending))>"Try again"</button>
                     <button on:click=change(|card| card.open = true)>"Open it"</button>
-                    <button on:click=change(give_up)>"Give it up"</button>
+                    <button on:click=change(Card::give_up)>"Give it up"</button>
                 </span>
             </span>
         }
@@ -161,8 +168,10 @@ fn Deliveries(
         })
     };
     view! {
-        <p class="notice" role="status" data-pending=move || pending.read().len()>{delay}</p>
-        <p class="notice" role="status">{unkept}</p>
-        <p class="alert" role="alert">{move || refused.get().into_iter().map(refusal).collect_view()}</p>
+        <div class="deliveries">
+            <p class="notice" role="status" data-pending=move || pending.read().len()>{delay}</p>
+            <p class="notice" role="status">{unkept}</p>
+            <p class="alert" role="alert">{move || refused.get().into_iter().map(refusal).collect_view()}</p>
+        </div>
     }
 }

@@ -4,7 +4,7 @@ use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{
     AttentionMode, Disagreement, Imported, Invite, MAX_OVERLAP, NewProject, ProjectState, ProjectSummary,
-    Settings,
+    Settings, SettingsPatch,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -144,6 +144,7 @@ async fn create(owner: Owner, text: &str, question: &str, labels: &str) -> Answe
         attention: AttentionMode::Off,
         ..Settings::default()
     };
+    let settings = SettingsPatch::between(&Settings::default(), &settings);
     let invite: Invite =
         owner.call(Method::POST, "projects", &NewProject { name: project.clone(), settings }).await?;
     let class = Class { project, question: question.into(), link: Some(invite.url) };
@@ -160,11 +161,11 @@ impl Class {
     async fn close(&self, owner: Owner) -> Answered<()> {
         let projects: Vec<ProjectSummary> = owner.get("projects").await?;
         // It may have been deleted in the console.
-        let Some(project) = projects.into_iter().find(|project| project.name == self.project) else {
+        if !projects.iter().any(|project| project.name == self.project) {
             return Ok(());
-        };
+        }
         owner.call::<()>(Method::DELETE, &self.route("/invites"), &()).await?;
-        let settings = Settings { state: ProjectState::Closed, ..project.settings };
+        let settings = SettingsPatch::default().with("state", ProjectState::Closed);
         owner.call::<ProjectSummary>(Method::PUT, &self.route("/settings"), &settings).await.map(drop)
     }
 }

@@ -4,23 +4,34 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use qrcodegen::{QrCode, QrCodeEcc};
 
-use crate::page::browser::{is_local, root};
+use crate::page::browser::{is_local, keep, recall, root};
 use crate::page::errand::Alert;
 use crate::page::owner::Owner;
 
+/// A class's link, and the address that the instructor typed for it.
+const ADDRESS_KEY: &str = "r2a/1/owner/class-address";
 /// The blank modules that a scanner needs around a code.
 const QUIET_ZONE: i32 = 4;
 
 #[component]
 pub fn Invitation(link: String) -> impl IntoView {
-    let (owner, address) = (expect_context::<Owner>(), RwSignal::new(root().unwrap_or_default()));
-    let others = RwSignal::new(Vec::<String>::new());
-    if is_local(&address.read_untracked()) {
+    let class = StoredValue::new(link.clone());
+    // Another class may be in another room, where this computer has another address.
+    let corrected =
+        move || recall::<(String, String)>(ADDRESS_KEY).filter(|kept| kept.0 == class.get_value());
+    let address = RwSignal::new(corrected().map(|kept| kept.1).or_else(root).unwrap_or_default());
+    let (owner, others) = (expect_context::<Owner>(), RwSignal::new(Vec::<String>::new()));
+    if root().is_some_and(|root| is_local(&root)) {
         spawn_local_scoped_with_cancellation(async move {
             others.set(owner.get("addresses").await.unwrap_or_default());
-            others.read_untracked().first().inspect(|first| address.set(first.to_string()));
+            let first = others.read_untracked().first().cloned();
+            first.filter(|_| corrected().is_none()).into_iter().for_each(|first| address.set(first));
         });
     }
+    let correct = move |event| {
+        address.set(event_target_value(&event));
+        keep(ADDRESS_KEY, &(class.get_value(), address.get_untracked()));
+    };
     let root = move || {
         let typed = address.read().trim().trim_end_matches('/').to_owned();
         if typed.starts_with("http://") || typed.starts_with("https://") {
@@ -39,7 +50,7 @@ pub fn Invitation(link: String) -> impl IntoView {
         <Alert cause=Signal::derive(warning) />
         <label class="controls field">
             "This computer's address"
-            <input type="text" list="addresses" spellcheck="false" bind:value=address />
+            <input type="text" list="addresses" spellcheck="false" prop:value=address on:input=correct />
             <datalist id="addresses">{move || others.get().into_iter().map(|other| view! { <option value=other></option> }).collect_view()}</datalist>
         </label>
     }

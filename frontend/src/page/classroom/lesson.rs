@@ -6,10 +6,9 @@ use gloo_timers::callback::Timeout;
 use leptos::ev::hashchange;
 use leptos::prelude::*;
 use r2a_shared::classroom::{Example, Exhibits, Link, Question, read_examples};
-use wasm_bindgen::JsValue;
 
 use super::tour::Slide;
-use crate::page::browser::listen;
+use crate::page::browser::{listen, random_hex};
 use crate::page::passage::{Draft, Passage};
 
 /// Safari allows a page only so many changes of address a minute, so a drag makes at most one in this time.
@@ -25,6 +24,8 @@ pub struct Lesson {
     pub exhibits: RwSignal<Exhibits>,
     /// What was wrong with the link.
     pub complaint: RwSignal<Option<String>>,
+    /// The history's entries of one lesson share it, so that Back turns the page and keeps what was typed.
+    id: StoredValue<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,23 +47,28 @@ impl Lesson {
             examples: RwSignal::new(examples.expect("the built-in examples are tested")),
             exhibits: RwSignal::new(exhibits.expect("the built-in figures are tested")),
             complaint: RwSignal::default(),
+            id: StoredValue::default(),
         };
         lesson.open(&lesson.examples.read_untracked()[0]);
         lesson.read_address();
         listen(hashchange, move |_| lesson.read_address());
+        // One side's undo may bring an earlier text back.
+        for side in lesson.sides {
+            Effect::new(move || lesson.edit(&side.draft.passage.get().text));
+        }
         // An effect's value is dropped at its next run, which cancels the timer.
         Effect::new(move |earlier: Option<(f64, Timeout)>| {
             let (fragment, now) = (lesson.fragment(), js_sys::Date::now());
             let mut written = earlier.map_or(0.0, |(written, _)| written);
             if now - written > ADDRESS_MILLISECONDS.into() {
-                set_address(&fragment);
+                lesson.set_address(&fragment);
                 written = now;
             }
             // A link may be opened meanwhile, and its `hashchange` may come after the timer.
             let shown = window().location().hash();
             let catch_up = move || {
                 if window().location().hash() == shown {
-                    set_address(&fragment);
+                    lesson.set_address(&fragment);
                 }
             };
             (written, Timeout::new(ADDRESS_MILLISECONDS, catch_up))
@@ -81,18 +87,19 @@ impl Lesson {
     /// Makes a change that the browser's Back undoes.
     pub fn step_to(self, change: impl FnOnce()) {
         let before = untrack(|| self.fragment());
-        set_address(&before);
+        self.set_address(&before);
         self.complaint.set(None);
         change();
         let after = untrack(|| self.fragment());
         if after != before {
             let _ = window().history().and_then(|history| {
-                history.push_state_with_url(&JsValue::NULL, "", Some(&format!("#{after}")))
+                history.push_state_with_url(&self.id.get_value().into(), "", Some(&format!("#{after}")))
             });
         }
     }
 
     pub fn open(self, example: &Example) {
+        self.id.set_value(random_hex(8));
         for side in self.sides {
             let Question { name, highlights } =
                 example.questions.get(side.place).cloned().unwrap_or_default();
@@ -103,12 +110,14 @@ impl Lesson {
 
     /// Takes the text that typing has made of the open one.
     pub fn edit(self, text: &str) {
-        self.sides.iter().for_each(|side| side.draft.edit(Passage::new(text).unwrap_or_default()));
+        for side in self.sides.iter().filter(|side| side.draft.passage.read_untracked().text != text) {
+            side.draft.edit(Passage::new(text).unwrap_or_default());
+        }
     }
 
     /// Brings the address up to date, and gives the whole of it.
     pub fn link(self) -> String {
-        set_address(&untrack(|| self.fragment()));
+        self.set_address(&untrack(|| self.fragment()));
         window().location().href().unwrap_or_default()
     }
 
@@ -128,7 +137,15 @@ impl Lesson {
                 let slide =
                     if link.step.is_empty() { Some(Slide::Highlight) } else { Slide::named(&link.step) };
                 self.slide.set(slide.ok_or("this link names a step that the tour does not have")?);
-                link.lesson.into_iter().for_each(|(text, questions)| self.open(&Example { text, questions }));
+                let id = window()
+                    .history()
+                    .and_then(|history| history.state())
+                    .ok()
+                    .and_then(|state| state.as_string());
+                if let Some((text, questions)) = link.lesson.filter(|_| id != Some(self.id.get_value())) {
+                    self.open(&Example { text, questions });
+                    id.into_iter().for_each(|id| self.id.set_value(id));
+                }
                 Ok(())
             });
         self.complaint.set(
@@ -137,11 +154,11 @@ impl Lesson {
                 .map(|cause| format!("{cause}, so what you see is not its lesson. Ask for the link again")),
         );
     }
-}
 
-fn set_address(fragment: &str) {
-    // Where a browser refuses, the next change tries again.
-    let _ = window().history().and_then(|history| {
-        history.replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{fragment}")))
-    });
+    fn set_address(self, fragment: &str) {
+        // Where a browser refuses, the next change tries again.
+        let _ = window().history().and_then(|history| {
+            history.replace_state_with_url(&self.id.get_value().into(), "", Some(&format!("#{fragment}")))
+        });
+    }
 }

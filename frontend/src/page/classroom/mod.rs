@@ -73,8 +73,8 @@ pub fn Classroom() -> impl IntoView {
                     <tour::Parts />
                 </div>
                 <p class="lead">{move || slide.get().about().lead}</p>
-                <p class="notice" role="status">{move || remark().map(|remark| view! { <span>{remark}</span> })}</p>
                 {figure}
+                <p class="notice" role="status">{move || remark().map(|remark| view! { <span>{remark}</span> })}</p>
             </section>
             <materials::Materials />
         </main>

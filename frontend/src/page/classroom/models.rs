@@ -64,8 +64,10 @@ impl Models {
             let load = async {
                 let worker = spawn_worker("classroom_worker", move |finding, _| models.receive(finding))?;
                 models.worker.set_value(Some(worker));
-                let parts =
-                    Array::of2(&fetch_bytes(START_URL).await?.into(), &fetch_bytes(TABLE_URL).await?.into());
+                let parts = Array::of2(
+                    &fetch_bytes(START_URL, None).await?.into(),
+                    &fetch_bytes(TABLE_URL, None).await?.into(),
+                );
                 start.await.map_err(|_| "its worker stopped")?;
                 models.load(ModelKind::Bundle, "", &parts).await
             };

@@ -49,10 +49,10 @@ pub fn go(fragment: &str) {
 }
 
 impl Address {
-    /// The owner's link hands over its token, which then leaves the address bar and the history.
+    /// The owner's link hands over its secret, which then leaves the address bar and the history.
     pub fn read(owner: Owner) -> Self {
         let fragment = window().location().hash().unwrap_or_default();
-        if fragment.starts_with("#token=") {
+        if fragment.starts_with("#token=") || fragment.starts_with("#code=") {
             owner.sign_in(&fragment);
             window().location().replace("#/").expect("a fragment can be set");
         }

@@ -2,13 +2,15 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Invite, ProjectState, Report, Settings};
+use leptos::task::spawn_local_scoped_with_cancellation;
+use r2a_shared::api::{Invitation, Invite, ProjectState, Report, SettingsPatch, Study};
 use web_sys::HtmlInputElement;
 
 use super::address::Tab;
 use super::fields::{Pick, options, text};
 use super::project::Project;
 use crate::page::browser::{forget, is_local, keep, recall, root};
+use crate::page::client::{Failure, call};
 use crate::page::errand::{Alert, Errand, confirmed};
 use crate::page::wording::{counted, number, seconds};
 
@@ -101,20 +103,33 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
 #[component]
 fn Link(project: Project) -> impl IntoView {
     let (errand, name) = (Errand::default(), project.name);
-    let invite = RwSignal::new(recall::<String>(&invite_key(&name.read_value())));
+    let invite = RwSignal::new(None::<String>);
     let url = move || {
         let link = project.with(|summary| Some(summary.settings.link(&invite.get()?)))?;
         Some(root()? + &link)
     };
-    let make = move |_| {
+    let make = move |message: &'static str| {
         let (made, name) = (project.change::<Invite, _>(Method::POST, "/invites", ()), name.get_value());
         errand.run(async move {
             let made = made.await?;
             remember_invite(&name, Some(&made));
             invite.try_set(Some(made.invite));
-            Ok(String::new())
+            Ok(message.into())
         });
     };
+    // It may have been withdrawn in another browser, or by a restore.
+    let kept = recall::<String>(&invite_key(&name.read_value()));
+    let is_checking = RwSignal::new(kept.is_some());
+    spawn_local_scoped_with_cancellation(async move {
+        let Some(kept) = kept else { return };
+        match call::<Study>(Method::POST, "study", None, &Invitation { invite: kept.clone() }).await {
+            Err(Failure::Unauthorized(_)) => {
+                make("The earlier link has been withdrawn, so this is a new one.")
+            }
+            _ => invite.set(Some(kept)),
+        }
+        is_checking.set(false);
+    });
     let withdraw = move |_| {
         let name = name.get_value();
         if confirmed("Withdraw every link to this project? Workers who have started can carry on.") {
@@ -132,9 +147,13 @@ fn Link(project: Project) -> impl IntoView {
                     "Close the study? Workers finish the texts that they have open, and are then done.",
                 )
             {
-                let from = untrack(|| project.with(|summary| summary.settings.clone()));
-                let change = project.change_settings(from.clone(), Settings { state: to, ..from });
-                errand.run(async move { change.await.map(|()| String::new()) });
+                project.ask(
+                    errand,
+                    Method::PUT,
+                    "/settings",
+                    SettingsPatch::default().with("state", to),
+                    || {},
+                );
             }
         };
         view! { <Show when=move || state.get() != to><button on:click=change>{words}</button></Show> }
@@ -160,7 +179,7 @@ fn Link(project: Project) -> impl IntoView {
                 </p>
             })}
             <div class="actions">
-                <Show when=move || invite.read().is_none()><button class="primary" on:click=make>"Make a link"</button></Show>
+                <Show when=move || invite.read().is_none() && !is_checking.get()><button class="primary" on:click=move |_| make("")>"Make a link"</button></Show>
                 {button(ProjectState::Open, "Open the study")} {button(ProjectState::Paused, "Pause")} {button(ProjectState::Closed, "Close")}
                 <button on:click=withdraw>"Withdraw all links"</button>
             </div>
@@ -195,6 +214,7 @@ fn Export(project: Project) -> impl IntoView {
         ("annotations", "Every annotation"),
         ("training", "What training reads"),
         ("gold", "Answers to gold items"),
+        ("items", "The texts, with any labels that have no annotator"),
         ("skips", "Skips, with their reasons"),
     ]);
     view! {

@@ -2,10 +2,9 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Job, JobRequest, ProjectSummary, Rehearsal, Report, Settings};
+use r2a_shared::api::{Job, JobRequest, ProjectSummary, Rehearsal, Report};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
 
 use super::address::Tab;
 use super::disagreements::Disagreements;
@@ -20,6 +19,7 @@ use crate::page::engine::Engine;
 use crate::page::errand::{Alert, Answered, Errand};
 use crate::page::owner::{Owner, Watched, project_route};
 use crate::page::passage::Draft;
+use crate::page::wording::counted;
 
 #[derive(Clone, Copy)]
 pub struct Project {
@@ -71,30 +71,20 @@ impl Project {
         errand.run(async move { change.await.map(|_| then()).map(|()| String::new()) });
     }
 
-    /// Applies to the stored settings what differs between the two, so that another tab's changes stand.
-    pub fn change_settings(self, from: Settings, to: Settings) -> impl Future<Output = Answered<()>> {
-        let route = self.route("");
-        async move {
-            let mut stored = json!(self.owner.get::<ProjectSummary>(&route).await?.settings);
-            let (from, to) = (json!(from), json!(to));
-            for (key, value) in
-                to.as_object().into_iter().flatten().filter(|(key, value)| from[key] != **value)
-            {
-                stored[key] = value.clone();
-            }
-            self.owner.call::<ProjectSummary>(Method::PUT, &(route + "/settings"), &stored).await?;
-            self.refresh();
-            Ok(())
-        }
-    }
-
     pub fn start(self, errand: Errand, request: JobRequest) {
         self.ask(errand, Method::POST, "/jobs", request, || {});
     }
 
     pub fn download(self, errand: Errand, end: &str, file: &str) {
         let (route, name) = (self.route(end), format!("{} {file}", self.name.read_value()));
-        errand.run(async move { self.owner.download(&route, &name).await.map(|()| String::new()) });
+        let say = |left_out| match left_out {
+            0 => String::new(),
+            _ => format!(
+                "This format cannot mark an answer as excluded or overruled, so it leaves out {}.",
+                counted(left_out, "answer")
+            ),
+        };
+        errand.run(async move { self.owner.download(&route, &name).await.map(say) });
     }
 
     pub fn refresh(self) {
@@ -148,6 +138,7 @@ pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
 #[component]
 fn Preview(project: Project) -> impl IntoView {
     let (draft, engine) = expect_context::<(Draft, Engine)>();
+    project.owner.token.get_untracked().inspect(|token| engine.authorize(token));
     let rehearsal = Watched::<Rehearsal>::new(move || project.route("/rehearsal"), |_| 3_600_000);
     view! {
         <p class="faint">"This is what a worker sees. Nothing that you do here is stored."</p>

@@ -3,7 +3,9 @@
 use gloo_net::http::Method;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
-use r2a_shared::api::{self, AttentionMode, Completion, Invite, Settings};
+use r2a_shared::api::{
+    self, AttentionMode, Completion, Invite, ProjectSummary, Settings, SettingsPatch, SignedLinks,
+};
 
 use super::address::{Tab, go};
 use super::fields::{Check, Line, Lines, Pick, filled, options, text, whole};
@@ -13,13 +15,24 @@ use crate::page::errand::{Answered, Errand, confirmed};
 use crate::page::owner::Owner;
 use crate::page::wording::{counted, entries};
 
+/// Only what differs, so that changes made elsewhere stand.
+fn changes(from: &Settings, to: &Settings) -> SettingsPatch {
+    let changes = SettingsPatch::between(from, to);
+    // The form has asked for it, so even no limit is a choice.
+    if to.needs_limit() && !from.needs_limit() {
+        changes.with("worker_limit", to.worker_limit)
+    } else {
+        changes
+    }
+}
+
 #[component]
 pub fn NewProject() -> impl IntoView {
     let (owner, errand, name) = (expect_context::<Owner>(), Errand::default(), text(""));
     let create = move |settings: Answered<Settings>| {
         let name = filled(name).unwrap_or_default();
         errand.run(async move {
-            let new = api::NewProject { name, settings: settings? };
+            let new = api::NewProject { name, settings: changes(&Settings::default(), &settings?) };
             let invite: Invite = owner.call(Method::POST, "projects", &new).await?;
             remember_invite(&new.name, Some(&invite));
             Tab::Texts.open(&new.name);
@@ -39,8 +52,10 @@ pub fn ChangeSettings(project: Project) -> impl IntoView {
     let (errand, deleting) = (Errand::default(), Errand::default());
     let saved = StoredValue::new(project.with(|summary| summary.settings.clone()));
     let save = move |settings: Answered<Settings>| {
-        let change =
-            settings.map(|settings| (project.change_settings(saved.get_value(), settings.clone()), settings));
+        let change = settings.map(|settings| {
+            let changes = changes(&saved.read_value(), &settings);
+            (project.change::<ProjectSummary, _>(Method::PUT, "/settings", changes), settings)
+        });
         errand.run(async move {
             let (change, settings) = change?;
             change.await?;
@@ -88,12 +103,12 @@ fn Form(
     let limit = maybe(&settings.worker_limit.map(|limit| limit.to_string()));
     let (attention, require_highlight) =
         (text(settings.attention.name()), RwSignal::new(settings.require_highlight));
-    let platform = text(match &settings.id_parameter {
-        _ if settings.is_for_prolific() => "prolific",
-        Some(name) if name != "worker" => "other",
-        _ => "none",
+    let platform = text(match (settings.is_for_prolific(), settings.is_for_platform()) {
+        (true, _) => "prolific",
+        (false, true) => "other",
+        (false, false) => "none",
     });
-    let asks_name = RwSignal::new(settings.id_parameter.as_deref() == Some("worker"));
+    let asks_name = RwSignal::new(settings.asks_for_names());
     let [id, session, url, code, no_consent, no_work] = [
         &settings.id_parameter,
         &settings.session_parameter,
@@ -103,6 +118,9 @@ fn Form(
         &settings.no_work.url,
     ]
     .map(maybe);
+    let signed = settings.signed_links.clone();
+    let workspace = maybe(&signed.as_ref().map(|signed| signed.workspace.clone()));
+    let domain = maybe(&signed.map(|signed| signed.domain).or_else(|| window().location().hostname().ok()));
     let read = move || {
         let (labels, platform) = (labels.get_untracked(), platform.get_untracked());
         // A lone line is a list with commas, since no project has one label.
@@ -124,6 +142,9 @@ fn Form(
                 .filter(|_| platform == "other")
                 .or(asks_name.get_untracked().then(|| "worker".into())),
             session_parameter: filled(session).filter(|_| platform == "other"),
+            signed_links: filled(workspace)
+                .filter(|_| platform == "prolific")
+                .map(|workspace| SignedLinks { domain: filled(domain).unwrap_or_default(), workspace }),
             finished: Completion { url: filled(url), code: filled(code) },
             no_consent: Completion { url: filled(no_consent), ..settings.no_consent.clone() },
             no_work: Completion { url: filled(no_work), ..settings.no_work.clone() },
@@ -131,6 +152,10 @@ fn Form(
         };
         if platform == "prolific" {
             read.use_prolific();
+        }
+        if read.needs_limit() && !settings.needs_limit() && filled(limit).is_none() {
+            let cause = "fill in “Texts for each worker”, or the platform's first participant would be given every text. 0 means no limit";
+            return Err(cause.into());
         }
         Ok(read)
     };
@@ -151,13 +176,13 @@ fn Form(
             <Lines label="Instructions" help="What should a worker judge? The page itself explains how to highlight." value=instructions />
             <div class="fields">
                 <Line label="Workers for each text" help="Two or more show how far they agree." kind="number" value=overlap />
-                <Line label="Texts for each worker" help="Leave it empty for no limit." kind="number" value=limit />
+                <Line label="Texts for each worker" help="Empty or 0 for no limit. A crowd platform needs a number." kind="number" value=limit />
             </div>
             <Check label="Require a highlight" value=require_highlight />
             <Show when=move || platform.get() == "none"><Check label="Ask each worker for their name" value=asks_name /></Show>
             <details>
                 <summary>"Consent, attention and timing"</summary>
-                <Lines label="Consent text" help="Workers must agree to it first." value=consent />
+                <Lines label="Consent text" help="Workers must agree to it first, and again if you change it." value=consent />
                 <div class="fields">
                     <Pick label="Workers see the attention" value=attention options=modes />
                     <Line label="One text in so many is gold" kind="number" value=gold_every />
@@ -168,6 +193,10 @@ fn Form(
                 <summary>"Crowd platform"</summary>
                 <div class="fields">
                     <Pick label="Platform" value=platform options=platforms />
+                    <Show when=move || platform.get() == "prolific">
+                        <Line label="Prolific workspace id" help="With it, only links that Prolific has signed let people in. The study needs its secure external URL." value=workspace />
+                        <Line label="This server's domain, as in the study's URL" value=domain />
+                    </Show>
                     <Show when=move || platform.get() == "other">
                         <Line label="The link's parameter for the worker's id" value=id required=true />
                         <Line label="Its parameter for the submission, if any" value=session />

@@ -1,11 +1,13 @@
 //! What a project's workers will read, and the ways to add to it.
 
 use gloo_net::http::Method;
+use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
-use r2a_shared::api::{ItemKind, ProjectSummary, Withdrawal, Withdrawn};
+use r2a_shared::api::{Imported, ItemKind, ProjectSummary, Withdrawal, Withdrawn, WorkerName};
 
 use super::address::Tab;
 use super::examples::Example;
+use super::fields::{Line, text};
 use super::project::Project;
 use super::upload::Upload;
 use crate::page::errand::{Errand, confirmed};
@@ -38,6 +40,7 @@ pub fn Texts(project: Project) -> impl IntoView {
     };
     view! {
         <Upload project />
+        <Unattributed project />
         <section class="card">
             <h2>"In the project"</h2>
             <ul class="projects">
@@ -54,5 +57,39 @@ pub fn Texts(project: Project) -> impl IntoView {
             </Show>
         </section>
         <Example project />
+    }
+}
+
+/// Imported labels count for nothing until the owner says whose they are.
+#[component]
+fn Unattributed(project: Project) -> impl IntoView {
+    let (errand, name) = (Errand::default(), text("imported"));
+    let count = Memo::new(move |_| project.with(|summary| summary.unattributed_labels));
+    let attribute = move |event: SubmitEvent| {
+        event.prevent_default();
+        let change = project.change::<Imported, _>(
+            Method::POST,
+            "/attributions",
+            WorkerName { worker: name.get_untracked() },
+        );
+        errand.run(async move {
+            change.await.map(|added| format!("Added {}.", counted(added.annotations, "annotation")))
+        });
+    };
+    view! {
+        <Show when=move || { count.get() > 0 }>
+            <form class="card" on:submit=attribute>
+                <h2>"Whose labels are these?"</h2>
+                <p>
+                    {move || counted(count.get(), "label")} " came with the texts, and no annotator. "
+                    "Until you say whose they are, they are only kept: training leaves them out, and workers get those texts too."
+                </p>
+                <div class="fields">
+                    <Line label="Annotator's name" value=name required=true />
+                    <button class="primary">"Use them as annotations"</button>
+                </div>
+            </form>
+        </Show>
+        {errand.view()}
     }
 }

@@ -32,7 +32,7 @@ pub fn Upload(project: Project) -> impl IntoView {
     let (file, preview) = (RwSignal::new_local(None::<File>), RwSignal::new(None::<FilePreview>));
     let (chosen, trouble) = (ROLES.map(|_| text(USUAL)), RwSignal::new(None));
     let [kind, format, offsets, sheet] = ["work", "", "", ""].map(text);
-    let [keep_labels, ignore_quotes, skip_empty] = [true, false, false].map(RwSignal::new);
+    let [ignore_quotes, skip_empty] = [false, false].map(RwSignal::new);
     let query = Memo::new(move |_| {
         let mut query =
             format!("name={}&ignore_quotes={}", encoded(&file.read().as_ref()?.name()), ignore_quotes.get());
@@ -76,24 +76,15 @@ pub fn Upload(project: Project) -> impl IntoView {
         errand.clear();
         file.set(input.get_untracked().and_then(|input| input.files()?.get(0)));
     };
-    let has_unsigned_labels = Memo::new(move |_| {
-        let unsigned = |row: &PreviewRow| row.label.is_some() && row.annotator.is_none();
-        kind.get() == "work" && preview.read().iter().any(|preview| preview.rows.iter().any(unsigned))
-    });
     let import = move |_| {
         let (Some(query), Some(upload)) = (query.get_untracked(), file.get_untracked()) else { return };
-        let annotator = if has_unsigned_labels.get_untracked() && keep_labels.get_untracked() {
-            "&annotator=imported"
-        } else {
-            ""
-        };
         let route = project.route(&format!(
-            "/items?{query}&as={}&skip_empty={}{annotator}",
+            "/items?{query}&as={}&skip_empty={}",
             kind.get_untracked(),
             skip_empty.get_untracked()
         ));
         errand.run(async move {
-            let Imported { rows, items, annotations, warnings } =
+            let Imported { rows, items, annotations, unattributed_labels, warnings } =
                 project.owner.upload(&route, upload.into()).await.map_err(|cause| for_page(&cause))?;
             project.refresh();
             file.try_set(None);
@@ -104,8 +95,11 @@ pub fn Upload(project: Project) -> impl IntoView {
                 counted(items, "text"),
                 counted(annotations, "annotation")
             );
+            let kept = (unattributed_labels > 0)
+                .then(|| format!("Kept {} with no annotator.", counted(unattributed_labels, "label")));
             Ok([said]
                 .into_iter()
+                .chain(kept)
                 .chain(warnings.iter().map(|warning| format!("Note: {}.", for_page(warning))))
                 .collect::<Vec<_>>()
                 .join(" "))
@@ -172,9 +166,6 @@ pub fn Upload(project: Project) -> impl IntoView {
                 </details>
                 <div class="fields"><Pick label="The rows are" value=kind options=kinds /></div>
                 <Check label="Leave out rows with no text" value=skip_empty />
-                <Show when=move || has_unsigned_labels.get()>
-                    <Check label="Keep the file's labels, as annotations by “imported”" value=keep_labels />
-                </Show>
                 <div class="actions">
                     <button class="primary" on:click=import>{move || if errand.busy.get() { "Importing…" } else { "Import" }}</button>
                 </div>
@@ -195,7 +186,6 @@ fn for_page(cause: &str) -> String {
             "withdraw that item, use a new id, or --id-column '' for none",
             "change the id, or choose None as the id column",
         ),
-        ("; give --annotator NAME to keep it, or --as gold", ""),
         (", or name it .gz if it is gzipped", ""),
     ];
     advice.iter().fold(cause.into(), |cause: String, (option, control)| cause.replace(option, control))

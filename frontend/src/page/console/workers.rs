@@ -1,12 +1,15 @@
 //! Each worker's figures, and what can be done about one.
 
 use gloo_net::http::Method;
+use leptos::ev::{FocusEvent, SubmitEvent};
 use leptos::prelude::*;
-use r2a_shared::api::{Exclusion, Flag, JobRequest, Outcome, WorkerName, WorkerReport};
+use r2a_shared::api::{Exclusion, Flag, Invite, JobRequest, Outcome, WorkerName, WorkerReport};
+use web_sys::HtmlInputElement;
 
 use super::fields::{Line, Pager, text};
 use super::jobs::Jobs;
 use super::project::Project;
+use crate::page::browser::root;
 use crate::page::errand::{Alert, Errand, confirmed};
 use crate::page::wording::{counted, number, seconds, share};
 
@@ -35,7 +38,7 @@ pub fn Workers(project: Project) -> impl IntoView {
     view! {
         <section class="card">
             <h2>"Workers"</h2>
-            <p class="faint">"Flagged workers come first. A flag is a reason to look, and no more. An excluded worker's answers stay, but neither training nor agreement reads them."</p>
+            <p class="faint">"Flagged workers come first. A flag is a reason to look, and no more. An excluded worker's answers stay, but training, agreement and progress leave them out, so their texts are handed out again."</p>
             <div class="fields"><Line label="Find a worker" kind="search" value=search /></div>
             <Alert cause=report.trouble />
             {errand.view()}
@@ -51,6 +54,7 @@ pub fn Workers(project: Project) -> impl IntoView {
             <Show when=move || found.read().as_ref().is_some_and(Vec::is_empty)><p class="faint">"There are none."</p></Show>
             <Pager skip page=PAGE total />
         </section>
+        <PersonalLink project />
         <section class="card">
             <h2>"Styles"</h2>
             <p>"The annotator model learns how much each worker marks, and whether their marks follow the evidence for the label."</p>
@@ -58,6 +62,36 @@ pub fn Workers(project: Project) -> impl IntoView {
             {styling.view()}
             <Jobs project kind="styles" most=1 />
         </section>
+    }
+}
+
+#[component]
+fn PersonalLink(project: Project) -> impl IntoView {
+    let (errand, name, made) = (Errand::default(), text(""), RwSignal::new(None::<(String, String)>));
+    let make = move |event: SubmitEvent| {
+        event.prevent_default();
+        let worker = name.get_untracked();
+        let invite = project.change::<Invite, _>(
+            Method::POST,
+            "/personal-links",
+            WorkerName { worker: worker.clone() },
+        );
+        errand.run(async move {
+            made.try_set(Some((worker, root().unwrap_or_default() + &invite.await?.url)));
+            Ok(String::new())
+        });
+    };
+    let select = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
+    view! {
+        <form class="card" on:submit=make>
+            <h2>"Personal link"</h2>
+            <p>"With it, one person can carry on from any device, and see their completion code. A name alone does not allow that."</p>
+            <div class="fields"><Line label="Their name or id" value=name required=true /> <button>"Make their link"</button></div>
+            {move || made.get().map(|(worker, url)| view! {
+                <label class="field"><span>"For " <bdi>{worker}</bdi> " alone"</span> <input type="text" readonly prop:value=url on:focus=select /></label>
+            })}
+            {errand.view()}
+        </form>
     }
 }
 
@@ -93,7 +127,7 @@ fn row(
     let erase = after_asking(
         "/erasures",
         format!(
-            "Erase “{who}” and their {}, and any annotator model that names workers? This cannot be undone.",
+            "Erase “{who}” and their {}, with any annotator model and complete sheet made so far? This cannot be undone.",
             counted(answered, "answer")
         ),
     );

@@ -77,6 +77,8 @@ pub struct Engine {
     pub notice: RwSignal<Option<String>>,
     /// Why there are no weights.
     pub error: RwSignal<Option<String>>,
+    /// What a project's bundle is fetched with.
+    token: StoredValue<Option<String>>,
     state: StoredValue<State, LocalStorage>,
 }
 
@@ -106,6 +108,7 @@ impl Engine {
             software_adapter: RwSignal::default(),
             notice: RwSignal::default(),
             error: RwSignal::default(),
+            token: StoredValue::default(),
             state: StoredValue::new_local(State::default()),
         };
         Effect::new(move || {
@@ -144,13 +147,18 @@ impl Engine {
     fn fetch(self, file: File, url: String, bundle: String) {
         // Not tied to the caller, which may be gone before the download ends.
         wasm_bindgen_futures::spawn_local(async move {
-            let bytes = fetch_bytes(&url).await;
+            let bytes = fetch_bytes(&url, self.token.get_value().as_deref()).await;
             self.update(|state| match bytes {
                 _ if state.url != Some(bundle) => {}
                 Ok(bytes) => state.files.push((file, bytes)),
                 Err(cause) => self.fail(state, Backend::Cpu, &cause),
             });
         });
+    }
+
+    /// An invite, or a worker's or the owner's token.
+    pub fn authorize(self, token: &str) {
+        self.token.set_value(Some(token.into()));
     }
 
     /// Runs a project's bundle, if it has one.

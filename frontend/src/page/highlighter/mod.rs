@@ -9,6 +9,7 @@ use leptos::ev::{KeyboardEvent, MouseEvent, PointerEvent};
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
+use web_sys::HtmlElement;
 
 use super::passage::Draft;
 use words::WordElements;
@@ -23,11 +24,32 @@ pub fn hottest(weights: &[f32]) -> f32 {
     weights.iter().copied().fold((3.0 / weights.len() as f32).min(1.0), f32::max)
 }
 
+/// While it lives the page cannot shrink, which would scroll the words from under the pointer.
+struct KeptHeight;
+
+impl KeptHeight {
+    fn new() -> Self {
+        Self::set(|body| format!("{}px", body.offset_height()));
+        Self
+    }
+
+    fn set(height: fn(&HtmlElement) -> String) {
+        document().body().map(|body| HtmlElement::style(&body).set_property("min-height", &height(&body)));
+    }
+}
+
+impl Drop for KeptHeight {
+    fn drop(&mut self) {
+        Self::set(|_| String::new());
+    }
+}
+
 struct Drag {
     before: Vec<bool>,
     /// The first word reached: a drag may begin between words.
     anchor: Option<usize>,
     left_anchor: bool,
+    _height: KeptHeight,
 }
 
 #[component]
@@ -107,10 +129,13 @@ pub fn Highlighter(
     let press = move |event: PointerEvent| {
         pressed.set_value(true);
         if event.button() == 0 && event.is_primary() && !locked.get_untracked() {
+            // An earlier one would undo the new one's height as it went.
+            drag.set_value(None);
             drag.set_value(Some(Drag {
                 before: draft.marks.get_untracked(),
                 anchor: None,
                 left_anchor: false,
+                _height: KeptHeight::new(),
             }));
             if let Some(container) = container.get_untracked() {
                 // Capture fails only for a pointer that is already gone.
@@ -120,7 +145,7 @@ pub fn Highlighter(
         }
     };
     let release = move |_| {
-        let Some(Drag { before, anchor, left_anchor }) = drag.write_value().take() else { return };
+        let Some(Drag { before, anchor, left_anchor, .. }) = drag.write_value().take() else { return };
         if let Some(clicked) = anchor.filter(|&anchor| before[anchor] && !left_anchor) {
             draft.marks.update(|marks| remove_run(marks, clicked));
         }
@@ -169,7 +194,7 @@ pub fn Highlighter(
             }
             ("Home", false) => go(0),
             ("End", false) => go(last),
-            (" " | "Enter", false) => change(&|marks| marks[from] = !marks[from]),
+            (" ", false) => change(&|marks| marks[from] = !marks[from]),
             ("Backspace" | "Delete", false) => change(&|marks| remove_run(marks, from)),
             _ => return,
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand};
-use r2a_shared::api::{Invite, ItemKind, Settings, Withdrawal};
+use r2a_shared::api::{Imported, Invite, ItemKind, SettingsPatch, Withdrawal};
 
 use super::address::Address;
 use super::output::Output;
@@ -13,8 +13,8 @@ use super::print_line;
 use super::storage::Storage;
 use crate::data::{Needs, Reading, Warnings};
 use crate::report::Census;
-use crate::store::{Exported, Importing, Store, Time};
-use settings::Changes;
+use crate::store::{self, Exported, Importing, Store, Time};
+use settings::{Changes, warn_of_gaps};
 
 #[derive(Args)]
 pub struct Project {
@@ -60,6 +60,12 @@ enum Action {
         #[command(flatten)]
         reading: Reading,
     },
+    /// Say whose the imported labels are that have no annotator, which makes them annotations
+    Attribute {
+        name: String,
+        #[arg(long, value_name = "NAME")]
+        annotator: String,
+    },
     /// Undo an import: remove items that no worker has had and that have no annotation
     Withdraw {
         name: String,
@@ -80,11 +86,16 @@ enum Action {
     /// Print one more invite
     Invite {
         name: String,
+        /// Make it this worker's personal link, with which they can carry on from any device
+        #[arg(long, value_name = "ID")]
+        worker: Option<String>,
         #[command(flatten)]
         address: Address,
     },
     /// Print each worker, with how much they have done and their completion code
     Workers { name: String },
+    /// Print each consent text that the project has had, with those who agreed to it
+    Consents { name: String },
     /// Print the console's figures: progress, agreement and each worker's
     Report { name: String },
     /// Withdraw the invites, or shut a worker out. No work is deleted
@@ -112,11 +123,41 @@ fn print_invite(address: &Address, invite: Invite) -> Result<()> {
     print_line(&Invite { url: address.link(&invite.url), ..invite })
 }
 
+fn print_imported(imported: &Imported) -> Result<()> {
+    imported.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    if imported.unattributed_labels > 0 {
+        eprintln!(
+            "Labels without an annotator are kept with their texts. They are neither trained on nor counted until \
+             `r2a project attribute` says whose they are."
+        );
+    }
+    print_line(imported)
+}
+
+/// The same command again finds the project that it made.
+async fn create(store: &Store, name: &str, patch: &SettingsPatch) -> Result<store::Project> {
+    match store.create_project(name, patch, Time::now()).await {
+        Err(conflict @ store::Error::Conflict(_)) => {
+            let project = store.project(name).await?;
+            if patch.apply(&Default::default())? != project.settings {
+                return Err(conflict.into());
+            }
+            eprintln!("The project is there already, with these settings. This is one more invite to it.");
+            Ok(project)
+        }
+        created => Ok(created?),
+    }
+}
+
 impl Project {
     #[tokio::main]
     pub async fn run(self) -> Result<()> {
-        let store = match self.action {
+        let store = match &self.action {
             Action::Create { .. } => self.storage.open().await?,
+            Action::Export { output, .. } => self.storage.open_to_read(&output.scratch_folder()).await?,
+            Action::List | Action::Workers { .. } | Action::Consents { .. } | Action::Report { .. } => {
+                self.storage.open_to_read(&std::env::temp_dir()).await?
+            }
             _ => self.storage.open_existing().await?,
         };
         let outcome = self.action.run(&store).await;
@@ -129,14 +170,14 @@ impl Action {
     async fn run(self, store: &Store) -> Result<()> {
         match self {
             Self::Create { name, changes, address } => {
-                let project =
-                    store.create_project(&name, changes.apply(Settings::default())?, Time::now()).await?;
+                let project = create(store, &name, &changes.into_patch()?).await?;
+                warn_of_gaps(&project.settings);
                 print_invite(&address, store.new_invite(&project).await?)
             }
             Self::Set { name, changes } => {
-                let project = store.project(&name).await?;
                 let project =
-                    store.change_settings(&project, changes.apply(project.settings.clone())?).await?;
+                    store.change_settings(&store.project(&name).await?, &changes.into_patch()?).await?;
+                warn_of_gaps(&project.settings);
                 print_line(&store.summary(project).await?)
             }
             Self::List => {
@@ -157,9 +198,11 @@ impl Action {
                         Time::now(),
                     )
                     .await?;
-                imported.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-                print_line(&imported)
+                print_imported(&imported)
             }
+            Self::Attribute { name, annotator } => print_imported(
+                &store.attribute_labels(&store.project(&name).await?, &annotator, Time::now()).await?,
+            ),
             Self::Withdraw { name, kind, id } => {
                 print_line(&store.withdraw(&store.project(&name).await?, &Withdrawal { kind, id }).await?)
             }
@@ -170,8 +213,16 @@ impl Action {
                 }
                 destination.finish()
             }
-            Self::Invite { name, address } => {
-                print_invite(&address, store.new_invite(&store.project(&name).await?).await?)
+            Self::Invite { name, worker, address } => {
+                let project = store.project(&name).await?;
+                let invite = match worker {
+                    Some(worker) => store.personal_link(&project, &worker, Time::now()).await?,
+                    None => store.new_invite(&project).await?,
+                };
+                print_invite(&address, invite)
+            }
+            Self::Consents { name } => {
+                store.consent_records(&store.project(&name).await?).await?.iter().try_for_each(print_line)
             }
             Self::Workers { name } => {
                 store.workers(&store.project(&name).await?).await?.iter().try_for_each(print_line)

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use r2a_shared::api::{AttentionMode, ProjectState, Settings};
+use r2a_shared::api::{AttentionMode, ProjectState, Settings, SettingsPatch, SignedLinks};
+use serde_json::{Map, Value, json};
 
 use super::one_of;
 use crate::files;
@@ -37,7 +38,7 @@ pub struct Changes {
     /// Refuse an answer that highlights nothing
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     require_highlight: Option<bool>,
-    /// The most items that a worker answers, or 0 for no limit [default: 0]
+    /// The most items that a worker answers, or 0 for no limit. A crowd platform needs it [default: 0]
     #[arg(long, value_name = "N")]
     worker_limit: Option<u32>,
     /// Make one item in N a gold one, while there are any [default: 10]
@@ -55,6 +56,12 @@ pub struct Changes {
     /// The link's parameter that tells one person's submissions apart
     #[arg(long, value_name = "NAME")]
     session_parameter: Option<String>,
+    /// Let in only links that Prolific has signed for this host, such as r2a.example.org
+    #[arg(long, value_name = "HOST")]
+    prolific_domain: Option<String>,
+    /// The id of the Prolific workspace that those links must come from
+    #[arg(long, value_name = "ID", requires = "prolific_domain")]
+    prolific_workspace: Option<String>,
     /// Where a worker goes on finishing. {id} stands for their id
     #[arg(long, value_name = "URL")]
     completion_url: Option<String>,
@@ -75,41 +82,58 @@ enum Platform {
 }
 
 impl Changes {
-    pub fn apply(self, mut settings: Settings) -> Result<Settings> {
-        fn set<T>(setting: &mut T, given: Option<T>) {
-            if let Some(given) = given {
-                *setting = given;
-            }
-        }
+    /// The settings that the options name.
+    pub fn into_patch(self) -> Result<SettingsPatch> {
         let read = |path: PathBuf| files::read_text(&path);
-        set(&mut settings.labels, self.labels);
-        set(&mut settings.state, self.state);
-        set(&mut settings.overlap, self.overlap);
-        set(&mut settings.instructions, self.instructions_file.map(read).transpose()?.or(self.instructions));
-        set(&mut settings.consent, self.consent_file.map(read).transpose()?.or(self.consent));
-        set(&mut settings.attention, self.attention);
-        set(&mut settings.require_highlight, self.require_highlight);
-        set(&mut settings.worker_limit, self.worker_limit.map(|limit| (limit > 0).then_some(limit)));
-        set(&mut settings.gold_every, self.gold_every);
-        set(&mut settings.lease_seconds, self.lease_seconds);
+        let cleared =
+            |given: Option<String>| given.map(|given| json!(Some(given).filter(|given| !given.is_empty())));
+        let (mut id_parameter, mut session_parameter) = (self.id_parameter, self.session_parameter);
         if let Some(Platform::Prolific) = self.platform {
-            settings.use_prolific();
+            let mut preset = Settings::default();
+            preset.use_prolific();
+            (id_parameter, session_parameter) = (preset.id_parameter, preset.session_parameter);
         }
-        for (setting, given) in [
-            (&mut settings.id_parameter, self.id_parameter),
-            (&mut settings.session_parameter, self.session_parameter),
-            (&mut settings.finished.url, self.completion_url),
-            (&mut settings.finished.code, self.completion_code),
-            (&mut settings.no_consent.url, self.no_consent_url),
-            (&mut settings.no_work.url, self.no_work_url),
-        ] {
-            set(setting, given.map(|given| Some(given).filter(|given| !given.is_empty())));
-        }
-        if settings.is_for_prolific() && settings.finished == Default::default() {
-            eprintln!(
-                "warning: Prolific will not know that a worker has finished until you set --completion-url"
-            );
-        }
-        Ok(settings)
+        let signed_links =
+            self.prolific_domain.map(|domain| match self.prolific_workspace.unwrap_or_default() {
+                _ if domain.is_empty() => Value::Null,
+                workspace => json!(SignedLinks { domain, workspace }),
+            });
+        let completion = |url, code| {
+            let given = given([("url", cleared(url)), ("code", cleared(code))]);
+            (!given.is_empty()).then_some(Value::Object(given))
+        };
+        Ok(SettingsPatch(given([
+            ("labels", self.labels.map(Value::from)),
+            ("state", self.state.map(|state| json!(state))),
+            ("overlap", self.overlap.map(Value::from)),
+            (
+                "instructions",
+                self.instructions_file.map(read).transpose()?.or(self.instructions).map(Value::from),
+            ),
+            ("consent", self.consent_file.map(read).transpose()?.or(self.consent).map(Value::from)),
+            ("attention", self.attention.map(|mode| json!(mode))),
+            ("require_highlight", self.require_highlight.map(Value::from)),
+            ("worker_limit", self.worker_limit.map(|limit| json!((limit > 0).then_some(limit)))),
+            ("gold_every", self.gold_every.map(Value::from)),
+            ("lease_seconds", self.lease_seconds.map(Value::from)),
+            ("id_parameter", cleared(id_parameter)),
+            ("session_parameter", cleared(session_parameter)),
+            ("signed_links", signed_links),
+            ("finished", completion(self.completion_url, self.completion_code)),
+            ("no_consent", completion(self.no_consent_url, None)),
+            ("no_work", completion(self.no_work_url, None)),
+        ])))
+    }
+}
+
+fn given<const N: usize>(options: [(&str, Option<Value>); N]) -> Map<String, Value> {
+    options.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
+}
+
+pub fn warn_of_gaps(settings: &Settings) {
+    if settings.is_for_prolific() && settings.finished == Default::default() {
+        eprintln!(
+            "warning: Prolific will not know that a worker has finished until you set --completion-url"
+        );
     }
 }

@@ -9,7 +9,6 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail, ensure};
 use r2a_shared::text::Span;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use super::{cut, token_range};
 use crate::data::fields::{Fields, offsets};
@@ -18,7 +17,7 @@ use crate::data::offsets::quotes;
 use crate::data::reading::{Source, each};
 use crate::data::writing::Sink;
 use crate::data::{Place, Row, Rows, Unit, json};
-use crate::files::{folder_of, read_text};
+use crate::files::{Draft, folder_of, read_text};
 
 const SPLITS: [&str; 3] = ["train.jsonl", "val.jsonl", "test.jsonl"];
 const QUERY: &str = "What is the label of this text?";
@@ -167,7 +166,7 @@ fn is_space(c: char) -> bool {
 /// Puts every row in `train.jsonl`. The folder appears once it is whole.
 pub struct EraserWriter {
     folder: PathBuf,
-    draft: TempDir,
+    draft: Draft,
     annotations: BufWriter<File>,
     documents: BufWriter<File>,
     used: HashMap<String, usize>,
@@ -177,8 +176,8 @@ impl EraserWriter {
     pub fn new(folder: &Path) -> Result<Self> {
         let is_free = fs::read_dir(folder).map_or(!folder.exists(), |mut entries| entries.next().is_none());
         ensure!(is_free, "ERASER data needs a new or empty folder, and {} is neither", folder.display());
-        let draft = tempfile::Builder::new().prefix(".r2a-").tempdir_in(folder_of(folder))?;
-        let create = |name| File::create(draft.path().join(name)).map(BufWriter::new);
+        let draft = Draft::new_in(folder_of(folder))?;
+        let create = |name| File::create(draft.path(name)).map(BufWriter::new);
         // Its loader opens all three.
         create(SPLITS[1]).and(create(SPLITS[2]))?;
         let (annotations, documents) = (create(SPLITS[0])?, create("docs.jsonl")?);
@@ -248,7 +247,7 @@ impl Sink for EraserWriter {
         self.annotations.flush().and(self.documents.flush())?;
         fs::create_dir_all(&self.folder)?;
         for name in SPLITS.into_iter().chain(["docs.jsonl"]) {
-            fs::rename(self.draft.path().join(name), self.folder.join(name))?;
+            fs::rename(self.draft.path(name), self.folder.join(name))?;
         }
         Ok(())
     }
@@ -261,7 +260,7 @@ mod tests {
     use crate::data::{Format, Needs, Reading, Warnings, read_rows};
 
     fn read(document: (&str, &str), docid: &str, [start, end]: [usize; 2]) -> Result<Vec<String>> {
-        let folder = TempDir::new()?;
+        let folder = tempfile::tempdir()?;
         let path = folder.path().join(document.0);
         fs::create_dir_all(folder_of(&path))?;
         fs::write(path, document.1)?;

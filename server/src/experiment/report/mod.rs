@@ -63,6 +63,10 @@ pub fn for_classroom(findings: &[Findings]) -> String {
     all.to_json()
 }
 
+/// What the start of the JSON, the page and the classroom's file each hold, and another program's would not.
+pub const MARKS: [&str; 3] =
+    [r#"{"experiments":[{"about":"#, "<title>r2a compare</title>", r#"{"r2a_classroom":"#];
+
 pub fn or_dash(value: &Option<impl Display>) -> String {
     value.as_ref().map_or("–".into(), ToString::to_string)
 }

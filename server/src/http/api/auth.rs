@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use axum::extract::{ConnectInfo, FromRequestParts};
-use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 use governor::{DefaultKeyedRateLimiter, Quota};
 
 use super::App;
@@ -65,8 +65,8 @@ fn address(parts: &Parts) -> Client {
     Client::Address(parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip()))
 }
 
-fn bearer(parts: &Parts) -> store::Result<&str> {
-    let header = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+pub fn bearer(headers: &HeaderMap) -> store::Result<&str> {
+    let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let token =
         header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
     token.ok_or(store::Error::Unauthorized("this needs a token, sent as \"Authorization: Bearer TOKEN\""))
@@ -87,7 +87,7 @@ impl FromRequestParts<Arc<App>> for Worker {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
-        let found = async { app.store.worker(bearer(parts)?).await }.await;
+        let found = async { app.store.worker(bearer(&parts.headers)?).await }.await;
         app.limiter.admit_found(parts, found, |worker| Client::Worker(worker.project, worker.worker.clone()))
     }
 }
@@ -98,7 +98,7 @@ impl FromRequestParts<Arc<App>> for Owner {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
-        let found = async { app.store.check_owner(bearer(parts)?).await }.await;
+        let found = async { app.store.check_owner(bearer(&parts.headers)?).await }.await;
         app.limiter.admit_found(parts, found, |()| Client::Owner).map(|()| Self)
     }
 }

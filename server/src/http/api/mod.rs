@@ -6,6 +6,7 @@ mod error;
 mod extract;
 mod projects;
 mod review;
+mod sign_in;
 mod training;
 mod transfer;
 mod work;
@@ -29,9 +30,11 @@ use utoipa_axum::routes;
 
 use crate::models::Models;
 use crate::predictor::Predictor;
+use crate::prolific::Verifier;
 use crate::report::Census;
 use crate::store::{self, Store};
 use auth::Limiter;
+pub use auth::bearer;
 pub use error::{ApiError, ApiResult};
 
 /// For a JSON body. An import has a limit of its own.
@@ -45,6 +48,7 @@ struct App {
     censuses: Mutex<HashMap<i64, Arc<tokio::sync::Mutex<Census>>>>,
     limiter: Limiter,
     listening: SocketAddr,
+    prolific: Verifier,
 }
 
 type Shared = axum::extract::State<Arc<App>>;
@@ -58,12 +62,14 @@ pub fn router(
     models: Arc<Models>,
     requests_a_minute: NonZeroU32,
     listening: SocketAddr,
+    prolific: Verifier,
 ) -> anyhow::Result<Router> {
     let (predictor, limiter) = (Predictor::start(store.clone())?, Limiter::new(requests_a_minute));
-    let app = App { store, models, predictor, censuses: Mutex::default(), limiter, listening };
+    let app = App { store, models, predictor, censuses: Mutex::default(), limiter, listening, prolific };
     let routes = OpenApiRouter::new()
         .routes(routes!(describe_api))
         .merge(addresses::routes())
+        .merge(sign_in::routes())
         .merge(work::routes())
         .merge(projects::routes())
         .merge(transfer::routes())
@@ -106,11 +112,12 @@ async fn describe_api(Extension(description): Extension<Arc<OpenApi>>) -> Json<O
     Json(OpenApi::clone(&description))
 }
 
-/// Adds what all routes have in common: the two kinds of token, and the form of a refusal.
+/// Adds what all routes have in common: the kinds of token, and the form of a refusal.
 fn complete(mut description: OpenApi) -> OpenApi {
     for (name, about) in [
         ("worker", "From `POST /api/v1/sessions`."),
-        ("owner", "Printed when the server first starts, and by `r2a owner-token`."),
+        ("owner", "From `r2a owner-token`, or `POST /api/v1/sign-ins`."),
+        ("sign_in", "The code in the link that a server prints while there is no owner's token."),
     ] {
         let mut scheme = Http::new(HttpAuthScheme::Bearer);
         scheme.description = Some(about.into());

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::http::StatusCode;
-use r2a_shared::api::{Invite, NewProject, ProjectSummary, Rehearsal, Settings, Withdrawal, Withdrawn};
+use r2a_shared::api::{
+    Invite, NewProject, ProjectSummary, Rehearsal, Settings, SettingsPatch, Withdrawal, Withdrawn, WorkerName,
+};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -21,6 +23,7 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(show_project, delete_project))
         .routes(routes!(change_settings))
         .routes(routes!(create_invite, revoke_invites))
+        .routes(routes!(create_personal_link))
         .routes(routes!(withdraw_items))
         .routes(routes!(rehearse))
         .routes(routes!(open_demo))
@@ -46,7 +49,7 @@ async fn create_project(
     _: Owner,
     Body(new): Body<NewProject>,
 ) -> ApiResult<(StatusCode, Json<Invite>)> {
-    let project = app.store.create_project(&new.name, new.settings, Time::now()).await?;
+    let project = app.store.create_project(&new.name, &new.settings, Time::now()).await?;
     Ok((StatusCode::CREATED, Json(app.store.new_invite(&project).await?)))
 }
 
@@ -59,7 +62,7 @@ async fn show_project(app: Shared, Owned(project): Owned) -> ApiResult<Json<Proj
     Ok(Json(app.store.summary(project).await?))
 }
 
-/// Replaces every setting. Once a project has items, its labels can only be added to.
+/// Changes the settings that the body names, and no other. Once a project has items, its labels can only be added to.
 #[utoipa::path(
     put, path = "/projects/{project}/settings", tag = "projects", security(("owner" = [])),
     params(ProjectPath), request_body = Settings, responses((status = OK, body = ProjectSummary))
@@ -67,9 +70,9 @@ async fn show_project(app: Shared, Owned(project): Owned) -> ApiResult<Json<Proj
 async fn change_settings(
     app: Shared,
     Owned(project): Owned,
-    Body(settings): Body<Settings>,
+    Body(patch): Body<SettingsPatch>,
 ) -> ApiResult<Json<ProjectSummary>> {
-    let project = app.store.change_settings(&project, settings).await?;
+    let project = app.store.change_settings(&project, &patch).await?;
     Ok(Json(app.store.summary(project).await?))
 }
 
@@ -80,6 +83,19 @@ async fn change_settings(
 )]
 async fn create_invite(app: Shared, Owned(project): Owned) -> ApiResult<(StatusCode, Json<Invite>)> {
     Ok((StatusCode::CREATED, Json(app.store.new_invite(&project).await?)))
+}
+
+/// A link for one worker alone, with which they can carry on from any device.
+#[utoipa::path(
+    post, path = "/projects/{project}/personal-links", tag = "projects", security(("owner" = [])),
+    params(ProjectPath), request_body = WorkerName, responses((status = CREATED, body = Invite))
+)]
+async fn create_personal_link(
+    app: Shared,
+    Owned(project): Owned,
+    Body(name): Body<WorkerName>,
+) -> ApiResult<(StatusCode, Json<Invite>)> {
+    Ok((StatusCode::CREATED, Json(app.store.personal_link(&project, &name.worker, Time::now()).await?)))
 }
 
 /// Withdraws every invite. Workers who have come in carry on.

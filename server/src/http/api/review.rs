@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::http::StatusCode;
 use r2a_shared::api::{
-    Disagreement, Disagreements, Exclusion, Report, Settlement, WorkerName, WorkerSummary,
+    ConsentRecord, Disagreement, Disagreements, Exclusion, Report, Settlement, WorkerName, WorkerSummary,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -28,6 +28,7 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(list_opinions))
         .routes(routes!(settle_item))
         .routes(routes!(list_workers))
+        .routes(routes!(list_consents))
         .routes(routes!(exclude_worker))
         .routes(routes!(revoke_worker))
         .routes(routes!(erase_worker))
@@ -119,7 +120,7 @@ async fn settle_item(
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Leaves a worker's answers out of training and agreement, or puts them back. Nothing is deleted.
+/// Leaves a worker's answers out of training, agreement and progress, or puts them back. Nothing is deleted.
 #[utoipa::path(
     post, path = "/projects/{project}/exclusions", tag = "review", security(("owner" = [])),
     params(ProjectPath), request_body = Exclusion, responses((status = NO_CONTENT))
@@ -133,7 +134,7 @@ async fn exclude_worker(
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Deletes a worker's id, answers and consent for good, and the annotator models that name workers.
+/// Deletes a worker's id, answers and consent for good, with the jobs' results that hold single workers' answers or styles.
 #[utoipa::path(
     post, path = "/projects/{project}/erasures", tag = "review", security(("owner" = [])),
     params(ProjectPath), request_body = WorkerName, responses((status = NO_CONTENT))
@@ -154,6 +155,15 @@ async fn erase_worker(
 )]
 async fn list_workers(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec<WorkerSummary>>> {
     Ok(Json(app.store.workers(&project).await?))
+}
+
+/// Each consent text that the project has had, with those who agreed to it.
+#[utoipa::path(
+    get, path = "/projects/{project}/consents", tag = "projects", security(("owner" = [])),
+    params(ProjectPath), responses((status = OK, body = Vec<ConsentRecord>))
+)]
+async fn list_consents(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec<ConsentRecord>>> {
+    Ok(Json(app.store.consent_records(&project).await?))
 }
 
 /// Shuts a worker out. Their work stays.

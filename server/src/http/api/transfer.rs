@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::TryStreamExt;
-use r2a_shared::api::{FilePreview, Imported};
+use r2a_shared::api::{FilePreview, Imported, LEFT_OUT_HEADER, WorkerName};
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 use tokio_util::io::ReaderStream;
@@ -19,7 +19,7 @@ use utoipa_axum::routes;
 
 use super::auth::{Owned, Owner, ProjectPath};
 use super::error::{ApiError, ApiResult};
-use super::extract::Query;
+use super::extract::{Body, Query};
 use super::{App, Shared, on_own_thread};
 use crate::data::{Needs, Reading, Warnings, Writing};
 use crate::store::{Error, Exported, Importing, Time};
@@ -30,6 +30,7 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
         .routes(routes!(preview_file))
         .routes(routes!(import_rows))
+        .routes(routes!(attribute_labels))
         .routes(routes!(export_rows))
 }
 
@@ -82,6 +83,20 @@ async fn import_rows(
     on_own_thread(import).await.map(Json)
 }
 
+/// Makes the imported labels that have no annotator this worker's annotations: all of them or none.
+#[utoipa::path(
+    post, path = "/projects/{project}/attributions", tag = "files", security(("owner" = [])),
+    params(ProjectPath), request_body = WorkerName, responses((status = OK, body = Imported))
+)]
+async fn attribute_labels(
+    app: Shared,
+    Owned(project): Owned,
+    Body(name): Body<WorkerName>,
+) -> ApiResult<Json<Imported>> {
+    let attribute = async move || app.store.attribute_labels(&project, &name.worker, Time::now()).await;
+    Ok(Json(on_own_thread(attribute).await?))
+}
+
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Selection {
@@ -90,7 +105,7 @@ struct Selection {
     rows: Option<Exported>,
 }
 
-/// A project's annotations as one file.
+/// A project's annotations as one file. Another tool's format leaves out excluded and overruled answers, and the header `R2A-Left-Out` counts them.
 #[utoipa::path(
     get, path = "/projects/{project}/export", tag = "files", security(("owner" = [])),
     params(ProjectPath, Selection, Writing),
@@ -107,16 +122,18 @@ async fn export_rows(
         let mut writer = writing.to_stream(BufWriter::new(&file)).map_err(Error::invalid)?;
         let write = |row| writer.write(row).map_err(Error::unwritable);
         app.store.export(&project, selection.rows.unwrap_or_default(), write).await?;
-        writer.finish().map_err(Error::unwritable)?;
+        let written = writer.finish().map_err(Error::unwritable)?;
         file.rewind().map_err(ApiError::internal)?;
-        ApiResult::Ok(file)
+        ApiResult::Ok((file, written.left_out))
     };
-    let file = tokio::fs::File::from_std(on_own_thread(export).await?);
+    let (file, left_out) = on_own_thread(export).await?;
+    let file = tokio::fs::File::from_std(file);
     let (name, size) = (
         format!("export.{}", writing.format().extension()),
         file.metadata().await.map_err(ApiError::internal)?.len(),
     );
-    Ok(attachment(&name, size, axum::body::Body::from_stream(ReaderStream::new(file))))
+    let file = attachment(&name, size, axum::body::Body::from_stream(ReaderStream::new(file)));
+    Ok(([(LEFT_OUT_HEADER, left_out.to_string())], file).into_response())
 }
 
 /// `name` is one of ours, and never a user's text.

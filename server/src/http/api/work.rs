@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use axum::Json;
+use axum::http::StatusCode;
 use r2a_shared::api::{
-    Answer, Assignment, Attention, Invitation, NewSession, Next, NextRequest, Receipt, Session, Skip, Study,
+    Answer, Assignment, Attention, Consent, Invitation, NewSession, Next, NextRequest, Receipt, Session,
+    Skip, Study,
 };
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::auth::Visitor;
-use super::error::ApiResult;
+use super::error::{ApiError, ApiResult};
 use super::extract::{Body, Path};
 use super::{App, Shared};
 use crate::store::{self, Handed, Offer, Project, Time, Worker};
@@ -19,8 +21,9 @@ const RETRY_SECONDS: u32 = 3;
 
 pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
-        .routes(routes!(show_study))
+        .routes(routes!(show_study, show_own_study))
         .routes(routes!(start_session))
+        .routes(routes!(answer_consent))
         .routes(routes!(next_item))
         .routes(routes!(store_annotation))
         .routes(routes!(skip_item))
@@ -44,10 +47,28 @@ async fn show_study(app: Shared, _: Visitor, Body(request): Body<Invitation>) ->
     Ok(Json(app.study(app.store.invited_to(&request.invite).await?).await?))
 }
 
-/// Trades an invite for a worker's token. The same worker comes back to the same work.
+/// The same for a worker who is in, whose invite may have been withdrawn.
+#[utoipa::path(get, path = "/study", tag = "work", security(("worker" = [])), responses((status = OK, body = Study)))]
+async fn show_own_study(app: Shared, worker: Worker) -> ApiResult<Json<Study>> {
+    Ok(Json(app.study(app.store.project_by_id(worker.project).await?).await?))
+}
+
+/// Trades an invite for a worker's token. With their `key`, the same worker comes back to the same work.
 #[utoipa::path(post, path = "/sessions", tag = "work", security(), request_body = NewSession, responses((status = OK, body = Session)))]
 async fn start_session(app: Shared, _: Visitor, Body(request): Body<NewSession>) -> ApiResult<Json<Session>> {
-    Ok(Json(app.store.enter(&request, Time::now()).await?))
+    let project = app.store.invited_to(&request.invite).await?;
+    let is_signed = match &project.settings.signed_links {
+        Some(expected) => app.prolific.verify(&request, expected).await.map_err(ApiError::internal)?,
+        None => false,
+    };
+    Ok(Json(app.store.enter(&project, &request, is_signed, Time::now()).await?))
+}
+
+/// Answers the consent text again, as when it has changed.
+#[utoipa::path(put, path = "/consent", tag = "work", security(("worker" = [])), request_body = Consent, responses((status = NO_CONTENT)))]
+async fn answer_consent(app: Shared, worker: Worker, Body(consent): Body<Consent>) -> ApiResult<StatusCode> {
+    app.store.consent(&worker, &consent, Time::now()).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// The item to work on, which stays the same until it is answered or skipped; or `wait`, or `done`.

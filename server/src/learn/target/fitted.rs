@@ -26,7 +26,7 @@ pub struct Fitted {
     pub(super) model: Box<dyn Model>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FittedInfo {
     pub method: Method,
     pub classes: Vec<Label>,
@@ -87,7 +87,10 @@ impl Fitted {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut writer = Writer::default();
         self.model.write(&mut writer);
-        writer.finish(&self.info)
+        writer.finish(&FittedInfo {
+            annotators: Profile::without_names(&self.info.annotators),
+            ..self.info.clone()
+        })
     }
 
     pub fn from_bytes(bytes: &[u8], shelf: &Shelf, progress: &dyn Progress) -> anyhow::Result<Self> {

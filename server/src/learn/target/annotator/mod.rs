@@ -31,12 +31,8 @@ impl Learner for JointModel<'_> {
             let weighting = Weighting::of(fit.plan.method, setting);
             latest.take_if(|(features, _)| features.weighting != weighting);
             let (features, corpus) = latest.get_or_insert_with(|| {
-                let mut seen = std::collections::HashSet::new();
-                let texts = train
-                    .iter()
-                    .filter(|example| seen.insert(&example.key))
-                    .map(|example| &example.text.terms[..]);
-                let features = Features::fit(&texts.collect::<Vec<_>>(), weighting);
+                let texts: Vec<_> = train.iter().map(|example| &example.text.terms[..]).collect();
+                let features = Features::fit(&texts, weighting);
                 let corpus = Corpus::new(train, &features, classes);
                 (features.into(), corpus)
             });

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use r2a_shared::model::Random;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::chain::{Evidence, Style};
 use super::minimize::Effort;
+use crate::data::fold;
 use crate::learn::sampling::{folds, split_off};
 use crate::learn::target::example::runs;
 use crate::learn::target::{Example, Learner, Model, Setting, Stop};
@@ -20,7 +22,11 @@ const FEW_TEXTS: usize = 50;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Profile {
+    /// Empty in a classifier's file, from format 4.
     pub name: String,
+    /// There it stands for the name, so that only someone who knows the name can find its style.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    name_hash: Option<String>,
     pub texts: usize,
     pub marked_share: f64,
     /// The mean length of a highlight.
@@ -66,6 +72,10 @@ pub(in crate::learn::target) fn profiles(
     by_annotator.into_iter().map(|(name, texts)| Profile::fit(name, texts, unit)).collect()
 }
 
+fn hash_name(name: &str) -> String {
+    hex::encode(&Sha256::digest(fold(name))[..16])
+}
+
 fn strong_weight(model: &dyn Model, examples: &[&Example]) -> f64 {
     let weights = examples.iter().flat_map(|example| model.evidence(&example.text, example.class));
     let mut weights: Vec<_> = weights.flatten().collect();
@@ -98,6 +108,7 @@ impl Profile {
         let marked = spans.iter().sum::<usize>() as f64;
         let profile = Self {
             name: name.into(),
+            name_hash: None,
             texts: marks.len(),
             marked_share: marked / marks.iter().map(Vec::len).sum::<usize>() as f64,
             span_words: marked / spans.len().max(1) as f64,
@@ -107,6 +118,24 @@ impl Profile {
             strong_weight,
         };
         Ok(Self { description: profile.describe(), ..profile })
+    }
+
+    /// The profiles as a file holds them: with no name, and in an order that tells nothing of the names.
+    pub fn without_names(profiles: &[Self]) -> Vec<Self> {
+        let unnamed =
+            |profile: &Self| Self { name: String::new(), name_hash: Some(profile.hash()), ..profile.clone() };
+        let mut profiles: Vec<_> = profiles.iter().map(unnamed).collect();
+        profiles.sort_by_key(Self::hash);
+        profiles
+    }
+
+    /// In any letter case.
+    pub fn is_of(&self, name: &str) -> bool {
+        self.hash() == hash_name(name)
+    }
+
+    fn hash(&self) -> String {
+        self.name_hash.clone().unwrap_or_else(|| hash_name(&self.name))
     }
 
     fn describe(&self) -> String {

@@ -32,13 +32,7 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    pub fn new(
-        fit: Fit<'a>,
-        budget: Budget,
-        train: &[&Example],
-        dev: Option<&[&Example]>,
-        left_out: Vec<String>,
-    ) -> Self {
+    pub fn new(fit: Fit<'a>, budget: Budget, train: &[&Example], dev: Option<&[&Example]>) -> Self {
         let own = |examples: &[&Example]| -> Vec<_> {
             examples
                 .iter()
@@ -46,7 +40,15 @@ impl<'a> Field<'a> {
                 .collect()
         };
         let room = Room::for_training_on(train.iter().map(|example| &example.text));
-        Self { fit, budget, room, train: own(train), dev: dev.map(own), entrants: Vec::new(), left_out }
+        Self {
+            fit,
+            budget,
+            room,
+            train: own(train),
+            dev: dev.map(own),
+            entrants: Vec::new(),
+            left_out: Vec::new(),
+        }
     }
 
     /// Fits one candidate, in at most `share` of the time that is left. The first is fitted in any case.

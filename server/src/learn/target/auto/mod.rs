@@ -33,11 +33,7 @@ const HELD_OUT_ROWS: usize = 400;
 
 pub(super) fn fit(fit: Fit, search: &Search, train: &[&Example], dev: Option<&[&Example]>) -> Result<Chosen> {
     let texts: Vec<_> = train.iter().map(|example| example.text.source.as_str()).collect();
-    let (encoders, mut left_out) = search.encoders(&texts, fit.shelf, fit.progress)?;
-    if encoders.is_empty() && !left_out.is_empty() {
-        left_out.push("with no pretrained model, auto uses the built-in methods alone".into());
-    }
-    left_out.iter().for_each(|cause| fit.progress.note(&format!("warning: {cause}")));
+    let encoders = search.encoders(&texts, fit.shelf, fit.progress)?;
     let foreign = texts.iter().filter(|text| fit.bundle.lexicon.tokenizer.is_unfamiliar(text));
     let knows_only_english =
         encoders.iter().all(|encoder| DEFAULT_MODELS.contains(&encoder.pin.name.as_str()));
@@ -48,7 +44,7 @@ pub(super) fn fit(fit: Fit, search: &Search, train: &[&Example], dev: Option<&[&
     }
     let split = if dev.is_none() { hold_out(fit, train) } else { None };
     let (train, dev) = split.as_ref().map_or((train, dev), |(kept, held_out)| (kept, Some(held_out)));
-    let mut field = Field::new(fit, Budget::start(search.seconds), train, dev, left_out);
+    let mut field = Field::new(fit, Budget::start(search.seconds), train, dev);
     let lacks_highlights = !train.iter().any(|example| example.is_highlighted());
     if lacks_highlights {
         fit.progress.note("No row has a highlight, so the candidates learn from the labels alone");

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use r2a_shared::text::words;
 use serde::Serialize;
 
@@ -30,15 +30,14 @@ pub struct Search {
 }
 
 impl Search {
-    /// The models for these training texts that could be opened, and a line for each other.
-    /// One that the user named must open.
+    /// The models for these training texts. Without one of them the classifier would be weaker, so each must open.
     pub fn encoders(
         &self,
         texts: &[&str],
         shelf: &Shelf,
         progress: &dyn Progress,
-    ) -> Result<(Vec<Arc<Encoder>>, Vec<String>)> {
-        let (mut encoders, mut left_out) = (Vec::<Arc<Encoder>>::new(), Vec::new());
+    ) -> Result<Vec<Arc<Encoder>>> {
+        let mut encoders = Vec::<Arc<Encoder>>::new();
         let is_none = |name: &String| name.eq_ignore_ascii_case("none");
         ensure!(
             self.pretrained.len() == 1 || !self.pretrained.iter().any(is_none),
@@ -52,13 +51,15 @@ impl Search {
         }
         if self.pretrained.is_empty() {
             for name in default_models(texts) {
-                match shelf.named(name, progress) {
-                    Ok(encoder) => encoders.push(encoder),
-                    Err(cause) => left_out.push(format!("{cause:#}")),
-                }
+                encoders.push(shelf.named(name, progress).map_err(|cause| {
+                    anyhow!(
+                        "{cause:#}. auto needs it. To use the built-in methods alone, which are less accurate, \
+                         give --pretrained none; for the console, start `r2a serve` with it"
+                    )
+                })?);
             }
         }
-        Ok((encoders, left_out))
+        Ok(encoders)
     }
 }
 

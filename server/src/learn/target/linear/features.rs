@@ -1,14 +1,21 @@
 //! Texts as sparse vectors of their words or n-grams.
+//!
+//! A classifier is shared, so it must not give its training texts back. It knows a term only by its hash.
+//! Hashes can be guessed, and overlapping n-grams would then spell a text out, so it also keeps no
+//! n-gram of several words that only one text has.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use safetensors::Dtype;
+use siphasher::sip::SipHasher13;
 
 use crate::learn::target::setting::{MIN_COUNT, NGRAMS};
 use crate::learn::target::{Method, Setting};
 
+const HASHES: &str = "linear.hashes";
+/// Up to format 3, the terms themselves, one a line.
 const TERMS: &str = "linear.terms";
 const RARITY: &str = "linear.idf";
 
@@ -24,7 +31,8 @@ pub enum Weighting {
 
 pub struct Features {
     pub weighting: Weighting,
-    ids: HashMap<Box<str>, u32>,
+    /// By hash.
+    ids: HashMap<u64, u32>,
     rarity: Vec<f32>,
 }
 
@@ -61,41 +69,43 @@ impl Weighting {
     }
 }
 
+/// Stored classifiers depend on it, so it never changes.
+fn hash(term: &str) -> u64 {
+    SipHasher13::new().hash(term.as_bytes())
+}
+
 impl Features {
+    /// Copies of a text, as from several annotators, count once.
     pub fn fit(texts: &[&[String]], weighting: Weighting) -> Self {
+        #[derive(Default)]
         struct Seen {
             times: usize,
             texts: usize,
             last_text: usize,
+            is_phrase: bool,
         }
-        let (mut ids, mut seen) = (HashMap::<Box<str>, u32>::new(), Vec::<Seen>::new());
-        for (text, terms) in texts.iter().enumerate() {
-            weighting.each_ngram(terms, |ngram, _| match ids.get(ngram) {
-                Some(&id) => {
-                    let seen = &mut seen[id as usize];
-                    *seen = Seen {
-                        times: seen.times + 1,
-                        texts: seen.texts + usize::from(seen.last_text != text),
-                        last_text: text,
-                    };
-                }
-                None => {
-                    ids.insert(ngram.into(), seen.len() as u32);
-                    seen.push(Seen { times: 1, texts: 1, last_text: text });
-                }
+        let mut distinct = HashSet::new();
+        let mut seen = HashMap::<u64, Seen>::new();
+        for (terms, text) in texts.iter().filter(|terms| distinct.insert(**terms)).zip(1..) {
+            weighting.each_ngram(terms, |ngram, words| {
+                let seen = seen.entry(hash(ngram)).or_default();
+                seen.times += 1;
+                seen.texts += usize::from(seen.last_text != text);
+                seen.last_text = text;
+                seen.is_phrase = words.len() > 1;
             });
         }
         let min_count = if let Weighting::Presence { min_count } = weighting { min_count } else { 1 };
-        let mut rarity = Vec::new();
-        let keep = |seen: Seen| {
-            (seen.times >= min_count).then(|| {
-                rarity.push(1.0 + ((1 + texts.len()) as f32 / (1 + seen.texts) as f32).ln());
-                rarity.len() as u32 - 1
-            })
-        };
-        let kept: Vec<_> = seen.into_iter().map(keep).collect();
-        ids.retain(|_, id| kept[*id as usize].map(|new| *id = new).is_some());
-        Self { weighting, ids, rarity }
+        let is_kept = |seen: &Seen| seen.times >= min_count && (seen.texts > 1 || !seen.is_phrase);
+        let mut kept: Vec<_> = seen.into_iter().filter(|(_, seen)| is_kept(seen)).collect();
+        // The order in which they were met would be that of the texts' words.
+        kept.sort_unstable_by_key(|(hash, _)| *hash);
+        let rarity = |seen: &Seen| 1.0 + ((1 + distinct.len()) as f32 / (1 + seen.texts) as f32).ln();
+        Self {
+            weighting,
+            ids: kept.iter().map(|(hash, _)| *hash).zip(0..).collect(),
+            rarity: kept.iter().map(|(_, seen)| rarity(seen)).collect(),
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -103,7 +113,7 @@ impl Features {
     }
 
     pub fn id(&self, term: &str) -> Option<u32> {
-        self.ids.get(term).copied()
+        self.ids.get(&hash(term)).copied()
     }
 
     pub fn bag(&self, terms: &[String]) -> Bag<'_> {
@@ -119,22 +129,33 @@ impl Features {
     }
 
     pub fn write(&self, writer: &mut Writer) {
-        let mut terms = vec![""; self.count()];
-        self.ids.iter().for_each(|(term, &id)| terms[id as usize] = term);
-        let terms = terms.join("\n").into_bytes();
-        writer.bytes(TERMS, Dtype::U8, &[terms.len()], terms);
+        let mut hashes = vec![[0; 8]; self.count()];
+        self.ids.iter().for_each(|(hash, &id)| hashes[id as usize] = hash.to_le_bytes());
+        writer.bytes(HASHES, Dtype::U64, &[self.count()], hashes.into_flattened());
         writer.floats(RARITY, &[self.count()], &self.rarity);
     }
 
     pub fn read(reader: &Reader, weighting: Weighting) -> Result<Self, ArchiveError> {
-        let terms = str::from_utf8(reader.bytes(TERMS, Dtype::U8)?.data())
-            .map_err(|_| ArchiveError::damaged(TERMS, "is not UTF-8"))?;
-        let terms = || terms.split_terminator('\n');
-        let rarity = reader.floats(RARITY, &[terms().count()])?;
+        let hashes: Vec<_> = if reader.has(TERMS) {
+            let terms = str::from_utf8(reader.bytes(TERMS, Dtype::U8)?.data())
+                .map_err(|_| ArchiveError::damaged(TERMS, "is not UTF-8"))?;
+            terms.split_terminator('\n').map(hash).collect()
+        } else {
+            reader
+                .bytes(HASHES, Dtype::U64)?
+                .data()
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(u64::from_le_bytes)
+                .collect()
+        };
+        let rarity = reader.floats(RARITY, &[hashes.len()])?;
         if rarity.iter().any(|&rarity| rarity < 1.0) {
             return Err(ArchiveError::damaged(RARITY, "holds a value under 1"));
         }
-        Ok(Self { weighting, ids: terms().map(Into::into).zip(0..).collect(), rarity })
+        Ok(Self { weighting, ids: hashes.into_iter().zip(0..).collect(), rarity })
     }
 }
 
@@ -193,27 +214,36 @@ mod tests {
 
     #[test]
     fn tf_idf_follows_its_formula() {
-        let features = Features::fit(&[&terms("a b a"), &terms("a")], Weighting::TfIdf { longest: 2 });
-        // Of "a", "a b", "b" and "b a", only the first is in both texts.
-        let rare = 1.0 + 1.5f32.ln();
-        let length = (4.0 + 3.0 * rare * rare).sqrt();
-        let vector: Vec<_> = features.bag(&terms("a b a new")).vector().collect();
-        assert_eq!(vector.len(), 4);
-        for ((_, found), expected) in vector.into_iter().zip([2.0, rare, rare, rare]) {
-            assert!((found - expected / length).abs() < 1e-6);
+        let texts = [&terms("a b a")[..], &terms("a"), &terms("a b"), &terms("A")];
+        let features = Features::fit(&texts, Weighting::TfIdf { longest: 2 });
+        let (common, rare) = (1.0 + (5.0f32 / 4.0).ln(), 1.0 + (5.0f32 / 3.0).ln());
+        let length = (4.0 * common * common + 2.0 * rare * rare).sqrt();
+        let vector: HashMap<_, _> = features.bag(&terms("a b a new")).vector().collect();
+        assert_eq!(vector.len(), 3);
+        for (term, expected) in [("a", 2.0 * common), ("b", rare), ("a b", rare)] {
+            assert!((vector[&features.id(term).unwrap()] - expected / length).abs() < 1e-6, "{term}");
         }
+    }
+
+    #[test]
+    fn a_phrase_of_one_text_cannot_be_confirmed_however_many_annotators_it_had() {
+        let (private, other) = (terms("ann took her pills ann took"), terms("her pills work"));
+        let features = Features::fit(&[&private, &other, &private], Weighting::TfIdf { longest: 3 });
+        let is_known =
+            ["ann took", "took her", "took her pills", "her pills"].map(|term| features.id(term).is_some());
+        assert_eq!(is_known, [false, false, false, true]);
     }
 
     #[test]
     fn a_cut_loses_the_ngrams_that_touch_it_but_no_word_that_recurs() {
         let text = terms("so dull , so long");
-        let lost = |weighting, span: Range<usize>| {
-            let features = Features::fit(&[&text], weighting);
-            let name = |id| features.ids.iter().find(|(_, found)| **found == id).unwrap().0.to_string();
-            features.bag(&text).losses(&[span])[0].iter().map(|&(id, _)| name(id)).collect::<Vec<_>>()
+        let check = |weighting, span: Range<usize>, expected: &[&str]| {
+            let features = Features::fit(&[&text, &terms("so dull , so long !")], weighting);
+            let lost: HashSet<_> = features.bag(&text).losses(&[span])[0].iter().map(|&(id, _)| id).collect();
+            assert_eq!(lost, expected.iter().map(|term| features.id(term).unwrap()).collect());
         };
-        assert_eq!(lost(Weighting::UnitPresence, 0..2), ["dull"]);
-        assert_eq!(lost(Weighting::TfIdf { longest: 2 }, 0..2), ["so", "so dull", "dull", "dull ,"]);
+        check(Weighting::UnitPresence, 0..2, &["dull"]);
+        check(Weighting::TfIdf { longest: 2 }, 0..2, &["so", "so dull", "dull", "dull ,"]);
     }
 
     #[test]

@@ -134,7 +134,8 @@ mod tests {
             2,
             &mut seeded(0, "", 0),
         );
-        model.weights.iter().chain(&model.biases).step_by(2).copied().collect()
+        let weight = |word| model.weights[2 * model.features.id(word).unwrap() as usize];
+        ["fun", "monday", "dull", "friday"].map(weight).into_iter().chain([model.biases[0]]).collect()
     }
 
     #[test]

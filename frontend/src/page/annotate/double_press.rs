@@ -1,0 +1,76 @@
+//! A button brings up the next screen at once, and the second half of a double press would land on that.
+
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+use web_sys::{Element, Event, KeyboardEvent, MouseEvent, PointerEvent};
+
+/// The usual limit of a double click.
+const MILLISECONDS: f64 = 500.0;
+const MOUSE_PIXELS: i32 = 6;
+const FINGER_PIXELS: i32 = 30;
+
+#[derive(Default)]
+struct State {
+    /// When a button was last pressed, and where.
+    pressed: Option<(f64, i32, i32)>,
+    /// The last key, unless a pointer has come since.
+    key: Option<String>,
+    /// Whether the pointer's present press is a second half.
+    is_ignoring: bool,
+}
+
+impl State {
+    fn recent(&self, event: &Event) -> Option<(i32, i32)> {
+        self.pressed.filter(|(time, ..)| event.time_stamp() - time < MILLISECONDS).map(|(_, x, y)| (x, y))
+    }
+}
+
+/// For as long as the page lives.
+pub fn ignore_second_halves() {
+    let state = StoredValue::new(State::default());
+    intercept("pointerdown", move |event: &PointerEvent| {
+        let state = &mut *state.write_value();
+        let reach = if event.pointer_type() == "mouse" { MOUSE_PIXELS } else { FINGER_PIXELS };
+        let is_near =
+            |(x, y): (i32, i32)| (event.client_x() - x).abs().max((event.client_y() - y).abs()) <= reach;
+        // The editor's main button counts its own clicks.
+        state.is_ignoring = state.recent(event).is_some_and(is_near) && !is_within(event, ".task .primary");
+        state.key = None;
+        state.is_ignoring
+    });
+    intercept("click", move |event: &MouseEvent| {
+        let state = &mut *state.write_value();
+        if std::mem::take(&mut state.is_ignoring) {
+            return true;
+        }
+        let press = (event.time_stamp(), event.client_x(), event.client_y());
+        state.pressed = is_within(event, ".actions button").then_some(press);
+        false
+    });
+    intercept("keydown", move |event: &KeyboardEvent| {
+        let state = &mut *state.write_value();
+        state.is_ignoring = false;
+        if state.key.replace(event.key()) != Some(event.key()) || event.ctrl_key() || event.meta_key() {
+            state.pressed = None;
+        }
+        state.recent(event).is_some() || state.pressed.is_some() && event.repeat()
+    });
+}
+
+fn is_within(event: &Event, selector: &str) -> bool {
+    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+    target.is_some_and(|target| target.closest(selector).is_ok_and(|found| found.is_some()))
+}
+
+/// Sees each such event before the page does, and drops it if `is_ignored`.
+fn intercept<E: JsCast>(name: &str, is_ignored: impl Fn(&E) -> bool + 'static) {
+    let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
+        if is_ignored(event.unchecked_ref()) {
+            event.prevent_default();
+            event.stop_immediate_propagation();
+        }
+    });
+    window()
+        .add_event_listener_with_callback_and_bool(name, listener.into_js_value().unchecked_ref(), true)
+        .unwrap_throw();
+}

@@ -1,0 +1,83 @@
+//! Who the page takes its user for, which matters where people share a browser.
+
+use leptos::ev::FocusEvent;
+use leptos::prelude::*;
+use web_sys::HtmlInputElement;
+
+use super::entrance::Link;
+use super::pass::Pass;
+use super::shelf::Shelf;
+use crate::page::browser::focused;
+use crate::page::errand::confirmed;
+
+/// Makes way for another person, after a question if that would strand anything.
+fn change_person(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) {
+    let has_unsent = pass.read_untracked().as_ref().is_some_and(|pass| Shelf::has_unsent(&pass.scope));
+    let question = match (has_unsent, link.read_value().is_anonymous()) {
+        (true, _) => Some(
+            "Some answers are not stored yet, and only this page can send them. Start as another person anyway?",
+        ),
+        (false, true) => {
+            Some("Start as another person? This link will no longer lead to the earlier work or its code.")
+        }
+        (false, false) => None,
+    };
+    if question.is_none_or(confirmed) {
+        link.write_value().forget_worker();
+        pass.set(None);
+    }
+}
+
+#[component]
+pub fn WorkingAs(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) -> impl IntoView {
+    let worker = Memo::new(move |_| {
+        let (is_in, link) = (pass.read().is_some(), link.read_value());
+        link.worker.clone().filter(|_| !link.names_worker && (is_in || !link.is_anonymous()))
+    });
+    move || {
+        worker.get().map(|worker| {
+            view! {
+                <p class="who">
+                    "Working as " <bdi>{worker}</bdi> ". "
+                    <button on:click=move |_| change_person(link, pass)>"Not you?"</button>
+                </p>
+            }
+        })
+    }
+}
+
+/// Stands before a finished worker's code and answers, when the link is opened afresh.
+#[component]
+pub fn Returning(
+    link: StoredValue<Link>,
+    pass: RwSignal<Option<Pass>>,
+    is_known: RwSignal<bool>,
+) -> impl IntoView {
+    let worker = link.read_value().worker.clone();
+    view! {
+        <section class="card prose">
+            <h1 tabindex="-1" node_ref=focused()>"Someone has finished in this browser"</h1>
+            <p>"If that was you, you can see your completion code again."</p>
+            <div class="actions">
+                <button class="primary" on:click=move |_| change_person(link, pass)>"I am someone else"</button>
+                <button on:click=move |_| is_known.set(true)>"I am " <bdi>{worker}</bdi></button>
+            </div>
+        </section>
+    }
+}
+
+#[component]
+pub fn AnotherDevice(link: StoredValue<Link>) -> impl IntoView {
+    let select = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
+    link.read_value().for_another_device().map(|url| {
+        view! {
+            <details class="card prose">
+                <summary>"Carry on from another device"</summary>
+                <label class="field">
+                    "Your personal link. Keep it to yourself."
+                    <input type="text" readonly prop:value=url on:focus=select />
+                </label>
+            </details>
+        }
+    })
+}

@@ -1,0 +1,59 @@
+//! What a browser keeps of a worker who is in: their token, their consent and their completion code.
+
+use gloo_net::http::Method;
+use r2a_shared::api::{Completion, Consent, Study};
+use serde::{Deserialize, Serialize};
+
+use crate::page::browser::{forget, keep, recall};
+use crate::page::client::{Failure, call, get};
+
+/// A worker's way into one batch. Browsers hold this form between releases.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pass {
+    /// The start of every key that this batch keeps in the browser.
+    pub scope: String,
+    pub token: String,
+    pub agreed: bool,
+    /// That of the text which they answered.
+    #[serde(default)]
+    pub consent_version: u32,
+    pub practised: bool,
+}
+
+impl Pass {
+    pub fn kept(self) -> Self {
+        keep(&self.scope, &self);
+        self
+    }
+
+    pub async fn study(&self) -> Result<Study, Failure> {
+        get("study", &self.token).await
+    }
+
+    /// Whether the study has a consent text other than the one that they agreed to.
+    pub fn needs_consent(&self, study: &Study) -> bool {
+        self.agreed && self.consent_version != study.consent_version && !study.consent.trim().is_empty()
+    }
+
+    pub async fn answer_consent(self, agreed: bool, consent_version: u32) -> Result<Self, Failure> {
+        let consent = Consent { agreed, version: Some(consent_version) };
+        call::<()>(Method::PUT, "consent", Some(&self.token), &consent).await?;
+        Ok(Self { agreed, consent_version, ..self }.kept())
+    }
+
+    /// What they were shown on finishing, unless they have had a text since.
+    pub fn completion(&self) -> Option<Completion> {
+        recall(&self.completion_key())
+    }
+
+    pub fn keep_completion(&self, completion: Option<&Completion>) {
+        match completion {
+            Some(completion) => drop(keep(&self.completion_key(), completion)),
+            None => forget(&self.completion_key()),
+        }
+    }
+
+    fn completion_key(&self) -> String {
+        format!("{} completion", self.scope)
+    }
+}

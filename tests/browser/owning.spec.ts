@@ -1,0 +1,80 @@
+// The console keeps what the owner brings, and shows nothing that has stopped working.
+import { Annotator } from "./annotator";
+import { chromium, expect, test } from "./fixtures";
+import { Server } from "./server";
+
+test.use(chromium({ webgpu: false }));
+
+test("a new server's link signs one browser in, even one with another server's token", async ({
+  owner,
+  page,
+  browser,
+}) => {
+  const server = await new Server().start();
+  await page.goto(`${server.origin}/playground`);
+  await page.evaluate(() => localStorage.setItem("r2a/1/owner", '"stale"'));
+  for (const _ of ["first", "again"]) {
+    await page.goto(server.firstLink);
+    await expect(page.getByText("There are none yet")).toBeVisible();
+    await expect(owner.button("Sign out")).toBeVisible();
+  }
+  const other = await browser.newPage();
+  await other.goto(server.firstLink);
+  await expect(other.getByText("This link has been used")).toBeVisible();
+  await other.close();
+  await server.remove();
+});
+
+test("labels below the preview's rows are kept, and count once the owner says whose they are", async ({
+  server,
+  owner,
+  page,
+}) => {
+  const project = server.project(["first"]);
+  await owner.open(project, "Texts");
+  await owner.choose("f.csv", "text,label\na,\nb,\nc,\nd,\ne,\nf,good\n");
+  await expect(page.getByRole("cell", { name: "e", exact: true })).toBeVisible();
+  await owner.button("Import").click();
+  await expect(page.getByText("added 6 texts")).toBeVisible();
+  expect([project.export(), project.export("--rows", "items")[6].label]).toEqual([[], "good"]);
+  await owner.field("Annotator's name").fill("Zoë");
+  await owner.expectAccessible();
+  await owner.button("Use them as annotations").click();
+  await expect(page.getByText("Added 1 annotation.")).toBeVisible();
+  expect(project.export()).toMatchObject([{ text: "f", label: "good", annotator: "Zoë" }]);
+});
+
+test("a link that was withdrawn elsewhere gives way to one that works", async ({ server, owner, page }) => {
+  const project = server.project(["flat beer"]);
+  await owner.open(project, "Overview");
+  await owner.button("Make a link").click();
+  const dead = await owner.field("Link to hand out").inputValue();
+  await project.api("DELETE", "/invites");
+  await page.reload();
+  const link = await owner.field("Link to hand out").inputValue();
+  expect(link).not.toBe(dead);
+  await page.goto(link);
+  await new Annotator(page).at("Before you start");
+});
+
+test("a crowd platform needs a limit, and 0 is one", async ({ server, owner, page }) => {
+  const project = server.project(["flat beer"]);
+  await owner.open(project, "Settings");
+  await page.getByText("Crowd platform", { exact: true }).click();
+  await page.getByRole("combobox", { name: "Platform" }).selectOption("Prolific");
+  await owner.button("Save").click();
+  await expect(page.getByText("first participant would be given every text")).toBeVisible();
+  await owner.field("Texts for each worker").fill("0");
+  await owner.button("Save").click();
+  await expect(page.getByText("Saved.")).toBeVisible();
+});
+
+test("an export says what its format leaves out", async ({ server, owner, page }) => {
+  const project = server.project(["flat beer"]);
+  project.import(["ann", "mal"].map((annotator) => ({ text: "old", label: "bad", annotator })));
+  await project.api("POST", "/exclusions", { worker: "mal", excluded: true });
+  await owner.open(project, "Overview");
+  await owner.field("Format").selectOption("doccano");
+  expect((await owner.download("Download")).toString()).not.toContain("mal");
+  await expect(page.getByText("leaves out 1 answer")).toBeVisible();
+});
