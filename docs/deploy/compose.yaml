@@ -1,5 +1,5 @@
 # Untested: no Docker engine was at hand. Start it with: PGPASSWORD=... docker compose up
-# The owner's link is in the server's first lines of output.
+# The owner's link, which works once, is in the server's first lines of output.
 
 x-r2a: &r2a
   build:
@@ -7,6 +7,8 @@ x-r2a: &r2a
     dockerfile: docs/deploy/Dockerfile
   environment:
     PGPASSWORD: ${PGPASSWORD:?choose a password for the database}
+    # The database is on Compose's own network, and has no certificate.
+    PGSSLMODE: disable
   volumes: [home:/home/r2a]
   depends_on:
     database:
