@@ -38,24 +38,38 @@ for (const [name, press] of Object.entries(PRESSES)) {
   });
 }
 
-test("a drag keeps its words while the connection's notice comes and goes", async ({
-  server,
-  annotator,
-  page,
-}) => {
-  await annotator.start(server.project(["flat", LONG, "last"], "--attention", "off"));
-  await annotator.holds(2);
-  await page.route("**/api/**", (route) => route.abort());
-  await annotator.submit();
-  await expect(annotator.pending).toContainText("Pending");
-  // At the page's end, where a page that shrank would scroll.
-  await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
-  await annotator.moveTo(200);
-  await page.mouse.down();
-  const end = await annotator.point(203);
+// At the page's top a notice would push the words down, and at its end a page that shrank would scroll.
+for (const first of [0, 200]) {
+  test(`a drag from word ${first} keeps its words while the connection's notice goes`, async ({
+    server,
+    annotator,
+    page,
+  }) => {
+    await annotator.start(server.project(["flat", LONG, "last"], "--attention", "off"));
+    await annotator.holds(2);
+    await page.route("**/api/**", (route) => route.abort());
+    await annotator.submit();
+    await expect(annotator.pending).toContainText("Pending");
+    if (first > 0) await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+    await annotator.moveTo(first);
+    await page.mouse.down();
+    const end = await annotator.point(first + 3);
+    await page.unrouteAll();
+    await expect(annotator.pending).toBeEmpty();
+    await page.mouse.move(end.x, end.y, { steps: 4 });
+    await page.mouse.up();
+    expect(await annotator.marked()).toEqual([0, 1, 2, 3].map((word) => first + word));
+  });
+}
+
+test("the tour's words stay where they are when its model arrives", async ({ classroom, page }) => {
+  const held = page.waitForRequest("**/model-table.r2a");
+  await page.route("**/model-table.r2a", () => {});
+  await page.goto(`${classroom.origin}/classroom`);
+  await held;
+  const before = await classroom.view("highlight").point(0);
   await page.unrouteAll();
-  await expect(annotator.pending).toBeEmpty();
-  await page.mouse.move(end.x, end.y, { steps: 4 });
-  await page.mouse.up();
-  expect(await annotator.marked()).toEqual([200, 201, 202, 203]);
+  await page.reload();
+  await expect(classroom.button("noise")).toBeVisible();
+  expect(await classroom.view("highlight").point(0)).toEqual(before);
 });

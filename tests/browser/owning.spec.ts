@@ -78,3 +78,17 @@ test("an export says what its format leaves out", async ({ server, owner, page }
   expect((await owner.download("Download")).toString()).not.toContain("mal");
   await expect(page.getByText("leaves out 1 answer")).toBeVisible();
 });
+
+test("a double click on Exclude excludes", async ({ server, owner, page }) => {
+  const project = server.project(["flat beer"]);
+  project.import([{ text: "old", label: "bad", annotator: "mal" }]);
+  await owner.open(project, "Workers");
+  await owner.button("Exclude").hover();
+  for (const clickCount of [1, 2]) {
+    await page.mouse.down({ clickCount });
+    await page.mouse.up({ clickCount });
+    await expect(owner.button("Include")).toBeVisible();
+  }
+  await page.reload();
+  await expect(owner.button("Include")).toBeVisible();
+});

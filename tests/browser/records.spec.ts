@@ -51,7 +51,7 @@ test("a name is taken in another browser, but for either kind of personal link",
   }
 });
 
-test("the next person at a browser sees no code or answer, and the first can come back", async ({
+test("the next person at a browser sees no code or answer, and the first one's name then opens nothing", async ({
   server,
   annotator,
   page,
@@ -71,9 +71,13 @@ test("the next person at a browser sees no code or answer, and the first can com
   await annotator.submit("good");
   await expect(annotator.code).not.toHaveText(code);
 
+  const second = await annotator.code.innerText();
+
   await annotator.button("Not you?").click();
   await enterAs(annotator, "w1");
-  await expect(annotator.code).toHaveText(code);
+  await expect(page.getByText("That name is taken")).toBeVisible();
+  await page.reload();
+  await expect(annotator.code).toHaveText(second);
   expect(project.export().map((row) => [row.annotator, row.label])).toEqual([
     ["w1", "bad"],
     ["w2", "good"],
@@ -144,6 +148,23 @@ test("a code that was earned is shown with the study paused, and with no server"
   await page.reload();
   await expect(annotator.pending).toContainText("cannot be reached");
   await expect(annotator.code).toHaveText(code);
+
+  await page.unrouteAll();
+  await project.api("POST", "/erasures", { worker: "ann" });
+  await page.reload();
+  await annotator.at("You had finished");
+});
+
+test("an answer that the server turns out to lack is sent again", async ({ server, annotator, page }) => {
+  const project = server.project([TEXTS[0]]);
+  // As if the server had taken it, and had then been restored from a backup.
+  await page.route("**/annotation", (route) => route.fulfill({ json: { lease: "", model: null } }), {
+    times: 1,
+  });
+  await annotator.start(project);
+  await annotator.submit();
+  await annotator.at("Thank you");
+  expect(project.export()).toHaveLength(1);
 });
 
 test("an answer that another device has given is refused in words, and not called stored", async ({

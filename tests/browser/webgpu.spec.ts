@@ -32,6 +32,7 @@ for (const backend of ["webgpu", "cpu"]) {
 test("a highlight takes at most 4 dispatches and one read-back, at any length", async ({ playground }) => {
   await playground.open("?backend=webgpu");
   for (const words of [1, 200, 2001]) {
+    await playground.text.clear();
     await playground.text.fill("good ".repeat(words));
     await playground.settled();
     const { dispatches, readBacks } = await playground.gpuCalls(0);

@@ -46,6 +46,7 @@ fn a_worker_who_declines_a_new_text_has_finished_what_they_did() {
     server.call("PUT /consent", &ann, json!({"agreed": false}));
     let done = server.next(&ann);
     assert!(done["outcome"] == "finished" && done["completion"]["code"].is_string(), "{done}");
+    assert_eq!(folder.run("project workers p").lines[0]["batches"][0]["declined_later"], true);
 }
 
 #[test]

@@ -88,3 +88,17 @@ fn a_worker_who_was_shut_out_stays_out_once_erased() {
     assert_eq!(["Erasmus", "bob"].map(after_erasure), [403, 200]);
     assert!(!folder.stored().to_lowercase().contains("erasmus"));
 }
+
+#[test]
+fn an_imported_annotators_name_is_taken_too() {
+    let folder = Folder::new();
+    let row = json!({"text": "a", "label": "bad", "annotator": "Dr Lee"});
+    let invite = folder.project("p", "--id-parameter worker", &[row]);
+    let server = Server::start(&folder, "");
+    for _ in 0..2 {
+        assert_eq!(
+            server.send("POST /sessions", "", json!({"invite": invite, "worker": "dr lee"}).to_string()).0,
+            409
+        );
+    }
+}

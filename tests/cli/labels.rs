@@ -24,6 +24,7 @@ fn labels_with_no_annotator_are_kept_and_count_once_they_have_one() {
     assert_eq!(folder.run("project attribute p --annotator ann").lines[0]["annotations"], 1);
     let row = folder.run("project export p --rows training").lines.remove(0);
     assert_eq!(json!([row["label"], row["annotator"], row["quotes"]]), json!(["bad", "ann", ["flat"]]));
+    assert_eq!(folder.run("project import p items.jsonl").lines[0]["unattributed_labels"], 0);
     assert_eq!(folder.run("project list").lines[0]["unattributed_labels"], 0);
 }
 

@@ -67,22 +67,27 @@ fn an_earlier_result_is_replaced_but_not_by_nothing_or_by_another_kind() {
     for _ in 0..2 {
         folder.run("fit --method svm --train items.jsonl --out c");
     }
+    keeps(&folder, "project export p --rows texts", "a.csv", "these rows have no labels");
     keeps(&folder, "train --source task", "c", "is not an r2a bundle");
     keeps(&folder, "project export p", "a.jsonl --to prodigy", "would be lost");
 }
 
 #[test]
-fn an_export_to_which_someone_has_added_a_column_is_theirs() {
+fn an_export_to_which_someone_has_added_a_column_or_a_row_is_theirs() {
     let folder = study();
     let [table, _] = folder.run_for_text("project export p --to csv");
     folder.write("a.csv", table.replace("\r\n", "\n").replace('\n', ",notes\n"));
-    keeps(&folder, "project export p", "a.csv", "would be lost");
+    folder.write("b.csv", table + "99,mine\n");
+    folder.write("c.jsonl", folder.run_for_text("project export p")[0].clone() + r#"{"text": "mine"}"#);
+    for out in ["a.csv", "b.csv", "c.jsonl"] {
+        keeps(&folder, "project export p", out, "would be lost");
+    }
 }
 
 #[test]
 fn a_symbolic_link_is_written_through() {
     let folder = study();
-    folder.run("project export p --rows texts --out target.csv");
+    folder.run("project export p --rows items --out target.csv");
     symlink("target.csv", folder.path("link.csv")).unwrap();
     folder.run("project export p --out link.csv");
     assert!(folder.path("link.csv").is_symlink());

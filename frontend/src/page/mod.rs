@@ -6,6 +6,7 @@ mod chart;
 mod classroom;
 mod client;
 mod console;
+mod double_press;
 mod engine;
 mod errand;
 mod examples;

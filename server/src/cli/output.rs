@@ -26,6 +26,7 @@ pub struct Output {
 pub struct Destination {
     writer: Writer<'static>,
     format: Format,
+    has_labels: bool,
     /// `None` for a folder, which its writer moves into place.
     draft: Option<File>,
     out: Option<PathBuf>,
@@ -46,6 +47,7 @@ impl Output {
                 return Ok(Destination {
                     writer: self.writing.to_eraser_folder(folder)?,
                     format,
+                    has_labels: false,
                     draft: None,
                     out,
                 });
@@ -67,12 +69,13 @@ impl Output {
         let draft = tempfile::tempfile_in(&scratch)
             .with_context(|| format!("cannot make a temporary file in {}", scratch.display()))?;
         let writer = self.writing.to_stream(BufWriter::new(draft.try_clone()?))?;
-        Ok(Destination { writer, format, draft: Some(draft), out })
+        Ok(Destination { writer, format, has_labels: false, draft: Some(draft), out })
     }
 }
 
 impl Destination {
     pub fn write(&mut self, row: Row) -> Result<()> {
+        self.has_labels |= row.label.is_some();
         self.writer.write(row)
     }
 
@@ -90,6 +93,10 @@ impl Destination {
         ensure!(
             written.rows > 0 || !data::has_rows(&out, self.format),
             "there are no rows to write, and those in {name} would be lost; it is left as it was"
+        );
+        ensure!(
+            self.has_labels || !data::has_labels(&out, self.format),
+            "these rows have no labels, and those in {name} would be lost; choose another --out, or remove it first"
         );
         if self.format == Format::Text && out.exists() {
             ensure!(

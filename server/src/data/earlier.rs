@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
+use super::fields::Fields;
 use super::own::{FORMAT_KEY, KEYS};
 use super::tools::label_studio;
-use super::{Format, Needs, Reading, Warnings, lines};
+use super::{Format, Needs, Reading, Warnings, json, lines, table};
 
 /// Whether r2a wrote this file in this format. Plain text never shows who wrote it.
 pub fn is_earlier_result(path: &Path, format: Format) -> Result<bool> {
@@ -20,9 +21,7 @@ pub fn is_earlier_result(path: &Path, format: Format) -> Result<bool> {
         Format::Jsonl | Format::Json | Format::Csv | Format::Tsv | Format::Xlsx => {
             let reading = Reading { from: Some(format), ..Reading::default() };
             let columns = reading.columns(lines::open_file(path)?, path).unwrap_or_default();
-            // A column that somebody has added is their work.
-            columns.iter().any(|name| name == FORMAT_KEY)
-                && columns.iter().all(|name| KEYS.contains(&&name[..]))
+            are_own_keys(columns.iter()) && has_only_own_rows(path, format, &reading).unwrap_or(false)
         }
         Format::Doccano => is_own_entry(first, "cats", &["annotator", "entities", "id", "text"]),
         Format::Prodigy => {
@@ -37,6 +36,21 @@ pub fn is_earlier_result(path: &Path, format: Format) -> Result<bool> {
             bare.split_once("</Choices>").is_some_and(|(opening, _)| first.starts_with(opening))
         }
         Format::Text | Format::Eraser => false,
+    })
+}
+
+/// A column or a row that somebody has added is their work.
+fn are_own_keys<'a>(mut keys: impl Iterator<Item = &'a String> + Clone) -> bool {
+    keys.clone().any(|key| key == FORMAT_KEY) && keys.all(|key| KEYS.contains(&&key[..]))
+}
+
+fn has_only_own_rows(path: &Path, format: Format, reading: &Reading) -> Result<bool> {
+    let input = lines::contents(lines::open_file(path)?, path)?;
+    let is_own = |fields: Fields| are_own_keys(fields.0.iter().map(|(key, _)| key));
+    Ok(match format {
+        Format::Jsonl | Format::Json => json::read(input, path.into())?
+            .all(|row| row.and_then(|(_, row)| Fields::of(row)).is_ok_and(is_own)),
+        _ => table::read(input, path, format, reading)?.all(|row| row.is_ok_and(|(_, row)| is_own(row))),
     })
 }
 
@@ -55,4 +69,10 @@ pub fn has_rows(path: &Path, format: Format) -> bool {
         return crate::files::read_text(path).is_ok_and(|config| config.contains("<Choice "));
     }
     Reading { from: Some(format), ..Reading::default() }.open(path, Needs::Text, &Warnings::default()).is_ok()
+}
+
+pub fn has_labels(path: &Path, format: Format) -> bool {
+    let reading = Reading { from: Some(format), ..Reading::default() };
+    let rows = reading.open(path, Needs::Labels, &Warnings::default());
+    rows.into_iter().flatten().flatten().any(|row| row.label.is_some())
 }

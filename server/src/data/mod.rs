@@ -27,7 +27,7 @@ pub mod word_vectors;
 mod writing;
 mod zaidan;
 
-pub use earlier::{has_rows, is_earlier_result};
+pub use earlier::{has_labels, has_rows, is_earlier_result};
 pub use format::Format;
 pub use label::{Classes, Label, fold};
 pub use lines::{Place, contents, is_gzipped};

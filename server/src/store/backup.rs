@@ -29,6 +29,9 @@ pub struct Restored {
 pub(super) const TOKENS_REVOKED: &str = "A backup cannot tell which tokens were revoked after it was made, so its owner's token and its invites \
      no longer work. `r2a owner-token` and `r2a project invite` make new ones. Workers who had started carry on.";
 
+const TOKENS_KEPT: &str = "The file's owner's token and invites work as they did when it was written. \
+     If any has been revoked since, revoke it again.";
+
 impl Store {
     /// Copies the database at `url` as it stands, in its own version. Writers do not wait for it.
     pub async fn back_up(url: &str, file: &Path) -> Result<Copied> {
@@ -49,6 +52,8 @@ impl Store {
         if is_backup(&mut connection).await? {
             bring_into_use(&mut connection, keep_tokens).await?;
             notes.extend((!keep_tokens).then(|| TOKENS_REVOKED.into()));
+        } else if !keep_tokens {
+            notes.push(TOKENS_KEPT.into());
         }
         let copied = count_rows(&copy, &mut connection).await?;
         connection.close().await?;

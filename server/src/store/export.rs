@@ -65,10 +65,12 @@ impl Exported {
                  AND items.project = $1 AND items.position = leases.position
                  AND workers.project = $1 AND workers.worker = leases.worker ORDER BY leases.position, leases.worker"],
             Self::Items => &["SELECT items.name, text, label, rationales, workers.name AS annotator FROM items
-                 LEFT JOIN imported_labels USING (project, position) LEFT JOIN workers USING (project, worker)
-                 WHERE project = $1 AND answer IS NULL ORDER BY position"],
+                 LEFT JOIN imported_labels kept ON kept.project = $1 AND kept.position = items.position
+                    AND (label IS NULL OR kept.worker IS NULL)
+                 LEFT JOIN workers ON workers.project = $1 AND workers.worker = kept.worker
+                 WHERE items.project = $1 AND answer IS NULL ORDER BY items.position"],
             Self::Unattributed => &["SELECT name, text, label, rationales FROM imported_labels JOIN items USING (project, position)
-                 WHERE project = $1 AND label IS NOT NULL ORDER BY position"],
+                 WHERE project = $1 AND label IS NOT NULL AND worker IS NULL ORDER BY position"],
             Self::Texts => &["SELECT name, text FROM items WHERE project = $1 AND answer IS NULL ORDER BY position"],
             Self::Remaining => &["SELECT name, text FROM items WHERE project = $1 AND answer IS NULL
                  AND NOT EXISTS (SELECT 1 FROM settlements WHERE project = $1 AND position = items.position)

@@ -257,11 +257,13 @@ impl Lock<'_> {
         Ok(added)
     }
 
-    /// Keeps the labels that make no annotation, and lets go of those that have now made one.
+    /// Keeps the labels that make no annotation. One that has now made one gets its worker, and stays so that
+    /// a repeated import does not bring it back.
     async fn keep_unattributed(&mut self) -> Result<u64> {
         let mut added = 0;
         for statement in [
-            "DELETE FROM imported_labels WHERE project = $1 AND (position, digest) IN (
+            "UPDATE imported_labels SET worker = (SELECT MIN(worker) FROM new_annotations WHERE digest IS NOT NULL)
+             WHERE project = $1 AND worker IS NULL AND (position, digest) IN (
                 SELECT position, digest FROM new_annotations staged CROSS JOIN items
                 WHERE digest IS NOT NULL AND items.project = $1 AND items.name = staged.name)",
             "INSERT INTO workers (project, worker, name) SELECT $1, worker, worker_name FROM new_labels

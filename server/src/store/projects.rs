@@ -132,7 +132,7 @@ impl Store {
             "SELECT (SELECT COUNT(*) FROM annotations WHERE project = $1)
                 - (SELECT COUNT(*) FROM items JOIN annotations USING (project, position)
                    WHERE project = $1 AND kind = 'gold'),
-                (SELECT COUNT(*) FROM imported_labels WHERE project = $1 AND label IS NOT NULL)",
+                (SELECT COUNT(*) FROM imported_labels WHERE project = $1 AND label IS NOT NULL AND worker IS NULL)",
         )
         .bind(project.id)
         .fetch_one(&self.readers)

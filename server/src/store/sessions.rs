@@ -142,6 +142,7 @@ impl Lock<'_> {
         .bind(request.key.as_deref().map(hash).unwrap_or_default())
         .fetch_one(self.connection())
         .await?;
+        let is_imported = is_new && self.has_only_imported_answers(&request.worker, batch).await?;
         let settings = &self.project.settings;
         if keys > 0 || is_signed {
             return Ok(Proof::Secret);
@@ -151,7 +152,8 @@ impl Lock<'_> {
                 "this link is not signed by Prolific, or is too old; open the study from Prolific again",
             ));
         }
-        if is_new {
+        let is_typed = request.typed || settings.asks_for_names();
+        if is_new && !(is_typed && is_imported) {
             return Ok(Proof::Secret);
         }
         let is_whole_link =
@@ -160,7 +162,7 @@ impl Lock<'_> {
             return Ok(Proof::PlatformLink);
         }
         // Two people may well type one name, and must not share their work.
-        if request.typed || settings.asks_for_names() || personal_keys > 0 {
+        if is_typed || personal_keys > 0 {
             return Err(Error::Conflict(
                 "that name is taken. If it is yours, use the browser that you started in, or your personal link, \
                  which the study's owner can give you"
@@ -168,6 +170,16 @@ impl Lock<'_> {
             ));
         }
         Ok(Proof::NameOnly)
+    }
+
+    /// Whether this is the name of an annotator from a file, who has had no other batch.
+    async fn has_only_imported_answers(&mut self, name: &str, batch: &str) -> Result<bool> {
+        let answer = sqlx::query(
+            "SELECT 1 FROM annotations WHERE project = $1 AND worker = $2
+             AND NOT EXISTS (SELECT 1 FROM batches WHERE project = $1 AND worker = $2 AND id <> $3) LIMIT 1",
+        );
+        let answer = answer.bind(self.project.id).bind(fold(name)).bind(batch);
+        Ok(answer.fetch_optional(self.connection()).await?.is_some())
     }
 
     async fn add_key(&mut self, batch: &str, key: &str, is_personal: bool) -> Result<()> {

@@ -13,6 +13,7 @@ struct Batch {
     worker: String,
     session: String,
     consent: Option<i64>,
+    declines: i64,
     outcome: Option<String>,
     code: Option<String>,
     answered: i64,
@@ -44,6 +45,7 @@ impl Store {
     pub async fn workers(&self, project: &Project) -> Result<Vec<WorkerSummary>> {
         let rows: Vec<Batch> = sqlx::query_as(
             "SELECT worker, session, consent, outcome, code,
+                (SELECT COUNT(*) FROM tokens WHERE batch = batches.id AND declined = 1 AND guest = 0) AS declines,
                 (SELECT COUNT(*) FROM leases WHERE batch = batches.id AND state = 'answered') AS answered,
                 (SELECT COUNT(*) FROM leases WHERE batch = batches.id AND state = 'skipped') AS skipped
              FROM batches WHERE project = $1 ORDER BY created_at",
@@ -52,12 +54,19 @@ impl Store {
         .fetch_all(&self.readers)
         .await?;
         let mut batches = HashMap::<_, (Vec<_>, u64)>::new();
-        for Batch { worker, session, consent, outcome, code, answered, skipped } in rows {
+        for Batch { worker, session, consent, declines, outcome, code, answered, skipped } in rows {
             let outcome = outcome.as_deref().map(serde_json::from_str).transpose()?;
             let (session, consent) =
                 (Some(session).filter(|id| !id.is_empty()), consent.map(|flag| flag != 0));
             let entry = batches.entry(worker).or_default();
-            entry.0.push(BatchSummary { session, consent, answered: answered as u64, outcome, code });
+            entry.0.push(BatchSummary {
+                session,
+                consent,
+                declined_later: declines > 0,
+                answered: answered as u64,
+                outcome,
+                code,
+            });
             entry.1 += skipped as u64;
         }
         let workers: Vec<(String, String, i64, i64, i64)> = sqlx::query_as(

@@ -350,6 +350,8 @@ pub struct BatchSummary {
     pub session: Option<String>,
     /// Null if the worker has not said.
     pub consent: Option<bool>,
+    /// Whether they declined after starting, as when the text had changed.
+    pub declined_later: bool,
     pub answered: u64,
     /// Null until the worker has been told that they are done.
     pub outcome: Option<super::Outcome>,

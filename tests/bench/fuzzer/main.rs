@@ -26,7 +26,7 @@ fn parse(input: &[u8]) -> Result<()> {
         "classroom.json" => Ok(Exhibits::from_json(text?).map(drop)?),
         "vectors" => {
             let folder = folder(&["f.vec"], contents)?;
-            word_vectors::lexicon_of(&folder.path().join("f.vec"), ["flat beer"].into_iter()).map(drop)
+            word_vectors::lexicon_of(&folder.path().join("f.vec"), 100).map(drop)
         }
         "eraser" => rows_of_folder(&["train.jsonl", "docs/a"], contents),
         "eraser, listed" => rows_of_folder(&["train.jsonl", "docs.jsonl"], contents),

@@ -35,6 +35,9 @@ pub fn Ending(
     move || {
         let state = state.get();
         let (heading, message) = match &state {
+            Some(Standing::Done(Outcome::Finished, _)) if is_shut_out.get() => {
+                ("You had finished", "Since then the study has been deleted, or your part in it removed.")
+            }
             Some(Standing::Done(Outcome::Finished, completion)) if *completion == Completion::default() => (
                 "The work under this name is done",
                 "It was done in another browser, which has its completion code. The study's owner can also give you a personal link to it.",

@@ -7,7 +7,8 @@ use leptos::prelude::*;
 use r2a_shared::api::{Invitation, NAME_PARAMETER, NewSession, Session, Study, personal_link};
 
 use super::pass::Pass;
-use crate::page::browser::{forget, keep, parameter, parameters, random_hex, recall, root};
+use super::shelf::Shelf;
+use crate::page::browser::{forget, keep, kept_keys, parameter, parameters, random_hex, recall, root};
 use crate::page::client::{Failure, call};
 
 const RETRY_MILLISECONDS: u32 = 3_000;
@@ -78,19 +79,36 @@ impl Link {
             new_key: random_hex(24),
         };
         if link.worker.is_none() {
-            link.forget_worker();
+            link.change_worker();
+            link.worker.iter().for_each(|made| link.remember_worker(made));
         }
         link
     }
 
     /// Makes way for another person. A name is asked for again, and an anonymous id is made anew.
-    pub fn forget_worker(&mut self) {
-        forget(&worker_key(&self.study));
+    /// Until that person enters, a reload undoes it.
+    pub fn change_worker(&mut self) {
         self.worker = self.is_anonymous().then(|| format!("anonymous-{}", random_hex(6)));
-        if let Some(made) = &self.worker {
-            keep(&worker_key(&self.study), made);
-        }
         (self.given_key, self.new_key) = (None, random_hex(24));
+    }
+
+    /// The browser forgets the person before, or their name alone would open their work here.
+    fn remember_worker(&self, worker: &str) {
+        let earlier = recall::<String>(&worker_key(&self.study));
+        keep(&worker_key(&self.study), &worker);
+        let is_another = |earlier: &String| self.place_of_key(earlier) != self.place_of_key(worker);
+        // Only they can send what is still here.
+        if let Some(earlier) =
+            earlier.filter(|earlier| is_another(earlier) && !Shelf::has_unsent(&self.scope(earlier)))
+        {
+            forget(&self.place_of_key(&earlier));
+            kept_keys(&self.scope(&earlier)).iter().for_each(|key| forget(key));
+        }
+    }
+
+    /// Whether the link is one worker's own.
+    pub fn is_personal(&self) -> bool {
+        self.given_key.is_some()
     }
 
     pub fn is_anonymous(&self) -> bool {
@@ -169,7 +187,7 @@ impl Link {
     pub async fn enter(&self, worker: &str, agreed: bool, consent_version: u32) -> Result<Pass, Failure> {
         let Session { token, started } = self.start_session(worker, Some((agreed, consent_version))).await?;
         if !self.names_worker {
-            keep(&worker_key(&self.study), &worker);
+            self.remember_worker(worker);
         }
         Ok(Pass { scope: self.scope(worker), token, agreed, consent_version, practised: started }.kept())
     }

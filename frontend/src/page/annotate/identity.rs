@@ -13,17 +13,12 @@ use crate::page::errand::confirmed;
 /// Makes way for another person, after a question if that would strand anything.
 fn change_person(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) {
     let has_unsent = pass.read_untracked().as_ref().is_some_and(|pass| Shelf::has_unsent(&pass.scope));
-    let question = match (has_unsent, link.read_value().is_anonymous()) {
-        (true, _) => Some(
+    if !has_unsent
+        || confirmed(
             "Some answers are not stored yet, and only this page can send them. Start as another person anyway?",
-        ),
-        (false, true) => {
-            Some("Start as another person? This link will no longer lead to the earlier work or its code.")
-        }
-        (false, false) => None,
-    };
-    if question.is_none_or(confirmed) {
-        link.write_value().forget_worker();
+        )
+    {
+        link.write_value().change_worker();
         pass.set(None);
     }
 }
@@ -32,14 +27,16 @@ fn change_person(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) {
 pub fn WorkingAs(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) -> impl IntoView {
     let worker = Memo::new(move |_| {
         let (is_in, link) = (pass.read().is_some(), link.read_value());
-        link.worker.clone().filter(|_| !link.names_worker && (is_in || !link.is_anonymous()))
+        link.worker
+            .clone()
+            .filter(|_| link.is_personal() || !link.names_worker && (is_in || !link.is_anonymous()))
     });
     move || {
         worker.get().map(|worker| {
             view! {
                 <p class="who">
                     "Working as " <bdi>{worker}</bdi> ". "
-                    <button on:click=move |_| change_person(link, pass)>"Not you?"</button>
+                    {(!link.read_value().names_worker).then(|| view! { <button on:click=move |_| change_person(link, pass)>"Not you?"</button> })}
                 </p>
             }
         })

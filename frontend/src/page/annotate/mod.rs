@@ -5,7 +5,6 @@
 
 mod card;
 mod courier;
-mod double_press;
 mod editor;
 mod ending;
 mod entrance;
@@ -41,7 +40,7 @@ const OFFLINE_WORKER: &str =
 #[component]
 pub fn Annotate() -> impl IntoView {
     register_service_worker(OFFLINE_WORKER, "annotate");
-    double_press::ignore_second_halves();
+    super::double_press::ignore_second_halves();
     let (opened, trouble) = (RwSignal::new(None), RwSignal::new(None));
     spawn_local(async move { opened.set(Some(Link::open(trouble).await)) });
     move || {

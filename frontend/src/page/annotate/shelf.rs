@@ -175,7 +175,13 @@ impl Shelf {
     pub fn add(self, assignment: Assignment) -> bool {
         if self.latest(&assignment.lease).is_some() {
             self.reload();
-            self.change(&assignment.lease, |card| card.assignment.attention = assignment.attention);
+            self.change(&assignment.lease, |card| {
+                card.assignment.attention = assignment.attention;
+                // The server lacks it after all, as when it has been restored from a backup.
+                if let Some((_, delivery @ Delivery::Stored)) = &mut card.submitted {
+                    *delivery = Delivery::Pending;
+                }
+            });
             return false;
         }
         let cards = self.cards.get_untracked();

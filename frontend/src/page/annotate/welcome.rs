@@ -27,9 +27,15 @@ pub fn Welcome(
     let earlier = StoredValue::new(earlier);
     let answer = move |agreed| async move {
         let (name, version) = (worker.get_untracked(), study.read_value().consent_version);
-        let entered = match earlier.get_value() {
-            Some(pass) => pass.answer_consent(agreed, version).await,
-            None => link.get_value().enter(&name, agreed, version).await,
+        let answered = match earlier.get_value() {
+            Some(pass) => Some(pass.answer_consent(agreed, version).await),
+            None => None,
+        };
+        let entered = match answered {
+            None | Some(Err(Failure::Unauthorized(_))) => {
+                link.get_value().enter(&name, agreed, version).await
+            }
+            Some(answered) => answered,
         };
         // The text may have changed while they read it.
         if let Err(Failure::Refused(_)) = entered

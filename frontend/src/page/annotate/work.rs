@@ -130,11 +130,15 @@ fn Deliveries(
         let (failure, pending) = (trouble.get()?, pending.get());
         let kept = (!pending.is_empty())
             .then(|| format!("Pending: {}. Kept in this browser until it is stored. ", pending.join(", ")));
+        let cause = match &failure {
+            Failure::Unauthorized(_) => "The study no longer knows this browser.".into(),
+            failure => sentence(&failure.clone().cause()),
+        };
         let remedy = match failure {
             Failure::Passing(_) => view! { " Trying again…" }.into_any(),
             _ => view! { " " <button on:click=move |_| on_reenter()>"Enter again"</button> }.into_any(),
         };
-        Some(view! { <span>{kept} {sentence(&failure.cause())} {remedy}</span> })
+        Some(view! { <span>{kept} {cause} {remedy}</span> })
     };
     let refused = Memo::new(move |_| {
         let describe = |card: &Card| {

@@ -134,7 +134,14 @@ pub fn QuestionChoice(side: Side) -> impl IntoView {
         models.oracles().into_iter().position(|oracle| Some(oracle) == models.oracle(side))
     });
     let pick = move |index: usize| side.question.set(untrack(|| models.oracles()).swap_remove(index).name);
-    view! { <Choice label=["Question", "Other question"][side.place] names chosen pick /> }
+    let label = ["Question", "Other question"][side.place];
+    view! {
+        <Choice label names chosen pick />
+        // It holds the row's place, or the words would move under a drag when the model arrives.
+        <Show when=move || models.bundle.read().is_none()>
+            <div class="controls"><span class="note">{label}</span> <button disabled>"Loading"</button></div>
+        </Show>
+    }
 }
 
 /// Where a long experiment's figures are from.

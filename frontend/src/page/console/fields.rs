@@ -77,7 +77,7 @@ pub fn Pager(skip: RwSignal<usize>, page: usize, #[prop(into)] total: Signal<usi
     });
     view! {
         <Show when=move || { total.get() > page }>
-            <div class="actions">
+            <div class="actions pager">
                 <button disabled=move || skip.get() == 0 on:click=move |_| *skip.write() -= page>"Previous"</button>
                 <span>{move || format!("{} to {} of {}", skip.get() + 1, (skip.get() + page).min(total.get()), total.get())}</span>
                 <button disabled=move || { skip.get() + page >= total.get() } on:click=move |_| *skip.write() += page>"Next"</button>

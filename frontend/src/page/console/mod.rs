@@ -29,6 +29,7 @@ use settings::NewProject;
 
 #[component]
 pub fn Console() -> impl IntoView {
+    super::double_press::ignore_repeated_clicks();
     let owner = Owner::recall();
     let address = RwSignal::new(Address::read(owner));
     listen(leptos::ev::hashchange, move |_| address.set(Address::read(owner)));

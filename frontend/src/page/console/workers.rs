@@ -134,8 +134,9 @@ fn row(
     let finished = summary.batches.iter().filter(|batch| batch.outcome == Some(Outcome::Finished));
     let mut standing: Vec<_> =
         finished.map(|batch| format!("finished {}", batch.code.as_deref().unwrap_or_default())).collect();
+    let has_declined = summary.batches.iter().any(|batch| batch.declined_later);
     standing.extend(
-        [(excluded, "excluded"), (summary.revoked, "shut out")]
+        [(has_declined, "declined to go on"), (excluded, "excluded"), (summary.revoked, "shut out")]
             .into_iter()
             .filter(|state| state.0)
             .map(|state| state.1.into()),

@@ -209,7 +209,13 @@ impl Action {
             Self::Export { name, rows, output } => {
                 let (project, mut destination) = (store.project(&name).await?, output.open(store.file())?);
                 if store.export(&project, rows, |row| Ok(destination.write(row)?)).await? == 0 {
-                    eprintln!("warning: the project has no such rows yet");
+                    let has_labels = store.summary(project).await?.unattributed_labels > 0;
+                    let advice = if has_labels {
+                        "; `r2a project attribute` makes annotations of its imported labels"
+                    } else {
+                        ""
+                    };
+                    eprintln!("warning: the project has no such rows yet{advice}");
                 }
                 destination.finish()
             }

@@ -57,6 +57,13 @@ pub fn ignore_second_halves() {
     });
 }
 
+/// For the console, where a second click would undo a ruling or start a job twice.
+pub fn ignore_repeated_clicks() {
+    intercept("click", |event: &MouseEvent| {
+        event.detail() > 1 && is_within(event, "button") && !is_within(event, ".task, .pager")
+    });
+}
+
 fn is_within(event: &Event, selector: &str) -> bool {
     let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
     target.is_some_and(|target| target.closest(selector).is_ok_and(|found| found.is_some()))
