@@ -12,11 +12,11 @@ CARGO := env cargo
 unexport CARGO
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a')
-STORE_TESTS := store:: access:: backup:: consent:: identity:: jobs:: labels:: operating:: privacy:: review:: rulings:: stored:: study:: workers::
+STORE_TESTS := store_tests:: access:: backup:: consent:: identity:: jobs:: labels:: operating:: privacy:: review:: rulings:: stored:: study:: workers::
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
-.PHONY: build run test lint install dist bundle bench bench-auto bench-browser bench-trust fuzzer build-tools
+.PHONY: build run test test-data lint install dist bundle bench bench-auto bench-browser bench-trust fuzzer build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -27,8 +27,12 @@ run: build
 test: build
 	@.tools/setup test
 	$(WITH_POSTGRES) $(CARGO) test --release --locked
-	$(WITH_POSTGRES) R2A_TEST_POSTGRES=1 $(CARGO) test --release --locked -- $(STORE_TESTS)
+	$(WITH_POSTGRES) R2A_TEST_POSTGRES=1 $(CARGO) test --release --locked --tests -- $(STORE_TESTS)
 	cd tests && npx playwright test --project browser
+
+# These crates need neither Burn nor the web app.
+test-data:
+	$(CARGO) test --locked -p r2a-files -p r2a-formats -p r2a-statistics -p r2a-store
 
 lint: dist/index.html
 	@.tools/setup lint

@@ -7,9 +7,8 @@ use std::{env, io};
 const WASM: &str = "wasm32-unknown-unknown";
 
 fn main() -> io::Result<ExitCode> {
-    // These are embedded, and cargo would not otherwise notice a new file in them.
+    // Cargo would not otherwise notice a new file in it.
     println!("cargo::rerun-if-changed=../dist");
-    println!("cargo::rerun-if-changed=migrations");
     if Path::new("../dist/index.html").exists() {
         return Ok(ExitCode::SUCCESS);
     }

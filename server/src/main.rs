@@ -1,3 +1,12 @@
+//! The `r2a` command: a thin layer of commands, routes and jobs over the other crates.
+
+mod cli;
+mod experiment;
+mod http;
+mod jobs;
+mod models;
+mod report;
+
 use std::process::ExitCode;
 
 // Training frees and takes again many large buffers, which the system allocator would unmap.
@@ -12,5 +21,5 @@ fn main() -> ExitCode {
             std::env::set_var("NODEVICE_SELECT", "1");
         }
     }
-    r2a::cli::run()
+    cli::run()
 }

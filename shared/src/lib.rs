@@ -18,3 +18,5 @@ pub mod live;
 pub mod lstm;
 #[cfg(feature = "model")]
 pub mod model;
+#[cfg(feature = "random")]
+pub mod random;

@@ -2,7 +2,8 @@
 
 use burn::prelude::*;
 use r2a_shared::lstm::{CpuScores, GpuScores, Lengths, Rescore};
-use r2a_shared::model::{Generator, Init, matrix, seeded, values};
+use r2a_shared::model::{Generator, Init, matrix, values};
+use r2a_shared::random::seeded;
 use rand::RngExt;
 
 fn scores(kernels: &mut impl Rescore, features: &[[f32; 2]]) -> Vec<f32> {

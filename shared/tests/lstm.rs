@@ -6,7 +6,8 @@ use burn::module::Param;
 use burn::nn::{BiLstm, BiLstmConfig, GateController, Linear};
 use burn::prelude::*;
 use r2a_shared::lstm::{Lengths, PackedBiLstm, affine, tanh};
-use r2a_shared::model::{Init, seeded, values};
+use r2a_shared::model::{Init, values};
+use r2a_shared::random::seeded;
 use rand::RngExt;
 
 static WGPU: LazyLock<Device> = LazyLock::new(|| {

@@ -1,4 +1,4 @@
-use r2a_shared::model::seeded;
+use r2a_shared::random::seeded;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
 

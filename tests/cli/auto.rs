@@ -234,8 +234,9 @@ fn a_model_from_the_hub_is_pinned_and_fetched_again_where_it_is_missing() {
     let folder = study();
     let (runtime, url) = hub(folder.path("tiny"));
     let online = |arguments: &str| {
-        let output =
-            folder.command(arguments).env_remove("HF_HUB_OFFLINE").env("HF_ENDPOINT", &url).output().unwrap();
+        let mut command = folder.command(arguments);
+        command.env_remove("HF_HUB_OFFLINE").env("HF_ENDPOINT", &url).env("HF_TOKEN", "for the hub alone");
+        let output = command.env("HF_HUB_DOWNLOAD_TIMEOUT", "5").output().unwrap();
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
     };
     let [info, log] = online(&format!("{FIT} --dev synonyms.jsonl --pretrained lab/tiny"));
@@ -247,13 +248,21 @@ fn a_model_from_the_hub_is_pinned_and_fetched_again_where_it_is_missing() {
     folder.refuses("predict c test.jsonl", "it needs the pretrained model lab/tiny");
     assert_eq!(online("predict c test.jsonl")[0], from_cache);
     assert!(online(&format!("{FIT} --pretrained nobody/tiny"))[1].contains("the hub has no such model"));
+    assert!(online(&format!("{FIT} --dev dev.jsonl --pretrained renamed/tiny"))[1].contains("Wrote c"));
+    folder.run(&format!("{FIT} --dev dev.jsonl --pretrained renamed/tiny"));
+    let [_, log] = online(&format!("{FIT} --pretrained silent/tiny"));
+    assert!(
+        log.contains("the download did not finish")
+            && folder.list("hub/models--silent--tiny/blobs").is_empty(),
+        "{log}"
+    );
     drop(runtime);
     let [_, log] = online(&format!("{FIT} --dev dev.jsonl"));
     assert!(log.contains("the hub cannot be reached") && log.contains("built-in methods alone"), "{log}");
 }
 
 #[test]
-fn compare_can_withhold_the_rationales_and_never_passes_off_the_fallback() {
+fn compare_can_withhold_the_rationales_and_needs_its_models_too() {
     let folder = study();
     for split in ["train", "dev", "test"] {
         folder.write(&format!("task/{split}.jsonl"), folder.read(&format!("{split}.jsonl")));

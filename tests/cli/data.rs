@@ -1,6 +1,8 @@
 use std::io::{Cursor, Write};
 
-use r2a::data::{read_rows, restaurants};
+use r2a_formats::read_rows;
+use r2a_learn::progress::Silent;
+use r2a_learn::restaurants;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
@@ -26,12 +28,14 @@ fn corpus() -> Vec<u8> {
 fn each_task_takes_the_reviews_with_a_majority_on_its_aspect() {
     let ((_runtime, url), folder) = (host(corpus()), Folder::new());
     let tasks =
-        restaurants::fetch(&url, &hex::encode(Sha256::digest(corpus())), &folder.path("out")).unwrap();
+        restaurants::fetch(&url, &hex::encode(Sha256::digest(corpus())), &folder.path("out"), &Silent)
+            .unwrap();
     assert_eq!(tasks.len(), 4);
     for (file, text, label) in
         [("food/train", "train_inclusive", "positive"), ("noise/dev", "dev", "negative")]
     {
-        let rows = read_rows(&folder.path(&format!("out/restaurant-{file}.jsonl"))).unwrap();
+        let rows =
+            read_rows(&folder.path(&format!("out/restaurant-{file}.jsonl")), &Default::default()).unwrap();
         let found: Vec<_> =
             rows.iter().map(|row| (row.text.as_str(), row.required_label().unwrap().to_string())).collect();
         assert_eq!(found, [(text, label.into())]);

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::sync::Mutex;
 
 use burn::tensor::Device;
-use r2a::device::DeviceChoice;
-use r2a::learn::progress::Progress;
-use r2a::recipe::Recipe;
+use r2a_learn::device::DeviceChoice;
+use r2a_learn::progress::{Progress, Silent};
+use r2a_learn::recipe::Recipe;
 use serde_json::json;
 
 use crate::support::{Folder, reviews};
@@ -80,8 +80,8 @@ fn an_update_has_one_dispatch_for_each_pass_of_a_recurrence_and_no_read_back() {
     let recipe =
         json!({"source": [folder.path("task")], "unlabelled": folder.path("target.jsonl"), "updates": 2});
     let watcher = Watcher { log, device: &compute.device, taken: RefCell::default() };
-    let ingredients = serde_json::from_value::<Recipe>(recipe).unwrap().read().unwrap();
-    ingredients.train(&folder.path("b"), &compute, 0, &watcher).unwrap();
+    let data = serde_json::from_value::<Recipe>(recipe).unwrap().read(&Silent).unwrap();
+    data.train(&folder.path("b"), &compute, 0, &watcher).unwrap();
 
     let [_, update, check] = watcher.taken.into_inner()[..] else { panic!("two updates and a check") };
     // The critic has each read three times. Then the encoder goes forward and back, as does the generator on the source.

@@ -1,9 +1,6 @@
 //! What earlier versions stored opens, and gives the answers that it gave.
 
-use r2a::device::DeviceChoice;
-use r2a::learn::progress::Silent;
-use r2a::learn::target::Fitted;
-use r2a::pretrained::Shelf;
+use r2a_learn::{Classifier, Runtime};
 use serde_json::Value;
 
 use crate::fixtures;
@@ -87,7 +84,6 @@ fn a_classifier_of_format_1_predicts_what_it_did() {
     let line = folder.run("predict c rows.jsonl").lines.remove(0);
     assert!((line["probabilities"]["bad"].as_f64().unwrap() - 0.5119947).abs() < 1e-5, "{line}");
     assert!((line["attention"][1].as_f64().unwrap() - 0.339207).abs() < 1e-5, "{line}");
-    let fitted =
-        Fitted::from_bytes(file, &Shelf::new(&DeviceChoice::Cpu.open().unwrap().device), &Silent).unwrap();
+    let fitted = Classifier::from_bytes(file, &Runtime::cpu()).unwrap();
     assert_eq!(fitted.info.outcome.setting.to_string(), "lambda=1");
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use r2a_shared::model::seeded;
+use r2a_shared::random::seeded;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -53,7 +53,7 @@ impl Folder {
 
     /// The names in this folder within it, in order.
     pub fn list(&self, name: &str) -> Vec<String> {
-        let entries = r2a::files::entries(&self.path(name)).unwrap();
+        let entries = r2a_files::entries(&self.path(name)).unwrap();
         entries.iter().map(|path| path.file_name().unwrap().to_string_lossy().into()).collect()
     }
 

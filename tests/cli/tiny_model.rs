@@ -1,11 +1,15 @@
 //! A BERT of random weights, small enough to make in a test, and a hub that serves it.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 
+use axum::body::Body;
 use axum::extract::Path;
-use axum::http::StatusCode;
-use axum::response::IntoResponse;
-use r2a_shared::model::seeded;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::get;
+use futures_util::{StreamExt, stream};
+use r2a_shared::random::seeded;
 use rand::RngExt;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
@@ -84,24 +88,43 @@ impl Folder {
     }
 }
 
-/// Serves the files in `model` as any model of the owner "lab", on loopback, while the runtime lives.
+/// Serves the files in `model` as any model of the owner "lab", on loopback, while the runtime lives. As on the
+/// real hub, the weights are on another host, and "renamed" redirects. "silent" never sends a file's end.
 pub fn hub(model: PathBuf) -> (tokio::runtime::Runtime, String) {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    let file = move |Path([owner, _, _, file]): Path<[String; 4]>| async move {
-        match std::fs::read(model.join(file)) {
-            _ if owner != "lab" => StatusCode::UNAUTHORIZED.into_response(),
-            Ok(bytes) => {
-                let tag = format!("\"{}\"", hex::encode(Sha256::digest(&bytes)));
-                ([("x-repo-commit", COMMIT.to_owned()), ("etag", tag)], bytes).into_response()
+    let address = listener.local_addr().unwrap();
+    let weights = std::fs::read(model.join("model.safetensors")).unwrap();
+    let weights = async move |headers: HeaderMap| match headers.contains_key("authorization") {
+        true => StatusCode::BAD_REQUEST.into_response(),
+        false => weights.into_response(),
+    };
+    let file = move |Path([owner, name, revision, file]): Path<[String; 4]>| async move {
+        let Ok(bytes) = std::fs::read(model.join(&file)) else {
+            return (StatusCode::NOT_FOUND, [("x-repo-commit", COMMIT), ("x-error-code", "EntryNotFound")])
+                .into_response();
+        };
+        let tag = format!("\"{}\"", hex::encode(Sha256::digest(&bytes)));
+        let headers = |tag_name| [("x-repo-commit", COMMIT.to_owned()), (tag_name, tag)];
+        match (&owner[..], &file[..]) {
+            ("renamed", _) => {
+                Redirect::temporary(&format!("/lab/{name}/resolve/{revision}/{file}")).into_response()
             }
-            Err(_) => (StatusCode::NOT_FOUND, [("x-repo-commit", COMMIT), ("x-error-code", "EntryNotFound")])
-                .into_response(),
+            ("silent", _) => {
+                let body = stream::iter([Ok::<_, Infallible>(bytes)]).chain(stream::pending());
+                (headers("etag"), Body::from_stream(body)).into_response()
+            }
+            ("lab", "model.safetensors") => {
+                let elsewhere = Redirect::temporary(&format!("http://localhost:{}/weights", address.port()));
+                (headers("x-linked-etag"), elsewhere).into_response()
+            }
+            ("lab", _) => (headers("etag"), bytes).into_response(),
+            _ => StatusCode::UNAUTHORIZED.into_response(),
         }
     };
-    let app =
-        axum::Router::new().route("/{owner}/{model}/resolve/{revision}/{file}", axum::routing::get(file));
+    let app = axum::Router::new()
+        .route("/{owner}/{model}/resolve/{revision}/{file}", get(file))
+        .route("/weights", get(weights));
     runtime.spawn(axum::serve(listener, app).into_future());
-    (runtime, url)
+    (runtime, format!("http://{address}"))
 }

@@ -8,7 +8,6 @@ mod client;
 mod console;
 mod double_press;
 mod engine;
-mod errand;
 mod examples;
 mod highlighter;
 mod owner;
@@ -16,6 +15,7 @@ mod passage;
 mod playground;
 mod readouts;
 mod signals;
+mod user_action;
 mod wording;
 
 pub use annotate::Annotate;

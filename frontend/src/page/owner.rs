@@ -14,7 +14,7 @@ use web_sys::{Blob, Url};
 
 use crate::page::browser::{encoded, forget, keep, recall, save_as};
 use crate::page::client::{Failure, call, read, request, send, unreachable};
-use crate::page::errand::{Alert, Answered};
+use crate::page::user_action::{Alert, Answered};
 
 const TOKEN_KEY: &str = "r2a/1/owner";
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use r2a_shared::text::{self, MAX_PIECES, PieceCount, Span, TextError, overlapped};
 
-use super::signals::shed;
+use super::signals::prune_subscribers;
 
 const UNDO_DEPTH: usize = 100;
 
@@ -181,11 +181,11 @@ impl Draft {
         self.commit(before);
     }
 
-    /// See [`shed`].
-    pub fn shed(self) {
-        shed(self.passage);
-        shed(self.marks);
-        shed(self.earlier);
+    /// See [`prune_subscribers`].
+    pub fn prune_subscribers(self) {
+        prune_subscribers(self.passage);
+        prune_subscribers(self.marks);
+        prune_subscribers(self.earlier);
     }
 
     pub fn can_undo(self) -> bool {

@@ -2,13 +2,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use r2a_formats::{Needs, stream_rows};
+use r2a_learn::attend::{Highlighted, attend};
+use r2a_learn::document::tokenize;
+use r2a_learn::progress::with_warnings;
 use r2a_shared::text::{MarkCounts, Span};
 use serde::Serialize;
 
+use super::terminal::Terminal;
 use super::{Computing, print_line};
-use crate::data::{Needs, stream_rows};
-use crate::files;
-use crate::learn::attend::{Highlighted, attend};
 
 #[derive(Args)]
 pub struct Attend {
@@ -31,13 +33,14 @@ struct Line<'a> {
 impl Attend {
     pub fn run(self) -> Result<()> {
         let compute = self.computing.open()?;
-        let (bundle, _) = files::open_bundle(self.model.as_deref(), &compute.device)?;
+        let (bundle, _) = r2a_learn::model_file::open_bundle(self.model.as_deref(), &compute.device)?;
         let tokenizer = &bundle.lexicon.tokenizer;
         let mut counts = MarkCounts::new(tokenizer.unknown());
         let mut rows = Vec::new();
-        for row in stream_rows(&self.file, Needs::Highlights)? {
-            let row = row?;
-            let tokens = row.tokenize(tokenizer)?;
+        let read =
+            |warnings: &_| stream_rows(&self.file, Needs::Highlights, warnings)?.collect::<Result<Vec<_>>>();
+        for row in with_warnings(&Terminal::default(), read)? {
+            let tokens = tokenize(&row, tokenizer)?;
             compute.capacity.check([tokens.ids.len()], 1).with_context(|| row.place.clone())?;
             let marks = tokens.marks(row.rationales.as_deref().unwrap_or_default());
             if row.rationales.is_some() {

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use r2a_store::Store;
 
 use super::print_line;
 use super::storage::Storage;
-use crate::store::Store;
 
 #[derive(Args)]
 pub struct Backup {

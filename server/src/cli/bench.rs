@@ -4,13 +4,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use burn::prelude::*;
 use clap::Args;
+use r2a_learn::progress::Silent;
+use r2a_learn::recipe::Recipe;
 use r2a_shared::lstm::{Lengths, PackedBiLstm};
 use r2a_shared::model::{ENCODER_UNITS, Init};
+use r2a_statistics::mean;
 use serde_json::json;
 
 use super::{Computing, print_line};
-use crate::experiment::statistics::mean;
-use crate::recipe::Recipe;
 
 const WIDTH: usize = 128;
 const RUNS: usize = 7;
@@ -51,7 +52,7 @@ impl Bench {
         let mut figures = json!({"device": compute.description, "even": even, "ragged": ragged});
         if !self.source.is_empty() {
             let recipe = Recipe::of_tasks(self.source, self.unlabelled, Some(WARM_UPDATES + TIMED_UPDATES));
-            let times = recipe.read()?.time_updates(&compute, self.computing.seed)?;
+            let times = recipe.read(&Silent)?.time_updates(&compute, self.computing.seed)?;
             figures["update"] = json!(mean(times.into_iter().skip(WARM_UPDATES as usize)));
         }
         print_line(&figures)

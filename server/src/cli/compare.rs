@@ -2,11 +2,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use r2a_files as files;
 
 use super::terminal::Terminal;
 use super::{Computing, print};
 use crate::experiment::{Config, Experiment, Lab, Overrides, report};
-use crate::files;
 
 #[derive(Args)]
 pub struct Compare {

@@ -2,16 +2,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use r2a_formats::{BadRows, Needs, ReadOptions, Warnings};
 
 use super::output::Output;
-use crate::data::{BadRows, Needs, Reading, Warnings};
 
 #[derive(Args)]
 pub struct Convert {
     /// The file to read, or an ERASER folder
     file: PathBuf,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
     #[command(flatten)]
     output: Output,
 }
@@ -29,7 +29,7 @@ impl Convert {
                 Err(fault) => bad.add(fault)?,
             }
         }
-        warnings.print();
+        warnings.take().iter().for_each(|warning| eprintln!("warning: {warning}"));
         bad.none()?;
         destination.finish()
     }

@@ -2,10 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
+use r2a_learn::restaurants;
 use serde_json::json;
 
 use super::print_line;
-use crate::data::restaurants;
+use super::terminal::Terminal;
 
 #[derive(Subcommand)]
 pub enum Corpus {
@@ -23,7 +24,7 @@ pub enum Corpus {
 impl Corpus {
     pub fn run(self) -> Result<()> {
         let Self::Restaurants { out, url } = self;
-        let folders = restaurants::fetch(&url, restaurants::SHA256, &out)?;
+        let folders = restaurants::fetch(&url, restaurants::SHA256, &out, &Terminal::default())?;
         print_line(
             &json!({"sources": folders.iter().map(|folder| folder.to_string_lossy()).collect::<Vec<_>>()}),
         )

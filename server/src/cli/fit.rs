@@ -1,15 +1,15 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use r2a_formats::{Row, Split, TaskFiles, read_rows, shared_rows};
+use r2a_learn::classifier::ClassifierInfo;
+use r2a_learn::device::DeviceChoice;
+use r2a_learn::progress::with_warnings;
+use r2a_learn::{Classifier, FitOptions, Method, Runtime, Training};
 
 use super::terminal::Terminal;
 use super::{Computing, print_line};
-use crate::data::{Row, Split, TaskFiles, read_rows, shared_rows};
-use crate::device::DeviceChoice;
-use crate::files;
-use crate::learn::target::{self, FittedInfo, Method, Options, classes_of};
-use crate::pretrained::Shelf;
 
 #[derive(Args)]
 pub struct Fit {
@@ -34,7 +34,7 @@ pub struct Fit {
     #[arg(long, value_name = "CLASSIFIER")]
     out: PathBuf,
     #[command(flatten)]
-    options: Options,
+    options: FitOptions,
     #[command(flatten)]
     computing: Computing,
 }
@@ -51,11 +51,11 @@ impl Fit {
         if method != Method::Auto && self.options.are_for_auto() {
             eprintln!("warning: only auto reads --pretrained and --time-budget");
         }
-        let train = read_rows(&self.train)?;
-        let dev = self.dev.as_deref().map(read_rows).transpose()?;
+        let train = read(&self.train)?;
+        let dev = self.dev.as_deref().map(read).transpose()?;
         let large = self.large_rows(&train)?;
         let inputs = [&self.dev, &self.large, &self.unlabelled, &self.model];
-        files::check_archive_output::<FittedInfo>(
+        r2a_learn::model_file::check_archive_output::<ClassifierInfo>(
             &self.out,
             inputs.into_iter().flatten().chain([&self.train]),
         )?;
@@ -65,29 +65,25 @@ impl Fit {
             }
         }
         eprintln!("{}: {} training rows", self.train.display(), train.len());
-        let (classes, plan) = (classes_of(&train, &terminal)?, self.options.plan(method, train.len())?);
-
         if !method.is_neural() {
             self.computing.device = DeviceChoice::Cpu;
         }
-        let compute = self.computing.open()?;
-        let (bundle, _) = files::open_bundle(self.model.as_deref(), &compute.device)?;
-        let fit = target::Fit {
-            plan: &plan,
-            classes: &classes.labels,
-            bundle: &bundle,
-            compute: &compute,
-            shelf: &Shelf::new(&compute.device),
+        let training = Training {
+            method,
+            options: self.options,
+            dev: dev.as_deref(),
+            large: large.as_deref(),
+            bundle: self.model.as_deref(),
             seed: self.computing.seed,
-            progress: &terminal,
+            skip_validation: false,
         };
-        let fitted = fit.fit_rows(&train, dev.as_deref(), large.as_deref())?;
+        let fitted = Classifier::fit(&train, &training, &Runtime::new(self.computing.open()?, &terminal))?;
         terminal.clear();
 
         for annotator in &fitted.info.annotators {
             eprintln!("Annotator {:?}, {} texts. {}", annotator.name, annotator.texts, annotator.description);
         }
-        files::write_whole(&self.out, &fitted.to_bytes())?;
+        fitted.save(&self.out)?;
         match &fitted.info.outcome.explanation()[..] {
             [] => eprintln!("Wrote {}, with {}", self.out.display(), fitted.info.outcome.setting),
             lines => eprintln!("{}\nWrote {}", lines.join("\n  "), self.out.display()),
@@ -114,6 +110,10 @@ impl Fit {
             "the oracle method learns its attention from many more labelled rows of the same task: give them with --large FILE",
         )?;
         eprintln!("The oracle learns from {}", large.display());
-        read_rows(large).map(Some)
+        read(large).map(Some)
     }
+}
+
+fn read(path: &Path) -> Result<Vec<Row>> {
+    with_warnings(&Terminal::default(), |warnings| read_rows(path, warnings))
 }

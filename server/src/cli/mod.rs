@@ -26,11 +26,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Parser};
+use r2a_files as files;
+use r2a_learn::device::{Compute, DeviceChoice};
 use rustix::fs::Mode;
 use serde::Serialize;
-
-use crate::device::{Compute, DeviceChoice};
-use crate::files;
 
 /// Text classifiers from a few labels and the highlights that explain them
 #[derive(Parser)]

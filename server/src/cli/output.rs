@@ -8,15 +8,15 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use flate2::Compression;
 use flate2::read::GzEncoder;
+use r2a_files as files;
+use r2a_formats::{self as formats, Format, Row, Rulings, WriteOptions, Writer, is_gzipped};
 
 use super::OutputError;
-use crate::data::{self, Format, Row, Rulings, Writer, Writing, is_gzipped};
-use crate::files;
 
 #[derive(Args)]
 pub struct Output {
     #[command(flatten)]
-    writing: Writing,
+    writing: WriteOptions,
     /// The file to write, gzipped if its name ends in .gz, or the folder for eraser. Only r2a's own earlier result is replaced [default: standard output]
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
@@ -59,7 +59,7 @@ impl Output {
                 ensure!(!is_other_workbook, "the only workbook that r2a writes is .xlsx");
                 // Plain text is judged once its new lines are known.
                 let is_earlier =
-                    |file: &Path| Ok(format == Format::Text || data::is_earlier_result(file, format)?);
+                    |file: &Path| Ok(format == Format::Text || formats::is_earlier_result(file, format)?);
                 files::check_output(file, inputs, "a file that r2a wrote in this format", is_earlier)?;
             }
             None => {
@@ -91,11 +91,11 @@ impl Destination {
         };
         let name = out.display();
         ensure!(
-            written.rows > 0 || !data::has_rows(&out, self.format),
+            written.rows > 0 || !formats::has_rows(&out, self.format),
             "there are no rows to write, and those in {name} would be lost; it is left as it was"
         );
         ensure!(
-            self.has_labels || !data::has_labels(&out, self.format),
+            self.has_labels || !formats::has_labels(&out, self.format),
             "these rows have no labels, and those in {name} would be lost; choose another --out, or remove it first"
         );
         if self.format == Format::Text && out.exists() {
@@ -117,6 +117,6 @@ impl Destination {
 /// Whether `new` begins with all the lines of the earlier file.
 fn is_start_of(earlier: &Path, new: &File) -> Result<bool> {
     let mut new = BufReader::new(new).split(b'\n');
-    let mut earlier = data::contents(File::open(earlier)?, earlier)?.split(b'\n');
+    let mut earlier = formats::contents(File::open(earlier)?, earlier)?.split(b'\n');
     Ok(earlier.all(|line| matches!((line, new.next()), (Ok(line), Some(Ok(same))) if line == same)))
 }

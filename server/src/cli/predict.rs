@@ -3,19 +3,19 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use r2a_formats::{Classes, Label, Needs, Row, Warnings, stream_rows};
+use r2a_learn::Runtime;
+use r2a_learn::classifier::annotator::Profile;
+use r2a_learn::classifier::{Classification, Classifier, Text};
+use r2a_learn::device::{Capacity, Compute};
+use r2a_learn::document::class_of;
+use r2a_learn::progress::with_warnings;
+use r2a_learn::sampling::inference_batches;
 use r2a_shared::text::Span;
 use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Computing, print};
-use crate::data::{Classes, Label, Needs, Row, stream_rows};
-use crate::device::Capacity;
-use crate::files;
-use crate::learn::document::class_of;
-use crate::learn::sampling::inference_batches;
-use crate::learn::target::annotator::Profile;
-use crate::learn::target::{Fitted, Text, Verdict};
-use crate::pretrained::Shelf;
 
 /// About right for English. Rows are grouped before they are tokenised, so that all cores share that work.
 const BYTES_A_PIECE: usize = 4;
@@ -52,21 +52,25 @@ struct Highlights {
 
 impl Predict {
     pub fn run(self) -> Result<()> {
-        let compute = self.computing.open()?;
-        let shelf = Shelf::new(&compute.device);
-        let fitted = Fitted::from_bytes(&files::read(&self.classifier)?, &shelf, &Terminal::default())
-            .with_context(|| format!("cannot use {}", self.classifier.display()))?;
-        let annotator = self.annotator.as_deref().map(|name| find_annotator(&fitted, name)).transpose()?;
+        let terminal = Terminal::default();
+        let runtime = Runtime::new(self.computing.open()?, &terminal);
+        let fitted = Classifier::load(&self.classifier, &runtime)?;
+        with_warnings(&terminal, |warnings| self.label(&fitted, &runtime.compute, warnings))
+    }
+
+    fn label(&self, fitted: &Classifier, compute: &Compute, warnings: &Warnings) -> Result<()> {
+        let annotator = self.annotator.as_deref().map(|name| find_annotator(fitted, name)).transpose()?;
         let labeller = Labeller {
-            fitted: &fitted,
+            fitted,
             annotator,
             classes: Classes::of(&fitted.info.classes),
             capacity: compute.capacity,
         };
         // The rows before a broken one are still answered, wherever its batch began.
         let mut broken = Ok(());
-        let rows = stream_rows(&self.file, if annotator.is_some() { Needs::Labels } else { Needs::Text })?
-            .map_while(|row| row.map_err(|error| broken = Err(error)).ok());
+        let rows =
+            stream_rows(&self.file, if annotator.is_some() { Needs::Labels } else { Needs::Text }, warnings)?
+                .map_while(|row| row.map_err(|error| broken = Err(error)).ok());
         let batches = inference_batches(rows.fuse(), |row| row.text.len() / BYTES_A_PIECE);
         let answered = compute.capacity.map(batches, |rows| {
             let mut lines = String::new();
@@ -82,7 +86,7 @@ impl Predict {
 }
 
 struct Labeller<'a> {
-    fitted: &'a Fitted,
+    fitted: &'a Classifier,
     annotator: Option<&'a Profile>,
     classes: Classes,
     capacity: Capacity,
@@ -94,9 +98,9 @@ impl Labeller<'_> {
         let mut broken = Ok(());
         let opened = rows.iter().map(|row| Ok((row, self.open(row)?)));
         let opened: Vec<_> = opened.map_while(|row| row.map_err(|error| broken = Err(error)).ok()).collect();
-        let verdicts = self.fitted.predict_all(opened.iter().map(|(_, (text, _))| text), self.capacity);
-        for ((row, (text, given)), verdict) in opened.iter().zip(verdicts) {
-            let class = given.or(verdict.as_ref().map(|verdict| verdict.class));
+        let classifications = self.fitted.predict_all(opened.iter().map(|(_, (text, _))| text));
+        for ((row, (text, given)), classification) in opened.iter().zip(classifications) {
+            let class = given.or(classification.as_ref().map(|classification| classification.class));
             let highlights = self.annotator.map(|annotator| {
                 let evidence = class.and_then(|class| self.fitted.evidence(text, class)).unwrap_or_default();
                 let (chances, marks) = annotator.expect(&evidence);
@@ -105,7 +109,7 @@ impl Labeller<'_> {
             });
             *lines += &serde_json::to_string(&Line {
                 highlights,
-                ..Line::new(row, text, verdict, &self.fitted.info.classes)
+                ..Line::new(row, text, classification, &self.fitted.info.classes)
             })?;
             lines.push('\n');
         }
@@ -120,7 +124,7 @@ impl Labeller<'_> {
     }
 }
 
-fn find_annotator<'a>(fitted: &'a Fitted, name: &str) -> Result<&'a Profile> {
+fn find_annotator<'a>(fitted: &'a Classifier, name: &str) -> Result<&'a Profile> {
     let known = &fitted.info.annotators;
     known.iter().find(|annotator| annotator.is_of(name)).with_context(|| match known.len() {
         0 => format!("--annotator needs an annotator-crf classifier, and this one is {}", fitted.info.method),
@@ -131,9 +135,14 @@ fn find_annotator<'a>(fitted: &'a Fitted, name: &str) -> Result<&'a Profile> {
 }
 
 impl<'a> Line<'a> {
-    fn new(row: &'a Row, text: &'a Text, verdict: Option<Verdict>, classes: &'a [Label]) -> Self {
-        let (label, probabilities, attention) = match verdict {
-            Some(Verdict { class, probabilities, weights }) => {
+    fn new(
+        row: &'a Row,
+        text: &'a Text,
+        classification: Option<Classification>,
+        classes: &'a [Label],
+    ) -> Self {
+        let (label, probabilities, attention) = match classification {
+            Some(Classification { class, probabilities, weights }) => {
                 (Some(&classes[class]), probabilities, weights)
             }
             None => {

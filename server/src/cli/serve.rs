@@ -3,13 +3,13 @@ use std::num::NonZeroU32;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use r2a_store::Time;
 use tokio::net::TcpListener;
 use tracing::Level;
 
 use super::service::Service;
 use crate::http;
-use crate::prolific::{self, Verifier};
-use crate::store::Time;
+use crate::http::prolific::{self, Verifier};
 
 #[derive(Args)]
 pub struct Serve {

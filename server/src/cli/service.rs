@@ -8,6 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use burn::tensor::Device;
 use clap::{Args, ValueEnum};
+use r2a_learn::device::DeviceChoice;
+use r2a_learn::restaurants;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
@@ -15,12 +17,9 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::storage::Storage;
-use crate::data::restaurants;
-use crate::device::DeviceChoice;
-use crate::files;
+use crate::http::web_app::{ModelFiles, WebApp};
 use crate::jobs::Runner;
 use crate::models::Models;
-use crate::web_app::{ModelFiles, WebApp};
 
 /// Under the 30 s after which Kubernetes kills a process.
 const GRACE: Duration = Duration::from_secs(20);
@@ -57,7 +56,7 @@ impl Service {
     pub async fn open(self, level: Level) -> Result<(Runner, ModelFiles)> {
         self.log_format.install(level);
         // Opened here so that a bad bundle stops the server, and not every visitor's page.
-        let (bundle, bytes) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
+        let (bundle, bytes) = r2a_learn::model_file::open_bundle(self.model.as_deref(), &Device::flex())?;
         let model_files = WebApp::model_files(&bundle)?;
         let (store, notes) = self.storage.open_with_notes().await?;
         notes.iter().for_each(|note| tracing::warn!("{note}"));

@@ -6,8 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::print_line;
-use crate::files;
-use crate::web_app::WebApp;
+use crate::http::web_app::WebApp;
 
 #[derive(Args)]
 pub struct Site {
@@ -21,7 +20,7 @@ pub struct Site {
 
 impl Site {
     pub fn run(self) -> Result<()> {
-        let (bundle, _) = files::open_bundle(self.model.as_deref(), &Device::flex())?;
+        let (bundle, _) = r2a_learn::model_file::open_bundle(self.model.as_deref(), &Device::flex())?;
         WebApp::write_site(&self.out, &bundle)?;
         let path = |name| self.out.join(name).to_string_lossy().into_owned();
         print_line(&json!({"page": path("index.html"), "tour": path("classroom.html")}))

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use r2a_formats::{Needs, stream_rows};
+use r2a_learn::pretrained::EncoderCache;
 use serde_json::json;
 
 use super::terminal::Terminal;
 use super::{Computing, print_line};
-use crate::data::{Needs, stream_rows};
-use crate::pretrained::Shelf;
 
 #[derive(Args)]
 pub struct States {
@@ -20,8 +20,10 @@ pub struct States {
 
 impl States {
     pub fn run(self) -> Result<()> {
-        let encoder = Shelf::new(&self.computing.open()?.device).named(&self.model, &Terminal::default())?;
-        let ids = stream_rows(&self.file, Needs::Text)?.map(|row| Ok(encoder.pieces(&row?.text).ids));
+        let encoder =
+            EncoderCache::new(&self.computing.open()?.device).named(&self.model, &Terminal::default())?;
+        let ids = stream_rows(&self.file, Needs::Text, &Default::default())?
+            .map(|row| Ok(encoder.pieces(&row?.text).ids));
         let ids = ids.collect::<Result<Vec<_>>>()?;
         let states = encoder.states(&ids.iter().map(Vec::as_slice).collect::<Vec<_>>());
         let mut states = states.chunks(encoder.width());

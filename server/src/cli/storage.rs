@@ -3,9 +3,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use etcetera::BaseStrategy;
+use r2a_store::{Store, make_private_folder};
 use sha2::{Digest, Sha256};
-
-use crate::store::{Store, make_private_folder};
 
 #[derive(Args)]
 pub struct Storage {

@@ -1,8 +1,7 @@
 use std::cell::RefCell;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
-use crate::learn::progress::Progress;
+use r2a_learn::progress::Progress;
 
 /// A bar for each stage on a terminal. Dev figures are lines, so a log file gets them too.
 pub struct Terminal {

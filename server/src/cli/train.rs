@@ -2,12 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use r2a_learn::recipe::Recipe;
 use r2a_shared::bundle::BundleInfo;
 
 use super::terminal::Terminal;
 use super::{Computing, print_line};
-use crate::files;
-use crate::recipe::Recipe;
 
 #[derive(Args)]
 pub struct Train {
@@ -22,10 +21,10 @@ pub struct Train {
 
 impl Train {
     pub fn run(self) -> Result<()> {
-        let ingredients = self.recipe.read()?;
-        files::check_archive_output::<BundleInfo>(&self.out, &ingredients.files)?;
+        let data = self.recipe.read(&Terminal::default())?;
+        r2a_learn::model_file::check_archive_output::<BundleInfo>(&self.out, &data.files)?;
         let compute = self.computing.open()?;
-        let bundle = ingredients.train(&self.out, &compute, self.computing.seed, &Terminal::default())?;
+        let bundle = data.train(&self.out, &compute, self.computing.seed, &Terminal::default())?;
         print_line(&bundle.info)
     }
 }

@@ -1,11 +1,11 @@
 //! Each method's test accuracy on each task, and its difference from another's.
 
 use anyhow::Result;
+use r2a_statistics::{Interval, Spread, mean};
 use serde_json::json;
 
 use super::lab::Trial;
 use super::report::{Findings, Plot, Table, or_dash};
-use super::statistics::{Interval, Spread, mean};
 use super::{Experiment, Lab};
 
 pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Result<()> {

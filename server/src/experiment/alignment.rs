@@ -1,18 +1,20 @@
 //! Whether a bundle tells source texts from target texts, by what its critic reads of each.
 
 use anyhow::{Context, Result, ensure};
+use r2a_formats::Row;
+use r2a_learn::document::tokenize;
+use r2a_learn::sampling::inference_batches;
 use r2a_shared::bundle::Bundle;
 use r2a_shared::classroom::{DomainMap, PlacedText};
-use r2a_shared::model::{Batch, Critic, Dropout, seeded, values};
+use r2a_shared::model::{Batch, Critic, Dropout, values};
+use r2a_shared::random::seeded;
+use r2a_statistics::mean;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde_json::json;
 
 use super::report::{Findings, Plot, Table};
-use super::statistics::mean;
 use super::{Experiment, Lab};
-use crate::data::Row;
-use crate::learn::sampling::inference_batches;
 
 /// Of each domain.
 const TEXTS: usize = 300;
@@ -26,7 +28,7 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
     for arm in &experiment.arms {
         let mut cells = Vec::new();
         for task in &experiment.tasks {
-            let sources = arm.recipe(task).context("the bundle has no sources")?.read()?.sources;
+            let sources = arm.recipe(task).context("the bundle has no sources")?.read(lab.progress)?.sources;
             let source = match &experiment.shown_source {
                 Some(rows) => sample(rows.iter(), lab.seed),
                 None => sample(sources.iter().flat_map(|source| &source.train), lab.seed),
@@ -79,7 +81,7 @@ fn sample<'a>(rows: impl Iterator<Item = &'a Row>, seed: u64) -> Vec<&'a Row> {
 fn summaries(bundle: &Bundle, rows: &[&Row], lab: &Lab) -> Result<Vec<Vec<f32>>> {
     let texts = rows
         .iter()
-        .map(|row| Ok(row.tokenize(&bundle.lexicon.tokenizer)?.ids))
+        .map(|row| Ok(tokenize(row, &bundle.lexicon.tokenizer)?.ids))
         .collect::<Result<Vec<_>>>()?;
     lab.compute.capacity.check(texts.iter().map(Vec::len), 1)?;
     let summarize = |texts: Vec<&Vec<u32>>| -> Vec<_> {

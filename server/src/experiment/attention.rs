@@ -1,13 +1,13 @@
 //! How far the human rationale and R2A's attention each are from oracle attention, on the training rows.
 
 use anyhow::Result;
+use r2a_learn::classifier::{Example, generated_attention};
 use r2a_shared::classroom::cosine_distance;
+use r2a_statistics::{Interval, Spread, mean};
 use serde_json::json;
 
 use super::report::{Findings, Plot, Table};
-use super::statistics::{Interval, Spread, mean};
 use super::{Experiment, Lab};
-use crate::learn::target::{Example, generated_attention};
 
 pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Result<()> {
     for arm in &experiment.arms {

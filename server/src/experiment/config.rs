@@ -4,16 +4,16 @@ use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::ValueEnum;
+use r2a_files as files;
+use r2a_formats::read_rows;
+use r2a_learn::classifier::{FitOptions, Method};
+use r2a_learn::progress::{Progress, with_warnings};
+use r2a_learn::recipe::Recipe;
 use serde::Deserialize;
+use strum::VariantArray;
 
 use super::task::Task;
 use super::{Arm, Experiment, Kind};
-use crate::data::read_rows;
-use crate::files;
-use crate::learn::progress::Progress;
-use crate::learn::target::{Method, Options};
-use crate::recipe::Recipe;
 
 const DEFAULT_SEEDS: u16 = 3;
 
@@ -33,7 +33,7 @@ pub struct Config {
     show: Option<PathBuf>,
     show_source: Option<PathBuf>,
     train: Option<toml::Table>,
-    fit: Options,
+    fit: FitOptions,
 }
 
 /// A method under a name, with its own changes to the experiment's keys.
@@ -50,7 +50,7 @@ struct Variant {
     #[serde(default)]
     train: toml::Table,
     #[serde(default)]
-    fit: Options,
+    fit: FitOptions,
 }
 
 /// The flags of `r2a compare` that stand in for a config's keys.
@@ -69,7 +69,7 @@ pub struct Overrides {
     #[arg(long, value_name = "DIR", default_value = ".")]
     data: PathBuf,
     #[command(flatten)]
-    fit: Options,
+    fit: FitOptions,
 }
 
 impl Config {
@@ -111,10 +111,11 @@ impl Config {
             self.kind == Kind::Alignment || self.show_source.is_none(),
             "show-source needs kind = \"alignment\""
         );
+        let read = |path: &Path| with_warnings(progress, |warnings| read_rows(path, warnings));
         let [shown, shown_source] =
-            [&self.show, &self.show_source].map(|path| path.as_deref().map(read_rows).transpose());
+            [&self.show, &self.show_source].map(|path| path.as_deref().map(read).transpose());
         // Against every method, so that --methods can narrow a config.
-        self.fit.check_names(Method::value_variants())?;
+        self.fit.check_names(Method::VARIANTS)?;
         if !given.methods.is_empty() {
             self.methods.clone_from(&given.methods);
             self.variants.clear();
@@ -124,7 +125,7 @@ impl Config {
             self.methods = match self.kind {
                 Kind::Attention | Kind::Alignment => vec![Method::R2a],
                 Kind::Styles => vec![Method::AnnotatorCrf],
-                _ => Method::value_variants()
+                _ => Method::VARIANTS
                     .iter()
                     .copied()
                     .filter(|&method| method != Method::Auto && tasks.iter().all(|task| task.allows(method)))
@@ -162,7 +163,7 @@ impl Config {
             large: false,
             rationales: None,
             train: toml::Table::new(),
-            fit: Options::default(),
+            fit: FitOptions::default(),
         });
         let variants: Vec<_> = plain.chain(std::mem::take(&mut self.variants)).collect();
         let names: Vec<_> = variants.iter().map(|variant| &variant.name).collect();

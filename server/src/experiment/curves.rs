@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use anyhow::Result;
+use r2a_learn::classifier::NoRationales;
 use r2a_shared::classroom::{Accuracy, Curve, Curves};
+use r2a_statistics::Spread;
 use serde::Serialize;
 use serde_json::json;
 
 use super::report::{Findings, Plot, Table, or_dash};
-use super::statistics::Spread;
 use super::{Arm, Experiment, Lab};
-use crate::learn::target::NoRationales;
 
 const DEFAULT_SIZES: [usize; 8] = [25, 50, 100, 200, 400, 800, 1600, 3200];
 

@@ -6,6 +6,15 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use r2a_formats::Row;
+use r2a_learn::classifier::oracle::Oracle;
+use r2a_learn::classifier::{Example, Fit, Method, Outcome, Plan};
+use r2a_learn::device::Compute;
+use r2a_learn::fingerprint;
+use r2a_learn::pretrained::{EncoderCache, Pin};
+use r2a_learn::progress::{Progress, Quiet};
+use r2a_learn::recipe::Recipe;
+use r2a_learn::sampling::stratified_order;
 use r2a_shared::bundle::Bundle;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -13,16 +22,6 @@ use sha2::{Digest, Sha256};
 use super::Arm;
 use super::store::Store;
 use super::task::Task;
-use crate::data::Row;
-use crate::device::Compute;
-use crate::files;
-use crate::learn::fingerprint;
-use crate::learn::progress::{Progress, Quiet};
-use crate::learn::sampling::stratified_order;
-use crate::learn::target::oracle::Oracle;
-use crate::learn::target::{Example, Fit, Method, Outcome, Plan};
-use crate::pretrained::{Pin, Shelf};
-use crate::recipe::Recipe;
 
 pub struct Lab<'a> {
     pub compute: &'a Compute,
@@ -30,19 +29,19 @@ pub struct Lab<'a> {
     pub seed: u64,
     pub progress: &'a dyn Progress,
     quiet: Quiet<'a>,
-    shelf: Shelf,
-    /// The task whose sentences the shelf remembers.
-    shelved: RefCell<String>,
+    encoder_cache: EncoderCache,
+    /// The task whose sentences the encoder cache remembers.
+    cached_task: RefCell<String>,
     pub(super) store: Store,
     /// For an experiment that trains none.
-    given: Rc<Known>,
-    trained: RefCell<Vec<(Recipe, Rc<Known>)>>,
+    given: Rc<HashedBundle>,
+    trained: RefCell<Vec<(Recipe, Rc<HashedBundle>)>>,
     /// The fits that were asked for, and how many of them had to be run.
     tally: Cell<(usize, usize)>,
 }
 
 /// A bundle, and a hash of its file.
-pub struct Known {
+pub struct HashedBundle {
     pub bundle: Bundle,
     hash: String,
 }
@@ -62,9 +61,9 @@ pub struct Trial {
     pub seconds: f64,
 }
 
-impl Known {
+impl HashedBundle {
     fn open(path: Option<&Path>, compute: &Compute) -> Result<Rc<Self>> {
-        let (bundle, bytes) = files::open_bundle(path, &compute.device)?;
+        let (bundle, bytes) = r2a_learn::model_file::open_bundle(path, &compute.device)?;
         Ok(Self { bundle, hash: hex::encode(Sha256::digest(bytes)) }.into())
     }
 }
@@ -77,14 +76,14 @@ impl<'a> Lab<'a> {
         seed: u64,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let (given, store) = (Known::open(model, compute)?, Store::open(work)?);
+        let (given, store) = (HashedBundle::open(model, compute)?, Store::open(work)?);
         Ok(Self {
             compute,
             seed,
             progress,
             quiet: Quiet(progress),
-            shelf: Shelf::new(&compute.device).remembering(),
-            shelved: RefCell::default(),
+            encoder_cache: EncoderCache::new(&compute.device).remembering(),
+            cached_task: RefCell::default(),
             store,
             given,
             trained: RefCell::default(),
@@ -97,13 +96,13 @@ impl<'a> Lab<'a> {
         self.tally.get()
     }
 
-    pub(super) fn bundle(&self, arm: &Arm, task: &Task) -> Result<Rc<Known>> {
+    pub(super) fn bundle(&self, arm: &Arm, task: &Task) -> Result<Rc<HashedBundle>> {
         let Some(recipe) = arm.recipe(task) else { return Ok(self.given.clone()) };
         if let Some((_, known)) = self.trained.borrow().iter().find(|(known, _)| *known == recipe) {
             return Ok(known.clone());
         }
-        let ingredients = recipe.read()?;
-        let path = self.store.path(&ingredients.fingerprint(self.seed), "bundle");
+        let data = recipe.read(self.progress)?;
+        let path = self.store.path(&data.fingerprint(self.seed), "bundle");
         if !path.exists() {
             self.progress.note(&format!(
                 "Training the bundle for {} on {}: {}",
@@ -111,9 +110,9 @@ impl<'a> Lab<'a> {
                 task.name,
                 path.display()
             ));
-            ingredients.train(&path, self.compute, self.seed, self.progress)?;
+            data.train(&path, self.compute, self.seed, self.progress)?;
         }
-        let known = Known::open(Some(&path), self.compute)?;
+        let known = HashedBundle::open(Some(&path), self.compute)?;
         self.trained.borrow_mut().push((recipe, known.clone()));
         Ok(known)
     }
@@ -130,7 +129,7 @@ impl<'a> Lab<'a> {
             classes: &task.classes.labels,
             bundle,
             compute: self.compute,
-            shelf: &self.shelf,
+            encoder_cache: &self.encoder_cache,
             seed,
             progress: &self.quiet,
         }
@@ -205,11 +204,11 @@ impl<'a> Lab<'a> {
     /// Gives `plan` the same pretrained models for any part of `rows`.
     fn pin_models(&self, plan: &mut Plan, task: &Task, rows: &[Row]) -> Result<Vec<Pin>> {
         let Some(search) = &mut plan.search else { return Ok(Vec::new()) };
-        if self.shelved.replace(task.name.clone()) != task.name {
-            self.shelf.forget();
+        if self.cached_task.replace(task.name.clone()) != task.name {
+            self.encoder_cache.forget();
         }
         let texts: Vec<_> = rows.iter().map(|row| row.text.as_str()).collect();
-        let encoders = search.encoders(&texts, &self.shelf, self.progress)?;
+        let encoders = search.encoders(&texts, &self.encoder_cache, self.progress)?;
         if search.pretrained.is_empty() {
             search.pretrained = encoders.iter().map(|encoder| encoder.pin.name.clone()).collect();
         }
@@ -228,7 +227,7 @@ impl<'a> Lab<'a> {
         let dev = task.dev.as_deref().map(|rows| fit.examples(rows)).transpose()?;
         let test = fit.examples(&task.test)?;
         self.compute.capacity.check(test.iter().map(|example| example.text.pieces.ids.len()), 1)?;
-        let random = &mut r2a_shared::model::seeded(fit.seed, "subset", 0);
+        let random = &mut r2a_shared::random::seeded(fit.seed, "subset", 0);
         let mut chosen = stratified_order(all.iter().map(|example| example.class), random);
         chosen.truncate(size);
         // In the file's order, so that all the rows give the classifier that `fit` does.
@@ -237,8 +236,9 @@ impl<'a> Lab<'a> {
         let start = Instant::now();
         let fitted = fit.fit(&train, dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>()).as_deref())?;
         let seconds = start.elapsed().as_secs_f64();
-        let verdicts = fitted.predict_all(test.iter().map(|example| &example.text), self.compute.capacity);
-        let classes = verdicts.map(|verdict| verdict.map(|verdict| verdict.class));
+        let classifications = fitted.predict_all(test.iter().map(|example| &example.text));
+        let classes =
+            classifications.map(|classification| classification.map(|classification| classification.class));
         let right: String = classes
             .zip(&test)
             .map(|(class, example)| if class == Some(example.class) { '1' } else { '0' })

@@ -7,22 +7,19 @@ mod config;
 mod curves;
 mod lab;
 pub mod report;
-pub mod statistics;
 mod store;
 mod styles;
 mod task;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
-
 pub use config::{Config, Overrides};
 pub use lab::Lab;
-
-use crate::data::{Row, TaskFiles, shared_rows};
-use crate::learn::progress::Progress;
-use crate::learn::target::{Method, Options};
-use crate::recipe::Recipe;
+use r2a_formats::{Row, TaskFiles, shared_rows};
+use r2a_learn::classifier::{FitOptions, Method};
+use r2a_learn::progress::Progress;
+use r2a_learn::recipe::Recipe;
 use report::Findings;
+use serde::{Deserialize, Serialize};
 use task::Task;
 
 /// A config with its tasks read and checked.
@@ -50,7 +47,7 @@ pub struct Arm {
     pub large: bool,
     /// Whether it may see the highlights.
     pub rationales: bool,
-    pub options: Options,
+    pub options: FitOptions,
     recipe: Option<Recipe>,
 }
 
@@ -84,7 +81,7 @@ impl Experiment {
             let mut recipes: Vec<_> = self.arms.iter().filter_map(|arm| arm.recipe(task)).collect();
             recipes.dedup();
             for recipe in recipes {
-                for source in recipe.read()?.sources {
+                for source in recipe.read(&r2a_learn::progress::Silent)?.sources {
                     shared_rows(&source.train, &task.test).inspect(|shared| task.warn(shared, progress));
                 }
             }

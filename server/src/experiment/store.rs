@@ -5,11 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use r2a_files as files;
+use r2a_learn::fingerprint;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::files;
-use crate::learn::fingerprint;
 
 /// Raise it when a change to learning makes the stored results stale. They are then computed again.
 const VERSION: u32 = 3;

@@ -1,8 +1,11 @@
 //! Whether one annotator's style predicts another's highlights, on texts that the model has not seen.
 
 use anyhow::{Context, Result, ensure};
+use r2a_learn::classifier::annotator::Profile;
+use r2a_learn::classifier::{Example, Plan, runs};
+use r2a_learn::sampling::{folds, split_off};
 use r2a_shared::classroom::{Marker, Marking};
-use r2a_shared::model::{Random, seeded};
+use r2a_shared::random::{Random, seeded};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -10,9 +13,6 @@ use serde_json::json;
 use super::report::{Findings, Table, or_dash};
 use super::task::Task;
 use super::{Arm, Experiment, Lab};
-use crate::learn::sampling::{folds, split_off};
-use crate::learn::target::annotator::Profile;
-use crate::learn::target::{Example, Plan, runs};
 
 /// A table of every annotator by every other can be read only up to a point.
 const MAX_ANNOTATORS: usize = 12;
@@ -167,7 +167,10 @@ mod tests {
     #[test]
     fn simulated_styles_cut_and_widen_the_real_highlight() {
         let restyled = |style| {
-            let mut example = Example::marked_up("Hi . It [is so dull] now . Bye", 0);
+            let (text, highlights) = r2a_shared::text::from_brackets("Hi . It [is so dull] now . Bye");
+            let rows = [r2a_formats::Row::labelled(&text, "bad", &highlights)];
+            let classes = r2a_formats::Classes::of(&rows[0].label);
+            let mut example = Example::all(&rows, &classes, None).unwrap().remove(0);
             restyle(&mut example, style, &mut seeded(0, "test", 0));
             runs(&example.word_marks().unwrap()).next().unwrap()
         };

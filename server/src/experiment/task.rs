@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use r2a_formats::{Classes, Row, Split, TaskFiles, shared_rows};
+use r2a_learn::classifier::{Example, Method, classes_of};
+use r2a_learn::progress::{Progress, with_warnings};
 
 use super::{Arm, Kind};
-use crate::data::{Classes, Row, Split, TaskFiles, shared_rows};
-use crate::learn::progress::Progress;
-use crate::learn::target::{Example, Method, classes_of};
 
 pub struct Task {
     pub name: String,
@@ -25,9 +25,11 @@ pub struct Task {
 impl Task {
     pub fn read(path: &Path, progress: &dyn Progress) -> Result<Self> {
         let files = TaskFiles::open(path)?;
-        let train = files.required_rows(Split::Train)?;
+        let train = with_warnings(progress, |warnings| files.required_rows(Split::Train, warnings))?;
         let classes = classes_of(&train, progress)?;
-        let (dev, test) = (files.rows(Split::Dev)?, files.rows(Split::Test)?.unwrap_or_default());
+        let read = |split| with_warnings(progress, |warnings| files.rows(split, warnings));
+        let dev = read(Split::Dev)?;
+        let test = read(Split::Test)?.unwrap_or_default();
         let name = files.name.clone();
         Ok(Self { name, classes, train, dev, test, large: None, warnings: Vec::new(), files })
     }
@@ -58,11 +60,11 @@ impl Task {
 
     pub fn check(&mut self, arms: &[Arm], kind: Kind, progress: &dyn Progress) -> Result<()> {
         if matches!(kind, Kind::Accuracy | Kind::Curves) && self.test.is_empty() {
-            self.test = self.files.required_rows(Split::Test)?;
+            self.test = with_warnings(progress, |warnings| self.files.required_rows(Split::Test, warnings))?;
         }
         let needs_oracle = kind == Kind::Attention || arms.iter().any(|arm| arm.method == Method::Oracle);
         if (needs_oracle && !self.has_oracle_attention()) || arms.iter().any(|arm| arm.large) {
-            self.large = self.files.rows(Split::Large)?;
+            self.large = with_warnings(progress, |warnings| self.files.rows(Split::Large, warnings))?;
         }
         ensure!(
             kind != Kind::Attention || self.allows(Method::Oracle),

@@ -9,11 +9,11 @@ use axum::http::{HeaderMap, HeaderValue};
 use axum::response::Response;
 use axum::routing::get;
 use r2a_shared::protocol::{BUNDLE_URL, MODELS_URL};
+use r2a_store::Store;
 
 use super::api::{ApiError, ApiResult, bearer};
 use super::asset::Asset;
 use crate::models::{Model, Models};
-use crate::store::Store;
 
 struct Bundles {
     store: Store,

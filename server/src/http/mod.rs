@@ -3,14 +3,19 @@
 mod api;
 mod asset;
 mod bundles;
+mod demo;
 mod monitoring;
 mod policy;
+mod predictor;
+pub mod prolific;
+pub mod web_app;
 
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use anyhow::Result;
+use asset::Asset;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::RawQuery;
@@ -18,12 +23,11 @@ use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::http::{HeaderMap, HeaderValue};
 use axum::response::Redirect;
 use axum::routing::{MethodRouter, get};
+use prolific::Verifier;
+use r2a_store::Store;
+use web_app::{ModelFiles, WebApp};
 
 use crate::models::Models;
-use crate::prolific::Verifier;
-use crate::store::Store;
-use crate::web_app::{ModelFiles, WebApp};
-use asset::Asset;
 
 pub fn router(
     store: Store,

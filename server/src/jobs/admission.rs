@@ -1,19 +1,18 @@
 //! Refuses a job that could only fail, and says what it lacks.
 
-use clap::ValueEnum;
+use r2a_learn::classifier::Method;
 use r2a_shared::api::{JobRequest, Report};
+use r2a_store::{Error, Project, Result, Store};
+use strum::VariantArray;
 
-use crate::learn::target::Method;
-use crate::store::{Error, Project, Result, Store};
-
-const FEWEST_TEXTS: u64 = 10;
-const FEWEST_FOR_A_CURVE: u64 = 40;
-const FEWEST_OF_A_LABEL: u64 = 3;
-const MOST_UPDATES: u32 = 100_000;
-const MOST_SOURCES: usize = 20;
+const MIN_TEXTS: u64 = 10;
+const MIN_FOR_A_CURVE: u64 = 40;
+const MIN_OF_A_LABEL: u64 = 3;
+const MAX_UPDATES: u32 = 100_000;
+const MAX_SOURCES: usize = 20;
 
 pub fn method(name: Option<&str>) -> Result<Method> {
-    let offered = || Method::value_variants().iter().copied().filter(|&method| method != Method::Oracle);
+    let offered = || Method::VARIANTS.iter().copied().filter(|&method| method != Method::Oracle);
     offered().find(|method| method.to_string() == name.unwrap_or("auto")).ok_or_else(|| {
         Error::Invalid(format!(
             "the method must be one of {:?}",
@@ -38,7 +37,7 @@ pub async fn admit(
     match &mut request {
         JobRequest::Classifier { method: name, dev, .. } => {
             let (method, own) = (method(name.as_deref())?, report(project).await?);
-            enough(&own, FEWEST_TEXTS, "training")?;
+            enough(&own, MIN_TEXTS, "training")?;
             if let Some(plain) = method.without_rationales() {
                 highlighted(
                     &own,
@@ -46,18 +45,18 @@ pub async fn admit(
                 )?;
             }
             if let Some(dev) = dev {
-                enough(&other(dev).await?, FEWEST_TEXTS, "a dev set")?;
+                enough(&other(dev).await?, MIN_TEXTS, "a dev set")?;
             }
             *name = Some(method.to_string());
         }
         JobRequest::Curve {} => {
             let own = report(project).await?;
-            enough(&own, FEWEST_FOR_A_CURVE, "a learning curve")?;
+            enough(&own, MIN_FOR_A_CURVE, "a learning curve")?;
             highlighted(&own, "the curve compares learning with and without highlights, and there are none")?;
         }
         JobRequest::Styles {} => {
             let own = report(project).await?;
-            enough(&own, FEWEST_TEXTS, "the annotator model")?;
+            enough(&own, MIN_TEXTS, "the annotator model")?;
             highlighted(&own, "a style is a way of highlighting, and there are no highlights")?;
         }
         JobRequest::Bundle { restaurants, sources, adapt, updates } => {
@@ -67,12 +66,12 @@ pub async fn admit(
                 *restaurants || !sources.is_empty(),
                 "a bundle needs a source task: the restaurants, or another project",
             )?;
-            require(sources.len() <= MOST_SOURCES, &format!("a bundle takes up to {MOST_SOURCES} projects"))?;
-            let in_range = updates.is_none_or(|updates| (1..=MOST_UPDATES).contains(&updates));
-            require(in_range, &format!("the updates must be from 1 to {MOST_UPDATES}"))?;
+            require(sources.len() <= MAX_SOURCES, &format!("a bundle takes up to {MAX_SOURCES} projects"))?;
+            let in_range = updates.is_none_or(|updates| (1..=MAX_UPDATES).contains(&updates));
+            require(in_range, &format!("the updates must be from 1 to {MAX_UPDATES}"))?;
             require(!*adapt || project.work_items > 0, "the project has no texts to adapt to")?;
             for source in sources {
-                enough(&other(source).await?, FEWEST_FOR_A_CURVE, "a source task")?;
+                enough(&other(source).await?, MIN_FOR_A_CURVE, "a source task")?;
             }
         }
         JobRequest::Labels { classifier, every_item, .. } => {
@@ -103,9 +102,9 @@ fn enough(report: &Report, fewest: u64, purpose: &str) -> Result<()> {
     let counts: Vec<_> =
         report.labels.iter().map(|count| format!("{} {}", count.texts, count.label)).collect();
     require(
-        report.labels.iter().filter(|count| count.texts >= FEWEST_OF_A_LABEL).count() >= 2,
+        report.labels.iter().filter(|count| count.texts >= MIN_OF_A_LABEL).count() >= 2,
         &format!(
-            "{purpose} needs {FEWEST_OF_A_LABEL} texts for each of two labels, and \"{name}\" has {}",
+            "{purpose} needs {MIN_OF_A_LABEL} texts for each of two labels, and \"{name}\" has {}",
             counts.join(", ")
         ),
     )

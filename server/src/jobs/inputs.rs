@@ -5,14 +5,14 @@ use std::io::BufWriter;
 use std::path::Path;
 
 use anyhow::Result;
+use r2a_formats::WriteOptions;
 use r2a_shared::api::JobRequest;
+use r2a_store::{Exported, Project};
 
 use super::{Runner, file};
-use crate::data::Writing;
-use crate::store::{Exported, Project};
 
 /// More adds little to the language model, and all of it is held in memory.
-const MOST_UNLABELLED: u64 = 50_000;
+const MAX_UNLABELLED: u64 = 50_000;
 
 impl Runner {
     pub(super) async fn write_inputs(
@@ -33,7 +33,7 @@ impl Runner {
                     training(&self.store.project(name).await?, &task.join("train.jsonl")).await?;
                 }
                 if *adapt {
-                    self.write_rows(project, Exported::Texts, MOST_UNLABELLED, &folder.join(file::TEXTS))
+                    self.write_rows(project, Exported::Texts, MAX_UNLABELLED, &folder.join(file::TEXTS))
                         .await?;
                 }
             }
@@ -62,9 +62,9 @@ impl Runner {
 
     /// Of more than `most` rows, it writes every so many.
     async fn write_rows(&self, project: &Project, rows: Exported, most: u64, path: &Path) -> Result<()> {
-        let mut writer = Writing::default().to_stream(BufWriter::new(File::create(path)?))?;
+        let mut writer = WriteOptions::default().to_stream(BufWriter::new(File::create(path)?))?;
         let stride = (project.work_items as u64).div_ceil(most).max(1) as usize;
-        let write = |row: crate::data::Row| {
+        let write = |row: r2a_formats::Row| {
             Ok(if (row.place.number - 1).is_multiple_of(stride) { writer.write(row) } else { Ok(()) }?)
         };
         self.store.export(project, rows, write).await?;

@@ -5,15 +5,14 @@ use std::fs::File;
 use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
 
 use anyhow::Result;
+use r2a_formats::{Needs, Row, Warnings, spreadsheet_line, stream_rows};
+use r2a_learn::classifier::Classifier;
+use r2a_learn::progress::Progress;
 use r2a_shared::api::Prediction;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::file;
-use crate::data::{Needs, Row, spreadsheet_line, stream_rows};
-use crate::device::Compute;
-use crate::learn::progress::Progress;
-use crate::learn::target::Fitted;
 
 /// Rows that are read at once. Their texts are all of the file that is ever in memory.
 const ROWS_AT_ONCE: usize = 256;
@@ -22,7 +21,7 @@ const ROWS_AT_ONCE: usize = 256;
 type Votes = HashMap<Option<String>, BTreeMap<String, u32>>;
 
 /// An item's final label, and who gave it.
-struct Ruling {
+struct FinalLabel {
     prediction: Prediction,
     confidence: f32,
     source: &'static str,
@@ -30,14 +29,14 @@ struct Ruling {
 
 pub fn votes() -> Result<Votes> {
     let mut votes = Votes::new();
-    for row in stream_rows(file::ANNOTATIONS.as_ref(), Needs::Labels)? {
+    for row in stream_rows(file::ANNOTATIONS.as_ref(), Needs::Labels, &Warnings::default())? {
         let row = row?;
         *votes.entry(row.id_text()).or_default().entry(row.required_label()?.to_string()).or_default() += 1;
     }
     Ok(votes)
 }
 
-impl Ruling {
+impl FinalLabel {
     /// People's most common label stands, and the classifier only breaks a tie.
     fn new(prediction: Prediction, votes: Option<&BTreeMap<String, u32>>) -> Self {
         let rank = |(label, count): &(&String, &u32)| {
@@ -57,24 +56,23 @@ impl Ruling {
 
 /// Returns how many items there were.
 pub fn label(
-    fitted: &Fitted,
+    fitted: &Classifier,
     votes: &Votes,
     least_certain_first: bool,
     jsonl: bool,
-    compute: &Compute,
     progress: &dyn Progress,
 ) -> Result<u64> {
-    let rows = || stream_rows(file::TEXTS.as_ref(), Needs::Text);
+    let rows = || stream_rows(file::TEXTS.as_ref(), Needs::Text, &Warnings::default());
     progress.begin("Labelling", Some(rows()?.count()));
     let mut draft = BufWriter::new(tempfile::tempfile_in(".")?);
     // Each line's confidence, start and length.
     let (mut rows, mut lines, mut end) = (rows()?, Vec::new(), 0);
     while let some @ [_, ..] = &rows.by_ref().take(ROWS_AT_ONCE).collect::<Result<Vec<_>>>()?[..] {
-        for (row, prediction) in some.iter().zip(fitted.predict_rows(some, compute.capacity)?) {
-            let ruling = Ruling::new(prediction, votes.get(&row.id_text()));
-            let line = if jsonl { json_line(row, &ruling)? } else { table_line(row, &ruling)? };
+        for (row, prediction) in some.iter().zip(fitted.predict_rows(some)?) {
+            let final_label = FinalLabel::new(prediction, votes.get(&row.id_text()));
+            let line = if jsonl { json_line(row, &final_label)? } else { table_line(row, &final_label)? };
             draft.write_all(&line)?;
-            lines.push((ruling.confidence, end, line.len()));
+            lines.push((final_label.confidence, end, line.len()));
             end += line.len() as u64;
         }
         progress.reached(lines.len());
@@ -96,7 +94,7 @@ pub fn label(
     Ok(lines.len() as u64)
 }
 
-fn json_line(row: &Row, ruling: &Ruling) -> Result<Vec<u8>> {
+fn json_line(row: &Row, final_label: &FinalLabel) -> Result<Vec<u8>> {
     #[derive(Serialize)]
     struct Line<'a> {
         id: &'a Value,
@@ -105,19 +103,24 @@ fn json_line(row: &Row, ruling: &Ruling) -> Result<Vec<u8>> {
         #[serde(flatten)]
         prediction: &'a Prediction,
     }
-    let line = Line { id: &row.id, text: &row.text, source: ruling.source, prediction: &ruling.prediction };
+    let line = Line {
+        id: &row.id,
+        text: &row.text,
+        source: final_label.source,
+        prediction: &final_label.prediction,
+    };
     Ok((serde_json::to_string(&line)? + "\n").into())
 }
 
-fn table_line(row: &Row, ruling: &Ruling) -> Result<Vec<u8>> {
+fn table_line(row: &Row, final_label: &FinalLabel) -> Result<Vec<u8>> {
     let (label, confidence) =
-        (ruling.prediction.label.clone().unwrap_or_default(), format!("{:.4}", ruling.confidence));
+        (final_label.prediction.label.clone().unwrap_or_default(), format!("{:.4}", final_label.confidence));
     spreadsheet_line([
         row.id_text().unwrap_or_default(),
         row.text.clone(),
         label,
         confidence,
-        ruling.source.into(),
+        final_label.source.into(),
     ])
 }
 
@@ -132,8 +135,13 @@ mod tests {
         let prediction = Prediction { label: Some("a".into()), probabilities, ..Prediction::default() };
         let rule = |votes: &[(&str, u32)]| {
             let votes = votes.iter().map(|&(label, count)| (label.into(), count)).collect();
-            let ruling = Ruling::new(prediction.clone(), Some(&votes));
-            format!("{} {} {}", ruling.prediction.label.unwrap(), ruling.confidence, ruling.source)
+            let final_label = FinalLabel::new(prediction.clone(), Some(&votes));
+            format!(
+                "{} {} {}",
+                final_label.prediction.label.unwrap(),
+                final_label.confidence,
+                final_label.source
+            )
         };
         assert_eq!(rule(&[]), "a 0.5 model");
         assert_eq!(rule(&[("a", 1), ("c", 3)]), "c 0.75 people");

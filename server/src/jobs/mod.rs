@@ -10,12 +10,11 @@ mod perform;
 mod recorder;
 mod runner;
 
-use r2a_shared::api::{JobProgress, JobRequest, JobResult};
-use serde::{Deserialize, Serialize};
-
 pub use admission::admit;
 pub use perform::perform;
+use r2a_shared::api::{JobProgress, JobRequest, JobResult};
 pub use runner::Runner;
+use serde::{Deserialize, Serialize};
 
 /// The names in a job's folder.
 mod file {

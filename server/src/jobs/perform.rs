@@ -7,25 +7,25 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use r2a_files as files;
+use r2a_formats::{Row, read_rows};
+use r2a_learn::device::DeviceChoice;
+use r2a_learn::model_file::open_bundle;
+use r2a_learn::progress::{Progress, Silent, with_warnings};
+use r2a_learn::recipe::Recipe;
+use r2a_learn::source::DevFigures;
+use r2a_learn::{Classifier, FitOptions, Method, Runtime, Training, learning_curve, restaurants};
 use r2a_shared::api::{JobRequest, JobResult};
-use r2a_shared::bundle::Bundle;
 
 use super::recorder::{Recorder, send};
 use super::{Message, Order, admission, file, labelling};
-use crate::data::{Row, read_rows, restaurants};
-use crate::device::{Compute, DeviceChoice};
-use crate::learn::progress::Progress;
-use crate::learn::source::DevFigures;
-use crate::learn::target::{Fit, Fitted, Method, Options, Plan, classes_of};
-use crate::pretrained::Shelf;
-use crate::recipe::Recipe;
-use crate::{files, learning_curve, models};
+use crate::models;
 
 /// A style has few parameters, and a worker's first texts are plenty.
 const STYLE_TEXTS: usize = 300;
 
 pub fn perform(device: DeviceChoice) {
-    give_way();
+    lower_priority();
     std::thread::spawn(|| {
         // Nothing is ever written to it, so this returns when the server has gone.
         let _ = std::io::stdin().read(&mut [0]);
@@ -35,7 +35,7 @@ pub fn perform(device: DeviceChoice) {
 }
 
 /// Takes the lowest priority. It comes before any other thread, for each inherits it as it starts.
-fn give_way() {
+fn lower_priority() {
     let _ = rustix::process::nice(19);
     // Linux shares the CPU among sessions first, and each of PostgreSQL's processes is one: see sched(7).
     if rustix::process::setsid().is_ok() {
@@ -55,98 +55,96 @@ fn work(device: DeviceChoice) -> Result<JobResult> {
     let method = match &request {
         JobRequest::Classifier { method, .. } => admission::method(method.as_deref())?,
         JobRequest::Styles {} => Method::AnnotatorCrf,
-        _ => Method::R2a,
+        JobRequest::Curve {} | JobRequest::Bundle { .. } | JobRequest::Labels { .. } => Method::R2a,
     };
     let compute = if method.is_neural() { device } else { DeviceChoice::Cpu }.open()?;
     recorder.change(|progress| progress.device = compute.description.clone());
     recorder.begin("Reading the texts", None);
-    let bench = Bench { compute: &compute, progress: &recorder };
+    let runtime = &Runtime::new(compute, &recorder);
+    let training = Training { method, bundle: Some(file::MODEL.as_ref()), ..Training::default() };
     match request {
         JobRequest::Classifier { dev, seed, .. } => {
-            let train = read_rows(file::ANNOTATIONS.as_ref())?;
-            let dev = dev.map(|_| read_rows(file::DEV.as_ref())).transpose()?;
-            let plan = Options::with_pretrained(pretrained).plan(method, train.len())?;
-            let fitted = bench.fit(&plan, &train, dev.as_deref(), seed)?;
-            files::write_whole(file::OUT.as_ref(), &fitted.to_bytes())?;
-            let outcome = fitted.info.outcome;
-            Ok(JobResult::Classifier {
-                method: method.to_string(),
-                annotations: train.len() as u64,
-                setting: outcome.setting.to_string(),
-                explanation: outcome.explanation(),
-                accuracy: outcome.dev.and_then(|score| score.accuracy),
-            })
+            let dev = dev.map(|_| read(file::DEV, runtime)).transpose()?;
+            let options = FitOptions::with_pretrained(pretrained);
+            train_classifier(
+                &Training { options, dev: dev.as_deref(), seed: seed.into(), ..training },
+                runtime,
+            )
         }
-        JobRequest::Styles {} => {
-            let (mut rows, mut seen) = (read_rows(file::ANNOTATIONS.as_ref())?, HashMap::<_, usize>::new());
-            rows.retain(|row| {
-                *seen.entry(row.annotator.clone()).and_modify(|count| *count += 1).or_default() < STYLE_TEXTS
-            });
-            let fitted =
-                bench.fit(&Options::default().plan(method, rows.len())?.unchecked(), &rows, None, 0)?;
-            let styles =
-                fitted.info.annotators.into_iter().map(|profile| (profile.name, profile.description));
-            Ok(JobResult::Styles { styles: styles.collect() })
-        }
+        JobRequest::Styles {} => learn_styles(&Training { skip_validation: true, ..training }, runtime),
         JobRequest::Curve {} => {
-            let rows = read_rows(file::ANNOTATIONS.as_ref())?;
-            Ok(JobResult::Curve(learning_curve::measure(&rows, &bench.bundle()?, &compute, &recorder)?))
+            let rows = read(file::ANNOTATIONS, runtime)?;
+            let (bundle, _) = open_bundle(training.bundle, &runtime.compute.device)?;
+            Ok(JobResult::Curve(learning_curve::measure(&rows, &bundle, &runtime.compute, &recorder)?))
         }
         JobRequest::Bundle { restaurants, adapt, updates, .. } => {
-            bench.train_bundle(restaurants.then_some(&corpus_url), adapt, updates)
+            train_bundle(restaurants.then_some(&corpus_url), adapt, updates, runtime)
         }
         JobRequest::Labels { every_item, least_certain_first, jsonl, .. } => {
-            let bytes = files::read(file::MODEL.as_ref())?;
-            let fitted = Fitted::from_bytes(&bytes, &Shelf::new(&compute.device), &recorder)?;
+            let fitted = Classifier::from_bytes(&files::read(file::MODEL.as_ref())?, runtime)?;
             let votes = if every_item { labelling::votes()? } else { HashMap::new() };
-            let items = labelling::label(&fitted, &votes, least_certain_first, jsonl, &compute, &recorder)?;
+            let items = labelling::label(&fitted, &votes, least_certain_first, jsonl, &recorder)?;
             Ok(JobResult::Labels { items })
         }
     }
 }
 
-#[derive(Clone, Copy)]
-struct Bench<'a> {
-    compute: &'a Compute,
-    progress: &'a dyn Progress,
+fn read(name: &str, runtime: &Runtime) -> Result<Vec<Row>> {
+    with_warnings(runtime.progress, |warnings| read_rows(name.as_ref(), warnings))
 }
 
-impl Bench<'_> {
-    fn bundle(&self) -> Result<Bundle> {
-        Ok(files::open_bundle(Some(file::MODEL.as_ref()), &self.compute.device)?.0)
-    }
+fn fit(rows: &[Row], training: &Training, runtime: &Runtime) -> Result<Classifier> {
+    runtime.progress.begin(&format!("Fitting {}", training.method), None);
+    Classifier::fit(rows, training, runtime)
+}
 
-    fn fit(&self, plan: &Plan, train: &[Row], dev: Option<&[Row]>, seed: u32) -> Result<Fitted> {
-        let (Self { compute, progress }, bundle) = (*self, &self.bundle()?);
-        let classes = classes_of(train, progress)?;
-        progress.begin(&format!("Fitting {}", plan.method), None);
-        let shelf = &Shelf::new(&compute.device);
-        Fit { plan, classes: &classes.labels, bundle, compute, shelf, seed: seed.into(), progress }
-            .fit_rows(train, dev, None)
-    }
+fn train_classifier(training: &Training, runtime: &Runtime) -> Result<JobResult> {
+    let rows = read(file::ANNOTATIONS, runtime)?;
+    let fitted = fit(&rows, training, runtime)?;
+    fitted.save(file::OUT.as_ref())?;
+    let outcome = fitted.info.outcome;
+    Ok(JobResult::Classifier {
+        method: training.method.to_string(),
+        annotations: rows.len() as u64,
+        setting: outcome.setting.to_string(),
+        explanation: outcome.explanation(),
+        accuracy: outcome.dev.and_then(|score| score.accuracy),
+    })
+}
 
-    fn train_bundle(
-        &self,
-        corpus_url: Option<&String>,
-        adapt: bool,
-        updates: Option<u32>,
-    ) -> Result<JobResult> {
-        let (sources, corpus, draft) =
-            (Path::new(file::SOURCES), Path::new("corpus"), Path::new("corpus.part"));
-        if let Some(url) = corpus_url.filter(|_| !corpus.exists()) {
-            self.progress.begin("Downloading the restaurant corpus", None);
-            restaurants::fetch(url, restaurants::SHA256, draft)?;
-            std::fs::rename(draft, corpus)?;
-        }
-        let tasks: Vec<_> =
-            [corpus, sources].iter().flat_map(|folder| files::entries(folder).unwrap_or_default()).collect();
-        ensure!(!tasks.is_empty(), "the job has no source task");
-        let recipe = Recipe::of_tasks(tasks, adapt.then(|| file::TEXTS.into()), updates);
-        let bundle = recipe.read()?.train(file::OUT.as_ref(), self.compute, 0, self.progress)?;
-        let dev: DevFigures = serde_json::from_value(bundle.info.training["dev"].clone())?;
-        Ok(JobResult::Bundle {
-            model: models::id_of(&files::read(file::OUT.as_ref())?),
-            accuracies: dev.tasks.into_iter().map(|(name, score)| (name, score.accuracy)).collect(),
-        })
+fn learn_styles(training: &Training, runtime: &Runtime) -> Result<JobResult> {
+    let mut rows = read(file::ANNOTATIONS, runtime)?;
+    let mut seen = HashMap::<_, usize>::new();
+    rows.retain(|row| {
+        *seen.entry(row.annotator.clone()).and_modify(|count| *count += 1).or_default() < STYLE_TEXTS
+    });
+    let profiles = fit(&rows, training, runtime)?.info.annotators;
+    Ok(JobResult::Styles {
+        styles: profiles.into_iter().map(|profile| (profile.name, profile.description)).collect(),
+    })
+}
+
+fn train_bundle(
+    corpus_url: Option<&String>,
+    adapt: bool,
+    updates: Option<u32>,
+    runtime: &Runtime,
+) -> Result<JobResult> {
+    let [sources, corpus, draft] = [file::SOURCES, "corpus", "corpus.part"].map(Path::new);
+    if let Some(url) = corpus_url.filter(|_| !corpus.exists()) {
+        runtime.progress.begin("Downloading the restaurant corpus", None);
+        restaurants::fetch(url, restaurants::SHA256, draft, &Silent)?;
+        std::fs::rename(draft, corpus)?;
     }
+    let tasks: Vec<_> =
+        [corpus, sources].iter().flat_map(|folder| files::entries(folder).unwrap_or_default()).collect();
+    ensure!(!tasks.is_empty(), "the job has no source task");
+    let recipe = Recipe::of_tasks(tasks, adapt.then(|| file::TEXTS.into()), updates);
+    let bundle =
+        recipe.read(runtime.progress)?.train(file::OUT.as_ref(), &runtime.compute, 0, runtime.progress)?;
+    let dev: DevFigures = serde_json::from_value(bundle.info.training["dev"].clone())?;
+    Ok(JobResult::Bundle {
+        model: models::id_of(&files::read(file::OUT.as_ref())?),
+        accuracies: dev.tasks.into_iter().map(|(name, score)| (name, score.accuracy)).collect(),
+    })
 }

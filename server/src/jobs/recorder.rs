@@ -4,13 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use r2a_learn::progress::Progress;
 use r2a_shared::api::{JobProgress, LossCurve};
 
 use super::Message;
-use crate::learn::progress::Progress;
 
 const PAUSE: Duration = Duration::from_millis(200);
-const MOST_NOTES: usize = 40;
+const MAX_NOTES: usize = 40;
 
 pub struct Recorder {
     progress: RefCell<JobProgress>,
@@ -72,7 +72,7 @@ impl Progress for Recorder {
     fn note(&self, message: &str) {
         self.change(|progress| {
             progress.notes.push(message.into());
-            progress.notes.drain(..progress.notes.len().saturating_sub(MOST_NOTES));
+            progress.notes.drain(..progress.notes.len().saturating_sub(MAX_NOTES));
         });
     }
 }

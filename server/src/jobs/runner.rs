@@ -8,22 +8,21 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::ValueEnum;
+use r2a_files as files;
+use r2a_learn::device::DeviceChoice;
 use r2a_shared::api::{JobProgress, JobRequest, JobResult};
+use r2a_store::{self as store, Claim, Store, Time};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::{Message, Order, file};
-use crate::device::DeviceChoice;
-use crate::files;
 use crate::models::Models;
-use crate::store::{self, Claim, Store, Time};
 
 const BEAT: Duration = Duration::from_millis(500);
 /// A job that keeps killing its runner would hold up the queue.
-const MOST_ATTEMPTS: i64 = 20;
+const MAX_ATTEMPTS: i64 = 20;
 
 pub struct Runner {
     pub store: Store,
@@ -64,12 +63,12 @@ impl Runner {
     }
 
     async fn run_until_stopped(&self) -> Result<()> {
-        let mut bell = self.store.bell().await?;
+        let mut listener = self.store.listener().await?;
         while !self.stopping.is_cancelled() {
             self.sweep().await?;
             match self.store.claim_job(Time::now()).await? {
                 Some(claim) => self.see_through(Arc::new(claim)).await?,
-                None => self.stopping.run_until_cancelled(bell.wait()).await.unwrap_or(Ok(()))?,
+                None => self.stopping.run_until_cancelled(listener.wait()).await.unwrap_or(Ok(()))?,
             }
         }
         Ok(())
@@ -124,8 +123,8 @@ impl Runner {
         is_lost: impl Fn() -> bool,
     ) -> Result<JobResult> {
         ensure!(
-            claim.attempt <= MOST_ATTEMPTS,
-            "it was cut off {MOST_ATTEMPTS} times, perhaps for lack of memory or disk"
+            claim.attempt <= MAX_ATTEMPTS,
+            "it was cut off {MAX_ATTEMPTS} times, perhaps for lack of memory or disk"
         );
         let request = claim.job.request.clone();
         if !folder.join(file::ORDER).exists() {
@@ -166,8 +165,8 @@ impl Runner {
 
     fn spawn(&self, folder: &Path) -> Result<Process> {
         let mut command = Command::new(std::env::current_exe()?);
-        let device = self.device.to_possible_value().expect("no device is hidden");
-        command.args(["job", "--device", device.get_name()]).current_dir(folder);
+        let device = self.device.to_string();
+        command.args(["job", "--device", &device]).current_dir(folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(folder.join(file::LOG))?);
         Ok(Process(command.spawn()?))
     }

@@ -1,29 +1,27 @@
 //! A study's figures: progress, agreement and each worker's habits.
 
-mod agreement;
-mod census;
+mod index;
 mod workers;
 
 use std::collections::{BTreeMap, HashMap};
 
+pub use index::AnnotationIndex;
+use index::IndexedAnswer;
+use r2a_formats::fold;
 use r2a_shared::api::{JobResult, LabelCount, Report};
-
-use crate::data::fold;
-use crate::store::{Project, Result, Store};
-use agreement::Agreement;
-use census::Answer;
-pub use census::Census;
+use r2a_statistics::{Agreement, median};
+use r2a_store::{Project, Result, Store};
 use workers::Habits;
 
 /// A report, and the positions of the items that it counts as disputed and as settled.
-pub struct Survey {
+pub struct Analysis {
     pub report: Report,
     pub disputed: Vec<i64>,
     pub settled: Vec<i64>,
 }
 
-impl Census {
-    pub async fn survey(&mut self, store: &Store, project: &Project) -> Result<Survey> {
+impl AnnotationIndex {
+    pub async fn analyse(&mut self, store: &Store, project: &Project) -> Result<Analysis> {
         self.catch_up(store, project).await?;
         let (workers, settlements) = (store.workers(project).await?, store.settlements(project).await?);
         let styles = match store.latest_job(project, "styles").await?.and_then(|job| job.result) {
@@ -94,12 +92,12 @@ impl Census {
             workers: workers.into_iter().map(describe).collect(),
             ..report
         };
-        Ok(Survey { report, disputed, settled: settlements.into_keys().collect() })
+        Ok(Analysis { report, disputed, settled: settlements.into_keys().collect() })
     }
 }
 
 /// Each word is a unit, which each annotator has marked or not.
-fn add_words(agreement: &mut Agreement, words: usize, answers: &[&Answer]) {
+fn add_words(agreement: &mut Agreement, words: usize, answers: &[&IndexedAnswer]) {
     let marks = answers.iter().flat_map(|answer| &answer.marks);
     let coders = marks.clone().count() as u32;
     let mut edges: Vec<_> = marks.flatten().flat_map(|run| [(run.start, 1), (run.end, -1)]).collect();
@@ -109,10 +107,4 @@ fn add_words(agreement: &mut Agreement, words: usize, answers: &[&Answer]) {
         agreement.add(&[marking, coders - marking], edge - word);
         (word, marking) = (edge, marking.strict_add_signed(change));
     }
-}
-
-fn median(values: &mut [f64]) -> Option<f64> {
-    let middles = [values.len().checked_sub(1)? / 2, values.len() / 2];
-    let [low, high] = middles.map(|middle| *values.select_nth_unstable_by(middle, f64::total_cmp).1);
-    Some(low.midpoint(high))
 }

@@ -1,9 +1,9 @@
 //! Each worker's figures, and the flags that they raise.
 
 use r2a_shared::api::{Flag, WorkerReport, WorkerSummary};
+use r2a_statistics::median;
 
-use super::census::{Answer, Item};
-use super::median;
+use super::index::{IndexedAnswer, Item};
 
 /// Fewer answers than this show no habit.
 const FEW_ANSWERS: usize = 5;
@@ -29,7 +29,7 @@ pub struct Habits {
 }
 
 impl Habits {
-    pub fn add(&mut self, item: &Item, answer: &Answer) {
+    pub fn add(&mut self, item: &Item, answer: &IndexedAnswer) {
         self.answers += 1;
         self.mixed_labels |= *self.label.get_or_insert(answer.label) != answer.label;
         self.gold += u64::from(item.gold_label.is_some());

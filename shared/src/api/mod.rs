@@ -5,11 +5,10 @@ mod project;
 mod report;
 mod work;
 
-use serde::{Deserialize, Serialize};
-
 pub use jobs::*;
 pub use project::*;
 pub use report::*;
+use serde::{Deserialize, Serialize};
 pub use work::*;
 
 /// The most code points in a project's text.

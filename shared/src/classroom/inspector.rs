@@ -8,14 +8,14 @@ use crate::archive::{ArchiveError, Header, Reader};
 use crate::bundle::Bundle;
 use crate::lexicon::Lexicon;
 use crate::live::OpenText;
-use crate::model::{Batch, CLASSIFIER_KIND, CLASSIFIER_VERSION, Classifier, Dropout, values};
+use crate::model::{Batch, CLASSIFIER_KIND, CLASSIFIER_VERSION, ClassifierNetwork, Dropout, values};
 use crate::protocol::ModelSummary;
 use crate::text::{MarkCounts, TextError, Tokens};
 
 #[derive(Default)]
 pub struct Inspector {
     bundle: Option<Bundle>,
-    oracle: Option<(Lexicon, Classifier)>,
+    oracle: Option<(Lexicon, ClassifierNetwork)>,
     open: Option<Open>,
 }
 
@@ -59,10 +59,11 @@ impl Inspector {
     pub fn load_oracle(&mut self, bytes: &[u8], device: &Device) -> Result<(), OracleError> {
         let (reader, OracleInfo { method, classes }) = Reader::open(bytes)?;
         // An `auto` classifier may hold this network too, but as only a part of what it is.
-        if method == "auto" || !Classifier::is_in(&reader) {
+        if method == "auto" || !ClassifierNetwork::is_in(&reader) {
             return Err(OracleError::NoAttention(method));
         }
-        (self.oracle, self.open) = (Some(Classifier::read(&reader, classes.len().max(1), device)?), None);
+        (self.oracle, self.open) =
+            (Some(ClassifierNetwork::read(&reader, classes.len().max(1), device)?), None);
         Ok(())
     }
 
@@ -90,7 +91,7 @@ impl Inspector {
 impl Open {
     fn new(
         bundle: &Bundle,
-        oracle: Option<&(Lexicon, Classifier)>,
+        oracle: Option<&(Lexicon, ClassifierNetwork)>,
         text: &str,
     ) -> Result<Option<Self>, TextError> {
         let (tokens, device) =

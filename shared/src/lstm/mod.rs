@@ -17,7 +17,6 @@ mod op;
 use burn::module::Param;
 use burn::nn::Linear;
 use burn::prelude::*;
-
 #[cfg(feature = "cpu")]
 pub use cpu::CpuScores;
 pub use drag::{Rescore, Scoring};

@@ -1,7 +1,7 @@
 use burn::prelude::*;
 use safetensors::Dtype;
 
-use super::{Batch, Dropout, ENCODER_UNITS, Head, Init, Prediction};
+use super::{Batch, Dropout, ENCODER_UNITS, Head, HeadOutput, Init};
 use crate::archive::{ArchiveError, Reader};
 use crate::lexicon::Lexicon;
 use crate::lstm::PackedBiLstm;
@@ -12,12 +12,12 @@ pub const CLASSIFIER_VERSION: u32 = 4;
 
 /// The target task's network: R2A's encoder under a head of its own. It reads the text alone.
 #[derive(Module, Debug)]
-pub struct Classifier {
+pub struct ClassifierNetwork {
     pub encoder: PackedBiLstm,
     pub head: Head,
 }
 
-impl Classifier {
+impl ClassifierNetwork {
     /// Whether a classifier's file holds this network, and not another method's model.
     pub fn is_in(reader: &Reader) -> bool {
         reader.bytes("model.encoder.recurrent", Dtype::F32).is_ok()
@@ -31,7 +31,7 @@ impl Classifier {
         Ok((lexicon, reader.module("model", Self { encoder, head: Head::new(classes, init) })?))
     }
 
-    pub fn forward(&self, batch: &Batch, dropout: &mut Dropout) -> Prediction {
+    pub fn forward(&self, batch: &Batch, dropout: &mut Dropout) -> HeadOutput {
         let states = batch.read_by(&self.encoder);
         self.head.forward(states, &batch.lengths, dropout)
     }

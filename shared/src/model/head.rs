@@ -16,7 +16,7 @@ pub struct Head {
     output: Linear,
 }
 
-pub struct Prediction {
+pub struct HeadOutput {
     /// `[texts, outputs]`, before any softmax or sigmoid.
     pub logits: Tensor<2>,
     /// `[texts, tokens]`.
@@ -44,9 +44,9 @@ impl Head {
         Ok(())
     }
 
-    pub fn forward(&self, states: Tensor<2>, lengths: &Lengths, dropout: &mut Dropout) -> Prediction {
+    pub fn forward(&self, states: Tensor<2>, lengths: &Lengths, dropout: &mut Dropout) -> HeadOutput {
         let attention = softmax_by_text(self.attention.scores(states.clone()), lengths);
         let hidden = relu(self.hidden.forward(attention.clone().matmul(states)));
-        Prediction { logits: self.output.forward(dropout.forward(hidden)), attention }
+        HeadOutput { logits: self.output.forward(dropout.forward(hidden)), attention }
     }
 }

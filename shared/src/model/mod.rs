@@ -13,13 +13,13 @@ mod random;
 
 pub use attention::{Attention, cosine_distance, softmax_by_text};
 pub use batch::{Batch, indices, matrix, values};
-pub use classifier::{CLASSIFIER_KIND, CLASSIFIER_VERSION, Classifier};
+pub use classifier::{CLASSIFIER_KIND, CLASSIFIER_VERSION, ClassifierNetwork};
 pub use critic::Critic;
 pub use generator::{Generator, rationale_features};
-pub use head::{Head, Prediction};
+pub use head::{Head, HeadOutput};
 pub use language_model::LanguageModel;
 pub use r2a::R2a;
-pub use random::{Dropout, Init, Random, seeded};
+pub use random::{Dropout, Init};
 
 /// The encoder's units in each direction.
 pub const ENCODER_UNITS: usize = 100;

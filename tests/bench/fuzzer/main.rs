@@ -10,7 +10,7 @@ use std::io::{self, Cursor, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use r2a::data::{Format, Needs, Reading, Rows, Warnings, Writing, word_vectors};
+use r2a_formats::{Format, Needs, ReadOptions, Rows, Warnings, WriteOptions};
 use r2a_shared::classroom::{Exhibits, Link, read_examples};
 use r2a_shared::text::validate;
 use zip::write::SimpleFileOptions;
@@ -26,7 +26,7 @@ fn parse(input: &[u8]) -> Result<()> {
         "classroom.json" => Ok(Exhibits::from_json(text?).map(drop)?),
         "vectors" => {
             let folder = folder(&["f.vec"], contents)?;
-            word_vectors::lexicon_of(&folder.path().join("f.vec"), 100).map(drop)
+            r2a_learn::vectors::file::lexicon_of(&folder.path().join("f.vec"), 100).map(drop)
         }
         "eraser" => rows_of_folder(&["train.jsonl", "docs/a"], contents),
         "eraser, listed" => rows_of_folder(&["train.jsonl", "docs.jsonl"], contents),
@@ -95,11 +95,11 @@ fn folder(names: &[&str], contents: &[u8]) -> Result<tempfile::TempDir> {
 
 fn rows_of_folder(names: &[&str], contents: &[u8]) -> Result<()> {
     let folder = folder(names, contents)?;
-    check(Reading::default().open(folder.path(), Needs::Labels, &Warnings::default())?)
+    check(ReadOptions::default().open(folder.path(), Needs::Labels, &Warnings::default())?)
 }
 
 fn rows_of_file(name: &str, contents: Vec<u8>) -> Result<()> {
-    let (reading, warnings) = (Reading::default(), Warnings::default());
+    let (reading, warnings) = (ReadOptions::default(), Warnings::default());
     check(reading.read(Cursor::new(contents), Path::new(name), Needs::Labels, &warnings)?)
 }
 
@@ -111,7 +111,7 @@ fn check(rows: Rows) -> Result<()> {
             .expect("the spans are in the text");
     }
     for format in [Format::Csv, Format::Doccano, Format::LabelStudio, Format::Prodigy] {
-        let mut writer = Writing { to: Some(format), to_offsets: None }.to_stream(io::sink())?;
+        let mut writer = WriteOptions { to: Some(format), to_offsets: None }.to_stream(io::sink())?;
         let _ = rows.iter().try_for_each(|row| writer.write(row.clone())).and_then(|()| writer.finish());
     }
     Ok(())

@@ -1,16 +1,11 @@
 //! Bundles and classifiers: a fixture with another header, and with its tensors damaged.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use r2a::data::{Place, Row};
-use r2a::device::{Compute, DeviceChoice};
-use r2a::learn::attend::{Highlighted, attend};
-use r2a::learn::progress::Silent;
-use r2a::learn::target::Fitted;
-use r2a::pretrained::Shelf;
+use r2a_learn::attend::{Highlighted, attend};
+use r2a_learn::{Classifier, Runtime};
 use r2a_shared::bundle::Bundle;
 use safetensors::SafeTensors;
 use safetensors::tensor::TensorView;
@@ -21,21 +16,19 @@ mod fixtures;
 const TEXT: &str = "The table was awful. We came by train";
 
 static FIXTURES: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(fixtures::models);
-static CPU: LazyLock<Compute> = LazyLock::new(|| DeviceChoice::Cpu.open().expect("there is a CPU"));
 
 /// `contents` is the header, a NUL, and four bytes for each piece of damage. What opens must also run.
 pub fn open(name: &str, contents: &[u8]) -> Result<()> {
     let (header, damage) = super::split(contents, 0);
     let file = damaged(FIXTURES.get(name).context("no such fixture")?, str::from_utf8(header)?, damage)?;
-    if let Ok(bundle) = Bundle::from_bytes(&file, &CPU.device) {
+    let runtime = Runtime::cpu();
+    if let Ok(bundle) = Bundle::from_bytes(&file, &runtime.compute.device) {
         let ids = bundle.lexicon.tokenizer.tokenize(TEXT)?.ids;
         let text = Highlighted { ids: &ids, marks: vec![true; ids.len()], frequencies: vec![0.5; ids.len()] };
         assert!(attend(&bundle, [text]).flatten().all(f32::is_finite));
         return Ok(());
     }
-    let fitted = Fitted::from_bytes(&file, &Shelf::new(&CPU.device), &Silent)?;
-    let row = Row::new(&Place::line(Path::new("f").into(), 1), TEXT.into());
-    fitted.predict_rows(&[row], CPU.capacity).map(drop)
+    Classifier::from_bytes(&file, &runtime)?.predict(&[TEXT]).map(drop)
 }
 
 fn damaged(file: &[u8], header: &str, damage: &[u8]) -> Result<Vec<u8>> {

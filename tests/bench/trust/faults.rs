@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::sleep;
 use std::time::Duration;
 
-use r2a_shared::model::seeded;
+use r2a_shared::random::seeded;
 use rand::RngExt;
 use serde_json::json;
 

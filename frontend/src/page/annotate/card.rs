@@ -1,11 +1,11 @@
-//! The open card: the editor, tied to its place on the shelf.
+//! The open card: the editor, tied to its entry in the card store.
 
 use leptos::ev::{SubmitEvent, pagehide, storage};
 use leptos::prelude::*;
 use r2a_shared::api::{Answer, AttentionMode, MAX_REASON_CODE_POINTS, Study};
 
+use super::card_store::{Card, CardStore, Submission};
 use super::editor::Editor;
-use super::shelf::{Card, Shelf, Submission};
 use super::stopwatch::Stopwatch;
 use crate::page::browser::{focused, listen};
 use crate::page::engine::Engine;
@@ -18,12 +18,12 @@ pub fn OpenCard(
     study: StoredValue<Study>,
     draft: Draft,
     engine: Engine,
-    shelf: Shelf,
+    card_store: CardStore,
     lease: String,
     /// Holds the lease while the card stays to show its attention.
     lingering: RwSignal<Option<String>>,
 ) -> impl IntoView {
-    let card = shelf.find(&lease, Card::clone)?;
+    let card = card_store.find(&lease, Card::clone)?;
     let (lease, attention) = (StoredValue::new(lease), &card.assignment.attention);
     let (mode, is_correction) = (attention.mode, card.submitted.is_some());
     let passage = Passage::new(&card.assignment.item.text).unwrap_or_default();
@@ -35,7 +35,7 @@ pub fn OpenCard(
     // The draft is the page's one, and may already hold the next text when this card's effects last run.
     let is_mine = StoredValue::new(move || std::sync::Arc::ptr_eq(&passage, &draft.passage.get_untracked()));
     let save = move |then: &dyn Fn(&mut Card)| {
-        shelf.change(&lease.read_value(), |card| {
+        card_store.change(&lease.read_value(), |card| {
             if card.open && is_mine.read_value()() {
                 (card.label, card.rationales) = (label.get_untracked(), untrack(|| draft.highlights()));
                 card.seconds += stopwatch.lap();
@@ -45,22 +45,22 @@ pub fn OpenCard(
     };
     let edited = Memo::new(move |_| (label.get(), draft.highlights()));
     Effect::new(move || {
-        let shelved =
-            || shelf.find(&lease.read_value(), |card| (card.label.clone(), card.rationales.clone()));
-        if Some(edited.get()) != untrack(shelved) {
+        let stored =
+            || card_store.find(&lease.read_value(), |card| (card.label.clone(), card.rationales.clone()));
+        if Some(edited.get()) != untrack(stored) {
             untrack(|| save(&|_| {}));
         }
     });
-    // Another tab's draft of this card. The shelf listened first, so it is up to date.
+    // Another tab's draft of this card. The card store listened first, so it is up to date.
     listen(storage, move |_| {
         untrack(|| {
-            shelf.find(&lease.read_value(), |card| {
+            card_store.find(&lease.read_value(), |card| {
                 label.set(card.label.clone());
                 draft.preview(draft.passage.get().marks(&card.rationales));
             });
         })
     });
-    listen(pagehide, move |_| shelf.change(&lease.read_value(), |card| card.seconds += stopwatch.lap()));
+    listen(pagehide, move |_| card_store.change(&lease.read_value(), |card| card.seconds += stopwatch.lap()));
 
     let locked = Memo::new(move |_| lingering.read().is_some());
     let on_action = move || {
@@ -89,8 +89,8 @@ pub fn OpenCard(
         (false, true) => "Save the change",
         (false, false) => "Submit",
     });
-    let previous = Memo::new(move |_| shelf.previous());
-    let keep_as_it_was = move || shelf.change(&lease.read_value(), Card::close_unchanged);
+    let previous = Memo::new(move |_| card_store.previous());
+    let keep_as_it_was = move || card_store.change(&lease.read_value(), Card::close_unchanged);
     let back = move |_| {
         let Some(previous) = previous.get_untracked() else { return };
         save(&|card| {
@@ -98,10 +98,10 @@ pub fn OpenCard(
                 card.close_unchanged()
             }
         });
-        shelf.change(&previous, |card| card.open = true);
+        card_store.change(&previous, |card| card.open = true);
     };
     let skipping = RwSignal::new(false);
-    let skip = move |reason| shelf.skip(&lease.read_value(), reason);
+    let skip = move |reason| card_store.skip(&lease.read_value(), reason);
     let heading = format!("Text {}{}", card.assignment.number, if is_correction { ", again" } else { "" });
 
     Some(view! {

@@ -3,77 +3,82 @@
 use leptos::prelude::*;
 use r2a_shared::api::{Completion, Outcome};
 
-use super::courier::{Courier, Standing};
-use super::shelf::{Card, Shelf};
+use super::card_store::{Card, CardStore};
+use super::sync_loop::{ServerStatus, SyncLoop};
 use crate::page::browser::focused;
 use crate::page::client::Failure;
 
 #[component]
 pub fn Ending(
-    shelf: Shelf,
-    courier: Courier,
+    card_store: CardStore,
+    sync_loop: SyncLoop,
     on_reconsider: impl Fn() + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
     // The code waits for every answer and correction, whatever the server has said.
-    let state = Memo::new(move |_| match shelf.cards.read().iter().any(Card::is_outstanding) {
+    let state = Memo::new(move |_| match card_store.cards.read().iter().any(Card::is_outstanding) {
         true => None,
-        false => Some(match (courier.standing.get(), courier.pass.read_value().completion()) {
+        false => Some(match (sync_loop.status.get(), sync_loop.pass.read_value().completion()) {
             // A code that has been earned needs no server.
-            (Standing::Unknown | Standing::Wait | Standing::Paused, Some(kept)) => {
-                Standing::Done(Outcome::Finished, kept)
+            (ServerStatus::Unknown | ServerStatus::Wait | ServerStatus::Paused, Some(kept)) => {
+                ServerStatus::Done(Outcome::Finished, kept)
             }
-            (standing, _) => standing,
+            (status, _) => status,
         }),
     });
     let is_shut_out = Memo::new(move |_| {
-        matches!(*courier.trouble.read(), Some(Failure::Unauthorized(_) | Failure::Refused(_)))
+        matches!(*sync_loop.trouble.read(), Some(Failure::Unauthorized(_) | Failure::Refused(_)))
     });
-    let has_given_up = Memo::new(move |_| shelf.cards.read().iter().any(Card::is_given_up));
-    let previous = Memo::new(move |_| shelf.previous());
-    let back =
-        move |_| previous.get_untracked().map_or((), |lease| shelf.change(&lease, |card| card.open = true));
+    let has_given_up = Memo::new(move |_| card_store.cards.read().iter().any(Card::is_given_up));
+    let previous = Memo::new(move |_| card_store.previous());
+    let back = move |_| {
+        previous.get_untracked().map_or((), |lease| card_store.change(&lease, |card| card.open = true))
+    };
     move || {
         let state = state.get();
         let (heading, message) = match &state {
-            Some(Standing::Done(Outcome::Finished, _)) if is_shut_out.get() => {
+            Some(ServerStatus::Done(Outcome::Finished, _)) if is_shut_out.get() => {
                 ("You had finished", "Since then the study has been deleted, or your part in it removed.")
             }
-            Some(Standing::Done(Outcome::Finished, completion)) if *completion == Completion::default() => (
-                "The work under this name is done",
-                "It was done in another browser, which has its completion code. The study's owner can also give you a personal link to it.",
-            ),
-            Some(Standing::Done(Outcome::Finished, _)) if has_given_up.get() => {
+            Some(ServerStatus::Done(Outcome::Finished, completion))
+                if *completion == Completion::default() =>
+            {
+                (
+                    "The work under this name is done",
+                    "It was done in another browser, which has its completion code. The study's owner can also give you a personal link to it.",
+                )
+            }
+            Some(ServerStatus::Done(Outcome::Finished, _)) if has_given_up.get() => {
                 ("Thank you", "You are done. Your work is stored, but for the answers that you gave up.")
             }
-            Some(Standing::Done(Outcome::Finished, _)) => {
+            Some(ServerStatus::Done(Outcome::Finished, _)) => {
                 ("Thank you", "You are done, and all your work is stored.")
             }
             _ if is_shut_out.get() => (
                 "This page cannot go on",
                 "The study has been deleted, or closed to you. Ask whoever sent you the link.",
             ),
-            Some(Standing::Paused) => {
+            Some(ServerStatus::Paused) => {
                 ("The study is paused", "The next text will appear here once it carries on.")
             }
             None => (
                 "Storing your work…",
                 "Keep this page open. It carries on by itself once your answers are stored.",
             ),
-            Some(Standing::Unknown) => ("Fetching the next text…", ""),
-            Some(Standing::Wait) => (
+            Some(ServerStatus::Unknown) => ("Fetching the next text…", ""),
+            Some(ServerStatus::Wait) => (
                 "Please wait",
                 "Other people have the remaining texts open. If one comes free it will appear here; \
                  if they finish them, this page will say that you are done.",
             ),
-            Some(Standing::Done(Outcome::NoWork, _)) => {
+            Some(ServerStatus::Done(Outcome::NoWork, _)) => {
                 ("No texts are left", "This study has nothing for you to do.")
             }
-            Some(Standing::Done(Outcome::NoConsent, _)) => {
+            Some(ServerStatus::Done(Outcome::NoConsent, _)) => {
                 ("You are not taking part", "You did not agree, so you will get no texts.")
             }
         };
         let (declined, Completion { url, code }) = match state {
-            Some(Standing::Done(outcome, completion)) => (outcome == Outcome::NoConsent, completion),
+            Some(ServerStatus::Done(outcome, completion)) => (outcome == Outcome::NoConsent, completion),
             _ => Default::default(),
         };
         view! {

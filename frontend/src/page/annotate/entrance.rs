@@ -6,8 +6,8 @@ use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use r2a_shared::api::{Invitation, NAME_PARAMETER, NewSession, Session, Study, personal_link};
 
+use super::card_store::CardStore;
 use super::pass::Pass;
-use super::shelf::Shelf;
 use crate::page::browser::{forget, keep, kept_keys, parameter, parameters, random_hex, recall, root};
 use crate::page::client::{Failure, call};
 
@@ -99,7 +99,7 @@ impl Link {
         let is_another = |earlier: &String| self.place_of_key(earlier) != self.place_of_key(worker);
         // Only they can send what is still here.
         if let Some(earlier) =
-            earlier.filter(|earlier| is_another(earlier) && !Shelf::has_unsent(&self.scope(earlier)))
+            earlier.filter(|earlier| is_another(earlier) && !CardStore::has_unsent(&self.scope(earlier)))
         {
             forget(&self.place_of_key(&earlier));
             kept_keys(&self.scope(&earlier)).iter().for_each(|key| forget(key));

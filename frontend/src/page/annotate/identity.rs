@@ -4,15 +4,15 @@ use leptos::ev::FocusEvent;
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
+use super::card_store::CardStore;
 use super::entrance::Link;
 use super::pass::Pass;
-use super::shelf::Shelf;
 use crate::page::browser::focused;
-use crate::page::errand::confirmed;
+use crate::page::user_action::confirmed;
 
 /// Makes way for another person, after a question if that would strand anything.
 fn change_person(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) {
-    let has_unsent = pass.read_untracked().as_ref().is_some_and(|pass| Shelf::has_unsent(&pass.scope));
+    let has_unsent = pass.read_untracked().as_ref().is_some_and(|pass| CardStore::has_unsent(&pass.scope));
     if !has_unsent
         || confirmed(
             "Some answers are not stored yet, and only this page can send them. Start as another person anyway?",

@@ -1,10 +1,10 @@
 //! A worker's page: the welcome, the practice, and then one card at a time.
 //!
-//! What the worker does is written to their browser first ([`shelf`]), and a [`courier`] takes it to
-//! the server whenever it can. The views read only the shelf, so none of them waits for the network.
+//! What the worker does is written to their browser first ([`card_store`]), and a [`sync_loop`] takes it to
+//! the server whenever it can. The views read only the card store, so none of them waits for the network.
 
 mod card;
-mod courier;
+mod card_store;
 mod editor;
 mod ending;
 mod entrance;
@@ -12,26 +12,26 @@ mod identity;
 mod pass;
 mod practice;
 mod rehearsal;
-mod shelf;
 mod stopwatch;
+mod sync_loop;
 mod welcome;
 mod work;
 
+use entrance::Link;
+use identity::{Returning, WorkingAs};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use pass::Pass;
+use practice::Practice;
 use r2a_shared::api::Study;
+pub use rehearsal::Rehearse;
+use welcome::Welcome;
+use work::Work;
 
 use super::browser::{is_reload, register_service_worker};
 use super::engine::Engine;
 use super::passage::Draft;
 use super::wording::sentence;
-use entrance::Link;
-use identity::{Returning, WorkingAs};
-use pass::Pass;
-use practice::Practice;
-pub use rehearsal::Rehearse;
-use welcome::Welcome;
-use work::Work;
 
 /// Keeps the page's own files, so that a reload without a connection still opens it.
 const OFFLINE_WORKER: &str =

@@ -6,17 +6,17 @@ use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::Study;
 
 use super::card::OpenCard;
-use super::courier::{Courier, Standing};
+use super::card_store::{Card, CardStore, Delivery};
 use super::ending::Ending;
 use super::entrance::Link;
 use super::identity::AnotherDevice;
 use super::pass::Pass;
-use super::shelf::{Card, Delivery, Shelf};
+use super::sync_loop::{ServerStatus, SyncLoop};
 use crate::page::browser::{forget, listen};
 use crate::page::client::Failure;
 use crate::page::engine::Engine;
 use crate::page::passage::Draft;
-use crate::page::signals::shed;
+use crate::page::signals::prune_subscribers;
 use crate::page::wording::sentence;
 
 #[component]
@@ -30,30 +30,34 @@ pub fn Work(
     /// Goes back to the welcome.
     on_reconsider: impl Fn() + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
-    let shelf = Shelf::open(&pass.scope);
+    let card_store = CardStore::open(&pass.scope);
     if !pass.agreed {
-        shelf.give_back();
+        card_store.give_back();
     }
-    let courier = Courier::start(shelf, pass);
-    Effect::new(move || courier.new_terms.get().into_iter().for_each(&on_new_terms));
+    let sync_loop = SyncLoop::start(card_store, pass);
+    Effect::new(move || sync_loop.new_terms.get().into_iter().for_each(&on_new_terms));
     let leave = move || {
-        forget(&courier.pass.read_value().scope);
+        forget(&sync_loop.pass.read_value().scope);
         on_reconsider();
     };
     // A card that has been submitted, and stays to show its attention.
     let lingering = RwSignal::new(None::<String>);
     // The card is drawn again, from its draft, if it comes under another model or new labels.
-    let (study_read, lease) = (RwSignal::new(0), move || lingering.get().or_else(|| shelf.current()));
+    let (study_read, lease) = (RwSignal::new(0), move || lingering.get().or_else(|| card_store.current()));
     let shown = Memo::new(move |_| {
         let lease = lease()?;
-        Some((shelf.find(&lease, |card| card.assignment.attention.model.clone()), study_read.get(), lease))
+        Some((
+            card_store.find(&lease, |card| card.assignment.attention.model.clone()),
+            study_read.get(),
+            lease,
+        ))
     });
     let version =
-        Memo::new(move |_| shelf.cards.read().last().map(|card| card.assignment.study_version.clone()));
+        Memo::new(move |_| card_store.cards.read().last().map(|card| card.assignment.study_version.clone()));
     Effect::new(move || {
         if version.get().is_some_and(|version| version != study.read_value().version) {
             spawn_local_scoped_with_cancellation(async move {
-                let latest = link.get_value().study(Some(&courier.pass.get_value())).await;
+                let latest = link.get_value().study(Some(&sync_loop.pass.get_value())).await;
                 if let Some(latest) = latest.filter(|latest| latest.version != study.read_value().version) {
                     study.set_value(latest);
                     *study_read.write() += 1;
@@ -64,40 +68,45 @@ pub fn Work(
     // These outlive the cards that read them.
     Effect::new(move || {
         shown.track();
-        draft.shed();
-        engine.shed();
-        shed(shelf.cards);
-        shed(courier.standing);
-        shed(courier.trouble);
-        shed(lingering);
+        draft.prune_subscribers();
+        engine.prune_subscribers();
+        prune_subscribers(card_store.cards);
+        prune_subscribers(sync_loop.status);
+        prune_subscribers(sync_loop.trouble);
+        prune_subscribers(lingering);
     });
     listen(beforeunload, move |event: BeforeUnloadEvent| {
-        if shelf.unkept.read_untracked().values().any(|card| card.is_outstanding() && !card.is_untouched()) {
+        if card_store
+            .unkept
+            .read_untracked()
+            .values()
+            .any(|card| card.is_outstanding() && !card.is_untouched())
+        {
             event.prevent_default();
         }
     });
     view! {
-        <ProgressBar shelf courier />
+        <ProgressBar card_store sync_loop />
         {move || match shown.get() {
-            Some((_, _, lease)) => untrack(|| view! { <OpenCard study draft engine shelf lease lingering /> }.into_any()),
-            None => view! { <Ending shelf courier on_reconsider=leave /> }.into_any(),
+            Some((_, _, lease)) => untrack(|| view! { <OpenCard study draft engine card_store lease lingering /> }.into_any()),
+            None => view! { <Ending card_store sync_loop on_reconsider=leave /> }.into_any(),
         }}
         <AnotherDevice link />
         // Last, so that a notice which comes or goes moves no word under the worker's hand.
-        <Deliveries shelf courier on_reenter=leave />
+        <Deliveries card_store sync_loop on_reenter=leave />
     }
 }
 
 #[component]
-fn ProgressBar(shelf: Shelf, courier: Courier) -> impl IntoView {
+fn ProgressBar(card_store: CardStore, sync_loop: SyncLoop) -> impl IntoView {
     let progress = Memo::new(move |_| {
-        let cards = shelf.cards.read();
+        let cards = card_store.cards.read();
         let latest = cards.last()?;
         // The server counted each card ahead of the latest as an answer to come.
         let ahead = cards.iter().rev().skip(1).filter(|card| card.submitted.is_none()).count() as u64;
         let progress = latest.assignment.progress;
         let done = (progress.done + u64::from(latest.answer().is_some())).saturating_sub(ahead);
-        let is_done = matches!(*courier.standing.read(), Standing::Done(..));
+        let is_done = matches!(*sync_loop.status.read(), ServerStatus::Done(..));
         Some((done, if is_done { done } else { progress.total.max(done) })).filter(|(_, total)| *total > 0)
     });
     move || {
@@ -115,16 +124,16 @@ fn ProgressBar(shelf: Shelf, courier: Courier) -> impl IntoView {
 /// Names each text that the server does not have, and why.
 #[component]
 fn Deliveries(
-    shelf: Shelf,
-    courier: Courier,
+    card_store: CardStore,
+    sync_loop: SyncLoop,
     on_reenter: impl Fn() + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
     let pending = Memo::new(move |_| {
-        let cards = shelf.cards.read();
+        let cards = card_store.cards.read();
         let pending = cards.iter().filter(|card| card.delivery() == Some(&Delivery::Pending));
         pending.map(|card| format!("text {}", card.assignment.number)).collect::<Vec<_>>()
     });
-    let trouble = Memo::new(move |_| courier.trouble.get());
+    let trouble = Memo::new(move |_| sync_loop.trouble.get());
     // Nothing is said of an answer that is merely on its way, or every submission would move the page.
     let delay = move || {
         let (failure, pending) = (trouble.get()?, pending.get());
@@ -150,11 +159,11 @@ fn Deliveries(
                 format!("Text {number} (“{start}”) was not stored. {}", sentence(cause)),
             ))
         };
-        shelf.cards.read().iter().filter_map(describe).collect::<Vec<_>>()
+        card_store.cards.read().iter().filter_map(describe).collect::<Vec<_>>()
     });
     let refusal = move |(lease, message): (String, String)| {
         let lease = StoredValue::new(lease);
-        let change = move |change: fn(&mut Card)| move |_| shelf.change(&lease.read_value(), change);
+        let change = move |change: fn(&mut Card)| move |_| card_store.change(&lease.read_value(), change);
         view! {
             <span class="refusal">
                 {message}
@@ -167,7 +176,7 @@ fn Deliveries(
         }
     };
     let unkept = move || {
-        (!shelf.unkept.read().is_empty()).then(|| {
+        (!card_store.unkept.read().is_empty()).then(|| {
             view! { <span>"This browser will not keep drafts, so stay on this page until your work is stored."</span> }
         })
     };

@@ -14,8 +14,8 @@ use super::invitation::Invitation;
 use super::lesson::Lesson;
 use super::models::Models;
 use crate::page::browser::{is_static, keep, recall};
-use crate::page::errand::{Alert, Answered, Errand, confirmed};
 use crate::page::owner::{Owner, SignIn, Watched, project_route};
+use crate::page::user_action::{Alert, Answered, UserAction, confirmed};
 use crate::page::wording::entries;
 
 const CLASS_KEY: &str = "r2a/1/owner/class";
@@ -62,13 +62,13 @@ fn remember(class: RwSignal<Option<Class>>, now: Option<Class>) {
 fn Start(class: RwSignal<Option<Class>>) -> impl IntoView {
     let (owner, lesson, models) =
         (expect_context::<Owner>(), expect_context::<Lesson>(), expect_context::<Models>());
-    let (errand, labels) = (Errand::default(), RwSignal::new("positive, negative".to_owned()));
+    let (user_action, labels) = (UserAction::default(), RwSignal::new("positive, negative".to_owned()));
     let question = RwSignal::new(String::new());
     Effect::new(move || question.set(models.question(lesson.sides[0])));
     let start = move |_| {
         let (passage, question, labels) =
             (lesson.passage().get_untracked(), question.get_untracked(), labels.get_untracked());
-        errand.run(async move {
+        user_action.run(async move {
             if passage.words.is_empty() || question.trim().is_empty() {
                 return Err("a class needs a text and a question".into());
             }
@@ -85,15 +85,15 @@ fn Start(class: RwSignal<Option<Class>>) -> impl IntoView {
                 <label class="field">"Labels, with commas between" <input type="text" bind:value=labels /></label>
             </div>
             <div class="actions"><button class="primary" on:click=start>"Start the class"</button></div>
-            {errand.view()}
-            <Earlier class errand />
+            {user_action.view()}
+            <Earlier class user_action />
         </div>
     }
 }
 
 /// The latest classes, which may have been started in another browser.
 #[component]
-fn Earlier(class: RwSignal<Option<Class>>, errand: Errand) -> impl IntoView {
+fn Earlier(class: RwSignal<Option<Class>>, user_action: UserAction) -> impl IntoView {
     let (owner, projects) =
         (expect_context::<Owner>(), Watched::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 10_000));
     let button = move |project: ProjectSummary| {
@@ -104,7 +104,7 @@ fn Earlier(class: RwSignal<Option<Class>>, errand: Errand) -> impl IntoView {
         );
         let open = move |_| {
             let mut found = found.clone();
-            errand.run(async move {
+            user_action.run(async move {
                 // The server cannot repeat an invite, but the earlier ones go on working.
                 if is_open {
                     found.link =
@@ -172,14 +172,14 @@ impl Class {
 
 #[component]
 fn Running(running: Class, class: RwSignal<Option<Class>>) -> impl IntoView {
-    let (owner, errand, route) =
-        (expect_context::<Owner>(), Errand::default(), running.route(&format!("/opinions?id={ITEM}")));
+    let (owner, user_action, route) =
+        (expect_context::<Owner>(), UserAction::default(), running.route(&format!("/opinions?id={ITEM}")));
     let item = Watched::<Disagreement>::new(move || route.clone(), |_| POLL_MILLISECONDS);
     let (link, question) = (running.link.clone(), running.question.clone());
     let end = move |_| {
         let running = running.clone();
         if confirmed("End the class? Nobody else can join. Its figures stay on show.") {
-            errand.run(async move {
+            user_action.run(async move {
                 running.close(owner).await?;
                 remember(class, Some(Class { link: None, ..running }));
                 Ok(String::new())
@@ -200,7 +200,7 @@ fn Running(running: Class, class: RwSignal<Option<Class>>) -> impl IntoView {
                 <h2>{heading} <bdi>{question}</bdi></h2>
                 {link.map(|link| view! { <Invitation link /> })}
                 <div class="controls">{action}</div>
-                {errand.view()}
+                {user_action.view()}
             </div>
             <ClassFigures item=item.value />
         </div>

@@ -5,8 +5,8 @@ use leptos::task::spawn_local_scoped_with_cancellation;
 use qrcodegen::{QrCode, QrCodeEcc};
 
 use crate::page::browser::{is_local, keep, recall, root};
-use crate::page::errand::Alert;
 use crate::page::owner::Owner;
+use crate::page::user_action::Alert;
 
 /// A class's link, and the address that the instructor typed for it.
 const ADDRESS_KEY: &str = "r2a/1/owner/class-address";

@@ -11,7 +11,7 @@ use web_sys::{File, HtmlInputElement};
 use super::lesson::Lesson;
 use super::models::Models;
 use super::parts::Choice;
-use crate::page::errand::{Alert, Answered, Errand};
+use crate::page::user_action::{Alert, Answered, UserAction};
 use crate::page::wording::counted;
 
 const MAX_MODEL_MEGABYTES: u32 = 200;
@@ -28,8 +28,8 @@ enum Material {
 
 #[component]
 pub fn Materials() -> impl IntoView {
-    let (lesson, models, errand) =
-        (expect_context::<Lesson>(), expect_context::<Models>(), Errand::default());
+    let (lesson, models, user_action) =
+        (expect_context::<Lesson>(), expect_context::<Models>(), UserAction::default());
     let (text_box, refusal) = (NodeRef::<Textarea>::new(), RwSignal::new(None));
     Effect::new(move || {
         let (Some(text_box), passage) = (text_box.get(), lesson.passage().get()) else { return };
@@ -62,7 +62,7 @@ pub fn Materials() -> impl IntoView {
             let Some(file) = input.files().and_then(|files| files.get(0)) else { return };
             // So that the same file can be chosen again once it is mended.
             input.set_value("");
-            errand.run(async move {
+            user_action.run(async move {
                 let loaded = load(material, &file, lesson, models).await;
                 loaded.map_err(|cause| {
                     format!("nothing was changed, for “{}” cannot be used: {cause}", file.name())
@@ -70,7 +70,7 @@ pub fn Materials() -> impl IntoView {
             });
         };
         let is_early = move || {
-            errand.busy.get() || matches!(material, Material::Model(_)) && models.bundle.read().is_none()
+            user_action.busy.get() || matches!(material, Material::Model(_)) && models.bundle.read().is_none()
         };
         view! { <label class="field">{label} <small>{help}</small> <input type="file" disabled=is_early on:change=choose /></label> }
     };
@@ -88,7 +88,7 @@ pub fn Materials() -> impl IntoView {
                     {field("Examples", ".jsonl rows, or .txt lines of: question | a [highlighted] text", Material::Examples)}
                     {field("Figures", "classroom.json, from r2a compare", Material::Figures)}
                 </div>
-                {errand.view()}
+                {user_action.view()}
                 <p class="note">"They stay in this browser until the page is reloaded, and are not part of a link."</p>
             </details>
             <p class="note keys"><kbd>"←"</kbd> <kbd>"→"</kbd> " turn the page, " <kbd>"P"</kbd> " presents, and " <kbd>"Esc"</kbd> " leaves a text that has the arrows."</p>

@@ -20,14 +20,14 @@ mod views;
 mod what_if;
 
 use leptos::prelude::*;
-
-use super::browser::page_link;
-use super::errand::Alert;
-use super::owner::Owner;
-use super::wording::UNFAMILIAR;
 use lesson::Lesson;
 use models::Models;
 use tour::Slide;
+
+use super::browser::page_link;
+use super::owner::Owner;
+use super::user_action::Alert;
+use super::wording::UNFAMILIAR;
 
 #[component]
 pub fn Classroom() -> impl IntoView {

@@ -8,11 +8,12 @@ use web_sys::HtmlDocument;
 use super::lesson::Lesson;
 use super::snapshot::Snapshot;
 use crate::page::browser::save_as;
-use crate::page::errand::Errand;
+use crate::page::user_action::UserAction;
 
 #[component]
 pub fn Tools(stage: NodeRef<Section>) -> impl IntoView {
-    let (lesson, errand, link_box) = (expect_context::<Lesson>(), Errand::default(), NodeRef::<Input>::new());
+    let (lesson, user_action, link_box) =
+        (expect_context::<Lesson>(), UserAction::default(), NodeRef::<Input>::new());
     Effect::new(move |_| {
         document()
             .document_element()
@@ -20,7 +21,7 @@ pub fn Tools(stage: NodeRef<Section>) -> impl IntoView {
     });
     Effect::new(move || {
         lesson.slide.track();
-        errand.clear();
+        user_action.clear();
     });
     // The clipboard's own API needs HTTPS, which a classroom's server may lack.
     let copy = move |event: leptos::ev::MouseEvent| {
@@ -30,7 +31,7 @@ pub fn Tools(stage: NodeRef<Section>) -> impl IntoView {
         link_box.select();
         let copied = document().unchecked_into::<HtmlDocument>().exec_command("copy") == Ok(true);
         let _ = event_target::<web_sys::HtmlElement>(&event).focus();
-        errand.run(async move {
+        user_action.run(async move {
             Ok(if copied { "Link copied." } else { "Copy the link from the address bar." }.into())
         });
     };
@@ -38,7 +39,7 @@ pub fn Tools(stage: NodeRef<Section>) -> impl IntoView {
         move |_| {
             let Some(stage) = stage.get_untracked() else { return };
             let name = format!("r2a-{}.{ending}", lesson.slide.get_untracked().about().name);
-            errand.run(async move {
+            user_action.run(async move {
                 let saved = async {
                     let snapshot = Snapshot::of(&stage)?;
                     save_as(&if ending == "png" { snapshot.png().await? } else { snapshot.svg()? }, &name)
@@ -57,7 +58,7 @@ pub fn Tools(stage: NodeRef<Section>) -> impl IntoView {
             <button aria-label="Save as SVG" on:click=save("svg")>"SVG"</button>
             <button aria-label="Save as PNG" on:click=save("png")>"PNG"</button>
             <input class="clipboard" aria-label="Link" readonly tabindex="-1" node_ref=link_box />
-            <div class="toast">{errand.view()}</div>
+            <div class="toast">{user_action.view()}</div>
         </div>
     }
 }

@@ -6,9 +6,9 @@ use r2a_shared::api::{self, Disagreement, Opinion, Settlement};
 
 use super::fields::Check;
 use super::project::Project;
-use crate::page::errand::{Alert, Errand};
 use crate::page::owner::Watched;
 use crate::page::passage::quote;
+use crate::page::user_action::{Alert, UserAction};
 
 const PAGE: usize = 10;
 /// Each answer has a line of its own under the text, up to this many.
@@ -16,7 +16,7 @@ const LANES: usize = 5;
 
 #[component]
 pub fn Disagreements(project: Project) -> impl IntoView {
-    let (errand, skip, settled) = (Errand::default(), RwSignal::new(0), RwSignal::new(false));
+    let (user_action, skip, settled) = (UserAction::default(), RwSignal::new(0), RwSignal::new(false));
     let route =
         move || project.route(&format!("/disagreements?settled={}&skip={}", settled.get(), skip.get()));
     // Only when the page is turned, so that the list does not move under the owner's hand.
@@ -39,7 +39,7 @@ pub fn Disagreements(project: Project) -> impl IntoView {
             let settle = move |_| {
                 let (settlement, label) =
                     (Settlement { id: id.get_value(), label: label.clone() }, label.clone());
-                project.ask(errand, Method::POST, "/settlements", settlement, move || {
+                project.ask(user_action, Method::POST, "/settlements", settlement, move || {
                     let leaves = settled.try_get_untracked() != Some(label.is_some());
                     gone.try_update(|gone| *gone = if leaves { *gone + 1 } else { gone.saturating_sub(1) });
                     ruling.try_set(label);
@@ -51,7 +51,7 @@ pub fn Disagreements(project: Project) -> impl IntoView {
         view! {
             <article class="card">
                 <p class="overlay" dir="auto">{overlay(&item.text, &item.opinions)}</p>
-                <ul class="opinions">{item.opinions.iter().enumerate().map(|(lane, opinion)| legend(&item.text, lane, opinion)).collect_view()}</ul>
+                <ul class="opinions">{item.opinions.iter().enumerate().map(|(worker_handle, opinion)| legend(&item.text, worker_handle, opinion)).collect_view()}</ul>
                 <div class="actions">
                     {move || match ruling.get() {
                         Some(label) => view! { <span class="ruling" role="status">"Settled as " <b>{label}</b></span> {button("Reopen".into(), None)} }.into_any(),
@@ -67,7 +67,7 @@ pub fn Disagreements(project: Project) -> impl IntoView {
         <p class="faint">"Training reads every answer to an open text, and only those that agree with a settled one. Nobody's answer is changed."</p>
         <Check label="Show the settled texts" value=settled />
         <Alert cause=page.trouble />
-        {errand.view()}
+        {user_action.view()}
         <Show when=is_empty>
             <p class="card">{move || if settled.get() { "Nothing has been settled." } else { "No text has labels that differ." }}</p>
         </Show>
@@ -86,28 +86,32 @@ pub fn Disagreements(project: Project) -> impl IntoView {
 /// The text in runs, each underlined once for each answer that marks it.
 fn overlay(text: &str, opinions: &[Opinion]) -> impl IntoView + use<> {
     let mut marked: Vec<(char, u8)> = text.chars().map(|character| (character, 0)).collect();
-    for (lane, opinion) in opinions.iter().take(LANES).enumerate() {
+    for (worker_handle, opinion) in opinions.iter().take(LANES).enumerate() {
         for span in &opinion.rationales {
-            marked.iter_mut().take(span.end.0).skip(span.start.0).for_each(|(_, lanes)| *lanes |= 1 << lane);
+            marked
+                .iter_mut()
+                .take(span.end.0)
+                .skip(span.start.0)
+                .for_each(|(_, lanes)| *lanes |= 1 << worker_handle);
         }
     }
     let run = |run: &[(char, u8)]| {
         let lanes = (0..LANES)
-            .filter(|lane| run[0].1 & 1 << lane != 0)
-            .map(|lane| format!("--on-{lane}:var(--lane-{lane});"));
+            .filter(|worker_handle| run[0].1 & 1 << worker_handle != 0)
+            .map(|worker_handle| format!("--on-{worker_handle}:var(--lane-{worker_handle});"));
         let (style, text): (String, String) = (lanes.collect(), run.iter().map(|pair| pair.0).collect());
         view! { <span style=style>{text}</span> }
     };
     marked.chunk_by(|a, b| a.1 == b.1).map(run).collect_view()
 }
 
-fn legend(text: &str, lane: usize, opinion: &Opinion) -> impl IntoView + use<> {
+fn legend(text: &str, worker_handle: usize, opinion: &Opinion) -> impl IntoView + use<> {
     let mut quotes: Vec<_> =
         opinion.rationales.iter().take(8).map(|&span| format!("“{:.80}”", quote(text, span))).collect();
     quotes.extend((opinion.rationales.len() > quotes.len()).then(|| "…".into()));
     view! {
         <li>
-            <span class="swatch" style=(lane < LANES).then(|| format!("background:var(--lane-{lane})"))></span>
+            <span class="swatch" style=(worker_handle < LANES).then(|| format!("background:var(--lane-{worker_handle})"))></span>
             <b>{opinion.label.clone()}</b> " from " <bdi>{opinion.worker.clone()}</bdi> " "
             <span class="faint">{if quotes.is_empty() { "with no highlight".into() } else { quotes.join(" ") }}</span>
         </li>

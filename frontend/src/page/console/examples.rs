@@ -6,21 +6,21 @@ use serde_json::json;
 
 use super::fields::{Line, Lines, Pick, filled, options, text};
 use super::project::Project;
-use crate::page::errand::Errand;
 use crate::page::highlighter::Highlighter;
 use crate::page::passage::{Draft, Passage};
+use crate::page::user_action::UserAction;
 
 #[component]
 pub fn Example(project: Project) -> impl IntoView {
     let labels = project.with(|summary| summary.settings.labels.clone());
-    let (errand, draft) = (Errand::default(), Draft::default());
+    let (user_action, draft) = (UserAction::default(), Draft::default());
     let [kind, words, label, explanation] = ["practice", "", &labels[0], ""].map(text);
     Effect::new(move || draft.edit(Passage::new(&words.read()).unwrap_or_default()));
     let add = move |_| {
         let (text, label, rationales) = untrack(|| (words.get(), label.get(), draft.highlights()));
         let row = json!({"text": text, "label": label, "rationales": rationales, "explanation": filled(explanation)});
         let route = project.route(&format!("/items?name=item&as={}", kind.get_untracked()));
-        errand.run(async move {
+        user_action.run(async move {
             let imported: Imported = project.owner.upload(&route, row.to_string().into()).await?;
             project.refresh();
             words.try_set(String::new());
@@ -44,7 +44,7 @@ pub fn Example(project: Project) -> impl IntoView {
             <div class="fields"><Pick label="Kind" value=kind options=kinds /> <Pick label="The right label" value=label options=labels /></div>
             <Show when=move || kind.get() == "practice"><Line label="Explanation" help="Shown after the worker's try." value=explanation /></Show>
             <div class="actions"><button on:click=add>"Add the item"</button></div>
-            {errand.view()}
+            {user_action.view()}
         </section>
     }
 }

@@ -3,17 +3,17 @@ use leptos::prelude::*;
 use r2a_shared::api::ProjectSummary;
 
 use super::address::Tab;
-use crate::page::errand::{Alert, Errand};
 use crate::page::owner::{Owner, SignIn, Watched};
+use crate::page::user_action::{Alert, UserAction};
 use crate::page::wording::counted;
 
 #[component]
 pub fn Home() -> impl IntoView {
     document().set_title("Console · r2a");
-    let (owner, errand) = (expect_context::<Owner>(), Errand::default());
+    let (owner, user_action) = (expect_context::<Owner>(), UserAction::default());
     let is_in = owner.token.read_untracked().is_some();
     let demo = move |_| {
-        errand.run(async move {
+        user_action.run(async move {
             Tab::Overview.open(&owner.call::<ProjectSummary>(Method::POST, "demo", &()).await?.name);
             Ok(String::new())
         });
@@ -33,7 +33,7 @@ pub fn Home() -> impl IntoView {
                     <h2>"Try a whole study"</h2>
                     <p>"The demo has 60 model-labelled hotel reviews, ready to train on, and 20 still to label."</p>
                     <div class="actions"><button on:click=demo>"Open the demo"</button></div>
-                    {errand.view()}
+                    {user_action.view()}
                 </section>
                 <section class="card">
                     <h2>"Run your own"</h2>

@@ -7,13 +7,13 @@ use r2a_shared::api::{Job, JobProgress, JobResult, JobState, Publication};
 use super::address::Tab;
 use super::charts::{CurveChart, LossChart};
 use super::project::Project;
-use crate::page::errand::{Errand, confirmed};
+use crate::page::user_action::{UserAction, confirmed};
 use crate::page::wording::{counted, sentence, share};
 
 /// The latest `most`, and any other that is active or published.
 #[component]
 pub fn Jobs(project: Project, kind: &'static str, most: usize) -> impl IntoView {
-    let (errand, show_all) = (Errand::default(), RwSignal::new(false));
+    let (user_action, show_all) = (UserAction::default(), RwSignal::new(false));
     let all = Memo::new(move |_| {
         project
             .jobs
@@ -36,10 +36,10 @@ pub fn Jobs(project: Project, kind: &'static str, most: usize) -> impl IntoView 
         let progress = Memo::new(move |_| {
             all.read().iter().find(|job| job.id == id).map(|job| job.progress.clone()).unwrap_or_default()
         });
-        view! { <Row project errand job progress /> }
+        view! { <Row project user_action job progress /> }
     };
     view! {
-        {errand.view()}
+        {user_action.view()}
         <For each=shown key=|job| (job.id.clone(), job.state as u8) children=row />
         <Show when=move || { shown().len() < all.read().len() }>
             <div class="actions"><button on:click=move |_| show_all.set(true)>"Show earlier ones"</button></div>
@@ -52,22 +52,22 @@ fn is_published(project: Project, job: &Job) -> bool {
 }
 
 #[component]
-fn Row(project: Project, errand: Errand, job: Job, progress: Memo<JobProgress>) -> impl IntoView {
+fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobProgress>) -> impl IntoView {
     let (state, route) = (job.state, StoredValue::new(format!("/jobs/{}", job.id)));
     let started = String::from(
         js_sys::Date::new(&(job.created as f64 * 1000.0).into())
             .to_locale_string("default", &js_sys::Object::new()),
     );
     let cancel =
-        move |_| project.ask(errand, Method::POST, &(route.get_value() + "/cancellation"), (), || {});
+        move |_| project.ask(user_action, Method::POST, &(route.get_value() + "/cancellation"), (), || {});
     let delete = move |_| {
         if confirmed("Delete this job, and what it made?") {
-            project.ask(errand, Method::DELETE, &route.read_value(), (), || {});
+            project.ask(user_action, Method::DELETE, &route.read_value(), (), || {});
         }
     };
     let download = job.request.file_name().filter(|_| state == JobState::Done).map(|file| {
         let words = format!("Download the {}", job.request.kind());
-        view! { <button on:click=move |_| project.download(errand, &(route.get_value() + "/file"), file)>{words}</button> }
+        view! { <button on:click=move |_| project.download(user_action, &(route.get_value() + "/file"), file)>{words}</button> }
     });
     let status = match state {
         JobState::Queued => "Waiting for its turn",
@@ -109,7 +109,7 @@ fn Row(project: Project, errand: Errand, job: Job, progress: Memo<JobProgress>) 
         JobResult::Bundle { model, accuracies } => {
             let tasks: Vec<_> = accuracies.iter().map(|(task, accuracy)| format!("{task} {}", share(accuracy.map(Into::into)))).collect();
             let id = StoredValue::new(model.clone());
-            let publish = move |_| project.ask(errand, Method::PUT, "/model", Publication { model: Some(id.get_value()) }, || {});
+            let publish = move |_| project.ask(user_action, Method::PUT, "/model", Publication { model: Some(id.get_value()) }, || {});
             view! {
                 <p>"Bundle " <code>{model}</code> {format!(". Accuracy on its source tasks: {}.", tasks.join(", "))}</p>
                 <Show when=move || !is_published(project, &kept.read_value()) fallback=|| view! { <p><b>"Published."</b> " Open pages take it up at their next text."</p> }>

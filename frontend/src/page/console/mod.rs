@@ -16,16 +16,16 @@ mod upload;
 mod using;
 mod workers;
 
+use address::Address;
+use home::Home;
 use leptos::prelude::*;
+use project::ProjectPage;
+use settings::NewProject;
 
 use super::browser::listen;
 use super::engine::Engine;
 use super::owner::Owner;
 use super::passage::Draft;
-use address::Address;
-use home::Home;
-use project::ProjectPage;
-use settings::NewProject;
 
 #[component]
 pub fn Console() -> impl IntoView {

@@ -11,7 +11,7 @@ use super::fields::{Pick, options, text};
 use super::project::Project;
 use crate::page::browser::{forget, is_local, keep, recall, root};
 use crate::page::client::{Failure, call};
-use crate::page::errand::{Alert, Errand, confirmed};
+use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds};
 
 /// The server keeps only an invite's hash, so the owner's browser keeps the latest.
@@ -102,7 +102,7 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
 
 #[component]
 fn Link(project: Project) -> impl IntoView {
-    let (errand, name) = (Errand::default(), project.name);
+    let (user_action, name) = (UserAction::default(), project.name);
     let invite = RwSignal::new(None::<String>);
     let url = move || {
         let link = project.with(|summary| Some(summary.settings.link(&invite.get()?)))?;
@@ -110,7 +110,7 @@ fn Link(project: Project) -> impl IntoView {
     };
     let make = move |message: &'static str| {
         let (made, name) = (project.change::<Invite, _>(Method::POST, "/invites", ()), name.get_value());
-        errand.run(async move {
+        user_action.run(async move {
             let made = made.await?;
             remember_invite(&name, Some(&made));
             invite.try_set(Some(made.invite));
@@ -133,7 +133,7 @@ fn Link(project: Project) -> impl IntoView {
     let withdraw = move |_| {
         let name = name.get_value();
         if confirmed("Withdraw every link to this project? Workers who have started can carry on.") {
-            project.ask(errand, Method::DELETE, "/invites", (), move || {
+            project.ask(user_action, Method::DELETE, "/invites", (), move || {
                 remember_invite(&name, None);
                 invite.try_set(None);
             });
@@ -148,7 +148,7 @@ fn Link(project: Project) -> impl IntoView {
                 )
             {
                 project.ask(
-                    errand,
+                    user_action,
                     Method::PUT,
                     "/settings",
                     SettingsPatch::default().with("state", to),
@@ -183,14 +183,14 @@ fn Link(project: Project) -> impl IntoView {
                 {button(ProjectState::Open, "Open the study")} {button(ProjectState::Paused, "Pause")} {button(ProjectState::Closed, "Close")}
                 <button on:click=withdraw>"Withdraw all links"</button>
             </div>
-            {errand.view()}
+            {user_action.view()}
         </section>
     }
 }
 
 #[component]
 fn Export(project: Project) -> impl IntoView {
-    let (errand, format, rows) = (Errand::default(), text("csv"), text("annotations"));
+    let (user_action, format, rows) = (UserAction::default(), text("csv"), text("annotations"));
     let download = move |_| {
         let (format, rows) = (format.get_untracked(), rows.get_untracked());
         let ending = match &format[..] {
@@ -199,7 +199,11 @@ fn Export(project: Project) -> impl IntoView {
             "label-studio-config" => "label-studio.xml".into(),
             plain => plain.into(),
         };
-        project.download(errand, &format!("/export?to={format}&rows={rows}"), &format!("{rows}.{ending}"));
+        project.download(
+            user_action,
+            &format!("/export?to={format}&rows={rows}"),
+            &format!("{rows}.{ending}"),
+        );
     };
     let formats = options([
         ("csv", "CSV"),
@@ -224,7 +228,7 @@ fn Export(project: Project) -> impl IntoView {
                 <Pick label="Rows" value=rows options=kinds /> <Pick label="Format" value=format options=formats />
                 <button on:click=download>"Download"</button>
             </div>
-            {errand.view()}
+            {user_action.view()}
         </section>
     }
 }

@@ -16,9 +16,9 @@ use super::using::Using;
 use super::workers::Workers;
 use crate::page::annotate::Rehearse;
 use crate::page::engine::Engine;
-use crate::page::errand::{Alert, Answered, Errand};
 use crate::page::owner::{Owner, Watched, project_route};
 use crate::page::passage::Draft;
+use crate::page::user_action::{Alert, Answered, UserAction};
 use crate::page::wording::counted;
 
 #[derive(Clone, Copy)]
@@ -58,24 +58,24 @@ impl Project {
         }
     }
 
-    /// The same as an errand, for a change with nothing to say.
+    /// The same as a user action, for a change with nothing to say.
     pub fn ask(
         self,
-        errand: Errand,
+        user_action: UserAction,
         method: Method,
         end: &str,
         body: impl Serialize + 'static,
         then: impl FnOnce() + 'static,
     ) {
         let change = self.change::<serde::de::IgnoredAny, _>(method, end, body);
-        errand.run(async move { change.await.map(|_| then()).map(|()| String::new()) });
+        user_action.run(async move { change.await.map(|_| then()).map(|()| String::new()) });
     }
 
-    pub fn start(self, errand: Errand, request: JobRequest) {
-        self.ask(errand, Method::POST, "/jobs", request, || {});
+    pub fn start(self, user_action: UserAction, request: JobRequest) {
+        self.ask(user_action, Method::POST, "/jobs", request, || {});
     }
 
-    pub fn download(self, errand: Errand, end: &str, file: &str) {
+    pub fn download(self, user_action: UserAction, end: &str, file: &str) {
         let (route, name) = (self.route(end), format!("{} {file}", self.name.read_value()));
         let say = |left_out| match left_out {
             0 => String::new(),
@@ -84,7 +84,7 @@ impl Project {
                 counted(left_out, "answer")
             ),
         };
-        errand.run(async move { self.owner.download(&route, &name).await.map(say) });
+        user_action.run(async move { self.owner.download(&route, &name).await.map(say) });
     }
 
     pub fn refresh(self) {

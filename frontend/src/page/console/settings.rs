@@ -11,8 +11,8 @@ use super::address::{Tab, go};
 use super::fields::{Check, Line, Lines, Pick, filled, options, text, whole};
 use super::overview::remember_invite;
 use super::project::Project;
-use crate::page::errand::{Answered, Errand, confirmed};
 use crate::page::owner::Owner;
+use crate::page::user_action::{Answered, UserAction, confirmed};
 use crate::page::wording::{counted, entries};
 
 /// Only what differs, so that changes made elsewhere stand.
@@ -28,10 +28,10 @@ fn changes(from: &Settings, to: &Settings) -> SettingsPatch {
 
 #[component]
 pub fn NewProject() -> impl IntoView {
-    let (owner, errand, name) = (expect_context::<Owner>(), Errand::default(), text(""));
+    let (owner, user_action, name) = (expect_context::<Owner>(), UserAction::default(), text(""));
     let create = move |settings: Answered<Settings>| {
         let name = filled(name).unwrap_or_default();
-        errand.run(async move {
+        user_action.run(async move {
             let new = api::NewProject { name, settings: changes(&Settings::default(), &settings?) };
             let invite: Invite = owner.call(Method::POST, "projects", &new).await?;
             remember_invite(&new.name, Some(&invite));
@@ -41,7 +41,7 @@ pub fn NewProject() -> impl IntoView {
     };
     view! {
         <h1>"New project"</h1>
-        <Form settings=Settings::default() errand action="Create the project" on_save=create>
+        <Form settings=Settings::default() user_action action="Create the project" on_save=create>
             <Line label="Name" help="Workers see it." value=name required=true />
         </Form>
     }
@@ -49,14 +49,14 @@ pub fn NewProject() -> impl IntoView {
 
 #[component]
 pub fn ChangeSettings(project: Project) -> impl IntoView {
-    let (errand, deleting) = (Errand::default(), Errand::default());
+    let (user_action, deleting) = (UserAction::default(), UserAction::default());
     let saved = StoredValue::new(project.with(|summary| summary.settings.clone()));
     let save = move |settings: Answered<Settings>| {
         let change = settings.map(|settings| {
             let changes = changes(&saved.read_value(), &settings);
             (project.change::<ProjectSummary, _>(Method::PUT, "/settings", changes), settings)
         });
-        errand.run(async move {
+        user_action.run(async move {
             let (change, settings) = change?;
             change.await?;
             saved.try_set_value(settings);
@@ -77,7 +77,7 @@ pub fn ChangeSettings(project: Project) -> impl IntoView {
         }
     };
     view! {
-        <Form settings=saved.get_value() errand action="Save" on_save=save />
+        <Form settings=saved.get_value() user_action action="Save" on_save=save />
         <section class="card">
             <h2>"Delete"</h2>
             <p>"This removes the project's texts, annotations and models for good."</p>
@@ -90,7 +90,7 @@ pub fn ChangeSettings(project: Project) -> impl IntoView {
 #[component]
 fn Form(
     settings: Settings,
-    errand: Errand,
+    user_action: UserAction,
     action: &'static str,
     on_save: impl Fn(Answered<Settings>) + 'static,
     #[prop(optional)] children: Option<Children>,
@@ -209,7 +209,7 @@ fn Form(
                     <Line label="URL for those with nothing to do" kind="url" value=no_work />
                 </div>
             </details>
-            {errand.view()}
+            {user_action.view()}
             <div class="actions"><button class="primary">{action}</button></div>
         </form>
     }

@@ -10,12 +10,12 @@ use super::examples::Example;
 use super::fields::{Line, text};
 use super::project::Project;
 use super::upload::Upload;
-use crate::page::errand::{Errand, confirmed};
+use crate::page::user_action::{UserAction, confirmed};
 use crate::page::wording::counted;
 
 #[component]
 pub fn Texts(project: Project) -> impl IntoView {
-    let errand = Errand::default();
+    let user_action = UserAction::default();
     let line = move |kind: ItemKind, noun: &'static str, count: fn(&ProjectSummary) -> u64| {
         let count = Memo::new(move |_| project.with(count));
         let remove = move |_| {
@@ -28,7 +28,7 @@ pub fn Texts(project: Project) -> impl IntoView {
                 let say = move |done: Withdrawn| {
                     format!("Removed {}, and kept {} in use.", counted(done.removed, noun), done.kept)
                 };
-                errand.run(async move { change.await.map(say) });
+                user_action.run(async move { change.await.map(say) });
             }
         };
         view! {
@@ -48,7 +48,7 @@ pub fn Texts(project: Project) -> impl IntoView {
                 {line(ItemKind::Practice, "practice item", |summary| summary.practice_items)}
                 {line(ItemKind::Gold, "gold item", |summary| summary.gold_items)}
             </ul>
-            {errand.view()}
+            {user_action.view()}
             <Show when=move || project.with(|summary| summary.items > 0)>
                 <div class="actions">
                     <a class="button" href=project.href(Tab::Preview)>"Preview as a worker"</a>
@@ -63,7 +63,7 @@ pub fn Texts(project: Project) -> impl IntoView {
 /// Imported labels count for nothing until the owner says whose they are.
 #[component]
 fn Unattributed(project: Project) -> impl IntoView {
-    let (errand, name) = (Errand::default(), text("imported"));
+    let (user_action, name) = (UserAction::default(), text("imported"));
     let count = Memo::new(move |_| project.with(|summary| summary.unattributed_labels));
     let attribute = move |event: SubmitEvent| {
         event.prevent_default();
@@ -72,7 +72,7 @@ fn Unattributed(project: Project) -> impl IntoView {
             "/attributions",
             WorkerName { worker: name.get_untracked() },
         );
-        errand.run(async move {
+        user_action.run(async move {
             change.await.map(|added| format!("Added {}.", counted(added.annotations, "annotation")))
         });
     };
@@ -90,6 +90,6 @@ fn Unattributed(project: Project) -> impl IntoView {
                 </div>
             </form>
         </Show>
-        {errand.view()}
+        {user_action.view()}
     }
 }

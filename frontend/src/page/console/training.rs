@@ -7,8 +7,8 @@ use r2a_shared::api::{JobRequest, ProjectSummary, Publication};
 use super::fields::{Check, Line, Pick, filled, options, text, whole};
 use super::jobs::Jobs;
 use super::project::Project;
-use crate::page::errand::Errand;
 use crate::page::owner::Watched;
+use crate::page::user_action::UserAction;
 
 #[component]
 pub fn Training(project: Project) -> impl IntoView {
@@ -20,14 +20,14 @@ pub fn Training(project: Project) -> impl IntoView {
             .filter(|name| *name != *project.name.read_value())
             .collect::<Vec<_>>()
     });
-    let errand = Errand::default();
+    let user_action = UserAction::default();
     view! {
         <Classifier project others />
         <section class="card">
             <h2>"Are highlights paying off, and would more annotations help?"</h2>
             <p>"This trains 40 small classifiers, on more and more of your texts, with and without their highlights. It takes a few minutes."</p>
-            <div class="actions"><button on:click=move |_| project.start(errand, JobRequest::Curve {})>"Draw the learning curve"</button></div>
-            {errand.view()}
+            <div class="actions"><button on:click=move |_| project.start(user_action, JobRequest::Curve {})>"Draw the learning curve"</button></div>
+            {user_action.view()}
             <Jobs project kind="curve" most=2 />
         </section>
         <Bundle project others />
@@ -36,9 +36,10 @@ pub fn Training(project: Project) -> impl IntoView {
 
 #[component]
 fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
-    let (errand, method, dev) = (Errand::default(), text("auto"), text(""));
+    let (user_action, method, dev) = (UserAction::default(), text("auto"), text(""));
     let start = move |_| {
-        project.start(errand, JobRequest::Classifier { method: filled(method), dev: filled(dev), seed: 0 })
+        project
+            .start(user_action, JobRequest::Classifier { method: filled(method), dev: filled(dev), seed: 0 })
     };
     let methods = options([
         ("auto", "auto: a mix of several (recommended)"),
@@ -65,7 +66,7 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
             <Show when=move || method.get() == "auto">
                 <p>"The first time, the server downloads the pretrained models that auto reads with: by default, up to 800 MB."</p>
             </Show>
-            {errand.view()}
+            {user_action.view()}
             <Jobs project kind="classifier" most=5 />
         </section>
     }
@@ -73,14 +74,15 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
 
 #[component]
 fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
-    let (errand, updates, sources) = (Errand::default(), text(1000), RwSignal::new(Vec::<String>::new()));
+    let (user_action, updates, sources) =
+        (UserAction::default(), text(1000), RwSignal::new(Vec::<String>::new()));
     let [restaurants, adapt] = [true, true].map(RwSignal::new);
     let start = move |_| match whole(updates, "the updates") {
         Ok(updates) => {
             let (restaurants, sources, adapt) = untrack(|| (restaurants.get(), sources.get(), adapt.get()));
-            project.start(errand, JobRequest::Bundle { restaurants, sources, adapt, updates });
+            project.start(user_action, JobRequest::Bundle { restaurants, sources, adapt, updates });
         }
-        Err(cause) => errand.run(async { Err(cause) }),
+        Err(cause) => user_action.run(async { Err(cause) }),
     };
     let source = move |name: String| {
         let label = format!("The project “{name}”");
@@ -90,7 +92,8 @@ fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
         };
         view! { <label class="check"><input type="checkbox" on:change=toggle /> {label}</label> }
     };
-    let restore = move |_| project.ask(errand, Method::PUT, "/model", Publication { model: None }, || {});
+    let restore =
+        move |_| project.ask(user_action, Method::PUT, "/model", Publication { model: None }, || {});
     view! {
         <section class="card">
             <h2>"Attention model"</h2>
@@ -111,7 +114,7 @@ fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
             </fieldset>
             <Check label="Adapt it to this project's texts" value=adapt />
             <div class="fields"><Line label="Updates" kind="number" value=updates /> <button on:click=start>"Train a bundle"</button></div>
-            {errand.view()}
+            {user_action.view()}
             <Jobs project kind="bundle" most=5 />
         </section>
     }

@@ -10,7 +10,7 @@ use web_sys::File;
 use super::fields::{Check, Line, Pick, options, text};
 use super::project::Project;
 use crate::page::browser::encoded;
-use crate::page::errand::{Alert, Errand};
+use crate::page::user_action::{Alert, UserAction};
 use crate::page::wording::{counted, sentence};
 
 /// Enough for five of the longest texts. A workbook can only be read whole.
@@ -28,7 +28,7 @@ const USUAL: &str = "\n";
 
 #[component]
 pub fn Upload(project: Project) -> impl IntoView {
-    let (errand, input) = (Errand::default(), NodeRef::<Input>::new());
+    let (user_action, input) = (UserAction::default(), NodeRef::<Input>::new());
     let (file, preview) = (RwSignal::new_local(None::<File>), RwSignal::new(None::<FilePreview>));
     let (chosen, trouble) = (ROLES.map(|_| text(USUAL)), RwSignal::new(None));
     let [kind, format, offsets, sheet] = ["work", "", "", ""].map(text);
@@ -73,7 +73,7 @@ pub fn Upload(project: Project) -> impl IntoView {
     let pick = move |_| {
         chosen.iter().for_each(|column| column.set(USUAL.into()));
         sheet.set(String::new());
-        errand.clear();
+        user_action.clear();
         file.set(input.get_untracked().and_then(|input| input.files()?.get(0)));
     };
     let import = move |_| {
@@ -83,7 +83,7 @@ pub fn Upload(project: Project) -> impl IntoView {
             kind.get_untracked(),
             skip_empty.get_untracked()
         ));
-        errand.run(async move {
+        user_action.run(async move {
             let Imported { rows, items, annotations, unattributed_labels, warnings } =
                 project.owner.upload(&route, upload.into()).await.map_err(|cause| for_page(&cause))?;
             project.refresh();
@@ -167,10 +167,10 @@ pub fn Upload(project: Project) -> impl IntoView {
                 <div class="fields"><Pick label="The rows are" value=kind options=kinds /></div>
                 <Check label="Leave out rows with no text" value=skip_empty />
                 <div class="actions">
-                    <button class="primary" on:click=import>{move || if errand.busy.get() { "Importing…" } else { "Import" }}</button>
+                    <button class="primary" on:click=import>{move || if user_action.busy.get() { "Importing…" } else { "Import" }}</button>
                 </div>
             </div>
-            {errand.view()}
+            {user_action.view()}
         </section>
     }
 }

@@ -11,9 +11,9 @@ use super::fields::{Check, Lines, Pick, options, text};
 use super::jobs::Jobs;
 use super::project::Project;
 use crate::page::browser::root;
-use crate::page::errand::{Alert, Errand};
 use crate::page::highlighter::Highlighter;
 use crate::page::passage::Draft;
+use crate::page::user_action::{Alert, UserAction};
 use crate::page::wording::{counted, share};
 
 const TYPING_MILLISECONDS: u32 = 200;
@@ -88,13 +88,14 @@ fn Trial(project: Project, about: String) -> impl IntoView {
 
 #[component]
 fn Remaining(project: Project) -> impl IntoView {
-    let (errand, least_certain_first, format) = (Errand::default(), RwSignal::new(false), text("csv"));
+    let (user_action, least_certain_first, format) =
+        (UserAction::default(), RwSignal::new(false), text("csv"));
     let every_item = RwSignal::new(false);
     let start = move |_| {
         let (least_certain_first, jsonl) =
             (least_certain_first.get_untracked(), format.get_untracked() == "jsonl");
         project.start(
-            errand,
+            user_action,
             JobRequest::Labels {
                 classifier: None,
                 every_item: every_item.get_untracked(),
@@ -111,7 +112,7 @@ fn Remaining(project: Project) -> impl IntoView {
             <Check label="Include the annotated texts, with the label that most people gave, for one complete sheet" value=every_item />
             <Check label="Least certain first" value=least_certain_first />
             <div class="fields"><Pick label="Format" value=format options=formats /> <button class="primary" on:click=start>"Label them"</button></div>
-            {errand.view()}
+            {user_action.view()}
             <Jobs project kind="labels" most=2 />
         </section>
     }
@@ -119,7 +120,7 @@ fn Remaining(project: Project) -> impl IntoView {
 
 #[component]
 fn Programs(project: Project, id: String) -> impl IntoView {
-    let errand = Errand::default();
+    let user_action = UserAction::default();
     // An apostrophe in the name would end the shell's quotes.
     let url = (root().unwrap_or_default() + "api/v1/" + &project.route("/predictions")).replace('\'', "%27");
     let request = format!(
@@ -132,9 +133,9 @@ fn Programs(project: Project, id: String) -> impl IntoView {
             <pre>{request}</pre>
             <p>"Or download the classifier, and run " <code>"r2a predict CLASSIFIER texts.csv"</code> " anywhere. One made by auto first downloads its pretrained models."</p>
             <div class="actions">
-                <button on:click=move |_| project.download(errand, &format!("/jobs/{id}/file"), "classifier.r2a")>"Download the classifier"</button>
+                <button on:click=move |_| project.download(user_action, &format!("/jobs/{id}/file"), "classifier.r2a")>"Download the classifier"</button>
             </div>
-            {errand.view()}
+            {user_action.view()}
         </section>
     }
 }

@@ -10,14 +10,14 @@ use super::fields::{Line, Pager, text};
 use super::jobs::Jobs;
 use super::project::Project;
 use crate::page::browser::root;
-use crate::page::errand::{Alert, Errand, confirmed};
+use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds, share};
 
 const PAGE: usize = 50;
 
 #[component]
 pub fn Workers(project: Project) -> impl IntoView {
-    let (report, errand, styling) = (project.report(), Errand::default(), Errand::default());
+    let (report, user_action, styling) = (project.report(), UserAction::default(), UserAction::default());
     let (search, skip) = (text(""), RwSignal::new(0));
     // A job that has ended may have learnt the styles.
     let active = Memo::new(move |_| {
@@ -34,14 +34,14 @@ pub fn Workers(project: Project) -> impl IntoView {
     // Keyed by all that a row shows, so that one which has not changed keeps the focus.
     let shown =
         move || found.read().iter().flatten().skip(skip.get()).take(PAGE).cloned().collect::<Vec<_>>();
-    let row = move |worker| row(project, errand, worker, move || report.refresh());
+    let row = move |worker| row(project, user_action, worker, move || report.refresh());
     view! {
         <section class="card">
             <h2>"Workers"</h2>
             <p class="faint">"Flagged workers come first. A flag is a reason to look, and no more. An excluded worker's answers stay, but training, agreement and progress leave them out, so their texts are handed out again."</p>
             <div class="fields"><Line label="Find a worker" kind="search" value=search /></div>
             <Alert cause=report.trouble />
-            {errand.view()}
+            {user_action.view()}
             <div class="scroll" tabindex="0" role="group" aria-label="Workers">
                 <table>
                     <thead><tr>
@@ -67,7 +67,8 @@ pub fn Workers(project: Project) -> impl IntoView {
 
 #[component]
 fn PersonalLink(project: Project) -> impl IntoView {
-    let (errand, name, made) = (Errand::default(), text(""), RwSignal::new(None::<(String, String)>));
+    let (user_action, name, made) =
+        (UserAction::default(), text(""), RwSignal::new(None::<(String, String)>));
     let make = move |event: SubmitEvent| {
         event.prevent_default();
         let worker = name.get_untracked();
@@ -76,7 +77,7 @@ fn PersonalLink(project: Project) -> impl IntoView {
             "/personal-links",
             WorkerName { worker: worker.clone() },
         );
-        errand.run(async move {
+        user_action.run(async move {
             made.try_set(Some((worker, root().unwrap_or_default() + &invite.await?.url)));
             Ok(String::new())
         });
@@ -90,14 +91,14 @@ fn PersonalLink(project: Project) -> impl IntoView {
             {move || made.get().map(|(worker, url)| view! {
                 <label class="field"><span>"For " <bdi>{worker}</bdi> " alone"</span> <input type="text" readonly prop:value=url on:focus=select /></label>
             })}
-            {errand.view()}
+            {user_action.view()}
         </form>
     }
 }
 
 fn row(
     project: Project,
-    errand: Errand,
+    user_action: UserAction,
     report: WorkerReport,
     changed: impl Fn() + Copy + 'static,
 ) -> impl IntoView {
@@ -107,7 +108,7 @@ fn row(
         (StoredValue::new(summary.worker.clone()), summary.excluded, summary.answered);
     let exclude = move |_| {
         project.ask(
-            errand,
+            user_action,
             Method::POST,
             "/exclusions",
             Exclusion { worker: name.get_value(), excluded: !excluded },
@@ -117,7 +118,13 @@ fn row(
     let after_asking = move |route: &'static str, question: String| {
         move |_| {
             if confirmed(&question) {
-                project.ask(errand, Method::POST, route, WorkerName { worker: name.get_value() }, changed);
+                project.ask(
+                    user_action,
+                    Method::POST,
+                    route,
+                    WorkerName { worker: name.get_value() },
+                    changed,
+                );
             }
         }
     };

@@ -4,23 +4,23 @@
 //! open text, and hands back if it is lost, or misses the frame budget where the CPU met it.
 
 mod browser;
-mod lane;
+mod worker_handle;
 
 use std::sync::Arc;
 
+use browser::Adapter;
 use js_sys::{ArrayBuffer, Float32Array};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use r2a_shared::protocol::{File, MODELS_URL, ModelSummary, Reply, START_URL, TABLE_URL};
 use r2a_shared::text::Span;
 use wasm_bindgen::{JsCast, JsValue};
+use worker_handle::WorkerHandle;
 
 use super::browser::fetch_bytes;
 use super::passage::{Draft, Passage};
-use super::signals::shed;
+use super::signals::prune_subscribers;
 use super::wording::UNFAMILIAR;
-use browser::Adapter;
-use lane::Lane;
 
 const FRAME_MILLISECONDS: f64 = 16.0;
 /// One slow answer may be a hiccup, or a kernel being compiled.
@@ -42,7 +42,7 @@ impl Backend {
 }
 
 #[derive(Clone)]
-pub struct Answer {
+pub struct AttentionResult {
     pub weights: Arc<[f32]>,
     pub backend: Backend,
     pub milliseconds: f64,
@@ -58,7 +58,7 @@ struct Version {
 }
 
 #[derive(Default)]
-struct Question {
+struct AttentionRequest {
     passage: Arc<Passage>,
     highlights: Vec<Span>,
     version: Version,
@@ -67,7 +67,7 @@ struct Question {
 #[derive(Clone, Copy)]
 pub struct Engine {
     /// The latest weights for the open text. They may trail the highlight during a drag.
-    pub answer: RwSignal<Option<Answer>>,
+    pub answer: RwSignal<Option<AttentionResult>>,
     pub busy: RwSignal<bool>,
     pub model: RwSignal<Option<ModelSummary>>,
     /// Whether the open text needs more of the model than has arrived.
@@ -90,9 +90,9 @@ struct State {
     files: Vec<(File, ArrayBuffer)>,
     /// Whether the bundle is in parts, and its table has not been asked for.
     table_to_fetch: bool,
-    question: Question,
-    cpu: Option<Lane>,
-    gpu: Option<Lane>,
+    question: AttentionRequest,
+    cpu: Option<WorkerHandle>,
+    gpu: Option<WorkerHandle>,
     looked_for_gpu: bool,
     slow_gpu_answers: usize,
     broken: bool,
@@ -168,12 +168,12 @@ impl Engine {
         }
     }
 
-    /// See [`shed`].
-    pub fn shed(self) {
-        shed(self.answer);
-        shed(self.model);
-        [self.busy, self.waiting, self.software_adapter].into_iter().for_each(shed);
-        [self.notice, self.error].into_iter().for_each(shed);
+    /// See [`prune_subscribers`].
+    pub fn prune_subscribers(self) {
+        prune_subscribers(self.answer);
+        prune_subscribers(self.model);
+        [self.busy, self.waiting, self.software_adapter].into_iter().for_each(prune_subscribers);
+        [self.notice, self.error].into_iter().for_each(prune_subscribers);
     }
 
     pub fn weights(self) -> Option<Arc<[f32]>> {
@@ -213,12 +213,12 @@ impl Engine {
         if !gpu_leads && state.cpu.is_none() {
             self.spawn(state, Backend::Cpu);
         }
-        for (lane, leads) in [(&mut state.cpu, !gpu_leads), (&mut state.gpu, gpu_leads)] {
-            let Some(lane) = lane else { continue };
-            lane.offer_files(&state.files);
-            let warming_up = state.forced.is_none() && !gpu_leads && lane.asked.text != text;
+        for (worker_handle, leads) in [(&mut state.cpu, !gpu_leads), (&mut state.gpu, gpu_leads)] {
+            let Some(worker_handle) = worker_handle else { continue };
+            worker_handle.offer_files(&state.files);
+            let warming_up = state.forced.is_none() && !gpu_leads && worker_handle.asked.text != text;
             if leads || warming_up {
-                lane.offer(&state.question);
+                worker_handle.offer(&state.question);
             }
         }
         let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
@@ -238,7 +238,7 @@ impl Engine {
                 self.notice.set(None);
             }
         }
-        state.question = Question { passage, highlights, version };
+        state.question = AttentionRequest { passage, highlights, version };
     }
 
     fn look_for_gpu(self) {
@@ -254,10 +254,10 @@ impl Engine {
     }
 
     fn spawn(self, state: &mut State, backend: Backend) {
-        match Lane::spawn(backend, move |reply, weights| {
+        match WorkerHandle::spawn(backend, move |reply, weights| {
             self.update(|state| self.receive(state, backend, reply, weights))
         }) {
-            Ok(lane) => *state.lane(backend) = Some(lane),
+            Ok(worker_handle) => *state.worker_handle(backend) = Some(worker_handle),
             Err(cause) => self.fail(state, backend, &cause),
         }
     }
@@ -270,28 +270,28 @@ impl Engine {
             self.fetch(File::Table, TABLE_URL.into(), START_URL.into());
         }
         self.waiting.set(reply == Reply::Waiting);
-        let Some(lane) = state.lane(backend) else { return };
-        lane.idle = !matches!(reply, Reply::Started | Reply::Waiting);
-        let version = lane.asked;
+        let Some(worker_handle) = state.worker_handle(backend) else { return };
+        worker_handle.idle = !matches!(reply, Reply::Started | Reply::Waiting);
+        let version = worker_handle.asked;
         match reply {
-            Reply::Started => lane.started = true,
+            Reply::Started => worker_handle.started = true,
             Reply::Ready(model) => self.model.set(Some(model)),
             Reply::Failed(cause) => self.fail(state, backend, &cause),
             Reply::Waiting => {}
             _ if version.text != text => {}
             Reply::Declined(reason) => {
-                lane.declined = Some(text);
+                worker_handle.declined = Some(text);
                 match backend {
                     Backend::Cpu => self.error.set(Some(format!("No attention: {reason}."))),
                     Backend::WebGpu => self.notice.set(Some(format!("Running on the CPU: {reason}."))),
                 }
             }
             Reply::Attention { milliseconds, unfamiliar } => {
-                let warming_up = lane.time_on(text).is_none();
-                lane.answered = Some((text, milliseconds));
+                let warming_up = worker_handle.time_on(text).is_none();
+                worker_handle.answered = Some((text, milliseconds));
                 let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
                 if shown < Some(version) {
-                    self.answer.set(Some(Answer {
+                    self.answer.set(Some(AttentionResult {
                         weights: weights.unchecked_into::<Float32Array>().to_vec().into(),
                         backend,
                         milliseconds,
@@ -325,7 +325,7 @@ impl Engine {
 }
 
 impl State {
-    fn lane(&mut self, backend: Backend) -> &mut Option<Lane> {
+    fn worker_handle(&mut self, backend: Backend) -> &mut Option<WorkerHandle> {
         match backend {
             Backend::Cpu => &mut self.cpu,
             Backend::WebGpu => &mut self.gpu,

@@ -10,9 +10,9 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
 use web_sys::HtmlElement;
+use words::WordElements;
 
 use super::passage::Draft;
-use words::WordElements;
 
 /// Longer texts are set in smaller type.
 const LARGE_TYPE_WORDS: usize = 80;

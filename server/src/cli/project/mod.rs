@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand};
+use r2a_formats::{Needs, ReadOptions, Warnings};
 use r2a_shared::api::{Imported, Invite, ItemKind, SettingsPatch, Withdrawal};
+use r2a_store::{self as store, Exported, ImportOptions, Store, Time};
+use settings::{Changes, warn_of_gaps};
 
 use super::address::Address;
 use super::output::Output;
 use super::print_line;
 use super::storage::Storage;
-use crate::data::{Needs, Reading, Warnings};
-use crate::report::Census;
-use crate::store::{self, Exported, Importing, Store, Time};
-use settings::{Changes, warn_of_gaps};
+use crate::report::AnnotationIndex;
 
 #[derive(Args)]
 pub struct Project {
@@ -58,7 +58,7 @@ enum Action {
         #[arg(long)]
         skip_empty: bool,
         #[command(flatten)]
-        reading: Reading,
+        reading: ReadOptions,
     },
     /// Say whose the imported labels are that have no annotator, which makes them annotations
     Attribute {
@@ -193,7 +193,7 @@ impl Action {
                     .import(
                         &project,
                         rows,
-                        &Importing { kind, annotator, skip_empty },
+                        &ImportOptions { kind, annotator, skip_empty },
                         &warnings,
                         Time::now(),
                     )
@@ -233,9 +233,9 @@ impl Action {
             Self::Workers { name } => {
                 store.workers(&store.project(&name).await?).await?.iter().try_for_each(print_line)
             }
-            Self::Report { name } => {
-                print_line(&Census::default().survey(store, &store.project(&name).await?).await?.report)
-            }
+            Self::Report { name } => print_line(
+                &AnnotationIndex::default().analyse(store, &store.project(&name).await?).await?.report,
+            ),
             Self::Revoke { name, invites, worker } => {
                 let project = store.project(&name).await?;
                 if let Some(worker) = worker {

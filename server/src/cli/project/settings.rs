@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use r2a_files as files;
 use r2a_shared::api::{AttentionMode, ProjectState, Settings, SettingsPatch, SignedLinks};
 use serde_json::{Map, Value, json};
 
 use super::one_of;
-use crate::files;
 
 /// An option that is not given keeps its setting, and an empty value clears it.
 #[derive(Args)]

@@ -5,12 +5,11 @@ mod plot;
 
 use std::fmt::{self, Display};
 
+pub use html::page;
+pub use plot::Plot;
 use r2a_shared::classroom::Exhibits;
 use serde::Serialize;
 use serde_json::{Value, json};
-
-pub use html::page;
-pub use plot::Plot;
 
 use super::{Experiment, Kind};
 

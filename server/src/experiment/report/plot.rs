@@ -1,8 +1,7 @@
 //! The report's three kinds of plot, as inline SVG.
 
 use maud::{Markup, html};
-
-use crate::experiment::statistics::Spread;
+use r2a_statistics::Spread;
 
 const WIDTH: f64 = 360.0;
 const HEIGHT: f64 = 250.0;

@@ -10,11 +10,11 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use governor::{DefaultKeyedRateLimiter, Quota};
+use r2a_store::{self as store, Project, Worker};
 
 use super::App;
 use super::error::{ApiError, ApiResult};
 use super::extract::Path;
-use crate::store::{self, Project, Worker};
 
 /// A request counts against its address only if it has no valid token. So a class behind one
 /// address shares nothing once it is in, and one runaway client cannot shut the others out.
@@ -83,12 +83,17 @@ impl FromRequestParts<Arc<App>> for Visitor {
     }
 }
 
-impl FromRequestParts<Arc<App>> for Worker {
+/// The worker whose token the request has.
+pub struct Annotator(pub Worker);
+
+impl FromRequestParts<Arc<App>> for Annotator {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
         let found = async { app.store.worker(bearer(&parts.headers)?).await }.await;
-        app.limiter.admit_found(parts, found, |worker| Client::Worker(worker.project, worker.worker.clone()))
+        app.limiter
+            .admit_found(parts, found, |worker| Client::Worker(worker.project, worker.worker.clone()))
+            .map(Self)
     }
 }
 

@@ -5,8 +5,7 @@ use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use r2a_shared::api::Fault;
-
-use crate::store::Error;
+use r2a_store::Error;
 
 pub type ApiResult<T> = Result<T, ApiError>;
 

@@ -16,26 +16,26 @@ use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex};
 
+use auth::Limiter;
+pub use auth::bearer;
 use axum::extract::DefaultBodyLimit;
 use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{map_request_with_state, map_response};
 use axum::response::Response;
 use axum::{Extension, Json, Router};
+pub use error::{ApiError, ApiResult};
 use r2a_shared::api::Fault;
+use r2a_store::{self as store, Store};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use crate::http::predictor::Predictor;
+use crate::http::prolific::Verifier;
 use crate::models::Models;
-use crate::predictor::Predictor;
-use crate::prolific::Verifier;
-use crate::report::Census;
-use crate::store::{self, Store};
-use auth::Limiter;
-pub use auth::bearer;
-pub use error::{ApiError, ApiResult};
+use crate::report::AnnotationIndex;
 
 /// For a JSON body. An import has a limit of its own.
 const MAX_BODY_BYTES: usize = 256 << 10;
@@ -45,7 +45,7 @@ struct App {
     models: Arc<Models>,
     predictor: Predictor,
     /// By project.
-    censuses: Mutex<HashMap<i64, Arc<tokio::sync::Mutex<Census>>>>,
+    indexes: Mutex<HashMap<i64, Arc<tokio::sync::Mutex<AnnotationIndex>>>>,
     limiter: Limiter,
     listening: SocketAddr,
     prolific: Verifier,
@@ -64,8 +64,8 @@ pub fn router(
     listening: SocketAddr,
     prolific: Verifier,
 ) -> anyhow::Result<Router> {
-    let (predictor, limiter) = (Predictor::start(store.clone())?, Limiter::new(requests_a_minute));
-    let app = App { store, models, predictor, censuses: Mutex::default(), limiter, listening, prolific };
+    let (predictor, limiter) = (Predictor::start(store.clone()), Limiter::new(requests_a_minute));
+    let app = App { store, models, predictor, indexes: Mutex::default(), limiter, listening, prolific };
     let routes = OpenApiRouter::new()
         .routes(routes!(describe_api))
         .merge(addresses::routes())

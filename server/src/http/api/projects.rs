@@ -7,6 +7,7 @@ use axum::http::StatusCode;
 use r2a_shared::api::{
     Invite, NewProject, ProjectSummary, Rehearsal, Settings, SettingsPatch, Withdrawal, Withdrawn, WorkerName,
 };
+use r2a_store::Time;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -14,8 +15,7 @@ use super::auth::{Owned, Owner, ProjectPath};
 use super::error::ApiResult;
 use super::extract::Body;
 use super::{App, Shared, on_own_thread};
-use crate::demo;
-use crate::store::Time;
+use crate::http::demo;
 
 pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
@@ -115,7 +115,7 @@ async fn revoke_invites(app: Shared, Owned(project): Owned) -> ApiResult<StatusC
 )]
 async fn delete_project(app: Shared, Owned(project): Owned) -> ApiResult<StatusCode> {
     app.store.delete_project(&project).await?;
-    app.censuses.lock().expect("nothing panics under this lock").remove(&project.id);
+    app.indexes.lock().expect("nothing panics under this lock").remove(&project.id);
     Ok(StatusCode::NO_CONTENT)
 }
 

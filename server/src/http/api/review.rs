@@ -7,6 +7,7 @@ use axum::http::StatusCode;
 use r2a_shared::api::{
     ConsentRecord, Disagreement, Disagreements, Exclusion, Report, Settlement, WorkerName, WorkerSummary,
 };
+use r2a_store::{self as store, Project};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -16,8 +17,7 @@ use super::auth::{Owned, ProjectPath};
 use super::error::ApiResult;
 use super::extract::{Body, Query};
 use super::{App, Shared, on_own_thread};
-use crate::report::Survey;
-use crate::store::{self, Project};
+use crate::report::Analysis;
 
 const PAGE: usize = 10;
 
@@ -35,16 +35,16 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
 }
 
 impl App {
-    pub(super) async fn survey(&self, project: &Project) -> store::Result<Survey> {
-        let census = self
-            .censuses
+    pub(super) async fn analyse(&self, project: &Project) -> store::Result<Analysis> {
+        let index = self
+            .indexes
             .lock()
             .expect("nothing panics under this lock")
             .entry(project.id)
             .or_default()
             .clone();
-        let (mut census, store, project) = (census.lock_owned().await, self.store.clone(), project.clone());
-        on_own_thread(async move || census.survey(&store, &project).await).await
+        let (mut index, store, project) = (index.lock_owned().await, self.store.clone(), project.clone());
+        on_own_thread(async move || index.analyse(&store, &project).await).await
     }
 }
 
@@ -54,7 +54,7 @@ impl App {
     params(ProjectPath), responses((status = OK, body = Report))
 )]
 async fn show_report(app: Shared, Owned(project): Owned) -> ApiResult<Json<Report>> {
-    Ok(Json(app.survey(&project).await?.report))
+    Ok(Json(app.analyse(&project).await?.report))
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -77,8 +77,8 @@ async fn list_disagreements(
     Owned(project): Owned,
     Query(page): Query<Page>,
 ) -> ApiResult<Json<Disagreements>> {
-    let survey = app.survey(&project).await?;
-    let (positions, mut items) = (if page.settled { survey.settled } else { survey.disputed }, Vec::new());
+    let analyse = app.analyse(&project).await?;
+    let (positions, mut items) = (if page.settled { analyse.settled } else { analyse.disputed }, Vec::new());
     for &position in positions.iter().skip(page.skip as usize).take(PAGE) {
         items.push(app.store.disagreement(&project, position).await?);
     }

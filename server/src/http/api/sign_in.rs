@@ -5,13 +5,13 @@ use std::sync::Arc;
 use axum::Json;
 use axum::http::HeaderMap;
 use r2a_shared::api::SignIn;
+use r2a_store::Time;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::auth::{Visitor, bearer};
 use super::error::ApiResult;
 use super::{App, Shared};
-use crate::store::Time;
 
 pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new().routes(routes!(sign_in))

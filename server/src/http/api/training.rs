@@ -8,6 +8,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
 use r2a_shared::api::{Job, JobRequest, JobState, PredictRequest, Prediction, Publication};
+use r2a_store::{Error, Project, Time};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -19,9 +20,8 @@ use super::extract::{Body, Path};
 use super::transfer::attachment;
 use super::{App, Shared, on_own_thread};
 use crate::jobs;
-use crate::store::{Error, Project, Time};
 
-const MOST_TEXTS: usize = 1_000;
+const MAX_TEXTS: usize = 1_000;
 
 pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
@@ -77,7 +77,7 @@ async fn start_job(
     Body(request): Body<JobRequest>,
 ) -> ApiResult<(StatusCode, Json<Job>)> {
     let start = async move || {
-        let report = async |project: &Project| Ok(app.survey(project).await?.report);
+        let report = async |project: &Project| Ok(app.analyse(project).await?.report);
         let request = jobs::admit(request, &app.store, &project, report).await?;
         app.store.add_job(&project, &request, Time::now()).await
     };
@@ -154,8 +154,8 @@ async fn predict_texts(
     Owned(project): Owned,
     Body(request): Body<PredictRequest>,
 ) -> ApiResult<Json<Vec<Prediction>>> {
-    if request.texts.len() > MOST_TEXTS {
-        return Err(Error::Invalid(format!("send up to {MOST_TEXTS} texts at a time")).into());
+    if request.texts.len() > MAX_TEXTS {
+        return Err(Error::Invalid(format!("send up to {MAX_TEXTS} texts at a time")).into());
     }
     let classifier = app.store.classifier(&project, request.classifier.as_deref()).await?;
     Ok(Json(app.predictor.predict(classifier, request.texts).await?))

@@ -9,7 +9,9 @@ use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::TryStreamExt;
+use r2a_formats::{Needs, ReadOptions, Warnings, WriteOptions};
 use r2a_shared::api::{FilePreview, Imported, LEFT_OUT_HEADER, WorkerName};
+use r2a_store::{Error, Exported, ImportOptions, Time};
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 use tokio_util::io::ReaderStream;
@@ -21,8 +23,6 @@ use super::auth::{Owned, Owner, ProjectPath};
 use super::error::{ApiError, ApiResult};
 use super::extract::{Body, Query};
 use super::{App, Shared, on_own_thread};
-use crate::data::{Needs, Reading, Warnings, Writing};
-use crate::store::{Error, Exported, Importing, Time};
 
 const MAX_UPLOAD_BYTES: u64 = 2 << 30;
 
@@ -43,14 +43,14 @@ struct Upload {
 
 /// The columns and first rows of the file that is the body, of which the start will do. It stores nothing.
 #[utoipa::path(
-    post, path = "/previews", tag = "files", security(("owner" = [])), params(Upload, Reading),
+    post, path = "/previews", tag = "files", security(("owner" = [])), params(Upload, ReadOptions),
     request_body(content = String, content_type = "application/octet-stream"),
     responses((status = OK, body = FilePreview))
 )]
 async fn preview_file(
     _: Owner,
     Query(upload): Query<Upload>,
-    Query(reading): Query<Reading>,
+    Query(reading): Query<ReadOptions>,
     request: Request,
 ) -> ApiResult<Json<FilePreview>> {
     let (file, name) = (receive(request).await?, upload.name.unwrap_or("upload".into()));
@@ -62,7 +62,7 @@ async fn preview_file(
 /// Imports the file that is the body: all of it or, if any row is bad, none.
 #[utoipa::path(
     post, path = "/projects/{project}/items", tag = "files", security(("owner" = [])),
-    params(ProjectPath, Upload, Reading, Importing),
+    params(ProjectPath, Upload, ReadOptions, ImportOptions),
     request_body(content = String, content_type = "application/octet-stream"),
     responses((status = OK, body = Imported))
 )]
@@ -70,8 +70,8 @@ async fn import_rows(
     app: Shared,
     Owned(project): Owned,
     Query(upload): Query<Upload>,
-    Query(reading): Query<Reading>,
-    Query(importing): Query<Importing>,
+    Query(reading): Query<ReadOptions>,
+    Query(importing): Query<ImportOptions>,
     request: Request,
 ) -> ApiResult<Json<Imported>> {
     let (file, name) = (receive(request).await?, upload.name.unwrap_or("upload".into()));
@@ -108,14 +108,14 @@ struct Selection {
 /// A project's annotations as one file. Another tool's format leaves out excluded and overruled answers, and the header `R2A-Left-Out` counts them.
 #[utoipa::path(
     get, path = "/projects/{project}/export", tag = "files", security(("owner" = [])),
-    params(ProjectPath, Selection, Writing),
+    params(ProjectPath, Selection, WriteOptions),
     responses((status = OK, body = String, content_type = "application/octet-stream"))
 )]
 async fn export_rows(
     app: Shared,
     Owned(project): Owned,
     Query(selection): Query<Selection>,
-    Query(writing): Query<Writing>,
+    Query(writing): Query<WriteOptions>,
 ) -> ApiResult<Response> {
     let export = async move || {
         let mut file = tempfile::tempfile().map_err(ApiError::internal)?;

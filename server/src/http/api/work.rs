@@ -8,14 +8,14 @@ use r2a_shared::api::{
     Answer, Assignment, Attention, Consent, Invitation, NewSession, Next, NextRequest, Receipt, Session,
     Skip, Study,
 };
+use r2a_store::{self as store, Handed, Offer, Project, Time};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::auth::Visitor;
+use super::auth::{Annotator, Visitor};
 use super::error::{ApiError, ApiResult};
 use super::extract::{Body, Path};
 use super::{App, Shared};
-use crate::store::{self, Handed, Offer, Project, Time, Worker};
 
 const RETRY_SECONDS: u32 = 3;
 
@@ -49,7 +49,7 @@ async fn show_study(app: Shared, _: Visitor, Body(request): Body<Invitation>) ->
 
 /// The same for a worker who is in, whose invite may have been withdrawn.
 #[utoipa::path(get, path = "/study", tag = "work", security(("worker" = [])), responses((status = OK, body = Study)))]
-async fn show_own_study(app: Shared, worker: Worker) -> ApiResult<Json<Study>> {
+async fn show_own_study(app: Shared, Annotator(worker): Annotator) -> ApiResult<Json<Study>> {
     Ok(Json(app.study(app.store.project_by_id(worker.project).await?).await?))
 }
 
@@ -66,7 +66,11 @@ async fn start_session(app: Shared, _: Visitor, Body(request): Body<NewSession>)
 
 /// Answers the consent text again, as when it has changed.
 #[utoipa::path(put, path = "/consent", tag = "work", security(("worker" = [])), request_body = Consent, responses((status = NO_CONTENT)))]
-async fn answer_consent(app: Shared, worker: Worker, Body(consent): Body<Consent>) -> ApiResult<StatusCode> {
+async fn answer_consent(
+    app: Shared,
+    Annotator(worker): Annotator,
+    Body(consent): Body<Consent>,
+) -> ApiResult<StatusCode> {
     app.store.consent(&worker, &consent, Time::now()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -76,7 +80,11 @@ async fn answer_consent(app: Shared, worker: Worker, Body(consent): Body<Consent
     post, path = "/next", tag = "work", security(("worker" = [])),
     request_body = Option<NextRequest>, responses((status = OK, body = Next))
 )]
-async fn next_item(app: Shared, worker: Worker, Body(request): Body<NextRequest>) -> ApiResult<Json<Next>> {
+async fn next_item(
+    app: Shared,
+    Annotator(worker): Annotator,
+    Body(request): Body<NextRequest>,
+) -> ApiResult<Json<Next>> {
     Ok(Json(match app.store.next(&worker, &request, &app.models.own().id, Time::now()).await? {
         offer @ (Offer::Wait | Offer::Paused) => {
             Next::Wait { retry_seconds: RETRY_SECONDS, paused: offer == Offer::Paused }
@@ -125,7 +133,7 @@ async fn next_item(app: Shared, worker: Worker, Body(request): Body<NextRequest>
 )]
 async fn store_annotation(
     app: Shared,
-    worker: Worker,
+    Annotator(worker): Annotator,
     Path(lease): Path<String>,
     Body(answer): Body<Answer>,
 ) -> ApiResult<Json<Receipt>> {
@@ -140,7 +148,7 @@ async fn store_annotation(
 )]
 async fn skip_item(
     app: Shared,
-    worker: Worker,
+    Annotator(worker): Annotator,
     Path(lease): Path<String>,
     Body(skip): Body<Skip>,
 ) -> ApiResult<Json<Receipt>> {
@@ -150,7 +158,11 @@ async fn skip_item(
 
 /// Starts the lease's time again. 409 means that the item is no longer this worker's to do.
 #[utoipa::path(post, path = "/leases/{lease}/renewal", tag = "work", security(("worker" = [])), responses((status = OK, body = Receipt)))]
-async fn renew_lease(app: Shared, worker: Worker, Path(lease): Path<String>) -> ApiResult<Json<Receipt>> {
+async fn renew_lease(
+    app: Shared,
+    Annotator(worker): Annotator,
+    Path(lease): Path<String>,
+) -> ApiResult<Json<Receipt>> {
     let project = app.store.renew(&worker, &lease, Time::now()).await?;
     Ok(app.receipt(&project, lease))
 }

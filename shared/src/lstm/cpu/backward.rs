@@ -40,7 +40,7 @@ impl Kernel for Job<'_> {
                         previous_cell = &self.cells[before..][..units];
                         self.previous_states[at..][..units].copy_from_slice(&self.states[before..][..units]);
                     }
-                    let mut retreat = Retreat {
+                    let mut retreat = BackwardStep {
                         gates: &mut self.gates[4 * at..][..4 * units],
                         previous_cell,
                         cell: &self.cells[at..][..units],
@@ -58,7 +58,7 @@ impl Kernel for Job<'_> {
 }
 
 /// One token's step back. Its state's gradient comes from the layer above and from the next step.
-struct Retreat<'a> {
+struct BackwardStep<'a> {
     /// From the activations to their gradients.
     gates: &'a mut [f32],
     previous_cell: &'a [f32],
@@ -70,7 +70,7 @@ struct Retreat<'a> {
     gate_gradients: &'a mut [f32],
 }
 
-impl<S: Simd> Elementwise<S> for Retreat<'_> {
+impl<S: Simd> Elementwise<S> for BackwardStep<'_> {
     type Values = ([S::f32s; 4], S::f32s);
 
     #[inline(always)]

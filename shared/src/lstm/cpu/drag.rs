@@ -6,7 +6,7 @@
 use burn::prelude::*;
 use pulp::Simd;
 
-use super::forward::Advance;
+use super::forward::ForwardStep;
 use super::product::PackedMatrix;
 use super::simd::{Elementwise, Kernel, dispatch, load, tanh};
 use crate::lstm::drag::{Rescore, Scoring};
@@ -114,7 +114,7 @@ impl CpuScores {
                 *gate = mark * of_mark + frequency * of_frequency + prepared;
             }
             weights.multiply(&state);
-            Advance {
+            ForwardStep {
                 gates: &mut gates,
                 recurrent: weights.product_row(0),
                 cell: &mut cell,

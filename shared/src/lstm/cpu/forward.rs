@@ -33,7 +33,8 @@ impl Kernel for Job<'_> {
                     let (cell, state) =
                         (&mut cells[row * units..][..units], &mut states[row * units..][..units]);
                     let gates = &mut self.gates[4 * at..][..4 * units];
-                    Advance { gates, recurrent: weights.product_row(row), cell, state }.sweep(simd, units);
+                    ForwardStep { gates, recurrent: weights.product_row(row), cell, state }
+                        .sweep(simd, units);
                     self.cells[at..][..units].copy_from_slice(cell);
                     self.states[at..][..units].copy_from_slice(state);
                 }
@@ -43,7 +44,7 @@ impl Kernel for Job<'_> {
 }
 
 /// One token's step.
-pub struct Advance<'a> {
+pub struct ForwardStep<'a> {
     /// From the input side to the activations.
     pub gates: &'a mut [f32],
     pub recurrent: &'a [f32],
@@ -51,7 +52,7 @@ pub struct Advance<'a> {
     pub state: &'a mut [f32],
 }
 
-impl Advance<'_> {
+impl ForwardStep<'_> {
     #[inline(always)]
     fn gate<S: Simd>(&self, simd: S, gate: usize, unit: usize) -> S::f32s {
         let at = gate * self.cell.len() + unit;
@@ -59,7 +60,7 @@ impl Advance<'_> {
     }
 }
 
-impl<S: Simd> Elementwise<S> for Advance<'_> {
+impl<S: Simd> Elementwise<S> for ForwardStep<'_> {
     type Values = ([S::f32s; 4], S::f32s, S::f32s);
 
     #[inline(always)]

@@ -15,24 +15,23 @@ use std::ops::Range;
 use burn::backend::flex::FlexTensor;
 use burn::backend::{Flex, TensorMetadata};
 use burn::tensor::TensorData;
-
 pub use drag::CpuScores;
+use simd::{Activate, Kernel, dispatch};
 
 use super::Lengths;
 #[cfg(feature = "train")]
 use super::op::Unrolled;
 use super::op::{Activation, Kernels, Trace};
-use simd::{Activate, Kernel, dispatch};
 
 /// For fewer, a thread would spend longer packing the weights than using them.
-const FEWEST_SHARED_ROWS: usize = 128;
+const MIN_SHARED_ROWS: usize = 128;
 
 impl Kernels for Flex {
     fn project(inputs: FlexTensor, weights: FlexTensor, bias: FlexTensor) -> FlexTensor {
         let ([rows, depth], [_, width]) = (inputs.shape().dims(), weights.shape().dims());
         let (inputs, weights, bias, mut outputs) =
             (dense(inputs), dense(weights), dense(bias), zeros(rows, width));
-        let share = rows.div_ceil(threads()).max(FEWEST_SHARED_ROWS);
+        let share = rows.div_ceil(threads()).max(MIN_SHARED_ROWS);
         let shares =
             inputs.storage().chunks(share * depth).zip(outputs.storage_mut().chunks_mut(share * width));
         run_all(shares.map(|(inputs, outputs)| affine::Job {

@@ -117,7 +117,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::model::seeded;
+    use crate::random::seeded;
 
     struct Check;
 

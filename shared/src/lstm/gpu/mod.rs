@@ -10,7 +10,6 @@ use burn::tensor::{DType, Shape};
 use burn_cubecl::kernel::into_contiguous;
 use burn_wgpu::CubeTensor;
 use cubecl::prelude::*;
-
 pub use drag::GpuScores;
 
 use super::Lengths;

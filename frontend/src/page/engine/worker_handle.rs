@@ -1,0 +1,75 @@
+use js_sys::ArrayBuffer;
+use r2a_shared::protocol::{File, Reply, Request};
+use wasm_bindgen::prelude::*;
+use web_sys::Worker;
+
+use super::{AttentionRequest, Backend, Version};
+use crate::messages::pack;
+use crate::page::browser::spawn_worker;
+
+/// One worker, with at most one request in flight, so that the newest highlight never queues
+/// behind more than one older one.
+pub struct WorkerHandle {
+    worker: Worker,
+    pub started: bool,
+    /// How many of the bundle's files it has had.
+    files: usize,
+    pub idle: bool,
+    /// The question that was last sent.
+    pub asked: Version,
+    /// The text that it last gave weights for, and how long they took.
+    pub answered: Option<(usize, f64)>,
+    /// The text that it last turned down.
+    pub declined: Option<usize>,
+}
+
+impl WorkerHandle {
+    pub fn spawn(
+        backend: Backend,
+        on_reply: impl Fn(Reply, JsValue) + Clone + 'static,
+    ) -> Result<Self, String> {
+        let module = format!("{}_worker", backend.name());
+        let worker = spawn_worker(&module, move |reply, weights| {
+            on_reply(reply.unwrap_or_else(Reply::Failed), weights)
+        })?;
+        Ok(Self {
+            worker,
+            started: false,
+            files: 0,
+            idle: false,
+            asked: Version::default(),
+            answered: None,
+            declined: None,
+        })
+    }
+
+    pub fn offer_files(&mut self, files: &[(File, ArrayBuffer)]) {
+        for (file, bytes) in files.iter().skip(self.files).filter(|_| self.started) {
+            self.worker.post_message(&pack(file, bytes)).unwrap_throw();
+            self.files += 1;
+        }
+    }
+
+    /// Sends the question, unless the worker is busy or has already had it.
+    pub fn offer(&mut self, question: &AttentionRequest) {
+        if self.idle && self.asked != question.version {
+            let new = (self.asked.text != question.version.text).then_some(&question.passage);
+            let (text, counts) = new.map(|passage| (passage.text.clone(), passage.counts.clone())).unzip();
+            let request =
+                Request { text, counts: counts.unwrap_or_default(), highlights: question.highlights.clone() };
+            self.worker.post_message(&pack(&request, &JsValue::UNDEFINED)).unwrap_throw();
+            (self.idle, self.asked) = (false, question.version);
+        }
+    }
+
+    /// How long its latest answer on `text` took, if it has given one.
+    pub fn time_on(&self, text: usize) -> Option<f64> {
+        self.answered.filter(|(answered, _)| *answered == text).map(|(_, milliseconds)| milliseconds)
+    }
+}
+
+impl Drop for WorkerHandle {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}

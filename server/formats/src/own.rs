@@ -1,0 +1,209 @@
+//! r2a's own row: `{"id", "text", "label", "rationales", "annotator"}`, of which only `text` is required.
+//! It is the same in JSON and in a table.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::{Value, json};
+
+use super::fields::{Fields, number, offsets};
+use super::offsets::{OffsetMap, quotes};
+use super::reading::{Quoted, Source};
+use super::{Details, Needs, Place, ReadOptions, Row, Unit};
+
+/// The key that marks a row as one that r2a wrote, and holds the version of the layout.
+pub const FORMAT_KEY: &str = "r2a_format";
+const FORMAT_VERSION: u32 = 1;
+
+/// Every key that is written, in order.
+pub const KEYS: [&str; 18] = [
+    "id",
+    "text",
+    "label",
+    "rationales",
+    "annotator",
+    "quotes",
+    "offsets",
+    "seconds",
+    "submitted",
+    "attention",
+    "model",
+    "late",
+    "excluded",
+    "settled_label",
+    "gold_label",
+    "skip_reason",
+    "explanation",
+    FORMAT_KEY,
+];
+
+/// Whether the row is surely in this layout, and not another tool's.
+pub fn wrote(fields: &Fields, options: &ReadOptions) -> bool {
+    let named = [&options.label_column, &options.rationales_column].iter().any(|name| name.is_some());
+    named || fields.get(FORMAT_KEY).or(fields.get("rationales")).is_some()
+}
+
+pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> {
+    let (options, needs) = (&source.options, source.needs);
+    let version = fields.take(FORMAT_KEY)?;
+    ensure!(
+        version.as_ref().is_none_or(|version| number(version) == Some(FORMAT_VERSION.into())),
+        "the row's {FORMAT_KEY} is not {FORMAT_VERSION}; a newer r2a may have written it"
+    );
+    if options.named_columns().any(|name| fields.get(name).is_none()) {
+        source.warnings.add(place, "the row lacks a key that was named");
+    }
+    let mut row = Row::new(place, fields.text(options.text_column())?);
+    row.id = fields.take(options.id_column())?.unwrap_or_default();
+    // In other people's files these keys may mean anything.
+    let is_export = version.is_some();
+    if needs >= Needs::Highlights {
+        let name = options.rationales_column.as_deref().unwrap_or("rationales");
+        if let Some(mut found) = pairs(&mut fields, name)? {
+            let unit = if is_export { quote_and_measure(&mut fields, &mut found)? } else { Unit::CodePoints };
+            row.rationales = Some(source.spans(&row.text, &found, unit)?);
+        }
+    }
+    if needs >= Needs::Labels {
+        row.label = fields.label(options.label_column.as_deref().unwrap_or("label"))?;
+        row.annotator = fields.name(options.annotator_column())?;
+        if is_export {
+            row.details = details(&mut fields)?;
+        }
+        row.details.explanation = fields.name("explanation").ok().flatten();
+    }
+    Ok(row)
+}
+
+fn pairs(fields: &mut Fields, name: &str) -> Result<Option<Vec<Quoted>>> {
+    let pair = |pair: &Value| match &pair.as_array()?[..] {
+        [start, end] => Some((offsets(start, end)?, None)),
+        _ => None,
+    };
+    let wanted = || {
+        format!("\"{name}\" must be a list of [start, end] pairs of whole numbers, such as [[0, 4], [9, 12]]")
+    };
+    let list = fields.list(name).map_err(|fault| anyhow!("{} ({fault})", wanted()))?;
+    list.map(|list| list.iter().map(pair).collect::<Option<_>>().with_context(wanted)).transpose()
+}
+
+/// Gives each span its quote, and returns the row's unit.
+fn quote_and_measure(fields: &mut Fields, found: &mut [Quoted]) -> Result<Unit> {
+    let quotes = fields.list("quotes")?.unwrap_or_default();
+    for ((_, quote), given) in found.iter_mut().zip(quotes) {
+        *quote = given.as_str().map(Into::into);
+    }
+    let unit = fields.name("offsets")?;
+    unit.map_or(Ok(Unit::CodePoints), |name| {
+        name.parse().ok().with_context(|| format!("\"offsets\" is not a unit: {name:.40}"))
+    })
+}
+
+fn details(fields: &mut Fields) -> Result<Details> {
+    let mut amount = |name| {
+        let value = fields.take(name)?.map(|value| number(&value).filter(|amount| *amount >= 0.0));
+        value.map(|amount| amount.with_context(|| format!("\"{name}\" must be a number from 0"))).transpose()
+    };
+    Ok(Details {
+        seconds: amount("seconds")?,
+        submitted: amount("submitted")?.map(|seconds| seconds as u64),
+        attention: fields.name("attention")?,
+        model: fields.name("model")?,
+        late: fields.flag("late")?,
+        excluded: fields.flag("excluded")?,
+        settled_label: fields.name("settled_label")?,
+        gold_label: fields.name("gold_label")?,
+        skip_reason: fields.name("skip_reason")?,
+        explanation: None,
+    })
+}
+
+/// A value for each of [`KEYS`], null where the row has none.
+pub fn values(row: &Row, unit: Unit) -> [Value; KEYS.len()] {
+    let mut object = json!(row.details);
+    for (key, value) in [
+        ("id", row.id.clone()),
+        ("text", json!(row.text)),
+        ("label", json!(row.label)),
+        ("annotator", json!(row.annotator)),
+        (FORMAT_KEY, json!(FORMAT_VERSION)),
+    ] {
+        object[key] = value;
+    }
+    if let Some(spans) = &row.rationales {
+        let offset_map = OffsetMap::new(&row.text, unit);
+        let written: Vec<_> = spans.iter().map(|&span| offset_map.write(span)).collect();
+        let covered: Vec<_> = written.iter().flat_map(|&offsets| offset_map.read(offsets)).collect();
+        object["rationales"] = json!(written);
+        object["quotes"] = json!(quotes(&row.text, &covered));
+        object["offsets"] = json!(unit.to_string());
+    }
+    KEYS.map(|key| object[key].take())
+}
+
+/// The row as one line of JSON, with its keys in order.
+pub fn to_json(row: &Row, unit: Unit) -> String {
+    let present = KEYS.iter().zip(values(row, unit)).filter(|(_, value)| !value.is_null());
+    format!("{{{}}}", present.map(|(key, value)| format!("\"{key}\":{value}")).collect::<Vec<_>>().join(","))
+}
+
+#[cfg(test)]
+mod tests {
+    use r2a_shared::text::Span;
+
+    use super::*;
+    use crate::Label;
+    use crate::lines::MAX_LINE_BYTES;
+    use crate::reading::parse_file;
+
+    fn parse(bytes: &[u8]) -> Result<Vec<Row>> {
+        parse_file("f.jsonl", bytes, Needs::Labels)
+    }
+
+    #[test]
+    fn marks_blank_lines_and_letter_case_change_nothing() {
+        let file = "\u{feff}{\"Text\":\"a\\r\\nb\",\"LABEL\":\" x \",\"Rationales\":[[3.0,\"4\"]]}\r\n\r\n{\"text\":\"c\",\"label\":null}";
+        let rows = parse(file.as_bytes()).unwrap();
+        assert_eq!(rows[0].text, "a\r\nb");
+        assert_eq!(rows[0].label, Some(Label::Text("x".into())));
+        assert_eq!(rows[0].rationales, Some(vec![Span::new(3, 4)]));
+        assert_eq!((&rows[1].id, rows[1].place.number, &rows[1].label), (&"2".into(), 3, &None));
+    }
+
+    #[test]
+    fn what_a_command_does_not_use_is_not_checked() {
+        let line = br#"{"text": "a", "label": [[0, 1, "X"]], "rationales": [[8, 13]]}"#;
+        let first = |needs| parse_file("f", line, needs);
+        assert!(first(Needs::Text).is_ok() && first(Needs::Highlights).is_err());
+    }
+
+    #[test]
+    fn a_broken_row_is_named_with_its_cause() {
+        let long = vec![b' '; MAX_LINE_BYTES + 1];
+        let cases: [(&[u8], &str); 11] = [
+            (b"text,label", "one JSON object a line"),
+            (b"[{\"text\":\"a\"}]", "one JSON object a line"),
+            (b"{\"text\":\"caf\xe9\"}", "not UTF-8"),
+            (b"{\"review\":\"a\"}", "no \"text\"; its other keys are [\"review\"]"),
+            (b"{\"text\":\"a\",\"Text\":\"b\"}", "both mean"),
+            (b"{\"text\":\"a\",\"label\":{}}", "one string"),
+            (b"{\"text\":\"a\",\"r2a_format\":2}", "a newer r2a"),
+            (
+                br#"{"text":"a b","rationales":[[0,1]],"quotes":["b"],"r2a_format":1}"#,
+                "covers \"a\", and the file quotes \"b\"",
+            ),
+            (b"{\"text\":\"a\",\"rationales\":[[-1,1]]}", "[start, end] pairs"),
+            (b"{\"text\":\"a\",\"rationales\":[[0,2]]}", "[0, 2] is outside the text"),
+            (&long, "limit of 16 MiB"),
+        ];
+        for (line, cause) in cases {
+            let message = format!("{:#}", parse(&[b"{\"text\":\"fine\"}\n", line].concat()).unwrap_err());
+            assert!(message.starts_with("f.jsonl, line 2: ") && message.contains(cause), "{message}");
+        }
+    }
+
+    #[test]
+    fn spans_that_cover_a_text_over_and_over_are_refused() {
+        let row = json!({"text": "a".repeat(100_000), "rationales": vec![[0, 100_000]; 200]});
+        let message = format!("{:#}", parse(row.to_string().as_bytes()).unwrap_err());
+        assert!(message.contains("the spans overlap"), "{message}");
+    }
+}

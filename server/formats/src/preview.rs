@@ -1,0 +1,63 @@
+//! A first look at a file, for choosing its columns.
+
+use std::fs::File;
+use std::io::Seek;
+use std::path::Path;
+
+use anyhow::Result;
+use r2a_shared::api::{FilePreview, PreviewRow};
+use serde_json::Value;
+
+use super::offsets::quotes;
+use super::{Format, Needs, ReadOptions, Row, Warnings, json, lines, table};
+
+const ROWS: usize = 5;
+
+impl ReadOptions {
+    /// What is wrong with the file is part of the preview. Only its start is read.
+    pub fn preview(&self, mut file: File, name: &Path) -> Result<FilePreview> {
+        let columns = self.columns(file.try_clone()?, name).unwrap_or_default();
+        file.rewind()?;
+        let (mut preview, warnings) =
+            (FilePreview { columns, ..FilePreview::default() }, Warnings::default());
+        let rows = self
+            .read(file, name, Needs::Labels, &warnings)
+            .unwrap_or_else(|fault| Box::new([Err(fault)].into_iter()));
+        for row in rows.take(ROWS) {
+            match row {
+                Ok(row) => preview.rows.push(shown(row)),
+                Err(fault) => preview.faults.push(format!("{fault:#}")),
+            }
+        }
+        Ok(FilePreview { warnings: warnings.take(), ..preview })
+    }
+
+    pub(super) fn columns(&self, file: File, name: &Path) -> Result<Vec<String>> {
+        let input = lines::contents(file, name)?;
+        match self.from.or(Format::of(name)) {
+            Some(format @ (Format::Csv | Format::Tsv | Format::Xlsx)) => {
+                table::headers(input, name, format, self)
+            }
+            Some(Format::Text) => Ok(Vec::new()),
+            _ => {
+                let first = json::read(input, name.into())?
+                    .next()
+                    .transpose()?
+                    .map_or(Value::Null, |(_, value)| value);
+                let object = first["data"].as_object().or(first.as_object());
+                Ok(object.into_iter().flat_map(|object| object.keys().cloned()).collect())
+            }
+        }
+    }
+}
+
+fn shown(row: Row) -> PreviewRow {
+    let quotes = quotes(&row.text, row.rationales.as_deref().unwrap_or_default());
+    PreviewRow {
+        id: row.id_text(),
+        text: format!("{:.300}", row.text),
+        label: row.label.as_ref().map(ToString::to_string),
+        quotes: quotes.into_iter().take(10).map(|quote| format!("{quote:.100}")).collect(),
+        annotator: row.annotator.clone(),
+    }
+}

@@ -1,0 +1,134 @@
+//! A row of data, whichever format it came in.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use r2a_shared::text::Span;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Label, Place};
+
+/// It serialises as what learning reads of it, for fingerprints.
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    #[serde(skip)]
+    pub place: Place,
+    /// As given. [`stream_rows`](super::stream_rows) numbers those that have none.
+    #[serde(skip)]
+    pub id: Value,
+    pub text: String,
+    pub label: Option<Label>,
+    /// `None` if nobody has annotated the row; empty if somebody marked nothing.
+    pub rationales: Option<Vec<Span>>,
+    pub annotator: Option<String>,
+    /// Where the file gives it: a weight for each of the file's own tokens, in order.
+    pub oracle_attention: Option<Vec<(Span, f32)>>,
+    #[serde(skip)]
+    pub details: Details,
+}
+
+/// What a study knows of a row. Of this, only the rulings bear on learning.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Details {
+    pub seconds: Option<f64>,
+    /// Seconds since 1970, UTC.
+    pub submitted: Option<u64>,
+    pub attention: Option<String>,
+    pub model: Option<String>,
+    /// Whether it came after its lease had run out and its place had gone to someone else.
+    pub late: Option<bool>,
+    /// Whether the owner leaves this annotator out of training.
+    pub excluded: Option<bool>,
+    pub settled_label: Option<String>,
+    pub gold_label: Option<String>,
+    pub skip_reason: Option<String>,
+    /// Feedback for a practice item.
+    pub explanation: Option<String>,
+}
+
+/// How much of a row a command uses. The rest is not checked, and comes back as `None`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needs {
+    Text,
+    Highlights,
+    Labels,
+}
+
+impl Row {
+    pub fn new(place: &Place, text: String) -> Self {
+        Self {
+            place: place.clone(),
+            id: Value::Null,
+            text,
+            label: None,
+            rationales: None,
+            annotator: None,
+            oracle_attention: None,
+            details: Details::default(),
+        }
+    }
+
+    /// A row that a program makes, and that no file holds.
+    pub fn labelled(text: &str, label: &str, rationales: &[Span]) -> Self {
+        let place = Place::line(Path::new("rows").into(), 0);
+        Self {
+            label: Some(Label::Text(label.into())),
+            rationales: Some(rationales.into()),
+            ..Self::new(&place, text.into())
+        }
+    }
+
+    /// The id as text, in which 7 and "7" are one.
+    pub fn id_text(&self) -> Option<String> {
+        match &self.id {
+            Value::Null => None,
+            Value::String(id) => Some(id.trim().to_owned()).filter(|id| !id.is_empty()),
+            Value::Number(number) => Some(Label::Number(number.clone()).to_string()),
+            other => Some(other.to_string()),
+        }
+    }
+
+    pub fn required_label(&self) -> Result<&Label> {
+        self.label
+            .as_ref()
+            .with_context(|| format!("{}: the row has no \"label\", or an empty one", self.place))
+    }
+
+    /// The same for two copies of a text that differ in letter case or spacing.
+    pub fn text_key(&self) -> String {
+        self.text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    }
+}
+
+/// A warning, if any of the `scored` rows has the text of one that is `trained` on.
+pub fn shared_rows(trained: &[Row], scored: &[Row]) -> Option<String> {
+    let texts: HashSet<_> = trained.iter().map(Row::text_key).collect();
+    let shared: Vec<_> = scored.iter().filter(|row| texts.contains(&row.text_key())).collect();
+    let first = &shared.first()?.place;
+    Some(format!(
+        "{} of {} rows have a text that is also in {}, which flatters the scores; the first is {first}",
+        shared.len(),
+        scored.len(),
+        trained[0].place.file.display()
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::reading::parse_file;
+
+    #[test]
+    fn copies_are_found_whatever_their_case_and_spacing() {
+        let file = |name, texts: &[&str]| {
+            let lines: String = texts.iter().map(|text| format!("{{\"text\": \"{text}\"}}\n")).collect();
+            parse_file(name, lines.as_bytes(), Needs::Text).unwrap()
+        };
+        let train = file("train", &["Nice room", "Rude staff"]);
+        assert_eq!(shared_rows(&train, &file("test", &["Nice rooms"])), None);
+        let warning = shared_rows(&train, &file("test", &["New", " rude  STAFF"])).unwrap();
+        assert!(warning.starts_with("1 of 2 rows") && warning.ends_with("test, line 2"), "{warning}");
+    }
+}

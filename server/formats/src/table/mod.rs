@@ -1,0 +1,195 @@
+//! Tables: CSV, TSV and xlsx. The header is the first row that names the text's column.
+
+mod delimited;
+mod workbook;
+
+use std::io::BufRead;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+pub use delimited::{DelimitedWriter, spreadsheet_line};
+use r2a_shared::api::TEXT_COLUMN_ADVICE;
+use serde_json::Value;
+pub use workbook::WorkbookWriter;
+
+use super::fields::{Fields, same_name};
+use super::own::FORMAT_KEY;
+use super::{Format, Place, ReadOptions};
+
+/// How many rows may stand above the header.
+const TITLE_ROWS: usize = 20;
+
+/// The cells that are not empty, each with its column.
+type Cells = Vec<(usize, String)>;
+type Records = Box<dyn Iterator<Item = Result<(Place, Cells)>>>;
+
+pub fn read(
+    input: impl BufRead + 'static,
+    name: &Path,
+    format: Format,
+    options: &ReadOptions,
+) -> Result<impl Iterator<Item = Result<(Place, Fields)>> + 'static> {
+    let mut records = records(input, name, format, options)?;
+    let header = checked(likeliest_header(&mut records, options)?, options)
+        .with_context(|| name.display().to_string())?;
+    let is_export = header.iter().any(|(_, name)| name == FORMAT_KEY);
+    let (text, named) = (options.text_column().to_owned(), options.named_columns().count() > 0);
+    // As in "id, text": there the space belongs to the separator.
+    let is_padded = header.len() > 1 && header[1..].iter().all(|(_, name)| name.starts_with(' '));
+    let width = header.last().map_or(0, |(column, _)| column + 1);
+    Ok(records.map(move |record| {
+        let (place, mut cells) = record?;
+        ensure!(
+            format == Format::Xlsx || cells.iter().all(|(column, cell)| *column < width || is_blank(cell)),
+            "{place}: the row has more cells than the header's {width}; a text that holds the separator needs quotes"
+        );
+        let field = |(column, name): &(usize, String)| {
+            let found = cells.binary_search_by_key(column, |cell| cell.0).ok();
+            let value = match found.map(|index| std::mem::take(&mut cells[index].1)) {
+                Some(cell) if is_export && format != Format::Xlsx => delimited::unguard(&cell).into(),
+                Some(cell) if is_padded && *column > 0 => cell.strip_prefix(' ').unwrap_or(&cell).into(),
+                Some(cell) => cell.into(),
+                None if same_name(name, &text) => "".into(),
+                None if named => Value::Null,
+                None => return None,
+            };
+            Some((name.clone(), value))
+        };
+        Ok((place, Fields(header.iter().filter_map(field).collect())))
+    }))
+}
+
+/// Whether a line of plain text is more likely a table's header.
+pub fn is_header(line: &str, options: &ReadOptions) -> bool {
+    let cells: Vec<_> = line.split(delimited::SEPARATORS.map(char::from)).collect();
+    let is_text = |cell: &&str| same_name(cell.trim_matches('"'), options.text_column());
+    cells.iter().any(is_text)
+}
+
+fn is_blank(cell: &str) -> bool {
+    cell.trim().is_empty()
+}
+
+fn has_column(cells: &Cells, name: &str) -> bool {
+    cells.iter().any(|(_, cell)| same_name(cell, name))
+}
+
+/// The names of the columns, even if none is the text's.
+pub fn headers(
+    input: impl BufRead + 'static,
+    name: &Path,
+    format: Format,
+    options: &ReadOptions,
+) -> Result<Vec<String>> {
+    let header = likeliest_header(&mut records(input, name, format, options)?, options)?;
+    Ok(header.into_iter().map(|(_, name)| name.trim().into()).collect())
+}
+
+/// The rows that are not blank.
+fn records(
+    input: impl BufRead + 'static,
+    name: &Path,
+    format: Format,
+    options: &ReadOptions,
+) -> Result<Records> {
+    let records = match format {
+        Format::Xlsx => workbook::read(input, name, options)?,
+        _ => delimited::read(input, name, options)?,
+    };
+    Ok(Box::new(
+        records
+            .filter(|record| !matches!(record, Ok((_, cells)) if cells.iter().all(|cell| is_blank(&cell.1)))),
+    ))
+}
+
+/// The first row with the text's column, or else the first of the widest.
+fn likeliest_header(records: &mut Records, options: &ReadOptions) -> Result<Cells> {
+    let mut widest = Cells::new();
+    for record in records.take(TITLE_ROWS + 1) {
+        let (_, cells) = record?;
+        if has_column(&cells, options.text_column()) {
+            return Ok(cells);
+        }
+        if cells.len() > widest.len() {
+            widest = cells;
+        }
+    }
+    Ok(widest)
+}
+
+fn checked(header: Cells, options: &ReadOptions) -> Result<Cells> {
+    ensure!(!header.is_empty(), "it has no rows");
+    let mut wanted = [options.text_column()].into_iter().chain(options.named_columns());
+    let Some(missing) = wanted.find(|name| !has_column(&header, name)) else { return Ok(header) };
+    let seen: Vec<_> = header.iter().take(30).map(|(_, cell)| format!("{cell:.40}")).collect();
+    let advice =
+        if missing == options.text_column() { format!(". {TEXT_COLUMN_ADVICE}") } else { String::new() };
+    anyhow::bail!("there is no column \"{missing}\"; the headers seen are {seen:?}{advice}")
+}
+
+/// A value as a cell shows it: a string bare, and a list as JSON.
+fn cell_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use r2a_shared::text::Span;
+
+    use crate::reading::parse_file;
+    use crate::{Label, Needs};
+
+    fn fault(bytes: &[u8]) -> String {
+        format!("{:#}", parse_file("f.csv", bytes, Needs::Labels).unwrap_err())
+    }
+
+    #[test]
+    fn case_15_a_table_is_the_same_however_it_was_saved() {
+        for file in [
+            "\u{feff}text;label\r\n\"dry; thin\";neg\r\n",
+            "text,label\ndry; thin,neg",
+            "label, text\nneg, dry; thin",
+            "Our reviews, 2026\n\n Label \tTEXT\t\n\t\t\nneg\tdry; thin\t\n\n",
+            "sep=|\rtext|label|note\rdry; thin|neg\r",
+            "\"text\",\"label\"\n\"dry; thin\",\" neg \"\n",
+        ] {
+            let rows = parse_file("f.csv", file.as_bytes(), Needs::Labels).unwrap();
+            let found: Vec<_> = rows.iter().map(|row| (&row.text[..], row.label.clone())).collect();
+            assert_eq!(found, [("dry; thin", Some(Label::Text("neg".into())))], "{file:?}");
+        }
+        assert!(fault(b"review;stars\nok;4\n").contains(r#"the headers seen are ["review", "stars"]"#));
+    }
+
+    #[test]
+    fn a_single_column_has_no_separator() {
+        let rows = parse_file("f.csv", b"text\ndry, thin; flat\n\"a \"\"b\"\"\"\n", Needs::Text).unwrap();
+        assert_eq!([&rows[0].text, &rows[1].text], ["dry, thin; flat", "a \"b\""]);
+    }
+
+    #[test]
+    fn a_cell_holds_spans_as_json_or_as_python_prints_them() {
+        let file = b"text;rationales\n\"a\r\nb\";[(3, 4)]\nc;[]\nd;\n";
+        let rows = parse_file("f.csv", file, Needs::Labels).unwrap();
+        let found: Vec<_> = rows.into_iter().map(|row| (row.place.number, row.rationales)).collect();
+        assert_eq!(found, [(2, Some(vec![Span::new(3, 4)])), (4, Some(vec![])), (5, None)]);
+    }
+
+    #[test]
+    fn case_16_and_other_rows_that_would_be_misread_are_named() {
+        let cases: [(&[u8], &str); 5] = [
+            (b"caf\xe9 cold,neg", "not UTF-8"),
+            (b"dry, thin,neg", "more cells than the header's 2"),
+            (b"\"Great\" place,pos", "quotation mark"),
+            (b"\"never closed,pos\nnext,neg\n", "quotation mark"),
+            (&[b'a'; 17 << 20], "limit of 16 MiB"),
+        ];
+        for (row, cause) in cases {
+            let message = fault(&[b"text,label\r\n\r\nfine,pos\r\n", row].concat());
+            assert!(message.starts_with("f.csv, line 4: ") && message.contains(cause), "{message}");
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Excel's xlsx. A sheet's cells refer to one list of strings, so a workbook is held in memory.
+
+use std::io::{self, Cursor, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use calamine::{DataRef, Reader, Xlsx};
+use serde_json::Value;
+
+use super::{Cells, Records, TITLE_ROWS, cell_text, has_column};
+use crate::fields::same_name;
+use crate::writing::Sink;
+use crate::{Place, ReadOptions, Row, Unit, own};
+
+const MAX_UNPACKED_BYTES: u64 = 256 << 20;
+const TOO_LARGE: &str = "the workbook unpacks to more than the limit of 256 MiB; save it as CSV";
+
+type Sheet = Vec<(usize, Cells)>;
+
+pub fn read(input: impl Read, name: &Path, options: &ReadOptions) -> Result<Records> {
+    let sheet = chosen_sheet(input, options).with_context(|| name.display().to_string())?;
+    let place = Place { file: name.into(), unit: "row", number: 0 };
+    Ok(Box::new(sheet.into_iter().map(move |(number, cells)| Ok((Place { number, ..place.clone() }, cells)))))
+}
+
+fn chosen_sheet(input: impl Read, options: &ReadOptions) -> Result<Sheet> {
+    let mut bytes = Vec::new();
+    input.take(MAX_UNPACKED_BYTES + 1).read_to_end(&mut bytes)?;
+    check_size(&bytes)?;
+    let mut workbook = Xlsx::new(Cursor::new(&bytes[..]))?;
+    let mut names = workbook.sheet_names();
+    if let Some(wanted) = &options.sheet {
+        let name = names.iter().find(|name| same_name(name, wanted));
+        let name =
+            name.with_context(|| format!("there is no sheet \"{wanted}\"; its sheets are {names:?}"))?;
+        return sheet(&mut workbook, name, usize::MAX);
+    }
+    let first = names.first().cloned().context("it has no sheets")?;
+    names.retain(|name| {
+        let top = sheet(&mut workbook, name, TITLE_ROWS + 1).unwrap_or_default();
+        top.iter().any(|(_, cells)| has_column(cells, options.text_column()))
+    });
+    ensure!(names.len() < 2, "the sheets {names:?} each have a text column; choose one with --sheet");
+    sheet(&mut workbook, names.first().unwrap_or(&first), usize::MAX)
+}
+
+/// By unpacking it, since the sizes that a zip states can be wrong.
+fn check_size(bytes: &[u8]) -> Result<()> {
+    ensure!(bytes.len() as u64 <= MAX_UNPACKED_BYTES, TOO_LARGE);
+    let Some(mut zip) = zip::ZipArchive::new(Cursor::new(bytes))
+        .ok()
+        .filter(|zip| zip.index_for_name("[Content_Types].xml").is_some())
+    else {
+        bail!("it is not an xlsx workbook, or has a password; save it as .xlsx or CSV");
+    };
+    let mut left = MAX_UNPACKED_BYTES;
+    for index in 0..zip.len() {
+        let size = io::copy(&mut zip.by_index(index)?.take(left + 1), &mut io::sink())?;
+        left = left.checked_sub(size).context(TOO_LARGE)?;
+    }
+    Ok(())
+}
+
+fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, most_rows: usize) -> Result<Sheet> {
+    let (mut reader, mut rows, mut size) = (workbook.worksheet_cells_reader(name)?, Sheet::new(), 0);
+    while let Some(cell) = reader.next_cell()? {
+        let (row, column) = cell.get_position();
+        let (row, text) = (row as usize + 1, text(cell.get_value()));
+        // Any number of cells can show one long string.
+        size += text.len() as u64;
+        ensure!(size <= MAX_UNPACKED_BYTES, TOO_LARGE);
+        if text.is_empty() {
+            continue;
+        }
+        if rows.last().is_none_or(|(last, _)| *last != row) {
+            if rows.len() == most_rows {
+                break;
+            }
+            rows.push((row, Cells::new()));
+        }
+        rows.last_mut().expect("a row was just added").1.push((column as usize, text));
+    }
+    // Cells are looked up by column, and a file may list them in any order.
+    rows.iter_mut().for_each(|(_, cells)| cells.sort_by_key(|cell| cell.0));
+    Ok(rows)
+}
+
+/// An error such as #NAME? counts as an empty cell: what was typed there is not in its value.
+fn text(value: &DataRef) -> String {
+    match value {
+        DataRef::Empty | DataRef::Error(_) => String::new(),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
+        DataRef::SharedString(text) => (*text).into(),
+        DataRef::Int(number) => number.to_string(),
+        DataRef::Float(number) => number.to_string(),
+        DataRef::Bool(flag) => flag.to_string(),
+        DataRef::DateTime(time) => {
+            // The library panics on a date that is far enough in the past.
+            let date = if time.as_f64().abs() < 1e9 { time.as_datetime() } else { None };
+            let shown = date.map_or_else(|| time.to_string(), |date| date.to_string());
+            shown.trim_end_matches(" 00:00:00").into()
+        }
+    }
+}
+
+/// Its cells have types, so a text needs no guard against being read as a formula or a number.
+pub struct WorkbookWriter<W> {
+    out: W,
+    sheet: rust_xlsxwriter::Worksheet,
+    rows: u32,
+    unit: Unit,
+}
+
+impl<W: Write> WorkbookWriter<W> {
+    pub fn new(out: W, unit: Unit) -> Result<Self> {
+        let mut sheet = rust_xlsxwriter::Worksheet::new();
+        sheet.write_row(0, 0, own::KEYS)?;
+        Ok(Self { out, sheet, rows: 0, unit })
+    }
+}
+
+impl<W: Write> Sink for WorkbookWriter<W> {
+    fn item(&mut self, rows: &[Row]) -> Result<()> {
+        for row in rows {
+            self.rows += 1;
+            for (value, column) in own::values(row, self.unit).iter().zip(0..) {
+                let written = match value {
+                    Value::Null => continue,
+                    // An id of many digits would be rounded.
+                    Value::Number(number) if column > 0 => {
+                        self.sheet.write(self.rows, column, number.as_f64())
+                    }
+                    other => self.sheet.write(self.rows, column, cell_text(other)),
+                };
+                written.with_context(|| format!("{}: it does not fit a workbook; use CSV", row.place))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let mut workbook = rust_xlsxwriter::Workbook::new();
+        workbook.push_worksheet(std::mem::take(&mut self.sheet));
+        self.out.write_all(&workbook.save_to_buffer()?)?;
+        Ok(self.out.flush()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use calamine::{ExcelDateTime, ExcelDateTimeType};
+    use zip::write::SimpleFileOptions;
+
+    use super::*;
+    use crate::Needs;
+    use crate::reading::parse_file;
+
+    fn workbook(headers: &[&str]) -> Vec<u8> {
+        let mut workbook = rust_xlsxwriter::Workbook::new();
+        for header in headers {
+            let sheet = workbook.add_worksheet();
+            sheet.write(0, 1, "Reviews").unwrap().write_row(2, 1, ["ID", header, "Label"]).unwrap();
+            sheet.write(4, 1, 7.0).unwrap().write(4, 2, "flat\r\nmalt").unwrap().write(4, 3, true).unwrap();
+            sheet.write(1_000_000, 16_000, " ").unwrap();
+        }
+        workbook.save_to_buffer().unwrap()
+    }
+
+    #[test]
+    fn the_sheet_with_a_text_column_is_read_from_below_its_title() {
+        let rows = parse_file("f.xlsx", &workbook(&["Notes", "Text"]), Needs::Labels).unwrap();
+        let [row] = &rows[..] else { panic!("{rows:?}") };
+        let found = [row.place.to_string(), row.id_text().unwrap(), row.label.as_ref().unwrap().to_string()];
+        assert_eq!(found, ["f.xlsx, row 5", "7", "true"]);
+        assert_eq!(row.text, "flat\r\nmalt");
+    }
+
+    #[test]
+    fn an_unclear_workbook_is_refused() {
+        for (bytes, cause) in [
+            (workbook(&["text", "Text"]), "choose one with --sheet"),
+            (workbook(&["Notes"]), r#"["ID", "Notes", "Label"]"#),
+            (b"text\nplain".into(), "not an xlsx workbook"),
+        ] {
+            let message = format!("{:#}", parse_file("f.xlsx", &bytes, Needs::Text).unwrap_err());
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+
+    #[test]
+    fn cells_are_found_whatever_their_order_in_the_file() {
+        let mut old = zip::ZipArchive::new(Cursor::new(workbook(&["Text"]))).unwrap();
+        let mut new = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for index in 0..old.len() {
+            let mut part = old.by_index(index).unwrap();
+            let name = part.name().unwrap().into_owned();
+            let xml = io::read_to_string(&mut part).unwrap();
+            let swapped =
+                xml.replace("\"B5\"", "\"?\"").replace("\"D5\"", "\"B5\"").replace("\"?\"", "\"D5\"");
+            new.start_file(name, SimpleFileOptions::default()).unwrap();
+            new.write_all(swapped.as_bytes()).unwrap();
+        }
+        let rows = parse_file("f.xlsx", &new.finish().unwrap().into_inner(), Needs::Labels).unwrap();
+        let found = [rows[0].id_text().unwrap(), rows[0].label.as_ref().unwrap().to_string()];
+        assert_eq!(found, ["true", "7"]);
+    }
+
+    #[test]
+    fn a_date_beyond_the_calendar_is_shown_as_its_number() {
+        let shown = |days: f64| {
+            text(&DataRef::DateTime(ExcelDateTime::new(days, ExcelDateTimeType::DateTime, false)))
+        };
+        assert_eq!([36526.0, -1e15].map(shown), ["2000-01-01", "-1000000000000000"]);
+    }
+}

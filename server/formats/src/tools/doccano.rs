@@ -1,0 +1,96 @@
+//! doccano's JSON Lines. Of its four shapes, "intent and slot filling" holds both a label and spans.
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+use super::SPAN_NAME;
+use crate::fields::{Fields, offsets, only_label};
+use crate::offsets::OffsetMap;
+use crate::reading::{Quoted, Source};
+use crate::{Format, Needs, Place, Row, Unit};
+
+pub fn wrote(fields: &Fields) -> bool {
+    ["cats", "entities", "label"].iter().any(|key| fields.get(key).is_some_and(Value::is_array))
+}
+
+pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> {
+    let mut row = Row::new(place, fields.text(source.options.text_column())?);
+    row.id = fields.take(source.options.id_column())?.unwrap_or_default();
+    if source.needs == Needs::Text {
+        return Ok(row);
+    }
+    let (mut labels, mut spans) = (fields.list("cats")?.unwrap_or_default(), fields.list("entities")?);
+    match fields.take("label")?.or(fields.take("labels")?) {
+        Some(Value::Array(list)) if list.iter().any(Value::is_array) => spans = Some(list),
+        Some(Value::Array(list)) if list.iter().any(Value::is_object) => {
+            bail!("\"label\" is a list of objects; if this is Label Studio's JSON-MIN, export it as JSON")
+        }
+        Some(Value::Array(list)) => labels.extend(list),
+        other => labels.extend(other),
+    }
+    row.label = only_label(labels)?;
+    row.annotator = fields.name(source.options.annotator_column())?;
+    // An item that nobody has opened has empty lists too.
+    if let Some(spans) = spans.filter(|spans| !spans.is_empty() || row.label.is_some()) {
+        let found = spans.iter().map(span).collect::<Option<Vec<_>>>().context(
+            "a doccano span must be [start, end, name], or an object with start_offset and end_offset",
+        )?;
+        let spans = source.spans(&row.text, &found, Format::Doccano.unit())?;
+        let graphemes = OffsetMap::new(&row.text, Unit::Graphemes);
+        let unit_matters = spans.iter().zip(&found).any(|(&span, found)| graphemes.write(span) != found.0);
+        if unit_matters && source.options.offsets.is_none() {
+            source.warnings.add(
+                place,
+                "doccano does not record what its offsets count, and here it matters. They were read as utf16, \
+                 its default; for a project that counts grapheme clusters, give --offsets graphemes",
+            );
+        }
+        row.rationales = Some(spans);
+    }
+    Ok(row)
+}
+
+fn span(span: &Value) -> Option<Quoted> {
+    let offsets = offsets(&span[0], &span[1]).or_else(|| offsets(&span["start_offset"], &span["end_offset"]));
+    Some((offsets?, None))
+}
+
+/// doccano keeps the keys that it does not know as an example's metadata.
+pub fn to_json(row: &Row, unit: Unit) -> Value {
+    let labels: Vec<_> = row.label.iter().map(ToString::to_string).collect();
+    let mut object = json!({"text": row.text, "cats": labels});
+    if let Some(spans) = &row.rationales {
+        let offset_map = OffsetMap::new(&row.text, unit);
+        let spans = spans.iter().map(|&span| offset_map.write(span));
+        object["entities"] = spans.map(|[start, end]| json!([start, end, SPAN_NAME])).collect();
+    }
+    for (key, value) in [("id", row.id.clone()), ("annotator", json!(row.annotator))] {
+        if !value.is_null() {
+            object[key] = value;
+        }
+    }
+    object
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::tools::testing::{fault, read};
+
+    #[test]
+    fn each_of_the_four_shapes_is_read_in_utf16() {
+        let file = r#"{"text": "👍🏽 crisp", "label": ["pos"]}
+            {"text": "👍🏽 crisp", "label": [[5, 10, "why"]]}
+            {"text": "👍🏽 crisp", "cats": ["pos"], "entities": [[5, 10, "why"]]}
+            {"text": "👍🏽 crisp", "entities": [{"id": 0, "start_offset": 5, "end_offset": 10, "label": "x"}], "relations": []}
+            {"text": "👍🏽 crisp", "cats": [], "entities": []}"#;
+        assert_eq!(
+            read(file),
+            ["pos by -: -", "- by -: crisp", "pos by -: crisp", "- by -: crisp", "- by -: -"]
+        );
+    }
+
+    #[test]
+    fn two_labels_are_refused() {
+        assert!(fault(r#"{"text": "a", "cats": ["x", "y"]}"#).contains("r2a takes one"));
+    }
+}

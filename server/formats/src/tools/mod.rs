@@ -1,0 +1,58 @@
+//! Other annotation tools' files. Each has `wrote`, which knows its rows by their keys.
+
+pub mod doccano;
+pub mod eraser;
+pub mod label_studio;
+pub mod prodigy;
+
+use r2a_shared::text::{CodePoint, Span};
+
+/// These tools want a name for each span.
+const SPAN_NAME: &str = "why";
+
+/// The tokens, cut again wherever a span starts or ends inside one.
+fn cut(tokens: impl Iterator<Item = Span>, spans: impl Iterator<Item = Span>) -> Vec<Span> {
+    let edges: std::collections::BTreeSet<CodePoint> =
+        spans.flat_map(|span| [span.start, span.end]).collect();
+    let mut parts = Vec::new();
+    for Span { mut start, end } in tokens {
+        for &edge in edges.range(CodePoint(start.0 + 1)..end).chain([&end]) {
+            parts.push(Span { start, end: edge });
+            start = edge;
+        }
+    }
+    parts
+}
+
+/// The tokens under a span, or `None` if it covers only the space between two.
+fn token_range(tokens: &[Span], span: Span) -> Option<std::ops::Range<usize>> {
+    let first = tokens.partition_point(|token| token.end <= span.start);
+    let end = tokens.partition_point(|token| token.start < span.end);
+    (first < end).then_some(first..end)
+}
+
+#[cfg(test)]
+mod testing {
+    use crate::offsets::quotes;
+    use crate::reading::parse_file;
+    use crate::{Needs, Row};
+
+    /// Each row as `label by annotator: quote|quote`.
+    pub fn summary(rows: &[Row]) -> Vec<String> {
+        let one = |row: &Row| {
+            let label = row.label.as_ref().map_or("-".into(), ToString::to_string);
+            let quotes =
+                row.rationales.as_ref().map_or("-".into(), |spans| quotes(&row.text, spans).join("|"));
+            format!("{label} by {}: {quotes}", row.annotator.as_deref().unwrap_or("-"))
+        };
+        rows.iter().map(one).collect()
+    }
+
+    pub fn read(file: &str) -> Vec<String> {
+        summary(&parse_file("f", file.as_bytes(), Needs::Labels).unwrap())
+    }
+
+    pub fn fault(file: &str) -> String {
+        format!("{:#}", parse_file("f", file.as_bytes(), Needs::Labels).unwrap_err())
+    }
+}

@@ -1,0 +1,126 @@
+//! The weights with which the candidates' log-odds are added.
+
+use crate::classifier::calibration::log_softmax;
+
+const SWEEPS: usize = 200;
+/// Of the normal prior on each weight. With less, the weights follow the luck of a few hundred rows.
+const PRECISION: f64 = 30.0;
+/// A candidate with a smaller share is not worth its time in every prediction.
+const MIN_SHARE: f64 = 0.05;
+
+/// One held-out row: its class, and each candidate's calibrated logits.
+pub struct HeldOutLogits {
+    pub class: usize,
+    pub logits: Vec<Vec<f32>>,
+}
+
+impl HeldOutLogits {
+    pub fn blended(&self, weights: &[f64]) -> Vec<f64> {
+        let sum = |class: usize| {
+            self.logits.iter().zip(weights).map(|(own, weight)| f64::from(own[class]) * weight).sum()
+        };
+        (0..self.logits[0].len()).map(sum).collect()
+    }
+}
+
+/// The weights, given those `expected` before any row is seen. If a candidate of which nothing was
+/// expected beats their blend on its own, the expectation was wrong for these texts, and it takes the lead.
+pub fn weigh(all_logits: &[HeldOutLogits], expected: &[f64]) -> Vec<f64> {
+    let loss = |weights: &Vec<f64>| -> f64 {
+        all_logits.iter().map(|row_logits| -log_softmax(row_logits.blended(weights))[row_logits.class]).sum()
+    };
+    let alone = |own| (0..expected.len()).map(|other| f64::from(other == own)).collect::<Vec<_>>();
+    let outsiders = (0..expected.len()).filter(|&own| expected[own] == 0.0).map(alone);
+    let weights = likeliest(all_logits, expected);
+    match outsiders.map(|outsider| (loss(&outsider), outsider)).min_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((least, outsider)) if least < loss(&weights) => likeliest(all_logits, &outsider),
+        _ => weights,
+    }
+}
+
+/// None is negative, and none has a share that is small but not zero.
+fn likeliest(all_logits: &[HeldOutLogits], expected: &[f64]) -> Vec<f64> {
+    let mut kept: Vec<_> = (0..expected.len()).collect();
+    loop {
+        let mut weights = fit(all_logits, expected, &kept);
+        kept.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+        match kept[..] {
+            [_, .., weakest] if weights[weakest] <= MIN_SHARE * weights.iter().sum::<f64>() => kept.pop(),
+            _ => {
+                // As in calibration, the ranking is never erased.
+                weights[kept[0]] = weights[kept[0]].max(MIN_SHARE);
+                return weights;
+            }
+        };
+    }
+}
+
+/// Newton's method, a weight at a time. The problem is convex.
+fn fit(all_logits: &[HeldOutLogits], expected: &[f64], kept: &[usize]) -> Vec<f64> {
+    let mut weights = vec![0.0; expected.len()];
+    for _ in 0..SWEEPS {
+        let mut moved = 0.0;
+        for &own in kept {
+            let (mut slope, mut curvature) = (PRECISION * (weights[own] - expected[own]), PRECISION);
+            for row_logits in all_logits {
+                let (mut mean, mut square) = (0.0, 0.0);
+                for (log, &logit) in
+                    log_softmax(row_logits.blended(&weights)).into_iter().zip(&row_logits.logits[own])
+                {
+                    mean += log.exp() * f64::from(logit);
+                    square += log.exp() * f64::from(logit).powi(2);
+                }
+                slope += mean - f64::from(row_logits.logits[own][row_logits.class]);
+                curvature += square - mean * mean;
+            }
+            // Where the blend is very sure the curvature vanishes, and a full step would overshoot.
+            let step = (slope / curvature).clamp(-0.25, 0.25).min(weights[own]);
+            weights[own] -= step;
+            moved += step.abs();
+        }
+        if moved < 1e-3 {
+            break;
+        }
+    }
+    weights
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two independent witnesses who are each right three times in four, and one who is always wrong.
+    fn witnesses() -> Vec<HeldOutLogits> {
+        let vote = |class: usize| [vec![3f32.ln(), 0.0], vec![0.0, 3f32.ln()]][class].clone();
+        let row_logits = |row: usize| {
+            let (class, errs) = (row / 16 % 2, [row.is_multiple_of(4), (row / 4).is_multiple_of(4), true]);
+            HeldOutLogits { class, logits: errs.map(|errs| vote(class ^ usize::from(errs))).into() }
+        };
+        (0..32_000).map(row_logits).collect()
+    }
+
+    #[test]
+    fn independent_evidence_adds_up_and_a_misleading_candidate_is_dropped() {
+        let weights = weigh(&witnesses(), &[0.3; 3]);
+        assert!((weights[0] - 1.0).abs() < 0.01 && (weights[1] - 1.0).abs() < 0.01, "{weights:?}");
+        assert_eq!(weights[2], 0.0);
+    }
+
+    #[test]
+    fn a_few_rows_can_overturn_the_expectation() {
+        let weights = weigh(&witnesses()[..16], &[0.0, 0.0, 1.2]);
+        assert!(weights[0] > 0.9 && weights[2] == 0.0, "{weights:?}");
+    }
+
+    #[test]
+    fn with_nothing_held_out_the_weights_are_those_expected() {
+        assert_eq!(weigh(&[], &[0.0, 0.5, 0.25]), [0.0, 0.5, 0.25]);
+    }
+
+    #[test]
+    fn one_candidate_stays_though_it_misleads() {
+        let only_last =
+            |row_logits: HeldOutLogits| HeldOutLogits { logits: row_logits.logits[2..].into(), ..row_logits };
+        assert_eq!(weigh(&witnesses().into_iter().map(only_last).collect::<Vec<_>>(), &[1.0]), [MIN_SHARE]);
+    }
+}

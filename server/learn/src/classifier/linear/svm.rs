@@ -1,0 +1,158 @@
+//! `svm`, and `ra-svm`, which adds the contrast examples of Zaidan et al. (2007): a text with one
+//! rationale cut out must score lower, by a margin, than the whole text.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use r2a_shared::random::Random;
+use rand::seq::SliceRandom;
+
+use super::{Features, LinearModel, Weighting};
+use crate::classifier::example::runs;
+use crate::classifier::setting::{CONTRAST, COST, MARGIN};
+use crate::classifier::{Example, Fit, Learner, Setting, Trainer};
+use crate::supervised::Trained;
+
+const MAX_SWEEPS: usize = 200;
+/// The solver stops once no margin is further than this from where it should be.
+const TOLERANCE: f32 = 0.01;
+
+pub struct Svm<'a>(pub Fit<'a>);
+
+/// A text's vector, or what it loses with one rationale.
+struct Constraint {
+    vector: Vec<(u32, f32)>,
+    square_length: f32,
+    class: usize,
+    is_contrast: bool,
+}
+
+struct Problem {
+    features: Arc<Features>,
+    constraints: Vec<Constraint>,
+}
+
+impl Learner for Svm<'_> {
+    fn prepare<'a>(&'a self, train: &'a [&'a Example]) -> Result<Trainer<'a>> {
+        let (fit, mut latest) = (self.0, None::<Problem>);
+        Ok(Box::new(move |setting, _| {
+            let weighting = Weighting::of(fit.plan.method, setting);
+            latest.take_if(|problem| problem.features.weighting != weighting);
+            let problem = latest.get_or_insert_with(|| Problem::new(train, weighting));
+            let model = problem.solve(setting, fit.classes.len(), &mut fit.run().random("svm", 0));
+            Ok(Trained { model: Box::new(model), steps: 0, dev: None })
+        }))
+    }
+}
+
+impl Problem {
+    fn new(train: &[&Example], weighting: Weighting) -> Self {
+        let texts: Vec<_> = train.iter().map(|example| &example.text.terms[..]).collect();
+        let (features, mut constraints) = (Features::fit(&texts, weighting), Vec::new());
+        for example in train {
+            let bag = features.bag(&example.text.terms);
+            let spans: Vec<_> = runs(&example.word_marks().unwrap_or_default()).collect();
+            let contrasts =
+                bag.losses(&spans).into_iter().filter(|loss| !loss.is_empty()).map(|loss| (loss, true));
+            for (vector, is_contrast) in contrasts.chain([(bag.vector().collect(), false)]) {
+                let square_length = vector.iter().map(|(_, value)| value * value).sum();
+                constraints.push(Constraint { vector, square_length, class: example.class, is_contrast });
+            }
+        }
+        Self { features: features.into(), constraints }
+    }
+
+    /// Each class against the rest. With two, one is the other's mirror image.
+    fn solve(&self, setting: &Setting, classes: usize, random: &mut Random) -> LinearModel {
+        let mut weights = vec![0.0; (self.features.count() + 1) * classes];
+        for class in 0..if classes == 2 { 1 } else { classes } {
+            for (row, weight) in weights.chunks_exact_mut(classes).zip(self.separate(class, setting, random))
+            {
+                row[class] = if classes == 2 { 2.0 * weight } else { weight };
+            }
+        }
+        for row in weights.chunks_exact_mut(classes) {
+            let mean = row.iter().sum::<f32>() / classes as f32;
+            row.iter_mut().for_each(|weight| *weight -= mean);
+        }
+        let biases = weights.split_off(self.features.count() * classes);
+        LinearModel { features: self.features.clone(), weights, biases }
+    }
+
+    /// Dual coordinate descent (Hsieh et al. 2008). The last weight is the bias, which contrasts lack.
+    fn separate(&self, class: usize, setting: &Setting, random: &mut Random) -> Vec<f32> {
+        let [cost, margin, contrast] =
+            [COST, MARGIN, CONTRAST].map(|hyperparameter| setting.get(&hyperparameter) as f32);
+        let (mut weights, mut bias) = (vec![0.0; self.features.count()], 0.0);
+        let used = self.constraints.iter().filter(|constraint| !constraint.is_contrast || contrast > 0.0);
+        let mut duals: Vec<_> = used.map(|constraint| (constraint, 0.0f32)).collect();
+        for _ in 0..MAX_SWEEPS {
+            duals.shuffle(random);
+            let mut worst = 0.0f32;
+            for (constraint, dual) in &mut duals {
+                let sign = if constraint.class == class { 1.0 } else { -1.0 };
+                let (scale, one, cap) = match constraint.is_contrast {
+                    true => (sign / margin, 0.0, cost * contrast),
+                    false => (sign, sign, cost),
+                };
+                let product: f32 =
+                    constraint.vector.iter().map(|&(id, value)| weights[id as usize] * value).sum();
+                let shortfall = 1.0 - (scale * product + one * bias);
+                let curvature = scale * scale * constraint.square_length + one * one;
+                let moved = (*dual + shortfall / curvature).clamp(0.0, cap);
+                let step = moved - std::mem::replace(dual, moved);
+                if step != 0.0 {
+                    worst = worst.max(shortfall.abs());
+                    constraint
+                        .vector
+                        .iter()
+                        .for_each(|&(id, value)| weights[id as usize] += step * scale * value);
+                    bias += step * one;
+                }
+            }
+            if worst < TOLERANCE {
+                break;
+            }
+        }
+        weights.push(bias);
+        weights
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use r2a_shared::random::seeded;
+
+    use super::*;
+
+    /// The weights of "fun", "monday", "dull" and "friday" for class 0, and its bias.
+    fn weights(setting: &[(&str, f64)]) -> Vec<f32> {
+        let train = [Example::marked_up("[fun] monday", 0), Example::marked_up("[dull] friday", 1)];
+        let setting =
+            setting.iter().fold(Setting::default(), |setting, &(name, value)| setting.with(name, value));
+        let model = Problem::new(&train.each_ref(), Weighting::UnitPresence).solve(
+            &setting,
+            2,
+            &mut seeded(0, "", 0),
+        );
+        let weight = |word| model.weights[2 * model.features.id(word).unwrap() as usize];
+        ["fun", "monday", "dull", "friday"].map(weight).into_iter().chain([model.biases[0]]).collect()
+    }
+
+    #[test]
+    fn both_solutions_match_cases_worked_by_hand() {
+        // Each feature is 1 / sqrt(2). A contrast margin of 0.8 gives the rationale that share of the score.
+        let root = 2f32.sqrt();
+        for (found, [marked, other]) in [
+            (weights(&[("c", 100.0)]), [0.5 * root, 0.5 * root]),
+            (weights(&[("c", 0.1)]), [0.05 * root, 0.05 * root]),
+            (weights(&[("c", 100.0), ("mu", 0.8), ("contrast", 1.0)]), [0.8 * root, 0.2 * root]),
+        ] {
+            let expected = [marked, other, -marked, -other, 0.0];
+            assert!(
+                found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.03),
+                "{found:?} for {expected:?}"
+            );
+        }
+    }
+}

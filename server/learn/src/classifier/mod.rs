@@ -1,0 +1,179 @@
+//! Fits a target task's classifier. Each method is a [`Learner`]; what they share is the choice of
+//! settings, the calibration and the file.
+
+pub mod annotator;
+mod attention;
+mod auto;
+mod calibration;
+mod cnn;
+mod example;
+mod linear;
+mod method;
+pub mod oracle;
+mod plan;
+mod selection;
+mod setting;
+mod trained;
+mod training;
+
+use anyhow::{Result, bail};
+pub use attention::generated_attention;
+use calibration::Calibration;
+pub use example::{Example, Text, classes_of, runs};
+pub use method::{Method, NoRationales};
+pub use plan::{FitOptions, Plan};
+use r2a_formats::{Classes, Label, Row};
+use r2a_shared::archive::Writer;
+use r2a_shared::bundle::Bundle;
+use r2a_shared::text::Tokenizer;
+use selection::{Chosen, Dev};
+pub use selection::{Outcome, Validation};
+pub use setting::Setting;
+pub use trained::{Classification, Classifier, ClassifierInfo};
+pub use training::Training;
+
+use super::Run;
+use super::progress::Progress;
+use super::schedule::Schedule;
+use super::supervised::Trained;
+use crate::device::Compute;
+use crate::pretrained::EncoderCache;
+
+/// One way to make a classifier.
+trait Learner {
+    /// Does the work that all settings share.
+    fn prepare<'a>(&'a self, train: &'a [&'a Example]) -> Result<Trainer<'a>>;
+}
+
+/// Trains a model with one setting.
+type Trainer<'a> = Box<dyn FnMut(&Setting, Stop) -> Result<Trained<Box<dyn Model>>> + 'a>;
+
+/// When a network stops training. The other methods run until they converge.
+#[derive(Clone, Copy)]
+enum Stop<'a> {
+    AtBest(Dev<'a>),
+    After(usize),
+}
+
+impl<'a> Stop<'a> {
+    fn dev(self) -> Option<Dev<'a>> {
+        match self {
+            Self::AtBest(dev) => Some(dev),
+            Self::After(_) => None,
+        }
+    }
+
+    fn schedule(self, fit: Fit) -> Schedule {
+        match self {
+            Self::AtBest(_) => fit.plan.schedule,
+            Self::After(steps) => Schedule { max_steps: Some(steps), ..fit.plan.schedule },
+        }
+    }
+}
+
+/// What a learner makes. It reads the text alone.
+trait Model: Send + Sync {
+    /// One batch of texts, none of them empty.
+    fn read(&self, texts: &[&Text], calibration: &Calibration) -> Vec<ModelOutput>;
+
+    fn write(&self, writer: &mut Writer);
+
+    /// `None` for a model that reads whole words.
+    fn tokenizer(&self) -> Option<&Tokenizer>;
+
+    /// How far each word speaks for `class`, in a model that has one weight for a word.
+    fn evidence(&self, _text: &Text, _class: usize) -> Option<Vec<f64>> {
+        None
+    }
+}
+
+struct ModelOutput {
+    logits: Vec<f32>,
+    /// By word, summing to 1.
+    weights: Vec<f32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Fit<'a> {
+    pub plan: &'a Plan,
+    pub classes: &'a [Label],
+    pub bundle: &'a Bundle,
+    pub compute: &'a Compute,
+    pub encoder_cache: &'a EncoderCache,
+    pub seed: u64,
+    pub progress: &'a dyn Progress,
+}
+
+impl<'a> Fit<'a> {
+    /// The rows as this method reads them.
+    pub fn examples(self, rows: &[Row]) -> Result<Vec<Example>> {
+        Example::all(rows, &Classes::of(self.classes), self.plan.method.tokenizer(self.bundle))
+    }
+
+    /// Chooses a setting on `dev`, or else by cross-validation, and gives the classifier that has it.
+    pub fn fit(self, train: &[&Example], dev: Option<&[&Example]>) -> Result<Classifier> {
+        let method = self.plan.method;
+        let highlighted = train.iter().filter(|example| example.is_highlighted()).count();
+        if let Some(note) = method.check_rationales(highlighted, train.len())? {
+            self.progress.note(&note);
+        }
+        if method == Method::Oracle && train.iter().any(|example| example.oracle.is_none()) {
+            bail!("the oracle method needs oracle attention for every training row");
+        }
+        let pieces =
+            train.iter().chain(dev.into_iter().flatten()).map(|example| example.text.pieces.ids.len());
+        self.compute.capacity.check(pieces, self.plan.batch_size)?;
+        let texts = train.iter().map(|example| &example.text.pieces.ids[..]);
+        self.run().warn_of_unknown_words(texts);
+        let Chosen { model, calibration, outcome, .. } = match &self.plan.search {
+            Some(search) => auto::fit(self, search, train, dev)?,
+            None => selection::select(self, &*self.learner(), train, dev)?,
+        };
+        if outcome.dev.is_some_and(|dev| f64::from(dev.loss) > 0.99 * (self.classes.len() as f64).ln()) {
+            self.progress.note("warning: on held-out rows, this classifier is no better than guessing");
+        }
+        let annotators = match method {
+            Method::AnnotatorCrf => annotator::profiles(
+                &*self.learner(),
+                (&*model, &outcome.setting),
+                train,
+                &mut self.run().random("halves", 0),
+            )?,
+            _ => Vec::new(),
+        };
+        let info = ClassifierInfo {
+            method,
+            classes: self.classes.into(),
+            credits: if method.is_neural() { self.bundle.info.credits() } else { Vec::new() },
+            seed: self.seed,
+            device: if method.is_neural() { self.compute.description.clone() } else { "CPU".into() },
+            outcome,
+            calibration: Some(calibration),
+            annotators,
+        };
+        Ok(Classifier { info, model, capacity: self.compute.capacity })
+    }
+
+    fn learner(self) -> Box<dyn Learner + 'a> {
+        match self.plan.method {
+            Method::Svm | Method::RaSvm => Box::new(linear::Svm(self)),
+            Method::Loglinear | Method::AnnotatorCrf => Box::new(annotator::JointModel(self)),
+            Method::RaCnn => Box::new(cnn::RaCnn(self)),
+            Method::Trans | Method::RaTrans | Method::R2a | Method::Oracle => {
+                Box::new(attention::Transfer(self))
+            }
+            Method::Auto => unreachable!("its candidates have the learners"),
+        }
+    }
+
+    fn run(self) -> Run<'a> {
+        Run::new(&self.bundle.lexicon, self.compute, self.seed, self.progress)
+    }
+}
+
+/// Scales weights to sum to 1, or spreads that evenly if there are none.
+fn normalized(mut weights: Vec<f32>) -> Vec<f32> {
+    let (total, even) = (weights.iter().sum::<f32>(), 1.0 / weights.len() as f32);
+    weights.iter_mut().for_each(|weight| *weight = if total > 0.0 { *weight / total } else { even });
+    weights
+}

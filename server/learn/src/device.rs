@@ -1,0 +1,105 @@
+//! Chooses where to compute.
+
+use std::sync::LazyLock;
+
+use anyhow::{Result, bail, ensure};
+use burn::tensor::Device;
+use burn_wgpu::wgpu::{AdapterInfo, DeviceType};
+use rayon::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[strum(serialize_all = "kebab-case")]
+pub enum DeviceChoice {
+    /// A hardware GPU if there is one, else the CPU
+    Auto,
+    Cpu,
+    /// wgpu, even if its only adapter is a software one
+    Gpu,
+}
+
+pub struct Compute {
+    pub device: Device,
+    pub description: String,
+    pub capacity: Capacity,
+}
+
+/// How much a device can take.
+#[derive(Clone, Copy)]
+pub struct Capacity {
+    /// In one batch.
+    pieces: u64,
+    /// At once.
+    batches: usize,
+}
+
+impl Capacity {
+    /// The widest value kept for a piece is under 1,024 floats, and a batch's must fit one buffer.
+    const BYTES_A_PIECE: u64 = 4096;
+    /// Each spreads over the cores too, so a few keep them all busy. More would only take memory.
+    const CPU_BATCHES: usize = 8;
+
+    /// Works through `batches` in order. On the CPU several run side by side, for parts of each use one core.
+    pub fn map<T: Send, R: Send>(
+        self,
+        batches: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> R + Sync,
+    ) -> impl Iterator<Item = R> {
+        let mut batches = batches.into_iter().fuse();
+        let round = move || {
+            let round: Vec<_> = batches.by_ref().take(self.batches).collect();
+            match round.len() {
+                0 => None,
+                1 => Some(round.into_iter().map(&work).collect()),
+                _ => Some(round.into_par_iter().with_max_len(1).map(&work).collect::<Vec<_>>()),
+            }
+        };
+        std::iter::from_fn(round).flatten()
+    }
+
+    /// Checks the largest batch of `batch_size` that texts of these lengths could make.
+    pub fn check(self, lengths: impl IntoIterator<Item = usize>, batch_size: usize) -> Result<()> {
+        let mut lengths: Vec<_> = lengths.into_iter().collect();
+        lengths.sort_unstable();
+        let (pieces, most) = (lengths.iter().rev().take(batch_size).sum::<usize>() as u64, self.pieces);
+        ensure!(
+            pieces <= most,
+            "a batch of {pieces} word pieces is more than the {most} that this GPU can hold; use --device cpu"
+        );
+        Ok(())
+    }
+}
+
+/// wgpu can be set up only once in a process.
+static WGPU: LazyLock<Result<(Device, AdapterInfo, Capacity), String>> = LazyLock::new(|| {
+    let (device, setup) = Device::wgpu_options().init_with_setup().map_err(|error| error.to_string())?;
+    let limits = setup.device.limits();
+    let bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+    Ok((device, setup.adapter.get_info(), Capacity { pieces: bytes / Capacity::BYTES_A_PIECE, batches: 1 }))
+});
+
+impl DeviceChoice {
+    pub fn open(self) -> Result<Compute> {
+        if self == Self::Cpu {
+            return Ok(cpu(""));
+        }
+        let (device, adapter, capacity) = match &*WGPU {
+            Ok(found) if found.1.device_type != DeviceType::Cpu || self == Self::Gpu => found.clone(),
+            Err(cause) if self == Self::Gpu => bail!("no GPU adapter was found ({cause}); use --device cpu"),
+            _ => return Ok(cpu("; no hardware GPU was found")),
+        };
+        let description = match adapter.device_type {
+            DeviceType::Cpu => format!("wgpu on a software adapter, not a GPU ({})", adapter.name),
+            _ => format!("GPU ({}, {})", adapter.name, adapter.backend),
+        };
+        Ok(Compute { device, description, capacity })
+    }
+}
+
+pub(crate) fn cpu(reason: &str) -> Compute {
+    Compute {
+        device: Device::flex(),
+        capacity: Capacity { pieces: u64::MAX, batches: Capacity::CPU_BATCHES },
+        description: format!("CPU (threads: {}{reason})", rayon::current_num_threads()),
+    }
+}

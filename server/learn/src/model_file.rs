@@ -1,0 +1,31 @@
+//! Bundles and classifiers on the disk.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use burn::tensor::Device;
+use r2a_files::{check_output, read, start_of};
+use r2a_shared::archive::{Header, starts_like};
+use r2a_shared::bundle::Bundle;
+
+static BUILT_IN_BUNDLE: &[u8] = include_bytes!("../../../static/default.r2a");
+
+/// The bundle at `path`, or else the built-in one, and the bytes that it was read from.
+pub fn open_bundle(path: Option<&Path>, device: &Device) -> Result<(Bundle, Cow<'static, [u8]>)> {
+    let (bytes, name) = match path {
+        Some(path) => (Cow::from(read(path)?), path),
+        None => (Cow::from(BUILT_IN_BUNDLE), Path::new("the built-in bundle")),
+    };
+    let bundle =
+        Bundle::from_bytes(&bytes, device).with_context(|| format!("cannot use {}", name.display()))?;
+    Ok((bundle, bytes))
+}
+
+/// [`check_output`] for a bundle or a classifier.
+pub fn check_archive_output<H: Header>(
+    path: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
+    check_output(path, inputs, &format!("an r2a {}", H::KIND), |path| Ok(starts_like::<H>(&start_of(path)?)))
+}

@@ -1,0 +1,167 @@
+//! Pretrained BERT-family encoders, frozen, from a folder or the Hugging Face hub.
+
+mod config;
+mod hub;
+mod network;
+mod origin;
+mod tokenizer;
+mod weights;
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, ensure};
+use burn::tensor::Device;
+use config::Config;
+use half::f16;
+use half::vec::HalfFloatVecExt;
+use network::Network;
+pub use origin::{Origin, Pin};
+use r2a_shared::model::values;
+use r2a_shared::text::Span;
+use tokenizers::Tokenizer;
+use weights::Weights;
+
+use crate::progress::Progress;
+
+/// In one pass. The CPU wants its values to stay in the cache, and a GPU wants few, large dispatches.
+const CPU_PIECES: usize = 768;
+const GPU_PIECES: usize = 4096;
+/// One gigabyte.
+const REMEMBERED_VALUES: usize = 1 << 29;
+
+/// Opens encoders on one device, each once.
+pub struct EncoderCache {
+    pub device: Device,
+    remembers: bool,
+    open: RefCell<HashMap<String, Arc<Encoder>>>,
+}
+
+pub struct Encoder {
+    pub pin: Pin,
+    tokenizer: Tokenizer,
+    network: Network,
+    pieces_at_once: usize,
+    memory: Option<Mutex<Memory>>,
+}
+
+/// A sentence as one encoder spells it, with its opening and closing tokens.
+pub struct Pieces {
+    pub ids: Vec<u32>,
+    /// Empty for those two tokens.
+    pub spans: Vec<Span>,
+}
+
+/// Sentences' vectors, and how many values they have in all.
+#[derive(Default)]
+struct Memory(HashMap<Vec<u32>, Arc<[f16]>>, usize);
+
+impl EncoderCache {
+    pub fn new(device: &Device) -> Self {
+        Self { device: device.clone(), remembers: false, open: RefCell::default() }
+    }
+
+    /// For many fits on the same texts: its encoders read each sentence once.
+    pub fn remembering(self) -> Self {
+        Self { remembers: true, ..self }
+    }
+
+    /// Makes room for other texts.
+    pub fn forget(&self) {
+        for memory in self.open.borrow().values().flat_map(|encoder| &encoder.memory) {
+            *memory.lock().expect("it is never held by a panic") = Memory::default();
+        }
+    }
+
+    pub fn named(&self, model: &str, progress: &dyn Progress) -> Result<Arc<Encoder>> {
+        if let Some(encoder) = self.open.borrow().get(model) {
+            return Ok(encoder.clone());
+        }
+        let encoder = Origin::named(model, progress).and_then(|origin| self.load(origin));
+        let encoder = encoder.with_context(|| format!("cannot use the pretrained model {model}"))?;
+        self.open.borrow_mut().insert(model.into(), encoder.clone());
+        Ok(encoder)
+    }
+
+    pub fn pinned(&self, pin: &Pin, progress: &dyn Progress) -> Result<Arc<Encoder>> {
+        let encoder = Origin::pinned(pin, progress).and_then(|origin| self.load(origin));
+        encoder.with_context(|| format!("it needs the pretrained model {}", pin.name))
+    }
+
+    fn load(&self, mut origin: Origin) -> Result<Arc<Encoder>> {
+        let (family, config) = Config::read(&origin.read("config.json")?)?;
+        let tokenizer = tokenizer::read(&mut origin)?;
+        // An empty text gives the opening and closing tokens, whose ids the vocabulary need not list.
+        let frame = tokenizer.encode("", true).map_err(anyhow::Error::from_boxed)?;
+        let mut ids = tokenizer.get_vocab(true).into_values().chain(frame.get_ids().iter().copied());
+        ensure!(
+            !frame.is_empty() && ids.all(|id| (id as usize) < config.vocab_size),
+            "its tokenizer does not fit its weights"
+        );
+        let bytes = origin.read("model.safetensors")?;
+        Ok(Arc::new(Encoder {
+            network: Network::load(family, &config, &Weights::open(&bytes)?, &self.device)?,
+            pin: origin.pin,
+            tokenizer,
+            pieces_at_once: if self.device == Device::flex() { CPU_PIECES } else { GPU_PIECES },
+            memory: self.remembers.then(Mutex::default),
+        }))
+    }
+}
+
+impl Encoder {
+    pub fn width(&self) -> usize {
+        self.network.width
+    }
+
+    /// Of a sentence with too many, the first.
+    pub fn pieces(&self, sentence: &str) -> Pieces {
+        // What a tokenizer cannot spell, such as one with no unknown token, is read as an empty sentence.
+        let encoding =
+            [sentence, ""].into_iter().find_map(|text| self.tokenizer.encode_char_offsets(text, true).ok());
+        let encoding = encoding.expect("an empty text was tried on loading");
+        let spans = encoding.get_offsets().iter().map(|&(start, end)| Span::new(start, end));
+        Pieces { ids: encoding.get_ids().into(), spans: spans.collect() }
+    }
+
+    /// The last layer's state for each piece of each sentence, exactly.
+    pub fn states(&self, sentences: &[&[u32]]) -> Vec<f32> {
+        values(self.network.forward(sentences))
+    }
+
+    /// The same by sentence, rounded to 16 bits so that many can be kept.
+    pub fn read(&self, sentences: &[&[u32]]) -> Vec<Arc<[f16]>> {
+        let memory =
+            || self.memory.as_ref().map(|memory| memory.lock().expect("it is never held by a panic"));
+        let recall = |&ids: &&[u32]| Some((ids.to_vec(), memory()?.0.get(ids)?.clone()));
+        let mut known: HashMap<_, _> = sentences.iter().filter_map(recall).collect();
+        let fresh = sentences.iter().filter(|&&ids| !known.contains_key(ids)).map(|&ids| (ids.len(), ids));
+        let fresh: Vec<_> = fresh.collect::<BTreeSet<_>>().into_iter().map(|(_, ids)| ids).collect();
+
+        // In passes of about equal size, so that the last is not a sliver.
+        let pieces: usize = fresh.iter().map(|ids| ids.len()).sum();
+        let (share, mut rest) = (pieces / pieces.div_ceil(self.pieces_at_once).max(1), &fresh[..]);
+        while !rest.is_empty() {
+            let mut taken = 0;
+            let has_room = |ids: &&&[u32]| {
+                taken += ids.len();
+                taken - ids.len() < share
+            };
+            let count = rest.iter().take_while(has_room).count();
+            let pass = rest.split_off(..count).expect("it counted them");
+            let states = Vec::<f16>::from_f32_slice(&self.states(pass));
+            let mut states = &states[..];
+            for ids in pass {
+                let own: Arc<[f16]> =
+                    states.split_off(..ids.len() * self.width()).expect("each has its rows").into();
+                if let Some(mut memory) = memory().filter(|memory| memory.1 < REMEMBERED_VALUES) {
+                    memory.1 += own.len();
+                    memory.0.insert(ids.to_vec(), own.clone());
+                }
+                known.insert(ids.to_vec(), own);
+            }
+        }
+        sentences.iter().map(|&ids| known[ids].clone()).collect()
+    }
+}

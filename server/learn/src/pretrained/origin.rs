@@ -1,0 +1,108 @@
+//! Where a pretrained model's files are, and the pin by which a classifier knows them again.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use r2a_files as files;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::hub::Repository;
+use crate::progress::Progress;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    /// A name on the hub, or a folder's whole path.
+    pub name: String,
+    /// The hub's commit. A folder has none.
+    pub revision: Option<String>,
+    /// Of each file that was read.
+    pub sha256: BTreeMap<String, String>,
+}
+
+/// Reads a model's files, and pins each as it does.
+pub struct Origin<'a> {
+    pub pin: Pin,
+    /// Whether the files must be those of `pin`.
+    pinned: bool,
+    hub: Option<Repository>,
+    progress: &'a dyn Progress,
+}
+
+impl<'a> Origin<'a> {
+    /// `model` is a folder, or a name on the hub, which may end in `@REVISION`.
+    pub fn named(model: &str, progress: &'a dyn Progress) -> Result<Self> {
+        let (name, revision) = match Path::new(model) {
+            folder if folder.is_dir() => (folder.canonicalize()?.to_string_lossy().into(), None),
+            _ => model
+                .split_once('@')
+                .map_or((model.into(), Some("main".into())), |(name, at)| (name.into(), Some(at.into()))),
+        };
+        Self::new(Pin { name, revision, sha256: BTreeMap::new() }, false, progress)
+    }
+
+    pub fn pinned(pin: &Pin, progress: &'a dyn Progress) -> Result<Self> {
+        Self::new(pin.clone(), true, progress)
+    }
+
+    fn new(pin: Pin, pinned: bool, progress: &'a dyn Progress) -> Result<Self> {
+        let is_word = |part: &str| {
+            part.starts_with(char::is_alphanumeric)
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        match &pin.revision {
+            None => ensure!(
+                Path::new(&pin.name).is_dir(),
+                "the folder is missing; put it back, or make that path a link to where it is now"
+            ),
+            Some(revision) => ensure!(
+                pin.name.splitn(2, '/').chain([revision.as_str()]).all(is_word),
+                "it is neither a folder nor a name on the hub, such as owner/model"
+            ),
+        }
+        let hub = pin.revision.as_ref().map(|_| Repository::new(&pin.name));
+        Ok(Self { pin, pinned, hub, progress })
+    }
+
+    pub fn read(&mut self, file: &str) -> Result<Vec<u8>> {
+        Ok(self.read_any(&[file])?.1)
+    }
+
+    /// The first of `files` that the model has. One that is at hand goes before one that would be downloaded.
+    pub fn read_any<'f>(&mut self, files: &[&'f str]) -> Result<(&'f str, Vec<u8>)> {
+        let wanted =
+            || files.iter().copied().filter(|&file| !self.pinned || self.pin.sha256.contains_key(file));
+        let revision = self.pin.revision.as_deref().unwrap_or_default();
+        let at_hand = |file| match &self.hub {
+            Some(hub) => hub.cached(revision, file),
+            None => Some(Path::new(&self.pin.name).join(file)).filter(|path| path.is_file()),
+        };
+        let mut found = wanted().find_map(|file| Some((file, at_hand(file)?)));
+        if let (None, Some(hub)) = (&found, &self.hub) {
+            let download = |file| {
+                Some(hub.download(revision, file, self.progress).transpose()?.map(|path| (file, path)))
+            };
+            found = wanted().find_map(download).transpose()?;
+        }
+        let (file, path) = found.with_context(|| format!("it has no {}", files.join(" or ")))?;
+        Ok((file, self.take(file, path)?))
+    }
+
+    fn take(&mut self, file: &str, path: PathBuf) -> Result<Vec<u8>> {
+        let bytes = files::read(&path)?;
+        let hash = hex::encode(Sha256::digest(&bytes));
+        ensure!(
+            *self.pin.sha256.entry(file.into()).or_insert(hash.clone()) == hash,
+            "{} has changed since the classifier was fitted; put the earlier file back, or fit again",
+            path.display()
+        );
+        // The cache keeps a file in a folder named for its commit, and every later file is to be of that one.
+        if let (Some(revision), Some(commit)) =
+            (&mut self.pin.revision, path.parent().and_then(Path::file_name))
+        {
+            *revision = commit.to_string_lossy().into();
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,21 @@
+use crate::device::{Compute, cpu};
+use crate::pretrained::EncoderCache;
+use crate::progress::{Progress, Silent};
+
+/// Where classifiers compute, and whom they tell how it is going. It opens each pretrained model once.
+pub struct Runtime<'a> {
+    pub compute: Compute,
+    pub progress: &'a dyn Progress,
+    pub(crate) encoder_cache: EncoderCache,
+}
+
+impl<'a> Runtime<'a> {
+    pub fn new(compute: Compute, progress: &'a dyn Progress) -> Self {
+        Self { encoder_cache: EncoderCache::new(&compute.device), compute, progress }
+    }
+
+    /// On every core, reporting nothing.
+    pub fn cpu() -> Self {
+        Self::new(cpu(""), &Silent)
+    }
+}

@@ -1,0 +1,77 @@
+//! Makes the frozen embedding table from an uncased BERT-family model's input embeddings.
+
+use anyhow::{Context, Result, ensure};
+use nalgebra::DMatrix;
+use r2a_shared::lexicon::Lexicon;
+use safetensors::{Dtype, SafeTensors};
+
+use super::MAX_WIDTH;
+use crate::pretrained::Origin;
+use crate::progress::Progress;
+
+const COMPONENTS: usize = 128;
+const DEVIATION: f32 = 0.5;
+
+/// `model` is a folder with `vocab.txt` and `model.safetensors`, or a name on the Hugging Face hub.
+pub fn lexicon_of(model: &str, progress: &dyn Progress) -> Result<Lexicon> {
+    let mut origin = Origin::named(model, progress)?;
+    let vocabulary = String::from_utf8(origin.read("vocab.txt")?).context("vocab.txt is not UTF-8")?;
+    let weights = origin.read("model.safetensors")?;
+    let weights = SafeTensors::deserialize(&weights).context("model.safetensors is damaged")?;
+    let (_, table) = (weights.iter().find(|(name, _)| name.ends_with("word_embeddings.weight")))
+        .context("model.safetensors has no word_embeddings.weight")?;
+    let rows = vocabulary.lines().count();
+    ensure!(
+        rows > 1
+            && table.dtype() == Dtype::F32
+            && matches!(table.shape(), &[found, width] if found == rows && width > 0),
+        "the word embeddings must be 32-bit floats, with a row for each of the {rows} lines of vocab.txt"
+    );
+    let values = table.data().as_chunks().0.iter().copied().map(f32::from_le_bytes);
+    let table = DMatrix::from_iterator(table.shape()[1], rows, values);
+
+    Ok(Lexicon::new(vocabulary, principal_components(table, COMPONENTS)?.as_slice())?)
+}
+
+/// Centres the columns, projects them on their leading components and scales the result.
+fn principal_components(mut vectors: DMatrix<f32>, count: usize) -> Result<DMatrix<f32>> {
+    // Their covariance takes the square of the width, and cannot be decomposed once it has overflowed.
+    ensure!(vectors.nrows() <= MAX_WIDTH, "a word embedding has more than {MAX_WIDTH} values");
+    ensure!(
+        vectors.iter().all(|value| value.abs() < 1e6),
+        "the word embeddings hold a value that is not a usable number"
+    );
+    let mean = vectors.column_mean();
+    vectors.column_iter_mut().for_each(|mut vector| vector -= &mean);
+    let eigen = (&vectors * vectors.transpose()).cast::<f64>().symmetric_eigen();
+    let mut order: Vec<usize> = (0..vectors.nrows()).collect();
+    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    order.truncate(count);
+    let projected = eigen.eigenvectors.select_columns(&order).transpose().cast::<f32>() * vectors;
+    let variance =
+        projected.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>() / projected.len() as f64;
+    Ok(projected * (DEVIATION / (variance.sqrt() as f32).max(1e-12)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_direction_of_most_spread_is_kept() {
+        let points = DMatrix::from_vec(2, 4, vec![13.0, 5.1, 7.0, 5.1, 13.0, 4.9, 7.0, 4.9]);
+        let kept = principal_components(points, 1).unwrap();
+        let sign = kept[0].signum();
+        for (found, expected) in kept.iter().zip([0.5, -0.5, 0.5, -0.5]) {
+            assert!((found * sign - expected).abs() < 1e-4, "{kept}");
+        }
+    }
+
+    #[test]
+    fn a_table_that_is_too_wide_or_would_overflow_is_refused() {
+        for (width, value) in [(MAX_WIDTH + 1, 0.0), (2, 1e30), (2, f32::NAN)] {
+            let table = DMatrix::from_vec(width, 2, vec![value; 2 * width]);
+            assert!(principal_components(table, 1).is_err());
+        }
+    }
+}

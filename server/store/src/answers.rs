@@ -1,0 +1,164 @@
+//! Taking work back: answers, corrections and skips.
+
+use std::cmp::Ordering;
+
+use r2a_shared::api::{Answer, CORRECTABLE_ANSWERS, MAX_REASON_CODE_POINTS};
+use r2a_shared::text::{Span, overlapped, words};
+
+use super::leases::{Lease, Leased};
+use super::{Error, Lock, Project, Result, Store, Time, Worker, rules, to_json};
+
+const MAX_SECONDS: f64 = 1e7;
+
+#[derive(sqlx::FromRow)]
+struct Earlier {
+    label: String,
+    rationales: String,
+    revision: i64,
+    created_at: i64,
+}
+
+impl Store {
+    /// Stores an answer or a correction. Work is kept even if its lease has run out.
+    pub async fn answer(&self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<Project> {
+        let arguments = (worker.clone(), lease.to_owned(), answer.clone());
+        self.group_commit(worker.project, now, arguments, |lock, (worker, lease, answer), now| {
+            Box::pin(lock.answer(worker, lease, answer, now))
+        })
+        .await
+    }
+
+    /// The item goes to another worker, and never to this one again.
+    pub async fn skip(&self, worker: &Worker, lease: &str, reason: &str) -> Result<Project> {
+        rules::prose("the reason", reason, MAX_REASON_CODE_POINTS).map_err(Error::invalid)?;
+        if reason.trim().is_empty() {
+            return Err(Error::Invalid("a skip needs a reason".into()));
+        }
+        let mut lock = self.lock(worker.project).await?;
+        let lease = lock.leased(worker, lease).await?.lease;
+        if lease.state == "answered" {
+            return Err(Error::Conflict("the item has been answered".into()));
+        }
+        lock.close(worker, &lease, "skipped", Some(reason.trim())).await?;
+        lock.commit_with_project().await
+    }
+}
+
+fn check(answer: &Answer, text: &str, require_highlight: bool) -> Result<()> {
+    rules::spans(text, &answer.rationales).map_err(Error::invalid)?;
+    let marks_a_word = || {
+        let words: Vec<Span> = words(text).map(|word| word.span).collect();
+        overlapped(&words, &answer.rationales).contains(&true)
+    };
+    if require_highlight && !marks_a_word() {
+        return Err(Error::Invalid("this study needs at least one highlighted word".into()));
+    }
+    if answer.seconds.is_some_and(|seconds| !(0.0..=MAX_SECONDS).contains(&seconds)) {
+        return Err(Error::Invalid(format!("the seconds spent must be from 0 to {MAX_SECONDS}")));
+    }
+    Ok(())
+}
+
+impl Lock<'_> {
+    async fn answer(&mut self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<Project> {
+        let Leased { lease, text, .. } = self.leased(worker, lease).await?;
+        let label = self.project.label(&answer.label)?;
+        check(answer, &text, self.project.settings.require_highlight)?;
+        let (rationales, revision) = (to_json(&answer.rationales), answer.revision.map(i64::from));
+        let mut spent = answer.seconds.map(|seconds| (seconds * 1000.0).round() as i64);
+
+        if lease.state == "answered" {
+            let earlier: Earlier = sqlx::query_as(
+                "SELECT * FROM annotations WHERE project = $1 AND position = $2 AND worker = $3",
+            )
+            .bind(worker.project)
+            .bind(lease.position)
+            .bind(&worker.worker)
+            .fetch_one(self.connection())
+            .await?;
+            let is_same = earlier.label == label && earlier.rationales == rationales;
+            let is_own = lease.answered_by.as_ref() == Some(&worker.hash);
+            if !is_own && worker.is_guest() {
+                return Err(Error::Conflict("this text has been answered in another browser".into()));
+            }
+            // Each device counts its own revisions, and another's answer is simply the later one.
+            let order = revision.filter(|_| is_own).map(|revision| revision.cmp(&earlier.revision));
+            if is_same && order != Some(Ordering::Greater) {
+                return Ok(self.project.clone());
+            }
+            if order == Some(Ordering::Less) {
+                return Err(Error::Conflict("a later revision of this answer is stored".into()));
+            }
+            if !is_same {
+                self.check_correctable(worker, &earlier).await?;
+            }
+        } else {
+            spent.get_or_insert((now.0 - lease.issued_at).max(0));
+        }
+        let late = lease.state != "held" && !self.has_room(&lease).await?;
+        sqlx::query(
+            "INSERT INTO annotations (project, position, worker, label, rationales, milliseconds, attention, model,
+                late, revision, created_at, change)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, COALESCE($10, 0), $11, $12)
+             ON CONFLICT (project, position, worker) DO UPDATE SET
+                label = $4, rationales = $5, milliseconds = COALESCE($6, annotations.milliseconds), attention = $7,
+                model = COALESCE($8, annotations.model), revision = COALESCE($10, annotations.revision), change = $12",
+        )
+        .bind(worker.project)
+        .bind(lease.position)
+        .bind(&worker.worker)
+        .bind(label)
+        .bind(rationales)
+        .bind(spent)
+        .bind(&lease.attention)
+        .bind(lease.model.as_deref().filter(|_| !answer.without_model))
+        .bind(i64::from(late))
+        .bind(revision)
+        .bind(now.0)
+        .bind(self.project.change)
+        .execute(self.connection())
+        .await?;
+        self.close(worker, &lease, "answered", None).await?;
+        Ok(self.project.clone())
+    }
+
+    async fn check_correctable(&mut self, worker: &Worker, earlier: &Earlier) -> Result<()> {
+        let since: i64 = sqlx::query_scalar(
+            "SELECT COUNT(*) FROM annotations WHERE project = $1 AND worker = $2 AND created_at > $3",
+        )
+        .bind(worker.project)
+        .bind(&worker.worker)
+        .bind(earlier.created_at)
+        .fetch_one(self.connection())
+        .await?;
+        if since >= CORRECTABLE_ANSWERS as i64 {
+            return Err(Error::Conflict(format!(
+                "only the last {CORRECTABLE_ANSWERS} answers can be corrected"
+            )));
+        }
+        Ok(())
+    }
+
+    async fn close(
+        &mut self,
+        worker: &Worker,
+        lease: &Lease,
+        state: &str,
+        skip_reason: Option<&str>,
+    ) -> Result<()> {
+        let closed =
+            sqlx::query("UPDATE leases SET state = $1, skip_reason = $2, answered_by = $3 WHERE id = $4");
+        let answered_by = (state == "answered").then_some(&worker.hash);
+        closed
+            .bind(state)
+            .bind(skip_reason)
+            .bind(answered_by)
+            .bind(&lease.id)
+            .execute(self.connection())
+            .await?;
+        // Such an answer keeps the place that its lease had.
+        let keeps_place =
+            state == "answered" && lease.excluded == 0 && matches!(&lease.state[..], "held" | "answered");
+        if keeps_place { Ok(()) } else { self.recount(lease.position).await }
+    }
+}

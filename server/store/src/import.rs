@@ -1,0 +1,284 @@
+//! Bringing rows into a project: all of them or none, and nothing twice.
+
+use r2a_formats::{BadRows, Rows, Warnings};
+use r2a_shared::api::{Imported, ItemKind};
+use serde::Deserialize;
+use sqlx::{Any, AnyConnection, Connection, Executor};
+
+use super::leases::recount;
+use super::staging::Staging;
+use super::{Error, Lock, Project, Result, Store, Time, projects};
+
+const MAX_PRACTICE_ITEMS: usize = 20;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams))]
+#[serde(default)]
+#[cfg_attr(feature = "openapi", into_params(parameter_in = Query))]
+pub struct ImportOptions {
+    /// What the rows are for. A gold or practice row's label and highlights are its right answer.
+    #[serde(rename = "as")]
+    #[cfg_attr(feature = "openapi", param(inline))]
+    pub kind: ItemKind,
+    /// Whose annotations the rows are that have a label and no annotator.
+    pub annotator: Option<String>,
+    /// Whether a row with no text is left out, and is not a fault.
+    pub skip_empty: bool,
+}
+
+/// Finds rows as `(place, id, what it clashes with)`.
+type Clashes<'a> = sqlx::query::QueryAs<'a, Any, (String, String, String), sqlx::any::AnyArguments>;
+
+impl Store {
+    /// `warnings` is the list that the reader of `rows` adds to.
+    pub async fn import(
+        &self,
+        project: &Project,
+        rows: Rows,
+        importing: &ImportOptions,
+        warnings: &Warnings,
+        now: Time,
+    ) -> Result<Imported> {
+        // A connection of its own, whose temporary tables end with it.
+        let mut connection = self.engine.connect().await?;
+        connection
+            .execute(self.engine.either("PRAGMA cache_size = -32768", "SET temp_buffers = '32MB'"))
+            .await?;
+        let mut bad = BadRows::default();
+        let mut transaction = connection.begin().await?;
+        let rows =
+            Staging { project, importing, warnings, now }.stage(&mut transaction, rows, &mut bad).await?;
+        transaction.commit().await?;
+        self.engine.analyze(&mut connection, "new_items, new_annotations, new_labels").await?;
+        clashes_within(&mut connection, &mut bad).await?;
+        let repeats = repeats(&mut connection).await?;
+
+        connection.execute(self.engine.before_locking()).await?;
+        let mut lock = Lock::take(connection.begin().await?, project.id).await?;
+        if project.settings.labels.iter().any(|label| !lock.project.settings.labels.contains(label)) {
+            return Err(Error::Conflict("the project's labels changed during the import".into()));
+        }
+        lock.clashes_with_stored(importing.kind, &mut bad).await?;
+        bad.none()?;
+        let items = lock.add_items(importing.kind).await?;
+        self.engine.analyze(lock.connection(), "items").await?;
+        let annotations = lock.add_annotations().await?;
+        let unattributed_labels = lock.keep_unattributed().await?;
+        lock.commit().await?;
+        connection.close().await?;
+        Ok(Imported {
+            rows,
+            items,
+            annotations,
+            unattributed_labels,
+            warnings: warnings.take().into_iter().chain(repeats).collect(),
+        })
+    }
+}
+
+async fn report(
+    connection: &mut AnyConnection,
+    clashes: Clashes<'_>,
+    bad: &mut BadRows,
+    cause: impl Fn(String, String) -> String,
+) -> Result<()> {
+    for (place, name, other) in clashes.bind(BadRows::MAX_LISTED as i64).fetch_all(connection).await? {
+        bad.add(anyhow::anyhow!("{place}: {}", cause(name, other)))?;
+    }
+    Ok(())
+}
+
+/// A warning, if some rows add nothing to an earlier one.
+async fn repeats(connection: &mut AnyConnection) -> Result<Option<String>> {
+    let count: i64 = sqlx::query_scalar(
+        "SELECT (SELECT COUNT(*) - COUNT(DISTINCT name) FROM new_items)
+            - (SELECT COUNT(*) FROM (SELECT DISTINCT name, worker FROM new_annotations) answers)
+            + (SELECT COUNT(DISTINCT name) FROM new_annotations)",
+    )
+    .fetch_one(connection)
+    .await?;
+    Ok((count > 0).then(|| format!("{count} of the rows repeat an earlier one, and make no new item; an id for each would keep them apart")))
+}
+
+async fn clashes_within(connection: &mut AnyConnection, bad: &mut BadRows) -> Result<()> {
+    let items = sqlx::query_as(
+        "SELECT later.place, later.name, earlier.place
+         FROM (SELECT name, MIN(number) AS number FROM new_items GROUP BY name HAVING COUNT(*) > 1) repeated
+         JOIN new_items earlier ON earlier.name = repeated.name AND earlier.number = repeated.number
+         JOIN new_items later ON later.name = repeated.name
+         WHERE later.text <> earlier.text OR later.answer <> earlier.answer ORDER BY later.number LIMIT $1",
+    );
+    report(connection, items, bad, |name, first| {
+        format!("the id {name:?} has another text or answer at {first}")
+    })
+    .await?;
+    let annotations = sqlx::query_as(
+        "SELECT later.place, later.worker_name, earlier.place
+         FROM (SELECT name, worker, MIN(number) AS number FROM new_annotations GROUP BY name, worker
+               HAVING COUNT(*) > 1) repeated
+         JOIN new_annotations earlier
+            ON earlier.name = repeated.name AND earlier.worker = repeated.worker AND earlier.number = repeated.number
+         JOIN new_annotations later ON later.name = repeated.name AND later.worker = repeated.worker
+         WHERE later.label <> earlier.label OR later.rationales <> earlier.rationales ORDER BY later.number LIMIT $1",
+    );
+    report(connection, annotations, bad, |worker, first| {
+        format!("{worker:?} gives this item another answer at {first}")
+    })
+    .await
+}
+
+impl Lock<'_> {
+    async fn clashes_with_stored(&mut self, kind: ItemKind, bad: &mut BadRows) -> Result<()> {
+        let items = sqlx::query_as(
+            "SELECT place, staged.name, kind FROM new_items staged
+             CROSS JOIN items WHERE items.project = $1 AND items.name = staged.name
+             AND (items.text <> staged.text OR kind <> $2) ORDER BY number LIMIT $3",
+        );
+        let items = items.bind(self.project.id).bind(kind.name());
+        report(self.connection(), items, bad, |name, stored| match stored == kind.name() {
+            true => format!(
+                "the project has the id {name:?} with another text; withdraw that item, use a new id, or --id-column '' for none"
+            ),
+            false => format!("the project already has {name:?} as a {stored} item; withdraw it first"),
+        })
+        .await?;
+        let annotations = sqlx::query_as(
+            "SELECT place, staged.name, worker_name FROM new_annotations staged CROSS JOIN items CROSS JOIN annotations
+             WHERE items.project = $1 AND items.name = staged.name
+             AND annotations.project = $1 AND annotations.position = items.position AND annotations.worker = staged.worker
+             AND (annotations.label <> staged.label OR annotations.rationales <> staged.rationales)
+             ORDER BY number LIMIT $2",
+        );
+        let annotations = annotations.bind(self.project.id);
+        report(self.connection(), annotations, bad, |name, worker| {
+            format!("the project has another answer to {name:?} from {worker:?}")
+        })
+        .await
+    }
+
+    async fn add_items(&mut self, kind: ItemKind) -> Result<u64> {
+        let project = self.project.id;
+        let last = sqlx::query_scalar::<_, Option<i64>>("SELECT MAX(position) FROM items WHERE project = $1");
+        let last = last.bind(project).fetch_one(self.connection()).await?.unwrap_or(0);
+        // SQLite needs a WHERE, to know that the ON is not a join's.
+        let added = sqlx::query(
+            "INSERT INTO items (project, position, name, kind, answer, text)
+             SELECT $1, $2 + number, name, $3, answer, text FROM new_items WHERE TRUE
+             ON CONFLICT (project, name) DO NOTHING",
+        );
+        let added = added
+            .bind(project)
+            .bind(last)
+            .bind(kind.name())
+            .execute(self.connection())
+            .await?
+            .rows_affected();
+        self.count_items(kind, added as i64).await?;
+        if kind != ItemKind::Work {
+            self.correct_right_answers().await?;
+        }
+        if kind == ItemKind::Practice
+            && projects::practice(self.connection(), project).await?.len() > MAX_PRACTICE_ITEMS
+        {
+            return Err(Error::Invalid(format!(
+                "a project may have up to {MAX_PRACTICE_ITEMS} practice items"
+            )));
+        }
+        Ok(added)
+    }
+
+    pub(super) async fn count_items(&mut self, kind: ItemKind, more: i64) -> Result<()> {
+        let of_kind = |wanted| if kind == wanted { more } else { 0 };
+        sqlx::query(
+            "UPDATE projects SET work_items = work_items + $2, gold_items = gold_items + $3 WHERE id = $1",
+        )
+        .bind(self.project.id)
+        .bind(of_kind(ItemKind::Work))
+        .bind(of_kind(ItemKind::Gold))
+        .execute(self.connection())
+        .await?;
+        Ok(())
+    }
+
+    /// A right answer is the owner's own, so importing it again corrects it.
+    async fn correct_right_answers(&mut self) -> Result<()> {
+        for statement in [
+            "UPDATE items SET answer = (SELECT MIN(answer) FROM new_items WHERE name = items.name)
+             WHERE project = $1 AND name IN (SELECT name FROM new_items)",
+            "UPDATE projects SET erasures = erasures + 1 WHERE id = $1",
+        ] {
+            sqlx::query(statement).bind(self.project.id).execute(self.connection()).await?;
+        }
+        Ok(())
+    }
+
+    async fn add_annotations(&mut self) -> Result<u64> {
+        let (project, change) = (self.project.id, self.project.change);
+        let workers = sqlx::query(
+            "INSERT INTO workers (project, worker, name)
+             SELECT $1, worker, worker_name FROM new_annotations WHERE TRUE
+             ON CONFLICT (project, worker) DO NOTHING",
+        );
+        workers.bind(project).execute(self.connection()).await?;
+        let added = sqlx::query(
+            "INSERT INTO annotations (project, position, worker, label, rationales, milliseconds, attention, model,
+                late, created_at, change)
+             SELECT $1, position, worker, label, rationales, milliseconds, attention, model, late, created_at, $2
+             FROM new_annotations staged CROSS JOIN items WHERE items.project = $1 AND items.name = staged.name
+             ON CONFLICT (project, position, worker) DO NOTHING",
+        );
+        let added = added.bind(project).bind(change).execute(self.connection()).await?.rows_affected();
+        // A ruling comes only with its annotations, so that a repeated import does not undo a later one.
+        let excluded: Vec<String> = sqlx::query_scalar(
+            "SELECT DISTINCT staged.worker FROM new_annotations staged CROSS JOIN items CROSS JOIN annotations
+             WHERE excluded = 1 AND items.project = $1 AND items.name = staged.name AND annotations.project = $1
+             AND annotations.position = items.position AND annotations.worker = staged.worker AND change = $2",
+        )
+        .bind(project)
+        .bind(change)
+        .fetch_all(self.connection())
+        .await?;
+        for worker in excluded {
+            self.exclude(&worker, true).await?;
+        }
+        let settled = sqlx::query(
+            "INSERT INTO settlements (project, position, label)
+             SELECT $1, items.position, settled_label FROM new_annotations staged CROSS JOIN items CROSS JOIN annotations
+             WHERE settled_label IS NOT NULL AND items.project = $1 AND items.name = staged.name
+             AND annotations.project = $1 AND annotations.position = items.position AND annotations.worker = staged.worker
+             AND change = $2 ON CONFLICT (project, position) DO NOTHING",
+        );
+        settled.bind(project).bind(change).execute(self.connection()).await?;
+        let counted = sqlx::query(concat!(
+            recount!(),
+            "position IN (SELECT position FROM annotations WHERE project = $1 AND change = $2)"
+        ));
+        counted.bind(project).bind(change).execute(self.connection()).await?;
+        Ok(added)
+    }
+
+    /// Keeps the labels that make no annotation. One that has now made one gets its worker, and stays so that
+    /// a repeated import does not bring it back.
+    async fn keep_unattributed(&mut self) -> Result<u64> {
+        let mut added = 0;
+        for statement in [
+            "UPDATE imported_labels SET worker = (SELECT MIN(worker) FROM new_annotations WHERE digest IS NOT NULL)
+             WHERE project = $1 AND worker IS NULL AND (position, digest) IN (
+                SELECT position, digest FROM new_annotations staged CROSS JOIN items
+                WHERE digest IS NOT NULL AND items.project = $1 AND items.name = staged.name)",
+            "INSERT INTO workers (project, worker, name) SELECT $1, worker, worker_name FROM new_labels
+             WHERE worker IS NOT NULL ON CONFLICT (project, worker) DO NOTHING",
+            "INSERT INTO imported_labels (project, position, digest, label, rationales, worker)
+             SELECT $1, position, digest, label, rationales, worker
+             FROM new_labels staged CROSS JOIN items WHERE items.project = $1 AND items.name = staged.name
+             ON CONFLICT (project, position, digest) DO NOTHING",
+        ] {
+            added = sqlx::query(statement)
+                .bind(self.project.id)
+                .execute(self.connection())
+                .await?
+                .rows_affected();
+        }
+        Ok(added)
+    }
+}

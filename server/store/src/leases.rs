@@ -1,0 +1,189 @@
+//! A lease is a worker's claim on one of an item's places, and runs out unless renewed.
+
+use r2a_shared::api::{Outcome, ProjectState};
+
+use super::plan::Tally;
+use super::{Error, Lock, Project, Result, Store, Time, Worker, to_json};
+
+/// How many annotations of the row of `items`, in the project `$1`, count towards its overlap.
+macro_rules! counted_annotations {
+    () => {
+        "(SELECT COUNT(*) FROM annotations WHERE project = $1 AND position = items.position
+            AND (SELECT excluded FROM workers WHERE project = $1 AND worker = annotations.worker) = 0)"
+    };
+}
+pub(super) use counted_annotations;
+
+/// Sets `taken` for the project `$1`, on the items that the caller goes on to choose.
+macro_rules! recount {
+    () => {
+        concat!("UPDATE items SET taken = ", $crate::leases::counted_annotations!(), "
+            + (SELECT COUNT(*) FILTER (WHERE state = 'held') FROM leases WHERE project = $1 AND position = items.position
+                AND worker NOT IN (SELECT worker FROM annotations WHERE project = $1 AND position = items.position))
+         WHERE project = $1 AND ")
+    };
+}
+pub(super) use recount;
+
+#[derive(sqlx::FromRow)]
+pub(super) struct Lease {
+    pub id: String,
+    project: i64,
+    worker: String,
+    pub position: i64,
+    pub number: i64,
+    pub gold: i64,
+    pub state: String,
+    pub issued_at: i64,
+    pub attention: String,
+    pub model: Option<String>,
+    pub answered_by: Option<String>,
+    /// Whether its worker is excluded. Only [`Lock::leased`] reads it.
+    #[sqlx(default)]
+    pub excluded: i64,
+}
+
+/// Where a worker's batch stands.
+pub(super) struct Batch {
+    /// Their answer to the consent text, if they have given one.
+    pub consent: Option<bool>,
+    /// Whether they have agreed to the text as it is now.
+    pub has_agreed: bool,
+    /// Whether they have ever been told that they have finished.
+    pub has_finished: bool,
+    pub tally: Tally,
+}
+
+#[derive(sqlx::FromRow)]
+pub(super) struct Leased {
+    #[sqlx(flatten)]
+    pub lease: Lease,
+    /// The item's id.
+    pub name: String,
+    pub text: String,
+}
+
+impl Store {
+    /// A lease that has run out is renewed too, if its place is still free.
+    pub async fn renew(&self, worker: &Worker, lease: &str, now: Time) -> Result<Project> {
+        self.group_commit(
+            worker.project,
+            now,
+            (worker.clone(), lease.to_owned()),
+            |lock, (worker, lease), now| Box::pin(lock.renew(worker, lease, now)),
+        )
+        .await
+    }
+}
+
+impl Lock<'_> {
+    async fn renew(&mut self, worker: &Worker, lease: &str, now: Time) -> Result<Project> {
+        let lease = self.leased(worker, lease).await?.lease;
+        match &lease.state[..] {
+            "held" => {}
+            "expired" => {
+                let tally = self.batch(worker).await?.tally;
+                if self.allowance(tally) == 0 {
+                    return Err(Error::Conflict(
+                        "the lease ran out, and this worker can take no more".into(),
+                    ));
+                }
+                if !self.has_room(&lease).await? {
+                    return Err(Error::Conflict("the lease ran out, and another worker has the item".into()));
+                }
+            }
+            state => return Err(Error::Conflict(format!("the item has been {state}"))),
+        }
+        let held = sqlx::query("UPDATE leases SET state = 'held', expires_at = $1 WHERE id = $2");
+        held.bind(self.expiry(now)).bind(&lease.id).execute(self.connection()).await?;
+        if lease.state == "expired" {
+            self.recount(lease.position).await?;
+        }
+        Ok(self.project.clone())
+    }
+
+    pub(super) fn expiry(&self, now: Time) -> i64 {
+        now.after(self.project.settings.lease_seconds).0
+    }
+
+    /// How many more items the batch may take.
+    pub(super) fn allowance(&self, tally: Tally) -> u64 {
+        let settings = &self.project.settings;
+        let limit = if settings.state == ProjectState::Closed { Some(0) } else { settings.worker_limit };
+        limit.map_or(u64::MAX, |limit| u64::from(limit).saturating_sub(tally.answered + tally.held))
+    }
+
+    pub(super) async fn batch(&mut self, worker: &Worker) -> Result<Batch> {
+        type Group = (Option<i64>, i64, Option<String>, Option<String>, Option<i64>, i64);
+        let groups: Vec<Group> = sqlx::query_as(
+            "SELECT consent, (SELECT COUNT(*) FROM consents WHERE batch = $1 AND version = $2), outcome,
+                state, gold, COALESCE(count, 0)
+             FROM batches LEFT JOIN (
+                SELECT state, gold, COUNT(*) AS count FROM leases WHERE batch = $1 GROUP BY state, gold
+             ) AS tally ON state <> 'expired' WHERE id = $1",
+        )
+        .bind(&worker.batch)
+        .bind(self.project.consent_version)
+        .fetch_all(self.connection())
+        .await?;
+        let (consent, agreements, outcome, ..) =
+            groups.first().cloned().ok_or(Error::Unauthorized("this worker has been erased"))?;
+        let mut tally = Tally::default();
+        for (.., state, gold, count) in groups {
+            let count = count as u64;
+            *(if gold == Some(0) { &mut tally.work } else { &mut tally.gold }) += count;
+            tally.answered += if state.as_deref() == Some("answered") { count } else { 0 };
+            tally.held += if state.as_deref() == Some("held") { count } else { 0 };
+        }
+        Ok(Batch {
+            consent: consent.map(|flag| flag != 0),
+            has_agreed: agreements > 0,
+            has_finished: outcome == Some(to_json(&Outcome::Finished)),
+            tally,
+        })
+    }
+
+    /// Another worker's lease is no more to be found than one that does not exist.
+    pub(super) async fn leased(&mut self, worker: &Worker, id: &str) -> Result<Leased> {
+        // By its id alone, so that no other index can be chosen.
+        let found = sqlx::query_as(
+            "SELECT leases.*, name, text,
+                (SELECT excluded FROM workers WHERE project = leases.project AND worker = leases.worker) AS excluded
+             FROM leases JOIN items USING (project, position) WHERE id = $1",
+        );
+        let found: Option<Leased> = found.bind(id).fetch_optional(self.connection()).await?;
+        found
+            .filter(|Leased { lease, .. }| lease.project == worker.project && lease.worker == worker.worker)
+            .ok_or_else(|| Error::NotFound("this worker has no such lease".into()))
+    }
+
+    /// Whether the item has a place for a lease that is not held.
+    pub(super) async fn has_room(&mut self, lease: &Lease) -> Result<bool> {
+        let taken =
+            sqlx::query_scalar::<_, i64>("SELECT taken FROM items WHERE project = $1 AND position = $2");
+        let taken = taken.bind(self.project.id).bind(lease.position).fetch_one(self.connection()).await?;
+        Ok(lease.gold != 0 || taken < self.project.settings.overlap.into())
+    }
+
+    pub(super) async fn expire(&mut self, now: Time) -> Result<()> {
+        let positions: Vec<i64> = sqlx::query_scalar(
+            "UPDATE leases SET state = 'expired' WHERE project = $1 AND state = 'held' AND expires_at <= $2
+             RETURNING position",
+        )
+        .bind(self.project.id)
+        .bind(now.0)
+        .fetch_all(self.connection())
+        .await?;
+        for position in positions {
+            self.recount(position).await?;
+        }
+        Ok(())
+    }
+
+    /// A gold item has a place for everyone, so it is never counted.
+    pub(super) async fn recount(&mut self, position: i64) -> Result<()> {
+        let counted = sqlx::query(concat!(recount!(), "position = $2 AND answer IS NULL"));
+        counted.bind(self.project.id).bind(position).execute(self.connection()).await?;
+        Ok(())
+    }
+}

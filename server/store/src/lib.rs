@@ -1,0 +1,180 @@
+//! Studies in a database. All the SQL is here, in what SQLite and PostgreSQL have in common where it can be.
+//!
+//! Every write to a project first takes its [`Lock`], so that two never interleave. Times are
+//! passed in, so that tests need not wait for a lease to run out.
+
+mod access;
+mod answers;
+mod attribution;
+mod backup;
+mod consent;
+mod disk;
+mod engine;
+mod erasure;
+mod error;
+mod export;
+mod group_commit;
+mod import;
+mod insert;
+mod jobs;
+mod leases;
+mod offers;
+mod opening;
+mod plan;
+mod projects;
+mod queue;
+mod review;
+mod rules;
+mod schema;
+mod sessions;
+mod source;
+mod staging;
+#[cfg(test)]
+mod store_tests;
+mod workers;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+pub use access::Worker;
+use engine::Engine;
+pub use error::{Error, Result};
+pub use export::{Exported, Marked};
+pub use import::ImportOptions;
+pub use offers::{Handed, Offer};
+pub use opening::make_private_folder;
+pub use projects::Project;
+pub use queue::{ActiveJob, Claim};
+use r2a_files::Draft;
+pub use review::Written;
+use sqlx::{Any, AnyConnection, AnyPool, Transaction};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+/// Milliseconds since 1970.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(pub i64);
+
+impl Time {
+    pub fn now() -> Self {
+        Self(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64)
+    }
+
+    fn after(self, seconds: u32) -> Self {
+        Self(self.0 + 1000 * i64::from(seconds))
+    }
+}
+
+#[derive(Clone)]
+pub struct Store {
+    engine: Engine,
+    readers: AnyPool,
+    writers: AnyPool,
+    /// By project. Writers wait here, so that one busy project cannot take up every connection.
+    project_locks: Arc<Mutex<HashMap<i64, Arc<Mutex<()>>>>>,
+    queues: group_commit::WriteQueues,
+    /// Holds the file, if it is a copy that was made to be read.
+    _draft: Option<Arc<Draft>>,
+}
+
+/// A transaction that has a project to itself.
+struct Lock<'a> {
+    transaction: Transaction<'a, Any>,
+    project: Project,
+    _project_lock: Option<OwnedMutexGuard<()>>,
+}
+
+impl Store {
+    /// The URL of the database in a data directory.
+    pub fn url_in(directory: &Path) -> anyhow::Result<String> {
+        let directory = directory.canonicalize().unwrap_or(directory.into());
+        engine::sqlite_url(&directory.join("r2a.sqlite"))
+    }
+
+    /// The file that opening this URL would make.
+    pub fn missing_file(url: &str) -> anyhow::Result<Option<PathBuf>> {
+        Ok(Engine::at(url)?.file.filter(|file| !file.exists()))
+    }
+
+    fn on(engine: Engine, draft: Option<Draft>) -> anyhow::Result<Self> {
+        Ok(Self {
+            readers: engine.readers()?,
+            writers: engine.writers()?,
+            project_locks: Arc::default(),
+            queues: group_commit::WriteQueues::default(),
+            _draft: draft.map(Arc::new),
+            engine,
+        })
+    }
+
+    /// Where it is, with no password.
+    pub fn name(&self) -> &str {
+        &self.engine.name
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        self.engine.file.as_deref()
+    }
+
+    /// Overwrites what was deleted shortly before a server was killed.
+    pub async fn empty_log(&self) {
+        self.engine.empty_log().await;
+    }
+
+    /// Leaves SQLite as one file, if nothing else has it open.
+    pub async fn close(self) {
+        self.readers.close().await;
+        self.writers.close().await;
+    }
+
+    /// Reads everything as it stood at one moment.
+    async fn snapshot(&self) -> Result<Transaction<'static, Any>> {
+        Ok(self.readers.begin_with(self.engine.snapshot()).await?)
+    }
+
+    async fn lock(&self, project: i64) -> Result<Lock<'static>> {
+        let project_lock = self.project_locks.lock().await.entry(project).or_default().clone();
+        let project_lock = project_lock.lock_owned().await;
+        Ok(Lock {
+            _project_lock: Some(project_lock),
+            ..Lock::take(self.writers.begin().await?, project).await?
+        })
+    }
+}
+
+impl<'a> Lock<'a> {
+    async fn take(mut transaction: Transaction<'a, Any>, project: i64) -> Result<Self> {
+        let row = sqlx::query_as("UPDATE projects SET change = change + 1 WHERE id = $1 RETURNING *")
+            .bind(project)
+            .fetch_optional(&mut *transaction)
+            .await?;
+        let project = row.ok_or_else(|| Error::NotFound("the project is gone".into()))?;
+        Ok(Self { transaction, project, _project_lock: None })
+    }
+
+    fn connection(&mut self) -> &mut AnyConnection {
+        &mut self.transaction
+    }
+
+    async fn commit(self) -> Result<()> {
+        self.commit_with_project().await.map(drop)
+    }
+
+    /// Gives the project as it was when the lock was taken.
+    async fn commit_with_project(self) -> Result<Project> {
+        self.transaction.commit().await?;
+        Ok(self.project)
+    }
+}
+
+/// Hexadecimal digits from the system's generator.
+fn random_hex<const BYTES: usize>() -> String {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("the system has random numbers");
+    hex::encode(bytes)
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("it is plain data")
+}

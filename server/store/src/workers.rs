@@ -1,0 +1,120 @@
+//! Workers: listing them, excluding them and shutting them out.
+
+use std::collections::HashMap;
+
+use r2a_formats::fold;
+use r2a_shared::api::{BatchSummary, Exclusion, WorkerSummary};
+
+use super::leases::recount;
+use super::{Error, Lock, Project, Result, Store};
+
+#[derive(sqlx::FromRow)]
+struct Batch {
+    worker: String,
+    session: String,
+    consent: Option<i64>,
+    declines: i64,
+    outcome: Option<String>,
+    code: Option<String>,
+    answered: i64,
+    skipped: i64,
+}
+
+impl Store {
+    /// Their tokens end, no invite lets them in again, and what they hold goes to others. Their work stays.
+    pub async fn revoke_worker(&self, project: &Project, name: &str) -> Result<()> {
+        let mut lock = self.lock(project.id).await?;
+        let worker = lock.known_worker(name).await?;
+        for statement in [
+            "UPDATE workers SET revoked = 1 WHERE project = $1 AND worker = $2",
+            "DELETE FROM tokens WHERE batch IN (SELECT id FROM batches WHERE project = $1 AND worker = $2)",
+            "UPDATE leases SET expires_at = 0 WHERE project = $1 AND state = 'held' AND worker = $2",
+        ] {
+            sqlx::query(statement).bind(project.id).bind(&worker).execute(lock.connection()).await?;
+        }
+        lock.commit().await
+    }
+
+    pub async fn exclude_worker(&self, project: &Project, exclusion: &Exclusion) -> Result<()> {
+        let mut lock = self.lock(project.id).await?;
+        let worker = lock.known_worker(&exclusion.worker).await?;
+        lock.exclude(&worker, exclusion.excluded).await?;
+        lock.commit().await
+    }
+
+    pub async fn workers(&self, project: &Project) -> Result<Vec<WorkerSummary>> {
+        let rows: Vec<Batch> = sqlx::query_as(
+            "SELECT worker, session, consent, outcome, code,
+                (SELECT COUNT(*) FROM tokens WHERE batch = batches.id AND declined = 1 AND guest = 0) AS declines,
+                (SELECT COUNT(*) FROM leases WHERE batch = batches.id AND state = 'answered') AS answered,
+                (SELECT COUNT(*) FROM leases WHERE batch = batches.id AND state = 'skipped') AS skipped
+             FROM batches WHERE project = $1 ORDER BY created_at",
+        )
+        .bind(project.id)
+        .fetch_all(&self.readers)
+        .await?;
+        let mut batches = HashMap::<_, (Vec<_>, u64)>::new();
+        for Batch { worker, session, consent, declines, outcome, code, answered, skipped } in rows {
+            let outcome = outcome.as_deref().map(serde_json::from_str).transpose()?;
+            let (session, consent) =
+                (Some(session).filter(|id| !id.is_empty()), consent.map(|flag| flag != 0));
+            let entry = batches.entry(worker).or_default();
+            entry.0.push(BatchSummary {
+                session,
+                consent,
+                declined_later: declines > 0,
+                answered: answered as u64,
+                outcome,
+                code,
+            });
+            entry.1 += skipped as u64;
+        }
+        let workers: Vec<(String, String, i64, i64, i64)> = sqlx::query_as(
+            "SELECT worker, name, revoked, excluded,
+                (SELECT COUNT(*) FROM annotations WHERE project = $1 AND worker = workers.worker)
+             FROM workers WHERE project = $1 ORDER BY worker",
+        )
+        .bind(project.id)
+        .fetch_all(&self.readers)
+        .await?;
+        let summary = |(key, worker, revoked, excluded, answered)| {
+            let (batches, skipped) = batches.remove(&key).unwrap_or_default();
+            WorkerSummary {
+                worker,
+                answered: answered as u64,
+                skipped,
+                revoked: revoked != 0,
+                excluded: excluded != 0,
+                batches,
+            }
+        };
+        Ok(workers.into_iter().map(summary).collect())
+    }
+}
+
+impl Lock<'_> {
+    /// An excluded worker's answers take no place, so their items are handed out again.
+    pub(super) async fn exclude(&mut self, worker: &str, is_excluded: bool) -> Result<()> {
+        let project = self.project.id;
+        let change = sqlx::query(
+            "UPDATE workers SET excluded = $3 WHERE project = $1 AND worker = $2 AND excluded <> $3",
+        );
+        let change = change.bind(project).bind(worker).bind(i64::from(is_excluded));
+        if change.execute(self.connection()).await?.rows_affected() == 0 {
+            return Ok(());
+        }
+        let counted = sqlx::query(concat!(
+            recount!(),
+            "answer IS NULL AND position IN (SELECT position FROM annotations WHERE project = $1 AND worker = $2)"
+        ));
+        counted.bind(project).bind(worker).execute(self.connection()).await?;
+        self.restart_jobs().await
+    }
+
+    /// The key of the worker with this id.
+    pub(super) async fn known_worker(&mut self, name: &str) -> Result<String> {
+        let found = sqlx::query_scalar("SELECT worker FROM workers WHERE project = $1 AND worker = $2");
+        let found = found.bind(self.project.id).bind(fold(name)).fetch_optional(self.connection()).await?;
+        found.ok_or_else(|| Error::NotFound(format!("the project has no worker {name:?}")))
+    }
+}
