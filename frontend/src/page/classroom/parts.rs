@@ -136,11 +136,13 @@ pub fn QuestionChoice(side: Side) -> impl IntoView {
     let pick = move |index: usize| side.question.set(untrack(|| models.oracles()).swap_remove(index).name);
     let label = ["Question", "Other question"][side.place];
     view! {
-        <Choice label names chosen pick />
-        // It holds the row's place, or the words would move under a drag when the model arrives.
-        <Show when=move || models.bundle.read().is_none()>
-            <div class="controls"><span class="note">{label}</span> <button disabled>"Loading"</button></div>
-        </Show>
+        // It is one row from the start, or the words would move under a drag when the model arrives.
+        <div class="one-row">
+            <Choice label names chosen pick />
+            <Show when=move || models.bundle.read().is_none()>
+                <div class="controls"><span class="note">{label}</span> <button disabled>"Loading"</button></div>
+            </Show>
+        </div>
     }
 }
 
