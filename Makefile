@@ -11,18 +11,22 @@ CARGO := env cargo
 # Under `cargo install` it is in the environment, where Trunk would take it for a path.
 unexport CARGO
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
-WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a')
+WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a' ! -name cpu.html)
 STORE_TESTS := store_tests:: access:: backup:: consent:: identity:: jobs:: labels:: operating:: privacy:: review:: rulings:: stored:: study:: workers::
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
-.PHONY: build run test test-data lint install dist bundle bench bench-auto bench-browser bench-trust fuzzer build-tools
+.PHONY: build run dev test test-data lint install dist bundle bench bench-auto bench-browser bench-trust fuzzer build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
 
 run: build
 	"$(R2A)" serve $(ARGS)
+
+# Quick to compile and slow to train: without the GPU or WebGPU, and hardly optimised.
+dev: dist-cpu/index.html
+	$(CARGO) run --locked --no-default-features -- serve $(ARGS)
 
 test: build
 	@.tools/setup test
@@ -98,6 +102,11 @@ bench-browser: build
 dist/index.html: $(WEB_SOURCES) | build-tools
 	$(CARGO) fetch --locked
 	env -u NO_COLOR trunk build --release
+
+dist-cpu/index.html: $(WEB_SOURCES) | build-tools
+	$(CARGO) fetch --locked
+	sed /webgpu_worker/d frontend/index.html > frontend/cpu.html
+	env -u NO_COLOR trunk build --release --dist dist-cpu frontend/cpu.html
 
 build-tools:
 	@.tools/setup build

@@ -1,10 +1,7 @@
 //! Chooses where to compute.
 
-use std::sync::LazyLock;
-
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use burn::tensor::Device;
-use burn_wgpu::wgpu::{AdapterInfo, DeviceType};
 use rayon::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -18,6 +15,8 @@ pub enum DeviceChoice {
     Gpu,
 }
 
+/// An open device.
+#[derive(Clone)]
 pub struct Compute {
     pub device: Device,
     pub description: String,
@@ -34,8 +33,6 @@ pub struct Capacity {
 }
 
 impl Capacity {
-    /// The widest value kept for a piece is under 1,024 floats, and a batch's must fit one buffer.
-    const BYTES_A_PIECE: u64 = 4096;
     /// Each spreads over the cores too, so a few keep them all busy. More would only take memory.
     const CPU_BATCHES: usize = 8;
 
@@ -61,39 +58,66 @@ impl Capacity {
     pub fn check(self, lengths: impl IntoIterator<Item = usize>, batch_size: usize) -> Result<()> {
         let mut lengths: Vec<_> = lengths.into_iter().collect();
         lengths.sort_unstable();
-        let (pieces, most) = (lengths.iter().rev().take(batch_size).sum::<usize>() as u64, self.pieces);
-        ensure!(
-            pieces <= most,
-            "a batch of {pieces} word pieces is more than the {most} that this GPU can hold; use --device cpu"
-        );
+        let pieces = lengths.iter().rev().take(batch_size).sum::<usize>() as u64;
+        ensure!(pieces <= self.pieces, GpuError::BatchTooLarge { pieces, most: self.pieces });
         Ok(())
     }
 }
 
-/// wgpu can be set up only once in a process.
-static WGPU: LazyLock<Result<(Device, AdapterInfo, Capacity), String>> = LazyLock::new(|| {
-    let (device, setup) = Device::wgpu_options().init_with_setup().map_err(|error| error.to_string())?;
-    let limits = setup.device.limits();
-    let bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-    Ok((device, setup.adapter.get_info(), Capacity { pieces: bytes / Capacity::BYTES_A_PIECE, batches: 1 }))
-});
+/// Work that the CPU could do, and the GPU cannot.
+#[derive(Debug, thiserror::Error)]
+pub enum GpuError {
+    #[error("no GPU adapter was found ({0})")]
+    NoAdapter(String),
+    #[error("a batch of {pieces} word pieces is more than the {most} that this GPU can hold")]
+    BatchTooLarge { pieces: u64, most: u64 },
+}
 
 impl DeviceChoice {
     pub fn open(self) -> Result<Compute> {
-        if self == Self::Cpu {
-            return Ok(cpu(""));
+        match self {
+            Self::Cpu => Ok(cpu("")),
+            Self::Gpu => Ok(gpu()?.compute),
+            Self::Auto => {
+                let hardware = gpu().ok().filter(|gpu| gpu.is_hardware);
+                Ok(hardware.map_or_else(|| cpu("; no hardware GPU was found"), |gpu| gpu.compute))
+            }
         }
-        let (device, adapter, capacity) = match &*WGPU {
-            Ok(found) if found.1.device_type != DeviceType::Cpu || self == Self::Gpu => found.clone(),
-            Err(cause) if self == Self::Gpu => bail!("no GPU adapter was found ({cause}); use --device cpu"),
-            _ => return Ok(cpu("; no hardware GPU was found")),
-        };
-        let description = match adapter.device_type {
-            DeviceType::Cpu => format!("wgpu on a software adapter, not a GPU ({})", adapter.name),
-            _ => format!("GPU ({}, {})", adapter.name, adapter.backend),
-        };
-        Ok(Compute { device, description, capacity })
     }
+}
+
+#[derive(Clone)]
+struct Gpu {
+    compute: Compute,
+    is_hardware: bool,
+}
+
+#[cfg(feature = "gpu")]
+fn gpu() -> Result<Gpu, GpuError> {
+    use std::sync::LazyLock;
+
+    /// The widest value kept for a piece is under 1,024 floats, and a batch's must fit one buffer.
+    const BYTES_A_PIECE: u64 = 4096;
+    /// wgpu can be set up only once in a process.
+    static WGPU: LazyLock<Result<Gpu, String>> = LazyLock::new(|| {
+        let (device, setup) = Device::wgpu_options().init_with_setup().map_err(|error| error.to_string())?;
+        let limits = setup.device.limits();
+        let bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let capacity = Capacity { pieces: bytes / BYTES_A_PIECE, batches: 1 };
+        let adapter = setup.adapter.get_info();
+        let is_hardware = adapter.device_type != burn_wgpu::wgpu::DeviceType::Cpu;
+        let description = match is_hardware {
+            true => format!("GPU ({}, {})", adapter.name, adapter.backend),
+            false => format!("wgpu on a software adapter, not a GPU ({})", adapter.name),
+        };
+        Ok(Gpu { compute: Compute { device, description, capacity }, is_hardware })
+    });
+    WGPU.clone().map_err(GpuError::NoAdapter)
+}
+
+#[cfg(not(feature = "gpu"))]
+fn gpu() -> Result<Gpu, GpuError> {
+    Err(GpuError::NoAdapter("this build is for the CPU only".into()))
 }
 
 pub(crate) fn cpu(reason: &str) -> Compute {

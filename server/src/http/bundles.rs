@@ -36,7 +36,7 @@ async fn serve(
 ) -> ApiResult<Response> {
     let published = id.as_ref().map(|id| id.as_str()).filter(|id| *id != bundles.models.own().id);
     if let Some(id) = published {
-        bundles.store.check_bundle_reader(id, bearer(&headers).ok()).await?;
+        bundles.store.check_bundle_reader(id, bearer(&headers).ok().as_deref()).await?;
     }
     let model = bundles.models.get(published).await?;
     let mut response = bundles.asset(&model).map_err(ApiError::internal)?.respond(&headers).await;
@@ -53,7 +53,7 @@ impl Bundles {
         if let Some((_, asset)) = assets.iter().find(|(known, _)| known.as_ptr() == Arc::as_ptr(model)) {
             return Ok(asset.clone());
         }
-        let asset = Arc::new(Asset::new(model.bytes(), "application/octet-stream")?);
+        let asset = Arc::new(Asset::plain(model.bytes(), "application/octet-stream")?);
         assets.push((Arc::downgrade(model), asset.clone()));
         Ok(asset)
     }

@@ -38,8 +38,11 @@ pub fn router(
     prolific: Verifier,
 ) -> Result<Router> {
     let embedded = |name: &str| -> Result<MethodRouter> {
-        let file = WebApp::file(name)?;
-        serve(name, Bytes::from_owner(file.data), file.metadata.mimetype())
+        let page =
+            if name.ends_with(".html") { String::from_utf8(WebApp::file(name)?)? } else { String::new() };
+        let content_type = mime_guess::from_path(name).first_or_octet_stream();
+        let asset = Asset::gzipped(Bytes::from_static(WebApp::gzipped(name)?), content_type.as_ref())?;
+        serve(asset, policy::of(name, &page))
     };
     let mut router = Router::new().route("/", redirect("console".into()));
     for (page, file) in [
@@ -52,19 +55,20 @@ pub fn router(
             .route(&format!("/{page}"), embedded(file)?)
             .route(&format!("/{page}/"), redirect(format!("../{page}")));
     }
-    for name in WebApp::iter() {
-        router = router.route(&format!("/{name}"), embedded(&name)?);
+    for (name, _) in WebApp::FILES {
+        router = router.route(&format!("/{name}"), embedded(name)?);
     }
     for (name, bytes) in model_files {
-        router = router.route(&format!("/{name}"), serve(name, bytes.into(), "application/octet-stream")?);
+        let asset = Asset::plain(bytes.into(), "application/octet-stream")?;
+        router = router.route(&format!("/{name}"), serve(asset, policy::of(name, ""))?);
     }
     let api = api::router(store.clone(), models.clone(), rate_limit, listening, prolific)?;
     Ok(monitoring::watch(router.merge(bundles::router(store.clone(), models)).merge(api), store))
 }
 
-fn serve(name: &str, bytes: Bytes, content_type: &str) -> Result<MethodRouter> {
-    let policy = [(CONTENT_SECURITY_POLICY, HeaderValue::try_from(policy::of(name, &bytes))?)];
-    let asset = Arc::new(Asset::new(bytes, content_type)?);
+fn serve(asset: Asset, policy: String) -> Result<MethodRouter> {
+    let policy = [(CONTENT_SECURITY_POLICY, HeaderValue::try_from(policy)?)];
+    let asset = Arc::new(asset);
     Ok(get(async move |headers: HeaderMap| (policy, asset.respond(&headers).await)))
 }
 

@@ -7,9 +7,9 @@ use sha2::{Digest, Sha256};
 const COMMON: &str = "default-src 'none'; base-uri 'none'; form-action 'none'; connect-src 'self'; worker-src 'self'; \
     img-src 'self' data:; style-src 'self' 'unsafe-inline'; script-src 'self' 'wasm-unsafe-eval'";
 
-/// For one of the app's files. A worker's script needs it too, for a worker does not take its page's.
-pub fn of(name: &str, bytes: &[u8]) -> String {
-    let page = if name.ends_with(".html") { String::from_utf8_lossy(bytes) } else { "".into() };
+/// For one of the app's files. A Web Worker's script needs it too, for it does not take its page's.
+/// `page` is the file's HTML, if it has any.
+pub fn of(name: &str, page: &str) -> String {
     let scripts =
         page.split("<script").skip(1).filter_map(|rest| rest.split_once('>')?.1.split_once("</script>"));
     let hashes =

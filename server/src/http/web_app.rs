@@ -1,12 +1,13 @@
 //! The pages' files, which are embedded at build time, and the static site that some of them make.
 
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use flate2::read::GzDecoder;
 use r2a_files as files;
 use r2a_shared::bundle::Bundle;
 use r2a_shared::protocol::{START_URL, TABLE_URL};
-use rust_embed::EmbeddedFile;
 
 const PAGES: [&str; 2] = ["index.html", "classroom.html"];
 /// What those pages need to run on the CPU, and so what is kept for offline use.
@@ -26,20 +27,31 @@ const PARTS: [&str; 14] = [
     "chart.css",
     "classroom.css",
 ];
-const ONLINE_ONLY: [&str; 3] = ["offline.js", "webgpu_worker.js", "webgpu_worker_bg.wasm"];
+const ONLINE_ONLY: &[&str] = match cfg!(feature = "gpu") {
+    true => &["offline.js", "webgpu_worker.js", "webgpu_worker_bg.wasm"],
+    false => &["offline.js"],
+};
 
 const SITE_MARK: &str = "<meta name=r2a-site content>";
 const EXAMPLES: &str = include_str!("../../../static/examples.txt");
 
 pub type ModelFiles = [(&'static str, Vec<u8>); 2];
 
-#[derive(rust_embed::Embed)]
-#[folder = "../dist"]
 pub struct WebApp;
 
 impl WebApp {
-    pub fn file(name: &str) -> Result<EmbeddedFile> {
-        Self::get(name).with_context(|| format!("this r2a's web app lacks {name}"))
+    /// Each file's name and gzipped bytes.
+    pub const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/web_app.rs"));
+
+    pub fn gzipped(name: &str) -> Result<&'static [u8]> {
+        let file = Self::FILES.iter().find(|file| file.0 == name).map(|file| file.1);
+        file.with_context(|| format!("this r2a's web app lacks {name}; build r2a with make"))
+    }
+
+    pub fn file(name: &str) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        GzDecoder::new(Self::gzipped(name)?).read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     /// The files that a page downloads for this bundle, by name. The first can read the playground's examples.
@@ -58,7 +70,7 @@ impl WebApp {
         };
         let is_site = ["page_bg.wasm", "cpu_worker_bg.wasm"].iter().all(|name| folder.join(name).is_file())
             && PAGES.iter().all(is_ours);
-        let mut names = PAGES.iter().chain(&PARTS).chain(&ONLINE_ONLY).chain(&[START_URL, TABLE_URL]);
+        let mut names = PAGES.iter().chain(&PARTS).chain(ONLINE_ONLY).chain(&[START_URL, TABLE_URL]);
         if let Some(name) = names.find(|name| !is_site && folder.join(name).exists()) {
             bail!(
                 "{} has a file {name} that is not of an r2a site, and it would be lost; choose another --out",
@@ -66,8 +78,8 @@ impl WebApp {
             );
         }
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        for name in PARTS.into_iter().chain(ONLINE_ONLY) {
-            files::write_whole(&folder.join(name), &Self::file(name)?.data)?;
+        for name in PARTS.iter().chain(ONLINE_ONLY) {
+            files::write_whole(&folder.join(name), &Self::file(name)?)?;
         }
         for (name, bytes) in Self::model_files(bundle)? {
             files::write_whole(&folder.join(name), &bytes)?;
@@ -77,7 +89,7 @@ impl WebApp {
             "{SITE_MARK}<script>navigator.serviceWorker?.register('offline.js?keep={kept}')</script></head>"
         );
         PAGES.iter().try_for_each(|name| {
-            let page = str::from_utf8(&Self::file(name)?.data)?.replacen("</head>", &head, 1);
+            let page = String::from_utf8(Self::file(name)?)?.replacen("</head>", &head, 1);
             files::write_whole(&folder.join(name), page.as_bytes())
         })
     }

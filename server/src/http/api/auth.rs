@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use axum::extract::{ConnectInfo, FromRequestParts};
-use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use governor::{DefaultKeyedRateLimiter, Quota};
+use headers::authorization::Bearer;
+use headers::{Authorization, HeaderMapExt};
 use r2a_store::{self as store, Project, Worker};
 
 use super::App;
@@ -65,10 +66,8 @@ fn address(parts: &Parts) -> Client {
     Client::Address(parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip()))
 }
 
-pub fn bearer(headers: &HeaderMap) -> store::Result<&str> {
-    let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let token =
-        header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+pub fn bearer(headers: &HeaderMap) -> store::Result<String> {
+    let token = headers.typed_get::<Authorization<Bearer>>().map(|header| header.token().to_owned());
     token.ok_or(store::Error::Unauthorized("this needs a token, sent as \"Authorization: Bearer TOKEN\""))
 }
 
@@ -90,7 +89,7 @@ impl FromRequestParts<Arc<App>> for Annotator {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
-        let found = async { app.store.worker(bearer(&parts.headers)?).await }.await;
+        let found = async { app.store.worker(&bearer(&parts.headers)?).await }.await;
         app.limiter
             .admit_found(parts, found, |worker| Client::Worker(worker.project, worker.worker.clone()))
             .map(Self)
@@ -103,7 +102,7 @@ impl FromRequestParts<Arc<App>> for Owner {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
-        let found = async { app.store.check_owner(bearer(&parts.headers)?).await }.await;
+        let found = async { app.store.check_owner(&bearer(&parts.headers)?).await }.await;
         app.limiter.admit_found(parts, found, |()| Client::Owner).map(|()| Self)
     }
 }

@@ -20,5 +20,5 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
 /// Exchanges the code in a new server's link for the owner's token. It works once, within an hour.
 #[utoipa::path(post, path = "/sign-ins", tag = "about", security(("sign_in" = [])), responses((status = OK, body = SignIn)))]
 async fn sign_in(app: Shared, _: Visitor, headers: HeaderMap) -> ApiResult<Json<SignIn>> {
-    Ok(Json(SignIn { token: app.store.sign_in(bearer(&headers)?, Time::now()).await? }))
+    Ok(Json(SignIn { token: app.store.sign_in(&bearer(&headers)?, Time::now()).await? }))
 }
