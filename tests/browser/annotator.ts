@@ -6,6 +6,7 @@ import { Words } from "./words";
 export class Annotator extends Words {
   readonly code = this.page.locator("[data-completion-code]");
   readonly pending = this.page.locator("[data-pending]");
+  readonly unreadable = this.page.locator("[data-unreadable]");
   readonly title = this.page.getByRole("heading", { level: 1 });
 
   label(name: string): Locator {

@@ -4,13 +4,11 @@ use gloo_net::http::Request;
 use js_sys::{ArrayBuffer, Function, Object, Reflect};
 use leptos::html::ElementType;
 use leptos::prelude::*;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
-    HtmlAnchorElement, HtmlElement, MessageEvent, PerformanceNavigation, Response, Storage, Url, Worker,
-    WorkerOptions,
+    HtmlAnchorElement, HtmlElement, MessageEvent, PerformanceNavigation, Response, Url, Worker, WorkerOptions,
 };
 
 use super::client::with_token;
@@ -102,31 +100,6 @@ pub fn spawn_worker<T: DeserializeOwned>(
     worker.set_onerror(Some(on_error.into_js_value().unchecked_ref()));
     worker.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
     Ok(worker)
-}
-
-/// `None` where the user has blocked it.
-fn storage() -> Option<Storage> {
-    window().local_storage().ok()?
-}
-
-pub fn recall<T: DeserializeOwned>(key: &str) -> Option<T> {
-    serde_json::from_str(&storage()?.get_item(key).ok()??).ok()
-}
-
-/// Whether the value will outlive the page.
-pub fn keep(key: &str, value: &impl Serialize) -> bool {
-    let text = serde_json::to_string(value).unwrap_throw();
-    storage().is_some_and(|storage| storage.set_item(key, &text).is_ok())
-}
-
-pub fn forget(key: &str) {
-    // Where this fails, nothing was kept.
-    let _ = storage().map(|storage| storage.remove_item(key));
-}
-
-pub fn kept_keys(prefix: &str) -> Vec<String> {
-    let keys = storage().map(|storage| Object::keys(storage.unchecked_ref::<Object>())).unwrap_or_default();
-    keys.iter().filter_map(|key| key.as_string()).filter(|key| key.starts_with(prefix)).collect()
 }
 
 /// Browsers offer service workers only on HTTPS or localhost.

@@ -15,6 +15,7 @@ mod passage;
 mod playground;
 mod readouts;
 mod signals;
+mod storage;
 mod user_action;
 mod wording;
 

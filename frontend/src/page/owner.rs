@@ -12,8 +12,9 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, Url};
 
-use crate::page::browser::{encoded, forget, keep, recall, save_as};
+use crate::page::browser::{encoded, save_as};
 use crate::page::client::{Failure, call, read, request, send, unreachable};
+use crate::page::storage;
 use crate::page::user_action::{Alert, Answered};
 
 const TOKEN_KEY: &str = "r2a/1/owner";
@@ -26,8 +27,8 @@ pub struct Owner {
 }
 
 impl Owner {
-    pub fn recall() -> Self {
-        Self { token: RwSignal::new(recall(TOKEN_KEY)), refusal: RwSignal::default() }
+    pub fn load() -> Self {
+        Self { token: RwSignal::new(storage::load(TOKEN_KEY)), refusal: RwSignal::default() }
     }
 
     /// Takes the link, or its token alone. A new server's link holds a code, which is traded for the token.
@@ -47,13 +48,13 @@ impl Owner {
     }
 
     fn use_token(self, token: String) {
-        keep(TOKEN_KEY, &token);
+        storage::save(TOKEN_KEY, &token);
         self.refusal.set(None);
         self.token.set(Some(token));
     }
 
     pub fn sign_out(self) {
-        forget(TOKEN_KEY);
+        storage::remove(TOKEN_KEY);
         self.token.set(None);
     }
 

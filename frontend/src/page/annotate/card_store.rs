@@ -1,103 +1,28 @@
 //! A worker's cards, kept in local storage under a key each, so that they outlive a reload and two
 //! tabs see one set.
+//!
+//! A saved card that cannot be read may hold work, so it is never overwritten or removed. If its lease is
+//! handed out again, the new card stays in memory.
 
 use std::collections::HashMap;
 
 use leptos::prelude::*;
-use r2a_shared::api::{Answer, Assignment, CORRECTABLE_ANSWERS, Skip};
-use r2a_shared::text::Span;
-use serde::{Deserialize, Serialize};
+use r2a_shared::api::{Assignment, CORRECTABLE_ANSWERS, Skip};
 
-use crate::page::browser::{forget, keep, kept_keys, listen, recall};
-
-/// The reason for the skip that takes the place of a refused answer.
-const GIVEN_UP: &str = "The answer was refused";
-
-/// A lease and all that has been done on it. Browsers hold this form between releases.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Card {
-    pub assignment: Assignment,
-    pub label: Option<String>,
-    pub rationales: Vec<Span>,
-    pub seconds: f64,
-    /// Whether it is to be worked on: new, or gone back to.
-    pub open: bool,
-    pub submitted: Option<(Submission, Delivery)>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub enum Submission {
-    Answer(Answer),
-    Skip(Skip),
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub enum Delivery {
-    Pending,
-    Stored,
-    Refused(String),
-}
-
-impl Card {
-    pub fn lease(&self) -> &str {
-        &self.assignment.lease
-    }
-
-    pub fn delivery(&self) -> Option<&Delivery> {
-        self.submitted.as_ref().map(|(_, delivery)| delivery)
-    }
-
-    pub fn answer(&self) -> Option<&Answer> {
-        match &self.submitted {
-            Some((Submission::Answer(answer), _)) => Some(answer),
-            _ => None,
-        }
-    }
-
-    /// Whether the server still lacks something of this card.
-    pub fn is_outstanding(&self) -> bool {
-        self.delivery() != Some(&Delivery::Stored)
-    }
-
-    pub fn is_untouched(&self) -> bool {
-        self.submitted.is_none() && self.label.is_none() && self.rationales.is_empty()
-    }
-
-    pub fn submit(&mut self, submission: Submission) {
-        (self.open, self.submitted) = (false, Some((submission, Delivery::Pending)));
-    }
-
-    pub fn give_up(&mut self) {
-        self.submit(Submission::Skip(Skip { reason: GIVEN_UP.into() }));
-    }
-
-    pub fn is_given_up(&self) -> bool {
-        matches!(&self.submitted, Some((Submission::Skip(skip), _)) if skip.reason == GIVEN_UP)
-    }
-
-    /// Whether it was gone back to, and has been changed since.
-    pub fn is_edited(&self) -> bool {
-        self.answer().is_some_and(|sent| {
-            self.label.as_ref() != Some(&sent.label) || self.rationales != sent.rationales
-        })
-    }
-
-    /// Leaves a card that was gone back to as it was submitted.
-    pub fn close_unchanged(&mut self) {
-        if let Some(answer) = self.answer().cloned() {
-            (self.label, self.rationales) = (Some(answer.label), answer.rationales);
-        }
-        self.open = self.submitted.is_none();
-    }
-}
+use super::card::{Card, Delivery, Submission};
+use super::stored::{self, ReadError};
+use crate::page::browser::listen;
+use crate::page::storage;
 
 #[derive(Clone, Copy)]
 pub struct CardStore {
     prefix: StoredValue<String>,
     /// In the order that they were handed out.
     pub cards: RwSignal<Vec<Card>>,
-    /// The cards, by lease, that the browser would not keep. Closing the page loses them.
-    pub unkept: RwSignal<HashMap<String, Card>>,
+    /// The cards, by lease, that could not be saved. Closing the page loses them.
+    pub unsaved: RwSignal<HashMap<String, Card>>,
+    /// An error for each saved card that cannot be read.
+    pub unreadable: RwSignal<Vec<ReadError>>,
 }
 
 impl CardStore {
@@ -105,15 +30,20 @@ impl CardStore {
         let card_store = Self {
             prefix: StoredValue::new(format!("{scope}/")),
             cards: RwSignal::default(),
-            unkept: RwSignal::default(),
+            unsaved: RwSignal::default(),
+            unreadable: RwSignal::default(),
         };
         card_store.reload();
         listen(leptos::ev::storage, move |_| card_store.reload());
         card_store
     }
 
+    /// Whether a saved card holds a submission that the server lacks. One that cannot be read may do so.
     pub fn has_unsent(scope: &str) -> bool {
-        kept_cards(&format!("{scope}/")).iter().any(|card| card.submitted.is_some() && card.is_outstanding())
+        saved_cards(&format!("{scope}/")).iter().any(|saved| match saved {
+            Ok(card) => card.submitted.is_some() && card.is_outstanding(),
+            Err(_) => true,
+        })
     }
 
     /// Drops the cards that have not been answered.
@@ -126,9 +56,18 @@ impl CardStore {
     }
 
     fn reload(self) {
-        let mut cards = self.unkept.get_untracked();
-        for card in kept_cards(&self.prefix.read_value()) {
-            cards.entry(card.lease().into()).or_insert(card);
+        let mut cards = self.unsaved.get_untracked();
+        let mut unreadable = Vec::new();
+        for saved in saved_cards(&self.prefix.read_value()) {
+            match saved {
+                Ok(card) => {
+                    cards.entry(card.lease().into()).or_insert(card);
+                }
+                Err(error) => unreadable.push(error),
+            }
+        }
+        if *self.unreadable.read_untracked() != unreadable {
+            self.unreadable.set(unreadable);
         }
         let mut cards: Vec<_> = cards.into_values().collect();
         cards.sort_by_key(|card| card.assignment.number);
@@ -141,14 +80,19 @@ impl CardStore {
 
     /// Read afresh, since another tab's change may not have been announced yet.
     fn latest(self, lease: &str) -> Option<Card> {
-        let unkept = self.unkept.read_untracked().get(lease).cloned();
-        unkept.or_else(|| recall(&self.key(lease)))
+        let unsaved = self.unsaved.read_untracked().get(lease).cloned();
+        unsaved.or_else(|| stored::load(&self.key(lease)))
+    }
+
+    /// Whether the lease's key is free, or holds a card that can be read.
+    fn is_writable(self, lease: &str) -> bool {
+        stored::read::<Card>(&self.key(lease)).is_ok()
     }
 
     fn put(self, card: Card) {
-        match keep(&self.key(card.lease()), &card) {
-            true => self.unkept.maybe_update(|unkept| unkept.remove(card.lease()).is_some()),
-            false => drop(self.unkept.write().insert(card.lease().into(), card.clone())),
+        match self.is_writable(card.lease()) && stored::save(&self.key(card.lease()), &card) {
+            true => self.unsaved.maybe_update(|unsaved| unsaved.remove(card.lease()).is_some()),
+            false => drop(self.unsaved.write().insert(card.lease().into(), card.clone())),
         }
         let mut cards = self.cards.write();
         cards.retain(|other| other.lease() != card.lease());
@@ -166,8 +110,10 @@ impl CardStore {
     }
 
     pub fn remove(self, lease: &str) {
-        forget(&self.key(lease));
-        self.unkept.write().remove(lease);
+        if self.is_writable(lease) {
+            storage::remove(&self.key(lease));
+        }
+        self.unsaved.write().remove(lease);
         self.cards.write().retain(|card| card.lease() != lease);
     }
 
@@ -235,6 +181,6 @@ impl CardStore {
     }
 }
 
-fn kept_cards(prefix: &str) -> Vec<Card> {
-    kept_keys(prefix).iter().filter_map(|key| recall(key)).collect()
+fn saved_cards(prefix: &str) -> Vec<Result<Card, ReadError>> {
+    storage::keys(prefix).iter().filter_map(|key| stored::read(key).transpose()).collect()
 }

@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 use r2a_shared::api::{Completion, Outcome};
 
-use super::card_store::{Card, CardStore};
+use super::card::Card;
+use super::card_store::CardStore;
 use super::sync_loop::{ServerStatus, SyncLoop};
 use crate::page::browser::focused;
 use crate::page::client::Failure;
@@ -17,7 +18,7 @@ pub fn Ending(
     // The code waits for every answer and correction, whatever the server has said.
     let state = Memo::new(move |_| match card_store.cards.read().iter().any(Card::is_outstanding) {
         true => None,
-        false => Some(match (sync_loop.status.get(), sync_loop.pass.read_value().completion()) {
+        false => Some(match (sync_loop.status.get(), sync_loop.login.read_value().completion()) {
             // A code that has been earned needs no server.
             (ServerStatus::Unknown | ServerStatus::Wait | ServerStatus::Paused, Some(kept)) => {
                 ServerStatus::Done(Outcome::Finished, kept)
@@ -29,6 +30,7 @@ pub fn Ending(
         matches!(*sync_loop.trouble.read(), Some(Failure::Unauthorized(_) | Failure::Refused(_)))
     });
     let has_given_up = Memo::new(move |_| card_store.cards.read().iter().any(Card::is_given_up));
+    let has_unreadable = Memo::new(move |_| !card_store.unreadable.read().is_empty());
     let previous = Memo::new(move |_| card_store.previous());
     let back = move |_| {
         previous.get_untracked().map_or((), |lease| card_store.change(&lease, |card| card.open = true))
@@ -46,6 +48,9 @@ pub fn Ending(
                     "The work under this name is done",
                     "It was done in another browser, which has its completion code. The study's owner can also give you a personal link to it.",
                 )
+            }
+            Some(ServerStatus::Done(Outcome::Finished, _)) if has_unreadable.get() => {
+                ("Thank you", "You are done, but some work that is saved in this browser may not be stored.")
             }
             Some(ServerStatus::Done(Outcome::Finished, _)) if has_given_up.get() => {
                 ("Thank you", "You are done. Your work is stored, but for the answers that you gave up.")

@@ -5,28 +5,28 @@ use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
 use super::card_store::CardStore;
-use super::entrance::Link;
-use super::pass::Pass;
+use super::link::Link;
+use super::login::Login;
 use crate::page::browser::focused;
 use crate::page::user_action::confirmed;
 
 /// Makes way for another person, after a question if that would strand anything.
-fn change_person(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) {
-    let has_unsent = pass.read_untracked().as_ref().is_some_and(|pass| CardStore::has_unsent(&pass.scope));
+fn change_person(link: StoredValue<Link>, login: RwSignal<Option<Login>>) {
+    let has_unsent = login.read_untracked().as_ref().is_some_and(|login| CardStore::has_unsent(&login.scope));
     if !has_unsent
         || confirmed(
             "Some answers are not stored yet, and only this page can send them. Start as another person anyway?",
         )
     {
         link.write_value().change_worker();
-        pass.set(None);
+        login.set(None);
     }
 }
 
 #[component]
-pub fn WorkingAs(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) -> impl IntoView {
+pub fn WorkingAs(link: StoredValue<Link>, login: RwSignal<Option<Login>>) -> impl IntoView {
     let worker = Memo::new(move |_| {
-        let (is_in, link) = (pass.read().is_some(), link.read_value());
+        let (is_in, link) = (login.read().is_some(), link.read_value());
         link.worker
             .clone()
             .filter(|_| link.is_personal() || !link.names_worker && (is_in || !link.is_anonymous()))
@@ -36,7 +36,7 @@ pub fn WorkingAs(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) -> impl 
             view! {
                 <p class="who">
                     "Working as " <bdi>{worker}</bdi> ". "
-                    {(!link.read_value().names_worker).then(|| view! { <button on:click=move |_| change_person(link, pass)>"Not you?"</button> })}
+                    {(!link.read_value().names_worker).then(|| view! { <button on:click=move |_| change_person(link, login)>"Not you?"</button> })}
                 </p>
             }
         })
@@ -47,7 +47,7 @@ pub fn WorkingAs(link: StoredValue<Link>, pass: RwSignal<Option<Pass>>) -> impl 
 #[component]
 pub fn Returning(
     link: StoredValue<Link>,
-    pass: RwSignal<Option<Pass>>,
+    login: RwSignal<Option<Login>>,
     is_known: RwSignal<bool>,
 ) -> impl IntoView {
     let worker = link.read_value().worker.clone();
@@ -56,7 +56,7 @@ pub fn Returning(
             <h1 tabindex="-1" node_ref=focused()>"Someone has finished in this browser"</h1>
             <p>"If that was you, you can see your completion code again."</p>
             <div class="actions">
-                <button class="primary" on:click=move |_| change_person(link, pass)>"I am someone else"</button>
+                <button class="primary" on:click=move |_| change_person(link, login)>"I am someone else"</button>
                 <button on:click=move |_| is_known.set(true)>"I am " <bdi>{worker}</bdi></button>
             </div>
         </section>

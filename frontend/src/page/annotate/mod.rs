@@ -7,21 +7,23 @@ mod card;
 mod card_store;
 mod editor;
 mod ending;
-mod entrance;
 mod identity;
-mod pass;
+mod link;
+mod login;
+mod open_card;
 mod practice;
 mod rehearsal;
 mod stopwatch;
+mod stored;
 mod sync_loop;
 mod welcome;
 mod work;
 
-use entrance::Link;
 use identity::{Returning, WorkingAs};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use pass::Pass;
+use link::Link;
+use login::Login;
 use practice::Practice;
 use r2a_shared::api::Study;
 pub use rehearsal::Rehearse;
@@ -45,7 +47,7 @@ pub fn Annotate() -> impl IntoView {
     spawn_local(async move { opened.set(Some(Link::open(trouble).await)) });
     move || {
         match opened.get() {
-        Some(Ok((link, study, pass))) => view! { <Opened link study pass /> }.into_any(),
+        Some(Ok((link, study, login))) => view! { <Opened link study login /> }.into_any(),
         Some(Err(cause)) => view! {
             <main class="study"><section class="card">
                 <h1>"This study cannot be opened"</h1>
@@ -74,48 +76,48 @@ enum Stage {
 }
 
 #[component]
-fn Opened(link: Link, study: Study, pass: Option<Pass>) -> impl IntoView {
+fn Opened(link: Link, study: Study, login: Option<Login>) -> impl IntoView {
     document().set_title(&format!("{} · r2a", study.name));
     let draft = Draft::default();
     let engine = Engine::follow(draft);
     // It downloads while the worker reads the instructions.
-    engine.authorize(pass.as_ref().map_or(&link.invite, |pass| &pass.token));
+    engine.authorize(login.as_ref().map_or(&link.invite, |login| &login.token));
     engine.use_model(study.attention.model.as_deref());
-    let has_finished = pass.as_ref().is_some_and(|pass| pass.completion().is_some());
+    let has_finished = login.as_ref().is_some_and(|login| login.completion().is_some());
     let is_known = RwSignal::new(!has_finished || link.names_worker || is_reload());
     let has_new_terms =
-        RwSignal::new(!has_finished && pass.as_ref().is_some_and(|pass| pass.needs_consent(&study)));
+        RwSignal::new(!has_finished && login.as_ref().is_some_and(|login| login.needs_consent(&study)));
     let (name, has_practice) = (study.name.clone(), !study.practice.is_empty());
-    let (study, link, pass) = (StoredValue::new(study), StoredValue::new(link), RwSignal::new(pass));
-    let stage = Memo::new(move |_| match &*pass.read() {
+    let (study, link, login) = (StoredValue::new(study), StoredValue::new(link), RwSignal::new(login));
+    let stage = Memo::new(move |_| match &*login.read() {
         None => Stage::Welcome,
         Some(_) if !is_known.get() => Stage::Returning,
         Some(_) if has_new_terms.get() => Stage::NewTerms,
-        Some(pass) if has_practice && pass.agreed && !pass.practised => Stage::Practice,
+        Some(login) if has_practice && login.agreed && !login.practised => Stage::Practice,
         Some(_) => Stage::Work,
     });
-    let enter = move |entered: Pass| {
+    let enter = move |entered: Login| {
         engine.authorize(&entered.token);
         is_known.set(true);
         has_new_terms.set(false);
-        pass.set(Some(entered));
+        login.set(Some(entered));
     };
     let practised =
-        move || pass.set(pass.get_untracked().map(|pass| Pass { practised: true, ..pass }.kept()));
+        move || login.set(login.get_untracked().map(|login| Login { practised: true, ..login }.saved()));
     let on_new_terms = move |latest: Study| {
         study.set_value(latest);
         has_new_terms.set(true);
     };
     // The welcome is drawn again when another person takes over.
-    let shown = Memo::new(move |_| (stage.get(), pass.with(|_| link.read_value().worker.clone())));
+    let shown = Memo::new(move |_| (stage.get(), login.with(|_| link.read_value().worker.clone())));
     view! {
-        <header class="study"><p class="brand"><b>"r2a"</b> <bdi>{name}</bdi></p> <WorkingAs link pass /></header>
+        <header class="study"><p class="brand"><b>"r2a"</b> <bdi>{name}</bdi></p> <WorkingAs link login /></header>
         <main class="study">
-            {move || match (shown.get().0, pass.get_untracked()) {
-                (Stage::Returning, _) => view! { <Returning link pass is_known /> }.into_any(),
+            {move || match (shown.get().0, login.get_untracked()) {
+                (Stage::Returning, _) => view! { <Returning link login is_known /> }.into_any(),
                 (Stage::Practice, _) => view! { <Practice study draft engine on_end=practised /> }.into_any(),
                 (Stage::Work, Some(entered)) => {
-                    view! { <Work study link draft engine pass=entered on_new_terms on_reconsider=move || pass.set(None) /> }.into_any()
+                    view! { <Work study link draft engine login=entered on_new_terms on_reconsider=move || login.set(None) /> }.into_any()
                 }
                 (_, earlier) => view! { <Welcome study link earlier on_enter=enter /> }.into_any(),
             }}

@@ -11,8 +11,9 @@ use r2a_shared::api::{Completion, Next, NextRequest, Outcome, Receipt, Study};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::card_store::{Card, CardStore, Delivery, Submission};
-use super::pass::Pass;
+use super::card::{Card, Delivery, Submission};
+use super::card_store::CardStore;
+use super::login::Login;
 use crate::page::browser::listen;
 use crate::page::client::{Failure, call};
 
@@ -37,7 +38,7 @@ pub struct SyncLoop {
     pub trouble: RwSignal<Option<Failure>>,
     /// The study, once its consent text has changed.
     pub new_terms: RwSignal<Option<Study>>,
-    pub pass: StoredValue<Pass>,
+    pub login: StoredValue<Login>,
     card_store: CardStore,
     wake: StoredValue<UnboundedSender<()>>,
     /// When the worker last did something, and when the leases were last renewed.
@@ -48,13 +49,13 @@ pub struct SyncLoop {
 }
 
 impl SyncLoop {
-    pub fn start(card_store: CardStore, pass: Pass) -> Self {
+    pub fn start(card_store: CardStore, login: Login) -> Self {
         let (wake, mut woken) = unbounded();
         let sync_loop = Self {
             status: RwSignal::default(),
             trouble: RwSignal::default(),
             new_terms: RwSignal::default(),
-            pass: StoredValue::new(pass),
+            login: StoredValue::new(login),
             card_store,
             wake: StoredValue::new(wake),
             active: StoredValue::new(js_sys::Date::now()),
@@ -102,7 +103,7 @@ impl SyncLoop {
         route: &str,
         body: &impl Serialize,
     ) -> Result<T, Failure> {
-        call(method, route, Some(&self.pass.get_value().token), body).await
+        call(method, route, Some(&self.login.get_value().token), body).await
     }
 
     fn cards(self, wanted: impl Fn(&Card) -> bool) -> Vec<Card> {
@@ -184,8 +185,8 @@ impl SyncLoop {
     }
 
     async fn finds_new_terms(self) -> Result<bool, Failure> {
-        let pass = self.pass.get_value();
-        self.new_terms.set(Some(pass.study().await?).filter(|study| pass.needs_consent(study)));
+        let login = self.login.get_value();
+        self.new_terms.set(Some(login.study().await?).filter(|study| login.needs_consent(study)));
         Ok(self.new_terms.read_untracked().is_some())
     }
 
@@ -205,7 +206,7 @@ impl SyncLoop {
             };
             let status = match next {
                 Next::Item(assignment) => {
-                    self.pass.read_value().keep_completion(None);
+                    self.login.read_value().save_completion(None);
                     self.status.set(ServerStatus::Unknown);
                     if self.card_store.add(assignment) {
                         continue;
@@ -217,9 +218,9 @@ impl SyncLoop {
                 Next::Wait { paused: true, .. } => ServerStatus::Paused,
                 Next::Wait { .. } => ServerStatus::Wait,
                 Next::Done { outcome, completion } => {
-                    self.pass
+                    self.login
                         .read_value()
-                        .keep_completion((outcome == Outcome::Finished).then_some(&completion));
+                        .save_completion((outcome == Outcome::Finished).then_some(&completion));
                     ServerStatus::Done(outcome, completion)
                 }
             };

@@ -2,8 +2,8 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{NAME_PARAMETER, Study};
 
-use super::entrance::Link;
-use super::pass::Pass;
+use super::link::Link;
+use super::login::Login;
 use crate::page::browser::focused;
 use crate::page::client::Failure;
 use crate::page::wording::sentence;
@@ -13,8 +13,8 @@ pub fn Welcome(
     study: StoredValue<Study>,
     link: StoredValue<Link>,
     /// That of a worker who agreed to an earlier text.
-    earlier: Option<Pass>,
-    on_enter: impl Fn(Pass) + Copy + Send + Sync + 'static,
+    earlier: Option<Login>,
+    on_enter: impl Fn(Login) + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
     let known = link.read_value().worker.clone();
     let (needs_id, worker) = (known.is_none(), RwSignal::new(known.unwrap_or_default()));
@@ -28,7 +28,7 @@ pub fn Welcome(
     let answer = move |agreed| async move {
         let (name, version) = (worker.get_untracked(), study.read_value().consent_version);
         let answered = match earlier.get_value() {
-            Some(pass) => Some(pass.answer_consent(agreed, version).await),
+            Some(login) => Some(login.answer_consent(agreed, version).await),
             None => None,
         };
         let entered = match answered {
@@ -46,9 +46,9 @@ pub fn Welcome(
         }
         busy.set(false);
         match entered {
-            Ok(pass) => {
+            Ok(login) => {
                 link.write_value().worker = Some(name);
-                on_enter(pass);
+                on_enter(login);
             }
             Err(failure) => refusal.set(Some(sentence(&failure.cause()))),
         }

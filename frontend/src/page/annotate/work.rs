@@ -5,19 +5,22 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::Study;
 
-use super::card::OpenCard;
-use super::card_store::{Card, CardStore, Delivery};
+use super::card::{Card, Delivery};
+use super::card_store::CardStore;
 use super::ending::Ending;
-use super::entrance::Link;
 use super::identity::AnotherDevice;
-use super::pass::Pass;
+use super::link::Link;
+use super::login::Login;
+use super::open_card::OpenCard;
+use super::stored::ReadError;
 use super::sync_loop::{ServerStatus, SyncLoop};
-use crate::page::browser::{forget, listen};
+use crate::page::browser::listen;
 use crate::page::client::Failure;
 use crate::page::engine::Engine;
 use crate::page::passage::Draft;
 use crate::page::signals::prune_subscribers;
-use crate::page::wording::sentence;
+use crate::page::storage;
+use crate::page::wording::{counted, sentence};
 
 #[component]
 pub fn Work(
@@ -25,19 +28,19 @@ pub fn Work(
     link: StoredValue<Link>,
     draft: Draft,
     engine: Engine,
-    pass: Pass,
+    login: Login,
     on_new_terms: impl Fn(Study) + 'static,
     /// Goes back to the welcome.
     on_reconsider: impl Fn() + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
-    let card_store = CardStore::open(&pass.scope);
-    if !pass.agreed {
+    let card_store = CardStore::open(&login.scope);
+    if !login.agreed {
         card_store.give_back();
     }
-    let sync_loop = SyncLoop::start(card_store, pass);
+    let sync_loop = SyncLoop::start(card_store, login);
     Effect::new(move || sync_loop.new_terms.get().into_iter().for_each(&on_new_terms));
     let leave = move || {
-        forget(&sync_loop.pass.read_value().scope);
+        storage::remove(&sync_loop.login.read_value().scope);
         on_reconsider();
     };
     // A card that has been submitted, and stays to show its attention.
@@ -57,7 +60,7 @@ pub fn Work(
     Effect::new(move || {
         if version.get().is_some_and(|version| version != study.read_value().version) {
             spawn_local_scoped_with_cancellation(async move {
-                let latest = link.get_value().study(Some(&sync_loop.pass.get_value())).await;
+                let latest = link.get_value().study(Some(&sync_loop.login.get_value())).await;
                 if let Some(latest) = latest.filter(|latest| latest.version != study.read_value().version) {
                     study.set_value(latest);
                     *study_read.write() += 1;
@@ -71,13 +74,14 @@ pub fn Work(
         draft.prune_subscribers();
         engine.prune_subscribers();
         prune_subscribers(card_store.cards);
+        prune_subscribers(card_store.unreadable);
         prune_subscribers(sync_loop.status);
         prune_subscribers(sync_loop.trouble);
         prune_subscribers(lingering);
     });
     listen(beforeunload, move |event: BeforeUnloadEvent| {
         if card_store
-            .unkept
+            .unsaved
             .read_untracked()
             .values()
             .any(|card| card.is_outstanding() && !card.is_untouched())
@@ -175,16 +179,39 @@ fn Deliveries(
             </span>
         }
     };
-    let unkept = move || {
-        (!card_store.unkept.read().is_empty()).then(|| {
+    let unsaved = move || {
+        (!card_store.unsaved.read().is_empty()).then(|| {
             view! { <span>"This browser will not keep drafts, so stay on this page until your work is stored."</span> }
         })
+    };
+    let unreadable = move || {
+        let errors = card_store.unreadable.get();
+        let notice = |error: ReadError| {
+            let count = errors.iter().filter(|other| **other == error).count();
+            (count > 0).then(|| view! { <span>{describe_unreadable(error, count)}</span> })
+        };
+        [ReadError::Damaged, ReadError::LaterVersion].map(notice)
     };
     view! {
         <div class="deliveries">
             <p class="notice" role="status" data-pending=move || pending.read().len()>{delay}</p>
-            <p class="notice" role="status">{unkept}</p>
+            <p class="notice" role="status">{unsaved}</p>
+            <p class="notice" role="status" data-unreadable=move || card_store.unreadable.read().len()>{unreadable}</p>
             <p class="alert" role="alert">{move || refused.get().into_iter().map(refusal).collect_view()}</p>
         </div>
     }
+}
+
+fn describe_unreadable(error: ReadError, count: usize) -> String {
+    let (cause, advice) = match error {
+        ReadError::Damaged => ("cannot be read", "Tell whoever sent you the link."),
+        ReadError::LaterVersion => (
+            "was saved by a newer version of this page",
+            "Reload the page. If this notice stays, tell whoever sent you the link.",
+        ),
+    };
+    let texts = counted(count, "text");
+    format!(
+        "Your work on {texts} {cause}. It is kept in this browser, but this page cannot send it. {advice} "
+    )
 }

@@ -13,8 +13,9 @@ use super::class_figures::ClassFigures;
 use super::invitation::Invitation;
 use super::lesson::Lesson;
 use super::models::Models;
-use crate::page::browser::{is_static, keep, recall};
+use crate::page::browser::is_static;
 use crate::page::owner::{Owner, SignIn, Watched, project_route};
+use crate::page::storage;
 use crate::page::user_action::{Alert, Answered, UserAction, confirmed};
 use crate::page::wording::entries;
 
@@ -37,7 +38,7 @@ struct Class {
 #[component]
 pub fn WholeClass() -> impl IntoView {
     let (owner, class) =
-        (expect_context::<Owner>(), RwSignal::new(recall::<Option<Class>>(CLASS_KEY).flatten()));
+        (expect_context::<Owner>(), RwSignal::new(storage::load::<Option<Class>>(CLASS_KEY).flatten()));
     move || {
         match (is_static(), owner.token.read().is_some(), class.get()) {
         (true, ..) => view! {
@@ -54,7 +55,7 @@ pub fn WholeClass() -> impl IntoView {
 }
 
 fn remember(class: RwSignal<Option<Class>>, now: Option<Class>) {
-    keep(CLASS_KEY, &now);
+    storage::save(CLASS_KEY, &now);
     class.try_set(now);
 }
 

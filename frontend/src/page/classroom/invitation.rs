@@ -4,8 +4,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use qrcodegen::{QrCode, QrCodeEcc};
 
-use crate::page::browser::{is_local, keep, recall, root};
+use crate::page::browser::{is_local, root};
 use crate::page::owner::Owner;
+use crate::page::storage;
 use crate::page::user_action::Alert;
 
 /// A class's link, and the address that the instructor typed for it.
@@ -18,7 +19,7 @@ pub fn Invitation(link: String) -> impl IntoView {
     let class = StoredValue::new(link.clone());
     // Another class may be in another room, where this computer has another address.
     let corrected =
-        move || recall::<(String, String)>(ADDRESS_KEY).filter(|kept| kept.0 == class.get_value());
+        move || storage::load::<(String, String)>(ADDRESS_KEY).filter(|kept| kept.0 == class.get_value());
     let address = RwSignal::new(corrected().map(|kept| kept.1).or_else(root).unwrap_or_default());
     let (owner, others) = (expect_context::<Owner>(), RwSignal::new(Vec::<String>::new()));
     if root().is_some_and(|root| is_local(&root)) {
@@ -30,7 +31,7 @@ pub fn Invitation(link: String) -> impl IntoView {
     }
     let correct = move |event| {
         address.set(event_target_value(&event));
-        keep(ADDRESS_KEY, &(class.get_value(), address.get_untracked()));
+        storage::save(ADDRESS_KEY, &(class.get_value(), address.get_untracked()));
     };
     let root = move || {
         let typed = address.read().trim().trim_end_matches('/').to_owned();

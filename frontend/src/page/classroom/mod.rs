@@ -34,7 +34,7 @@ pub fn Classroom() -> impl IntoView {
     let (lesson, models) = (Lesson::in_the_address(), Models::start());
     provide_context(lesson);
     provide_context(models);
-    provide_context(Owner::recall());
+    provide_context(Owner::load());
     tour::follow_keys(lesson);
     let stage = NodeRef::new();
     let slide = Memo::new(move |_| lesson.slide.get());

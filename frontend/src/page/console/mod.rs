@@ -30,7 +30,7 @@ use super::passage::Draft;
 #[component]
 pub fn Console() -> impl IntoView {
     super::double_press::ignore_repeated_clicks();
-    let owner = Owner::recall();
+    let owner = Owner::load();
     let address = RwSignal::new(Address::read(owner));
     listen(leptos::ev::hashchange, move |_| address.set(Address::read(owner)));
     let draft = Draft::default();

@@ -9,16 +9,17 @@ use web_sys::HtmlInputElement;
 use super::address::Tab;
 use super::fields::{Pick, options, text};
 use super::project::Project;
-use crate::page::browser::{forget, is_local, keep, recall, root};
+use crate::page::browser::{is_local, root};
 use crate::page::client::{Failure, call};
+use crate::page::storage;
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds};
 
 /// The server keeps only an invite's hash, so the owner's browser keeps the latest.
 pub fn remember_invite(project: &str, invite: Option<&Invite>) {
     match invite {
-        Some(invite) => drop(keep(&invite_key(project), &invite.invite)),
-        None => forget(&invite_key(project)),
+        Some(invite) => drop(storage::save(&invite_key(project), &invite.invite)),
+        None => storage::remove(&invite_key(project)),
     }
 }
 
@@ -118,7 +119,7 @@ fn Link(project: Project) -> impl IntoView {
         });
     };
     // It may have been withdrawn in another browser, or by a restore.
-    let kept = recall::<String>(&invite_key(&name.read_value()));
+    let kept = storage::load::<String>(&invite_key(&name.read_value()));
     let is_checking = RwSignal::new(kept.is_some());
     spawn_local_scoped_with_cancellation(async move {
         let Some(kept) = kept else { return };

@@ -7,9 +7,11 @@ use leptos::prelude::*;
 use r2a_shared::api::{Invitation, NAME_PARAMETER, NewSession, Session, Study, personal_link};
 
 use super::card_store::CardStore;
-use super::pass::Pass;
-use crate::page::browser::{forget, keep, kept_keys, parameter, parameters, random_hex, recall, root};
+use super::login::Login;
+use super::stored;
+use crate::page::browser::{parameter, parameters, random_hex, root};
 use crate::page::client::{Failure, call};
+use crate::page::storage;
 
 const RETRY_MILLISECONDS: u32 = 3_000;
 
@@ -32,7 +34,7 @@ pub struct Link {
 
 impl Link {
     /// The study, with the worker's pass if they have been here before. `trouble` says why it is slow.
-    pub async fn open(trouble: RwSignal<Option<String>>) -> Result<(Self, Study, Option<Pass>), String> {
+    pub async fn open(trouble: RwSignal<Option<String>>) -> Result<(Self, Study, Option<Login>), String> {
         let invite = parameter("invite").ok_or("its link has no invite")?;
         loop {
             match Self::try_open(&invite).await {
@@ -44,22 +46,23 @@ impl Link {
         }
     }
 
-    async fn try_open(invite: &str) -> Result<(Self, Study, Option<Pass>), Failure> {
+    async fn try_open(invite: &str) -> Result<(Self, Study, Option<Login>), Failure> {
         // With a withdrawn invite or no connection, a worker who is already in carries on.
-        let known = || recall(&study_key(invite)).filter(|study| Self::new(invite, study).pass().is_some());
+        let known =
+            || stored::load(&study_key(invite)).filter(|study| Self::new(invite, study).login().is_some());
         let study = fetch_study(invite).await.or_else(|failure| known().ok_or(failure))?;
         let link = Self::new(invite, &study);
-        let pass = link.pass();
-        match (&pass, &link.worker) {
+        let login = link.login();
+        match (&login, &link.worker) {
             // A pass from before there were keys has only its token to show.
-            (Some(pass), Some(worker)) if link.kept_key(worker).is_none() => {
-                link.keep_key(worker, &pass.token)
+            (Some(login), Some(worker)) if link.kept_key(worker).is_none() => {
+                link.keep_key(worker, &login.token)
             }
             // A signature runs out sooner than the terms can be read, so it is traded for a key at once.
             (None, Some(worker)) if study.signed_links => drop(link.start_session(worker, None).await?),
             _ => {}
         }
-        Ok((link, study, pass))
+        Ok((link, study, login))
     }
 
     fn new(invite: &str, study: &Study) -> Self {
@@ -73,7 +76,7 @@ impl Link {
             study: study.id.clone(),
             id_parameter: study.id_parameter.clone(),
             names_worker: named.is_some(),
-            worker: named.or_else(|| recall(&worker_key(&study.id))),
+            worker: named.or_else(|| storage::load(&worker_key(&study.id))),
             session: study.session_parameter.as_deref().and_then(filled),
             given_key: fragment.strip_prefix("#key=").map(Into::into),
             new_key: random_hex(24),
@@ -94,15 +97,15 @@ impl Link {
 
     /// The browser forgets the person before, or their name alone would open their work here.
     fn remember_worker(&self, worker: &str) {
-        let earlier = recall::<String>(&worker_key(&self.study));
-        keep(&worker_key(&self.study), &worker);
+        let earlier = storage::load::<String>(&worker_key(&self.study));
+        storage::save(&worker_key(&self.study), &worker);
         let is_another = |earlier: &String| self.place_of_key(earlier) != self.place_of_key(worker);
         // Only they can send what is still here.
         if let Some(earlier) =
             earlier.filter(|earlier| is_another(earlier) && !CardStore::has_unsent(&self.scope(earlier)))
         {
-            forget(&self.place_of_key(&earlier));
-            kept_keys(&self.scope(&earlier)).iter().for_each(|key| forget(key));
+            storage::remove(&self.place_of_key(&earlier));
+            storage::keys(&self.scope(&earlier)).iter().for_each(|key| storage::remove(key));
         }
     }
 
@@ -116,12 +119,12 @@ impl Link {
     }
 
     /// The study as it is now, if it can be had.
-    pub async fn study(&self, pass: Option<&Pass>) -> Option<Study> {
-        let study = match pass {
-            Some(pass) => pass.study().await,
+    pub async fn study(&self, login: Option<&Login>) -> Option<Study> {
+        let study = match login {
+            Some(login) => login.study().await,
             None => fetch_study(&self.invite).await,
         };
-        keep(&study_key(&self.invite), study.as_ref().ok()?);
+        stored::save(&study_key(&self.invite), study.as_ref().ok()?);
         study.ok()
     }
 
@@ -137,9 +140,9 @@ impl Link {
     }
 
     /// A personal link shows more than a pass that was had without it.
-    fn pass(&self) -> Option<Pass> {
+    fn login(&self) -> Option<Login> {
         let worker = self.worker.as_ref()?;
-        recall(&self.scope(worker))
+        stored::load(&self.scope(worker))
             .filter(|_| self.given_key.is_none() || self.given_key == self.kept_key(worker))
     }
 
@@ -148,11 +151,11 @@ impl Link {
     }
 
     fn kept_key(&self, worker: &str) -> Option<String> {
-        recall(&self.place_of_key(worker))
+        storage::load(&self.place_of_key(worker))
     }
 
     fn keep_key(&self, worker: &str, key: &str) {
-        keep(&self.place_of_key(worker), &key);
+        storage::save(&self.place_of_key(worker), &key);
     }
 
     fn key(&self, worker: &str) -> String {
@@ -184,18 +187,18 @@ impl Link {
         Ok(session)
     }
 
-    pub async fn enter(&self, worker: &str, agreed: bool, consent_version: u32) -> Result<Pass, Failure> {
+    pub async fn enter(&self, worker: &str, agreed: bool, consent_version: u32) -> Result<Login, Failure> {
         let Session { token, started } = self.start_session(worker, Some((agreed, consent_version))).await?;
         if !self.names_worker {
             self.remember_worker(worker);
         }
-        Ok(Pass { scope: self.scope(worker), token, agreed, consent_version, practised: started }.kept())
+        Ok(Login { scope: self.scope(worker), token, agreed, consent_version, practised: started }.saved())
     }
 }
 
 async fn fetch_study(invite: &str) -> Result<Study, Failure> {
     let study = call(Method::POST, "study", None, &Invitation { invite: invite.into() }).await?;
-    keep(&study_key(invite), &study);
+    stored::save(&study_key(invite), &study);
     Ok(study)
 }
 

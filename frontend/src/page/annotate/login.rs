@@ -2,27 +2,26 @@
 
 use gloo_net::http::Method;
 use r2a_shared::api::{Completion, Consent, Study};
-use serde::{Deserialize, Serialize};
 
-use crate::page::browser::{forget, keep, recall};
+use super::stored;
 use crate::page::client::{Failure, call, get};
+use crate::page::storage;
 
-/// A worker's way into one batch. Browsers hold this form between releases.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Pass {
+/// A worker's way into one batch.
+#[derive(Clone)]
+pub struct Login {
     /// The start of every key that this batch keeps in the browser.
     pub scope: String,
     pub token: String,
     pub agreed: bool,
     /// That of the text which they answered.
-    #[serde(default)]
     pub consent_version: u32,
     pub practised: bool,
 }
 
-impl Pass {
-    pub fn kept(self) -> Self {
-        keep(&self.scope, &self);
+impl Login {
+    pub fn saved(self) -> Self {
+        stored::save(&self.scope, &self);
         self
     }
 
@@ -38,18 +37,18 @@ impl Pass {
     pub async fn answer_consent(self, agreed: bool, consent_version: u32) -> Result<Self, Failure> {
         let consent = Consent { agreed, version: Some(consent_version) };
         call::<()>(Method::PUT, "consent", Some(&self.token), &consent).await?;
-        Ok(Self { agreed, consent_version, ..self }.kept())
+        Ok(Self { agreed, consent_version, ..self }.saved())
     }
 
     /// What they were shown on finishing, unless they have had a text since.
     pub fn completion(&self) -> Option<Completion> {
-        recall(&self.completion_key())
+        stored::load(&self.completion_key())
     }
 
-    pub fn keep_completion(&self, completion: Option<&Completion>) {
+    pub fn save_completion(&self, completion: Option<&Completion>) {
         match completion {
-            Some(completion) => drop(keep(&self.completion_key(), completion)),
-            None => forget(&self.completion_key()),
+            Some(completion) => drop(stored::save(&self.completion_key(), completion)),
+            None => storage::remove(&self.completion_key()),
         }
     }
 

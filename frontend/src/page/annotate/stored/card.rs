@@ -1,0 +1,173 @@
+//! The stored form of a card, the only record that can hold work which the server lacks.
+
+use r2a_shared::api::{Answer, Assignment, Item, Progress, Skip};
+use serde::{Deserialize, Serialize};
+
+use super::Record;
+use super::parts::{StoredAttention, StoredSpan, from_stored_spans, to_stored_spans};
+use crate::page::annotate::card::{Card, Delivery, Submission};
+
+impl Record for Card {
+    const VERSION: u32 = 1;
+    type Stored = StoredCard;
+}
+
+/// A [`Card`], as it is saved.
+#[derive(Serialize, Deserialize)]
+pub struct StoredCard {
+    assignment: StoredAssignment,
+    label: Option<String>,
+    rationales: Vec<StoredSpan>,
+    seconds: f64,
+    open: bool,
+    submitted: Option<(StoredSubmission, StoredDelivery)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredAssignment {
+    lease: String,
+    item: StoredItem,
+    number: u32,
+    lease_seconds: u32,
+    #[serde(default)]
+    study_version: String,
+    progress: StoredProgress,
+    attention: StoredAttention,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredItem {
+    id: String,
+    text: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredProgress {
+    done: u64,
+    total: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredSubmission {
+    Answer {
+        label: String,
+        rationales: Vec<StoredSpan>,
+        seconds: Option<f64>,
+        #[serde(default)]
+        without_model: bool,
+        revision: Option<u32>,
+    },
+    Skip {
+        reason: String,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredDelivery {
+    Pending,
+    Stored,
+    Refused(String),
+}
+
+impl From<Card> for StoredCard {
+    fn from(Card { assignment, label, rationales, seconds, open, submitted }: Card) -> Self {
+        Self {
+            assignment: assignment.into(),
+            label,
+            rationales: to_stored_spans(rationales),
+            seconds,
+            open,
+            submitted: submitted.map(|(submission, delivery)| (submission.into(), delivery.into())),
+        }
+    }
+}
+
+impl From<StoredCard> for Card {
+    fn from(StoredCard { assignment, label, rationales, seconds, open, submitted }: StoredCard) -> Self {
+        Self {
+            assignment: assignment.into(),
+            label,
+            rationales: from_stored_spans(rationales),
+            seconds,
+            open,
+            submitted: submitted.map(|(submission, delivery)| (submission.into(), delivery.into())),
+        }
+    }
+}
+
+impl From<Assignment> for StoredAssignment {
+    fn from(assignment: Assignment) -> Self {
+        Self {
+            lease: assignment.lease,
+            item: StoredItem { id: assignment.item.id, text: assignment.item.text },
+            number: assignment.number,
+            lease_seconds: assignment.lease_seconds,
+            study_version: assignment.study_version,
+            progress: StoredProgress { done: assignment.progress.done, total: assignment.progress.total },
+            attention: assignment.attention.into(),
+        }
+    }
+}
+
+impl From<StoredAssignment> for Assignment {
+    fn from(stored: StoredAssignment) -> Self {
+        Self {
+            lease: stored.lease,
+            item: Item { id: stored.item.id, text: stored.item.text },
+            number: stored.number,
+            lease_seconds: stored.lease_seconds,
+            study_version: stored.study_version,
+            progress: Progress { done: stored.progress.done, total: stored.progress.total },
+            attention: stored.attention.into(),
+        }
+    }
+}
+
+impl From<Submission> for StoredSubmission {
+    fn from(submission: Submission) -> Self {
+        match submission {
+            Submission::Answer(Answer { label, rationales, seconds, without_model, revision }) => {
+                Self::Answer {
+                    label,
+                    rationales: to_stored_spans(rationales),
+                    seconds,
+                    without_model,
+                    revision,
+                }
+            }
+            Submission::Skip(Skip { reason }) => Self::Skip { reason },
+        }
+    }
+}
+
+impl From<StoredSubmission> for Submission {
+    fn from(stored: StoredSubmission) -> Self {
+        match stored {
+            StoredSubmission::Answer { label, rationales, seconds, without_model, revision } => {
+                let rationales = from_stored_spans(rationales);
+                Self::Answer(Answer { label, rationales, seconds, without_model, revision })
+            }
+            StoredSubmission::Skip { reason } => Self::Skip(Skip { reason }),
+        }
+    }
+}
+
+impl From<Delivery> for StoredDelivery {
+    fn from(delivery: Delivery) -> Self {
+        match delivery {
+            Delivery::Pending => Self::Pending,
+            Delivery::Stored => Self::Stored,
+            Delivery::Refused(cause) => Self::Refused(cause),
+        }
+    }
+}
+
+impl From<StoredDelivery> for Delivery {
+    fn from(stored: StoredDelivery) -> Self {
+        match stored {
+            StoredDelivery::Pending => Self::Pending,
+            StoredDelivery::Stored => Self::Stored,
+            StoredDelivery::Refused(cause) => Self::Refused(cause),
+        }
+    }
+}
