@@ -7,7 +7,7 @@ use leptos::ev::hashchange;
 use leptos::prelude::*;
 use r2a_shared::classroom::{Example, Exhibits, Link, Question, read_examples};
 
-use super::tour::Slide;
+use super::slide::Slide;
 use crate::page::browser::{listen, random_hex};
 use crate::page::passage::{Draft, Passage};
 

@@ -12,6 +12,7 @@ mod materials;
 mod models;
 mod parts;
 mod questions;
+mod slide;
 mod snapshot;
 mod stages;
 mod tools;
@@ -22,7 +23,7 @@ mod what_if;
 use leptos::prelude::*;
 use lesson::Lesson;
 use models::Models;
-use tour::Slide;
+use slide::Slide;
 
 use super::browser::page_link;
 use super::owner::Owner;

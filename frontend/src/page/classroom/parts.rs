@@ -3,16 +3,26 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use r2a_shared::classroom::cosine_distance;
+use r2a_shared::classroom::{Highlight, Query, cosine_distance};
 
-use super::lesson::Side;
-use super::models::Models;
+use super::lesson::{Lesson, Side};
+use super::models::{Followed, Models};
 use crate::page::highlighter::{Highlighter, hottest};
 use crate::page::passage::Draft;
 use crate::page::readouts::HighlightTools;
 use crate::page::wording::percent;
 
 pub type Weights = Option<Arc<[f32]>>;
+
+/// Follows the lesson's text with these sides' highlights.
+pub fn follow<const N: usize>(sides: [Side; N]) -> Followed {
+    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
+    models.follow(move || Query {
+        text: lesson.passage().read().text.clone(),
+        highlights: sides.map(|side| Highlight::new(side.draft.marks.get())).into(),
+        ..Query::default()
+    })
+}
 
 /// One view of a text, with its legend and the value of the word that is pointed at.
 #[component]

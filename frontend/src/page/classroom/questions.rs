@@ -4,8 +4,7 @@ use leptos::prelude::*;
 
 use super::lesson::{Lesson, Side};
 use super::models::Models;
-use super::parts::{Distance, Distances, Pane, QuestionChoice, distance};
-use super::views::follow;
+use super::parts::{Distance, Distances, Pane, QuestionChoice, distance, follow};
 
 #[component]
 pub fn Questions() -> impl IntoView {

@@ -1,22 +1,11 @@
 //! One text as the highlight, R2A's attention and an oracle's.
 
 use leptos::prelude::*;
-use r2a_shared::classroom::{Highlight, Query};
 
-use super::lesson::{Lesson, Side};
-use super::models::{Followed, Models, Oracle};
-use super::parts::{Distance, Distances, Pane, QuestionChoice, distance};
+use super::lesson::Lesson;
+use super::models::{Models, Oracle};
+use super::parts::{Distance, Distances, Pane, QuestionChoice, distance, follow};
 use crate::page::passage::Draft;
-
-/// Follows the lesson's text with these sides' highlights.
-pub fn follow<const N: usize>(sides: [Side; N]) -> Followed {
-    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
-    models.follow(move || Query {
-        text: lesson.passage().read().text.clone(),
-        highlights: sides.map(|side| Highlight::new(side.draft.marks.get())).into(),
-        ..Query::default()
-    })
-}
 
 #[component]
 pub fn Views(with_r2a: bool) -> impl IntoView {

@@ -2,25 +2,22 @@
 
 mod address;
 mod charts;
-mod disagreements;
-mod examples;
 mod fields;
 mod home;
+mod invites;
 mod jobs;
-mod overview;
+mod new_project;
+mod pager;
 mod project;
-mod settings;
-mod texts;
-mod training;
-mod upload;
-mod using;
-mod workers;
+mod project_page;
+mod settings_form;
+mod tabs;
 
 use address::Address;
 use home::Home;
 use leptos::prelude::*;
-use project::ProjectPage;
-use settings::NewProject;
+use new_project::NewProject;
+use project_page::ProjectPage;
 
 use super::browser::listen;
 use super::engine::Engine;

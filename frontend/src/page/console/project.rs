@@ -1,35 +1,41 @@
-//! A project's page: its tabs, and what they all know of it.
+//! The open project, which every tab reads and changes.
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Job, JobRequest, ProjectSummary, Rehearsal, Report};
+use r2a_shared::api::{Job, JobRequest, ProjectSummary, Report};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::address::Tab;
-use super::disagreements::Disagreements;
-use super::overview::Overview;
-use super::settings::ChangeSettings;
-use super::texts::Texts;
-use super::training::Training;
-use super::using::Using;
-use super::workers::Workers;
-use crate::page::annotate::Rehearse;
-use crate::page::engine::Engine;
 use crate::page::owner::{Owner, Watched, project_route};
-use crate::page::passage::Draft;
-use crate::page::user_action::{Alert, Answered, UserAction};
+use crate::page::user_action::{Answered, UserAction};
 use crate::page::wording::counted;
 
 #[derive(Clone, Copy)]
 pub struct Project {
     pub owner: Owner,
     pub name: StoredValue<String>,
-    summary: Watched<ProjectSummary>,
+    pub summary: Watched<ProjectSummary>,
     pub jobs: Watched<Vec<Job>>,
 }
 
 impl Project {
+    /// Polls the project of this name for as long as the calling component lives.
+    pub fn open(name: &str) -> Self {
+        let route = |end: &str| {
+            let route = project_route(name, end);
+            move || route.clone()
+        };
+        let jobs_pause =
+            |jobs: &Vec<Job>| if jobs.iter().any(|job| job.state.is_active()) { 700 } else { 10_000 };
+        Self {
+            owner: expect_context(),
+            name: StoredValue::new(name.to_owned()),
+            summary: Watched::new(route(""), |_| 10_000),
+            jobs: Watched::new(route("/jobs"), jobs_pause),
+        }
+    }
+
     pub fn route(self, end: &str) -> String {
         project_route(&self.name.read_value(), end)
     }
@@ -94,55 +100,5 @@ impl Project {
 
     pub fn href(self, tab: Tab) -> String {
         tab.href(&self.name.read_value())
-    }
-}
-
-#[component]
-pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
-    document().set_title(&format!("{name} · r2a"));
-    let fixed = |end: &str| {
-        let route = project_route(&name, end);
-        move || route.clone()
-    };
-    let is_busy = |jobs: &Vec<Job>| if jobs.iter().any(|job| job.state.is_active()) { 700 } else { 10_000 };
-    let (summary, jobs) = (Watched::new(fixed(""), |_| 10_000), Watched::new(fixed("/jobs"), is_busy));
-    let project = Project { owner: expect_context(), name: StoredValue::new(name.clone()), summary, jobs };
-    let is_loaded = Memo::new(move |_| summary.value.read().is_some());
-    // Once opened, the form stays in the page, so that a look at another tab loses nothing typed.
-    let has_form =
-        Memo::new(move |had| is_loaded.get() && (had == Some(&true) || tab.get() == Tab::Settings));
-    let link = move |(own, title): (Tab, &'static str)| {
-        view! { <a href=project.href(own) aria-current=move || (tab.get() == own).then_some("page")>{title}</a> }
-    };
-    let body = move |tab| match tab {
-        Tab::Overview => view! { <Overview project /> }.into_any(),
-        Tab::Texts => view! { <Texts project /> }.into_any(),
-        Tab::Preview => view! { <Preview project /> }.into_any(),
-        Tab::Workers => view! { <Workers project /> }.into_any(),
-        Tab::Disagreements => view! { <Disagreements project /> }.into_any(),
-        Tab::Train => view! { <Training project /> }.into_any(),
-        Tab::Use => view! { <Using project /> }.into_any(),
-        Tab::Settings => ().into_any(),
-    };
-    view! {
-        <h1><bdi>{name}</bdi></h1>
-        <nav class="tabs" aria-label="Project">{Tab::ALL.map(link)}</nav>
-        <Alert cause=summary.trouble />
-        {move || is_loaded.get().then(|| tab.get()).map(|tab| untrack(|| body(tab)))}
-        <div class="stack" hidden=move || tab.get() != Tab::Settings>
-            {move || has_form.get().then(|| untrack(|| view! { <ChangeSettings project /> }))}
-        </div>
-    }
-}
-
-#[component]
-fn Preview(project: Project) -> impl IntoView {
-    let (draft, engine) = expect_context::<(Draft, Engine)>();
-    project.owner.token.get_untracked().inspect(|token| engine.authorize(token));
-    let rehearsal = Watched::<Rehearsal>::new(move || project.route("/rehearsal"), |_| 3_600_000);
-    view! {
-        <p class="faint">"This is what a worker sees. Nothing that you do here is stored."</p>
-        <Alert cause=rehearsal.trouble />
-        <div class="study preview">{move || rehearsal.value.get().map(|rehearsal| view! { <Rehearse rehearsal draft engine /> })}</div>
     }
 }

@@ -1,15 +1,18 @@
 //! What a project's workers will read, and the ways to add to it.
 
+mod item_form;
+mod upload;
+
 use gloo_net::http::Method;
+use item_form::ItemForm;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use r2a_shared::api::{Imported, ItemKind, ProjectSummary, Withdrawal, Withdrawn, WorkerName};
+use upload::Upload;
 
-use super::address::Tab;
-use super::examples::Example;
-use super::fields::{Line, text};
-use super::project::Project;
-use super::upload::Upload;
+use crate::page::console::address::Tab;
+use crate::page::console::fields::{Line, text};
+use crate::page::console::project::Project;
 use crate::page::user_action::{UserAction, confirmed};
 use crate::page::wording::counted;
 
@@ -56,7 +59,7 @@ pub fn Texts(project: Project) -> impl IntoView {
                 </div>
             </Show>
         </section>
-        <Example project />
+        <ItemForm project />
     }
 }
 

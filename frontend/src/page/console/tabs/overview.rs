@@ -6,26 +6,14 @@ use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{Invitation, Invite, ProjectState, Report, SettingsPatch, Study};
 use web_sys::HtmlInputElement;
 
-use super::address::Tab;
-use super::fields::{Pick, options, text};
-use super::project::Project;
 use crate::page::browser::{is_local, root};
 use crate::page::client::{Failure, call};
-use crate::page::storage;
+use crate::page::console::address::Tab;
+use crate::page::console::fields::{Pick, options, text};
+use crate::page::console::invites;
+use crate::page::console::project::Project;
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds};
-
-/// The server keeps only an invite's hash, so the owner's browser keeps the latest.
-pub fn remember_invite(project: &str, invite: Option<&Invite>) {
-    match invite {
-        Some(invite) => drop(storage::save(&invite_key(project), &invite.invite)),
-        None => storage::remove(&invite_key(project)),
-    }
-}
-
-fn invite_key(project: &str) -> String {
-    format!("r2a/1/owner/invite/{project}")
-}
 
 #[component]
 pub fn Overview(project: Project) -> impl IntoView {
@@ -113,21 +101,21 @@ fn Link(project: Project) -> impl IntoView {
         let (made, name) = (project.change::<Invite, _>(Method::POST, "/invites", ()), name.get_value());
         user_action.run(async move {
             let made = made.await?;
-            remember_invite(&name, Some(&made));
+            invites::save(&name, &made.invite);
             invite.try_set(Some(made.invite));
             Ok(message.into())
         });
     };
     // It may have been withdrawn in another browser, or by a restore.
-    let kept = storage::load::<String>(&invite_key(&name.read_value()));
-    let is_checking = RwSignal::new(kept.is_some());
+    let saved = invites::load(&name.read_value());
+    let is_checking = RwSignal::new(saved.is_some());
     spawn_local_scoped_with_cancellation(async move {
-        let Some(kept) = kept else { return };
-        match call::<Study>(Method::POST, "study", None, &Invitation { invite: kept.clone() }).await {
+        let Some(saved) = saved else { return };
+        match call::<Study>(Method::POST, "study", None, &Invitation { invite: saved.clone() }).await {
             Err(Failure::Unauthorized(_)) => {
                 make("The earlier link has been withdrawn, so this is a new one.")
             }
-            _ => invite.set(Some(kept)),
+            _ => invite.set(Some(saved)),
         }
         is_checking.set(false);
     });
@@ -135,7 +123,7 @@ fn Link(project: Project) -> impl IntoView {
         let name = name.get_value();
         if confirmed("Withdraw every link to this project? Workers who have started can carry on.") {
             project.ask(user_action, Method::DELETE, "/invites", (), move || {
-                remember_invite(&name, None);
+                invites::remove(&name);
                 invite.try_set(None);
             });
         }

@@ -4,9 +4,9 @@ use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{JobRequest, ProjectSummary, Publication};
 
-use super::fields::{Check, Line, Pick, filled, options, text, whole};
-use super::jobs::Jobs;
-use super::project::Project;
+use crate::page::console::fields::{Check, Line, Pick, filled, options, text, whole};
+use crate::page::console::jobs::Jobs;
+use crate::page::console::project::Project;
 use crate::page::owner::Watched;
 use crate::page::user_action::UserAction;
 

@@ -6,11 +6,11 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{JobRequest, JobResult, PredictRequest, Prediction};
 
-use super::address::Tab;
-use super::fields::{Check, Lines, Pick, options, text};
-use super::jobs::Jobs;
-use super::project::Project;
 use crate::page::browser::root;
+use crate::page::console::address::Tab;
+use crate::page::console::fields::{Check, Lines, Pick, options, text};
+use crate::page::console::jobs::Jobs;
+use crate::page::console::project::Project;
 use crate::page::highlighter::Highlighter;
 use crate::page::passage::Draft;
 use crate::page::user_action::{Alert, UserAction};
@@ -19,7 +19,7 @@ use crate::page::wording::{counted, share};
 const TYPING_MILLISECONDS: u32 = 200;
 
 #[component]
-pub fn Using(project: Project) -> impl IntoView {
+pub fn Predictions(project: Project) -> impl IntoView {
     let latest = Memo::new(move |_| {
         let jobs = project.jobs.value.get()?;
         Some(jobs.into_iter().find_map(|job| match job.result? {

@@ -6,17 +6,18 @@ use leptos::prelude::*;
 use r2a_shared::api::{Exclusion, Flag, Invite, JobRequest, Outcome, WorkerName, WorkerReport};
 use web_sys::HtmlInputElement;
 
-use super::fields::{Line, Pager, text};
-use super::jobs::Jobs;
-use super::project::Project;
 use crate::page::browser::root;
+use crate::page::console::fields::{Line, text};
+use crate::page::console::jobs::Jobs;
+use crate::page::console::pager::Pager;
+use crate::page::console::project::Project;
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds, share};
 
 const PAGE: usize = 50;
 
 #[component]
-pub fn Workers(project: Project) -> impl IntoView {
+pub fn Annotators(project: Project) -> impl IntoView {
     let (report, user_action, styling) = (project.report(), UserAction::default(), UserAction::default());
     let (search, skip) = (text(""), RwSignal::new(0));
     // A job that has ended may have learnt the styles.

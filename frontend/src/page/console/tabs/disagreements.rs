@@ -4,8 +4,8 @@ use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{self, Disagreement, Opinion, Settlement};
 
-use super::fields::Check;
-use super::project::Project;
+use crate::page::console::fields::Check;
+use crate::page::console::project::Project;
 use crate::page::owner::Watched;
 use crate::page::passage::quote;
 use crate::page::user_action::{Alert, UserAction};

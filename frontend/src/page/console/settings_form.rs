@@ -1,94 +1,15 @@
-//! One form for a new project and for an old one's settings.
+//! One form for the settings of a new project and of an existing one.
 
-use gloo_net::http::Method;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
-use r2a_shared::api::{
-    self, AttentionMode, Completion, Invite, ProjectSummary, Settings, SettingsPatch, SignedLinks,
-};
+use r2a_shared::api::{AttentionMode, Completion, Settings, SettingsPatch, SignedLinks};
 
-use super::address::{Tab, go};
 use super::fields::{Check, Line, Lines, Pick, filled, options, text, whole};
-use super::overview::remember_invite;
-use super::project::Project;
-use crate::page::owner::Owner;
-use crate::page::user_action::{Answered, UserAction, confirmed};
-use crate::page::wording::{counted, entries};
-
-/// Only what differs, so that changes made elsewhere stand.
-fn changes(from: &Settings, to: &Settings) -> SettingsPatch {
-    let changes = SettingsPatch::between(from, to);
-    // The form has asked for it, so even no limit is a choice.
-    if to.needs_limit() && !from.needs_limit() {
-        changes.with("worker_limit", to.worker_limit)
-    } else {
-        changes
-    }
-}
+use crate::page::user_action::{Answered, UserAction};
+use crate::page::wording::entries;
 
 #[component]
-pub fn NewProject() -> impl IntoView {
-    let (owner, user_action, name) = (expect_context::<Owner>(), UserAction::default(), text(""));
-    let create = move |settings: Answered<Settings>| {
-        let name = filled(name).unwrap_or_default();
-        user_action.run(async move {
-            let new = api::NewProject { name, settings: changes(&Settings::default(), &settings?) };
-            let invite: Invite = owner.call(Method::POST, "projects", &new).await?;
-            remember_invite(&new.name, Some(&invite));
-            Tab::Texts.open(&new.name);
-            Ok(String::new())
-        });
-    };
-    view! {
-        <h1>"New project"</h1>
-        <Form settings=Settings::default() user_action action="Create the project" on_save=create>
-            <Line label="Name" help="Workers see it." value=name required=true />
-        </Form>
-    }
-}
-
-#[component]
-pub fn ChangeSettings(project: Project) -> impl IntoView {
-    let (user_action, deleting) = (UserAction::default(), UserAction::default());
-    let saved = StoredValue::new(project.with(|summary| summary.settings.clone()));
-    let save = move |settings: Answered<Settings>| {
-        let change = settings.map(|settings| {
-            let changes = changes(&saved.read_value(), &settings);
-            (project.change::<ProjectSummary, _>(Method::PUT, "/settings", changes), settings)
-        });
-        user_action.run(async move {
-            let (change, settings) = change?;
-            change.await?;
-            saved.try_set_value(settings);
-            Ok("Saved.".into())
-        });
-    };
-    let delete = move |_| {
-        let (name, annotations) =
-            untrack(|| project.with(|summary| (summary.name.clone(), summary.annotations)));
-        if confirmed(&format!(
-            "Delete “{name}”, with its {} and its models? This cannot be undone.",
-            counted(annotations, "annotation")
-        )) {
-            project.ask(deleting, Method::DELETE, "", (), move || {
-                remember_invite(&name, None);
-                go("#/");
-            });
-        }
-    };
-    view! {
-        <Form settings=saved.get_value() user_action action="Save" on_save=save />
-        <section class="card">
-            <h2>"Delete"</h2>
-            <p>"This removes the project's texts, annotations and models for good."</p>
-            <div class="actions"><button class="danger" on:click=delete>"Delete the project"</button></div>
-            {deleting.view()}
-        </section>
-    }
-}
-
-#[component]
-fn Form(
+pub fn SettingsForm(
     settings: Settings,
     user_action: UserAction,
     action: &'static str,
@@ -212,5 +133,16 @@ fn Form(
             {user_action.view()}
             <div class="actions"><button class="primary">{action}</button></div>
         </form>
+    }
+}
+
+/// Only what differs, so that changes made elsewhere stand.
+pub fn changes(from: &Settings, to: &Settings) -> SettingsPatch {
+    let changes = SettingsPatch::between(from, to);
+    // The form has asked for it, so even no limit is a choice.
+    if to.needs_limit() && !from.needs_limit() {
+        changes.with("worker_limit", to.worker_limit)
+    } else {
+        changes
     }
 }

@@ -4,14 +4,14 @@ use leptos::prelude::*;
 use r2a_shared::api::Imported;
 use serde_json::json;
 
-use super::fields::{Line, Lines, Pick, filled, options, text};
-use super::project::Project;
+use crate::page::console::fields::{Line, Lines, Pick, filled, options, text};
+use crate::page::console::project::Project;
 use crate::page::highlighter::Highlighter;
 use crate::page::passage::{Draft, Passage};
 use crate::page::user_action::UserAction;
 
 #[component]
-pub fn Example(project: Project) -> impl IntoView {
+pub fn ItemForm(project: Project) -> impl IntoView {
     let labels = project.with(|summary| summary.settings.labels.clone());
     let (user_action, draft) = (UserAction::default(), Draft::default());
     let [kind, words, label, explanation] = ["practice", "", &labels[0], ""].map(text);

@@ -1,0 +1,33 @@
+//! The page that creates a project.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use r2a_shared::api::{self, Invite, Settings};
+
+use super::address::Tab;
+use super::fields::{Line, filled, text};
+use super::invites;
+use super::settings_form::{SettingsForm, changes};
+use crate::page::owner::Owner;
+use crate::page::user_action::{Answered, UserAction};
+
+#[component]
+pub fn NewProject() -> impl IntoView {
+    let (owner, user_action, name) = (expect_context::<Owner>(), UserAction::default(), text(""));
+    let create = move |settings: Answered<Settings>| {
+        let name = filled(name).unwrap_or_default();
+        user_action.run(async move {
+            let new = api::NewProject { name, settings: changes(&Settings::default(), &settings?) };
+            let invite: Invite = owner.call(Method::POST, "projects", &new).await?;
+            invites::save(&new.name, &invite.invite);
+            Tab::Texts.open(&new.name);
+            Ok(String::new())
+        });
+    };
+    view! {
+        <h1>"New project"</h1>
+        <SettingsForm settings=Settings::default() user_action action="Create the project" on_save=create>
+            <Line label="Name" help="Workers see it." value=name required=true />
+        </SettingsForm>
+    }
+}

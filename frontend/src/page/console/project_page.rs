@@ -1,0 +1,47 @@
+//! A project's page, which mounts the open tab.
+
+use leptos::prelude::*;
+
+use super::address::Tab;
+use super::project::Project;
+use super::tabs::annotators::Annotators;
+use super::tabs::disagreements::Disagreements;
+use super::tabs::overview::Overview;
+use super::tabs::predictions::Predictions;
+use super::tabs::preview::Preview;
+use super::tabs::settings::ChangeSettings;
+use super::tabs::texts::Texts;
+use super::tabs::training::Training;
+use crate::page::user_action::Alert;
+
+#[component]
+pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
+    document().set_title(&format!("{name} · r2a"));
+    let project = Project::open(&name);
+    let is_loaded = Memo::new(move |_| project.summary.value.read().is_some());
+    // Once opened, the form stays in the page, so that a look at another tab loses nothing typed.
+    let has_form =
+        Memo::new(move |had| is_loaded.get() && (had == Some(&true) || tab.get() == Tab::Settings));
+    let link = move |(own, title): (Tab, &'static str)| {
+        view! { <a href=project.href(own) aria-current=move || (tab.get() == own).then_some("page")>{title}</a> }
+    };
+    let body = move |tab| match tab {
+        Tab::Overview => view! { <Overview project /> }.into_any(),
+        Tab::Texts => view! { <Texts project /> }.into_any(),
+        Tab::Preview => view! { <Preview project /> }.into_any(),
+        Tab::Annotators => view! { <Annotators project /> }.into_any(),
+        Tab::Disagreements => view! { <Disagreements project /> }.into_any(),
+        Tab::Train => view! { <Training project /> }.into_any(),
+        Tab::Use => view! { <Predictions project /> }.into_any(),
+        Tab::Settings => ().into_any(),
+    };
+    view! {
+        <h1><bdi>{name}</bdi></h1>
+        <nav class="tabs" aria-label="Project">{Tab::ALL.map(link)}</nav>
+        <Alert cause=project.summary.trouble />
+        {move || is_loaded.get().then(|| tab.get()).map(|tab| untrack(|| body(tab)))}
+        <div class="stack" hidden=move || tab.get() != Tab::Settings>
+            {move || has_form.get().then(|| untrack(|| view! { <ChangeSettings project /> }))}
+        </div>
+    }
+}

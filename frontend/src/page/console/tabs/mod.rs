@@ -1,0 +1,10 @@
+//! A project's tabs. None imports another tab or the page that mounts them: what they share is one level up.
+
+pub mod annotators;
+pub mod disagreements;
+pub mod overview;
+pub mod predictions;
+pub mod preview;
+pub mod settings;
+pub mod texts;
+pub mod training;

@@ -1,0 +1,52 @@
+//! Changing a project's settings, and deleting it.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use r2a_shared::api::{ProjectSummary, Settings};
+
+use crate::page::console::address::go;
+use crate::page::console::invites;
+use crate::page::console::project::Project;
+use crate::page::console::settings_form::{SettingsForm, changes};
+use crate::page::user_action::{Answered, UserAction, confirmed};
+use crate::page::wording::counted;
+
+#[component]
+pub fn ChangeSettings(project: Project) -> impl IntoView {
+    let (user_action, deleting) = (UserAction::default(), UserAction::default());
+    let saved = StoredValue::new(project.with(|summary| summary.settings.clone()));
+    let save = move |settings: Answered<Settings>| {
+        let change = settings.map(|settings| {
+            let changes = changes(&saved.read_value(), &settings);
+            (project.change::<ProjectSummary, _>(Method::PUT, "/settings", changes), settings)
+        });
+        user_action.run(async move {
+            let (change, settings) = change?;
+            change.await?;
+            saved.try_set_value(settings);
+            Ok("Saved.".into())
+        });
+    };
+    let delete = move |_| {
+        let (name, annotations) =
+            untrack(|| project.with(|summary| (summary.name.clone(), summary.annotations)));
+        if confirmed(&format!(
+            "Delete “{name}”, with its {} and its models? This cannot be undone.",
+            counted(annotations, "annotation")
+        )) {
+            project.ask(deleting, Method::DELETE, "", (), move || {
+                invites::remove(&name);
+                go("#/");
+            });
+        }
+    };
+    view! {
+        <SettingsForm settings=saved.get_value() user_action action="Save" on_save=save />
+        <section class="card">
+            <h2>"Delete"</h2>
+            <p>"This removes the project's texts, annotations and models for good."</p>
+            <div class="actions"><button class="danger" on:click=delete>"Delete the project"</button></div>
+            {deleting.view()}
+        </section>
+    }
+}
