@@ -2,10 +2,12 @@
 
 use gloo_net::http::{Method, Request, RequestBuilder, Response};
 use gloo_timers::callback::Timeout;
+use js_sys::ArrayBuffer;
 use r2a_shared::api::Fault;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wasm_bindgen::UnwrapThrowExt;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::AbortController;
 
 /// A request that hangs would hold up those behind it.
@@ -49,11 +51,23 @@ async fn exchange<T: DeserializeOwned>(
     read(send(request).await?).await
 }
 
+/// Downloads a file that is bound for a Web Worker.
+// gloo-net's `binary` would copy it into the page's wasm memory, which never shrinks.
+pub async fn fetch_bytes(url: &str, token: Option<&str>) -> Result<ArrayBuffer, String> {
+    let failed = |_| "it did not download".to_owned();
+    let request = with_token(Request::get(url), token);
+    let response = web_sys::Response::from(request.send().await.map_err(|_| failed(JsValue::NULL))?);
+    if !response.ok() {
+        return Err(format!("the server answered {}", response.status()));
+    }
+    Ok(JsFuture::from(response.array_buffer().map_err(failed)?).await.map_err(failed)?.unchecked_into())
+}
+
 pub fn request(method: Method, route: &str, token: Option<&str>) -> RequestBuilder {
     with_token(RequestBuilder::new(&format!("api/v1/{route}")).method(method), token)
 }
 
-pub fn with_token(request: RequestBuilder, token: Option<&str>) -> RequestBuilder {
+fn with_token(request: RequestBuilder, token: Option<&str>) -> RequestBuilder {
     match token {
         Some(token) => request.header("Authorization", &format!("Bearer {token}")),
         None => request,

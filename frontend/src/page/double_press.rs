@@ -1,5 +1,6 @@
 //! A button brings up the next screen at once, and the second half of a double press would land on that.
 
+use gloo_events::{EventListener, EventListenerOptions, EventListenerPhase};
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, Event, KeyboardEvent, MouseEvent, PointerEvent};
@@ -70,14 +71,13 @@ fn is_within(event: &Event, selector: &str) -> bool {
 }
 
 /// Sees each such event before the page does, and drops it if `is_ignored`.
-fn intercept<E: JsCast>(name: &str, is_ignored: impl Fn(&E) -> bool + 'static) {
-    let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
+fn intercept<E: JsCast>(name: &'static str, is_ignored: impl Fn(&E) -> bool + 'static) {
+    let options = EventListenerOptions { phase: EventListenerPhase::Capture, passive: false };
+    EventListener::new_with_options(&window(), name, options, move |event| {
         if is_ignored(event.unchecked_ref()) {
             event.prevent_default();
             event.stop_immediate_propagation();
         }
-    });
-    window()
-        .add_event_listener_with_callback_and_bool(name, listener.into_js_value().unchecked_ref(), true)
-        .unwrap_throw();
+    })
+    .forget();
 }

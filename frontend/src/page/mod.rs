@@ -10,6 +10,7 @@ mod double_press;
 mod engine;
 mod examples;
 mod highlighter;
+mod location;
 mod owner;
 mod passage;
 mod playground;
@@ -17,6 +18,7 @@ mod readouts;
 mod signals;
 mod storage;
 mod user_action;
+mod web_worker;
 mod wording;
 
 pub use annotate::Annotate;

@@ -12,8 +12,9 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, Url};
 
-use crate::page::browser::{encoded, save_as};
+use crate::page::browser::save_as;
 use crate::page::client::{Failure, call, read, request, send, unreachable};
+use crate::page::location::encoded;
 use crate::page::storage;
 use crate::page::user_action::{Alert, Answered};
 

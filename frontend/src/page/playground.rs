@@ -4,10 +4,11 @@ use leptos::ev::keydown;
 use leptos::html::Textarea;
 use leptos::prelude::*;
 
-use super::browser::{listen, page_link};
+use super::browser::listen;
 use super::engine::Engine;
 use super::examples::examples;
 use super::highlighter::Highlighter;
+use super::location::page_link;
 use super::passage::{Draft, Passage};
 use super::readouts::{BackendBadge, HighlightTools, Keys, Legend, TopWords};
 

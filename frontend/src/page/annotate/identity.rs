@@ -1,13 +1,11 @@
 //! Who the page takes its user for, which matters where people share a browser.
 
-use leptos::ev::FocusEvent;
 use leptos::prelude::*;
-use web_sys::HtmlInputElement;
 
 use super::card_store::CardStore;
 use super::link::Link;
 use super::login::Login;
-use crate::page::browser::focused;
+use crate::page::browser::{focused, select_all};
 use crate::page::user_action::confirmed;
 
 /// Makes way for another person, after a question if that would strand anything.
@@ -65,14 +63,13 @@ pub fn Returning(
 
 #[component]
 pub fn AnotherDevice(link: StoredValue<Link>) -> impl IntoView {
-    let select = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
     link.read_value().for_another_device().map(|url| {
         view! {
             <details class="card prose">
                 <summary>"Carry on from another device"</summary>
                 <label class="field">
                     "Your personal link. Keep it to yourself."
-                    <input type="text" readonly prop:value=url on:focus=select />
+                    <input type="text" readonly prop:value=url on:focus=select_all />
                 </label>
             </details>
         }

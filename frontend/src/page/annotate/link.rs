@@ -9,8 +9,9 @@ use r2a_shared::api::{Invitation, NAME_PARAMETER, NewSession, Session, Study, pe
 use super::card_store::CardStore;
 use super::login::Login;
 use super::stored;
-use crate::page::browser::{parameter, parameters, random_hex, root};
+use crate::page::browser::random_hex;
 use crate::page::client::{Failure, call};
+use crate::page::location::{parameter, parameters, root};
 use crate::page::storage;
 
 const RETRY_MILLISECONDS: u32 = 3_000;

@@ -30,8 +30,9 @@ pub use rehearsal::Rehearse;
 use welcome::Welcome;
 use work::Work;
 
-use super::browser::{is_reload, register_service_worker};
+use super::browser::register_service_worker;
 use super::engine::Engine;
+use super::location::is_reload;
 use super::passage::Draft;
 use super::wording::sentence;
 

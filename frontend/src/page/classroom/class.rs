@@ -13,7 +13,7 @@ use super::class_figures::ClassFigures;
 use super::invitation::Invitation;
 use super::lesson::Lesson;
 use super::models::Models;
-use crate::page::browser::is_static;
+use crate::page::location::is_static;
 use crate::page::owner::{Owner, SignIn, Watched, project_route};
 use crate::page::storage;
 use crate::page::user_action::{Alert, Answered, UserAction, confirmed};

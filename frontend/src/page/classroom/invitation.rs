@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use qrcodegen::{QrCode, QrCodeEcc};
 
-use crate::page::browser::{is_local, root};
+use crate::page::location::{is_local, root};
 use crate::page::owner::Owner;
 use crate::page::storage;
 use crate::page::user_action::Alert;

@@ -102,6 +102,7 @@ async fn load(material: Material, file: &File, lesson: Lesson, models: Models) -
     if file.size() > f64::from(limit) * 1e6 {
         return Err(format!("it is over the limit of {limit} MB"));
     }
+    // gloo-file's `read_as_bytes` would copy a model into the page's wasm memory, which never shrinks.
     let bytes: ArrayBuffer =
         JsFuture::from(file.array_buffer()).await.map_err(|_| "it cannot be read")?.unchecked_into();
     let text = || {

@@ -25,7 +25,7 @@ use lesson::Lesson;
 use models::Models;
 use slide::Slide;
 
-use super::browser::page_link;
+use super::location::page_link;
 use super::owner::Owner;
 use super::user_action::Alert;
 use super::wording::UNFAMILIAR;

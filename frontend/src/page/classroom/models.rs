@@ -10,11 +10,11 @@ use r2a_shared::classroom::{Finding, ModelKind, Query, Reading};
 use r2a_shared::protocol::{ModelSummary, START_URL, TABLE_URL};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::Worker;
 
 use super::lesson::Side;
 use crate::messages::pack;
-use crate::page::browser::{fetch_bytes, spawn_worker};
+use crate::page::client::fetch_bytes;
+use crate::page::web_worker::WebWorker;
 
 #[derive(Clone, Copy)]
 pub struct Models {
@@ -26,7 +26,7 @@ pub struct Models {
     pub unfamiliar: RwSignal<bool>,
     /// How many files the worker has taken.
     loads: RwSignal<usize>,
-    worker: StoredValue<Option<Worker>, LocalStorage>,
+    web_worker: StoredValue<Option<WebWorker>, LocalStorage>,
     /// The worker answers in order.
     waiting: StoredValue<VecDeque<oneshot::Sender<Finding>>>,
 }
@@ -57,13 +57,14 @@ impl Models {
             error: RwSignal::default(),
             unfamiliar: RwSignal::default(),
             loads: RwSignal::default(),
-            worker: StoredValue::new_local(None),
+            web_worker: StoredValue::new_local(None),
             waiting: StoredValue::new([started].into()),
         };
         spawn_local(async move {
             let load = async {
-                let worker = spawn_worker("classroom_worker", move |finding, _| models.receive(finding))?;
-                models.worker.set_value(Some(worker));
+                let web_worker =
+                    WebWorker::spawn("classroom_worker", move |finding, _| models.receive(finding))?;
+                models.web_worker.set_value(Some(web_worker));
                 let parts = Array::of2(
                     &fetch_bytes(START_URL, None).await?.into(),
                     &fetch_bytes(TABLE_URL, None).await?.into(),
@@ -164,7 +165,7 @@ impl Models {
 
     async fn call(self, message: &JsValue) -> Result<Finding, String> {
         let (sender, answer) = oneshot::channel();
-        if self.worker.read_value().as_ref().is_some_and(|worker| worker.post_message(message).is_ok()) {
+        if self.web_worker.read_value().as_ref().is_some_and(|web_worker| web_worker.post(message).is_ok()) {
             self.waiting.write_value().push_back(sender);
         } else {
             drop(sender);
@@ -186,7 +187,7 @@ impl Models {
         self.error
             .write()
             .get_or_insert(format!("the model cannot run: {cause}. Reload the page to try again"));
-        self.worker.write_value().take().inspect(|worker| worker.terminate());
+        self.web_worker.set_value(None);
         self.waiting.write_value().clear();
     }
 }

@@ -9,7 +9,7 @@ use web_sys::{
     Node, XmlSerializer,
 };
 
-use crate::page::browser::encoded;
+use crate::page::location::encoded;
 
 const SVG: &str = "http://www.w3.org/2000/svg";
 const MARGIN: f64 = 20.0;

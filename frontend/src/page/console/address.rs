@@ -1,7 +1,10 @@
+//! The console's pages, as the fragment of the address names them.
+// gloo-history would replace a sign-in link's `#code=` with `#/` unread, and leptos_router routes by path.
+
 use js_sys::decode_uri_component;
 use leptos::prelude::*;
 
-use crate::page::browser::encoded;
+use crate::page::location::encoded;
 use crate::page::owner::Owner;
 
 #[derive(Clone, PartialEq)]

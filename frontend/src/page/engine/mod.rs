@@ -3,12 +3,13 @@
 //! The CPU answers first. With a hardware adapter, WebGPU takes over once it has warmed up on the
 //! open text, and hands back if it is lost, or misses the frame budget where the CPU met it.
 
-mod browser;
+mod backend;
 mod worker_handle;
 
 use std::sync::Arc;
 
-use browser::Adapter;
+use backend::Adapter;
+pub use backend::Backend;
 use js_sys::{ArrayBuffer, Float32Array};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -17,7 +18,7 @@ use r2a_shared::text::Span;
 use wasm_bindgen::{JsCast, JsValue};
 use worker_handle::WorkerHandle;
 
-use super::browser::fetch_bytes;
+use super::client::fetch_bytes;
 use super::passage::{Draft, Passage};
 use super::signals::prune_subscribers;
 use super::wording::UNFAMILIAR;
@@ -25,21 +26,6 @@ use super::wording::UNFAMILIAR;
 const FRAME_MILLISECONDS: f64 = 16.0;
 /// One slow answer may be a hiccup, or a kernel being compiled.
 const SLOW_ANSWERS_ALLOWED: usize = 3;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Backend {
-    Cpu,
-    WebGpu,
-}
-
-impl Backend {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Cpu => "cpu",
-            Self::WebGpu => "webgpu",
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct AttentionResult {
@@ -131,7 +117,7 @@ impl Engine {
         self.model.set(None);
         self.error.set(None);
         self.update(|state| {
-            let (question, forced) = (std::mem::take(&mut state.question), browser::forced_backend());
+            let (question, forced) = (std::mem::take(&mut state.question), backend::forced_backend());
             *state = State {
                 url: Some(url.clone()),
                 question,
@@ -243,7 +229,7 @@ impl Engine {
 
     fn look_for_gpu(self) {
         spawn_local(async move {
-            let adapter = browser::adapter().await;
+            let adapter = backend::adapter().await;
             self.software_adapter.set(adapter == Some(Adapter::Software));
             self.update(|state| match (adapter, state.forced) {
                 (Some(Adapter::Hardware), _) | (Some(_), Some(_)) => self.spawn(state, Backend::WebGpu),

@@ -1,16 +1,15 @@
 use js_sys::ArrayBuffer;
 use r2a_shared::protocol::{File, Reply, Request};
 use wasm_bindgen::prelude::*;
-use web_sys::Worker;
 
 use super::{AttentionRequest, Backend, Version};
 use crate::messages::pack;
-use crate::page::browser::spawn_worker;
+use crate::page::web_worker::WebWorker;
 
 /// One worker, with at most one request in flight, so that the newest highlight never queues
 /// behind more than one older one.
 pub struct WorkerHandle {
-    worker: Worker,
+    web_worker: WebWorker,
     pub started: bool,
     /// How many of the bundle's files it has had.
     files: usize,
@@ -29,11 +28,11 @@ impl WorkerHandle {
         on_reply: impl Fn(Reply, JsValue) + Clone + 'static,
     ) -> Result<Self, String> {
         let module = format!("{}_worker", backend.name());
-        let worker = spawn_worker(&module, move |reply, weights| {
+        let web_worker = WebWorker::spawn(&module, move |reply, weights| {
             on_reply(reply.unwrap_or_else(Reply::Failed), weights)
         })?;
         Ok(Self {
-            worker,
+            web_worker,
             started: false,
             files: 0,
             idle: false,
@@ -45,7 +44,7 @@ impl WorkerHandle {
 
     pub fn offer_files(&mut self, files: &[(File, ArrayBuffer)]) {
         for (file, bytes) in files.iter().skip(self.files).filter(|_| self.started) {
-            self.worker.post_message(&pack(file, bytes)).unwrap_throw();
+            self.web_worker.post(&pack(file, bytes)).unwrap_throw();
             self.files += 1;
         }
     }
@@ -57,7 +56,7 @@ impl WorkerHandle {
             let (text, counts) = new.map(|passage| (passage.text.clone(), passage.counts.clone())).unzip();
             let request =
                 Request { text, counts: counts.unwrap_or_default(), highlights: question.highlights.clone() };
-            self.worker.post_message(&pack(&request, &JsValue::UNDEFINED)).unwrap_throw();
+            self.web_worker.post(&pack(&request, &JsValue::UNDEFINED)).unwrap_throw();
             (self.idle, self.asked) = (false, question.version);
         }
     }
@@ -65,11 +64,5 @@ impl WorkerHandle {
     /// How long its latest answer on `text` took, if it has given one.
     pub fn time_on(&self, text: usize) -> Option<f64> {
         self.answered.filter(|(answered, _)| *answered == text).map(|(_, milliseconds)| milliseconds)
-    }
-}
-
-impl Drop for WorkerHandle {
-    fn drop(&mut self) {
-        self.worker.terminate();
     }
 }

@@ -1,16 +1,16 @@
 //! Each worker's figures, and what can be done about one.
 
 use gloo_net::http::Method;
-use leptos::ev::{FocusEvent, SubmitEvent};
+use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use r2a_shared::api::{Exclusion, Flag, Invite, JobRequest, Outcome, WorkerName, WorkerReport};
-use web_sys::HtmlInputElement;
 
-use crate::page::browser::root;
+use crate::page::browser::select_all;
 use crate::page::console::fields::{Line, text};
 use crate::page::console::jobs::Jobs;
 use crate::page::console::pager::Pager;
 use crate::page::console::project::Project;
+use crate::page::location::root;
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds, share};
 
@@ -83,14 +83,13 @@ fn PersonalLink(project: Project) -> impl IntoView {
             Ok(String::new())
         });
     };
-    let select = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
     view! {
         <form class="card" on:submit=make>
             <h2>"Personal link"</h2>
             <p>"With it, one person can carry on from any device, and see their completion code. A name alone does not allow that."</p>
             <div class="fields"><Line label="Their name or id" value=name required=true /> <button>"Make their link"</button></div>
             {move || made.get().map(|(worker, url)| view! {
-                <label class="field"><span>"For " <bdi>{worker}</bdi> " alone"</span> <input type="text" readonly prop:value=url on:focus=select /></label>
+                <label class="field"><span>"For " <bdi>{worker}</bdi> " alone"</span> <input type="text" readonly prop:value=url on:focus=select_all /></label>
             })}
             {user_action.view()}
         </form>

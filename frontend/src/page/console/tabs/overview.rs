@@ -4,14 +4,14 @@ use gloo_net::http::Method;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{Invitation, Invite, ProjectState, Report, SettingsPatch, Study};
-use web_sys::HtmlInputElement;
 
-use crate::page::browser::{is_local, root};
+use crate::page::browser::select_all;
 use crate::page::client::{Failure, call};
 use crate::page::console::address::Tab;
 use crate::page::console::fields::{Pick, options, text};
 use crate::page::console::invites;
 use crate::page::console::project::Project;
+use crate::page::location::{is_local, root};
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds};
 
@@ -147,7 +147,6 @@ fn Link(project: Project) -> impl IntoView {
         };
         view! { <Show when=move || state.get() != to><button on:click=change>{words}</button></Show> }
     };
-    let select = |event: leptos::ev::FocusEvent| event_target::<HtmlInputElement>(&event).select();
     let is_local = root().is_some_and(|root| is_local(&root));
     view! {
         <section class="card">
@@ -160,7 +159,7 @@ fn Link(project: Project) -> impl IntoView {
             {move || url().map(|url| view! {
                 <label class="field">
                     "Link to hand out"
-                    <input type="text" readonly prop:value=url.clone() on:focus=select />
+                    <input type="text" readonly prop:value=url.clone() on:focus=select_all />
                 </label>
                 <p class="faint">
                     <a href=url target="_blank" rel="noreferrer">"Annotate it yourself"</a> ". "

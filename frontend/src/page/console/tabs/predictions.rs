@@ -6,12 +6,12 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{JobRequest, JobResult, PredictRequest, Prediction};
 
-use crate::page::browser::root;
 use crate::page::console::address::Tab;
 use crate::page::console::fields::{Check, Lines, Pick, options, text};
 use crate::page::console::jobs::Jobs;
 use crate::page::console::project::Project;
 use crate::page::highlighter::Highlighter;
+use crate::page::location::root;
 use crate::page::passage::Draft;
 use crate::page::user_action::{Alert, UserAction};
 use crate::page::wording::{counted, share};

@@ -7,9 +7,9 @@ use r2a_shared::api::{FilePreview, Imported, PreviewRow, TEXT_COLUMN_ADVICE};
 use wasm_bindgen::JsValue;
 use web_sys::File;
 
-use crate::page::browser::encoded;
 use crate::page::console::fields::{Check, Line, Pick, options, text};
 use crate::page::console::project::Project;
+use crate::page::location::encoded;
 use crate::page::user_action::{Alert, UserAction};
 use crate::page::wording::{counted, sentence};
 

@@ -1,12 +1,26 @@
-//! What the engine asks of the browser.
+//! The devices that can run the model, and which of them this browser offers.
 
 use js_sys::{Function, Promise, Reflect};
 use leptos::prelude::window;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use super::Backend;
-use crate::page::browser::parameter;
+use crate::page::location::parameter;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Backend {
+    Cpu,
+    WebGpu,
+}
+
+impl Backend {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::WebGpu => "webgpu",
+        }
+    }
+}
 
 /// The backend that `?backend=` asks for.
 pub fn forced_backend() -> Option<Backend> {
