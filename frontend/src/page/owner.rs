@@ -117,7 +117,8 @@ pub fn project_route(project: &str, end: &str) -> String {
 
 #[component]
 pub fn SignIn(heading: &'static str) -> impl IntoView {
-    let (owner, link) = (expect_context::<Owner>(), RwSignal::new(String::new()));
+    let owner = expect_context::<Owner>();
+    let link = RwSignal::new(String::new());
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         owner.sign_in(&link.get_untracked());
@@ -151,7 +152,8 @@ impl<T: Send + Sync> Copy for Watched<T> {}
 impl<T: DeserializeOwned + Clone + PartialEq + Send + Sync> Watched<T> {
     /// `pause` gives the milliseconds to wait after an answer.
     pub fn new(route: impl Fn() -> String + 'static, pause: fn(&T) -> u32) -> Self {
-        let (owner, latest) = (expect_context::<Owner>(), RwSignal::new(None));
+        let owner = expect_context::<Owner>();
+        let latest = RwSignal::new(None);
         let watched = Self {
             value: Memo::new(move |_| latest.get()),
             trouble: RwSignal::default(),

@@ -28,7 +28,8 @@ pub struct ShownWord {
 impl Passage {
     pub fn new(text: &str) -> Result<Self, TextError> {
         text::validate(text, &[])?;
-        let (mut characters, mut position) = (text.chars(), 0);
+        let mut characters = text.chars();
+        let mut position = 0;
         let words: Vec<_> = (text::words(text).take(MAX_PIECES + 1))
             .map(|word| {
                 let gap = characters.by_ref().take(word.span.start.0 - position).collect();
@@ -59,7 +60,8 @@ impl Passage {
 
     /// The words before and after an edit keep their marks, and so do those that a key splits or joins.
     fn marks_after_edit(&self, before: &Self, marks: &[bool]) -> Vec<bool> {
-        let (old, new) = (&before.words, &self.words);
+        let old = &before.words;
+        let new = &self.words;
         let same = |(a, b): &(&ShownWord, &ShownWord)| a.text == b.text;
         let head = old.iter().zip(new).take_while(same).count();
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
@@ -119,7 +121,8 @@ impl Draft {
     /// Opens the passage that typing has made of the open one. A run of typing is one undo step, and
     /// so is each edit that costs a mark.
     pub fn edit(self, passage: Passage) {
-        let (open, before) = (self.passage.get_untracked(), self.marks.get_untracked());
+        let open = self.passage.get_untracked();
+        let before = self.marks.get_untracked();
         let typed_over = self
             .earlier
             .read_untracked()

@@ -46,8 +46,10 @@ pub fn Legend(
     let scale =
         move || weights.get().filter(|weights| !weights.is_empty()).map(|weights| percent(hottest(&weights)));
     let value = move || {
-        let (index, passage) = (pointed.get()?, draft.passage.get());
-        let (word, weight) = (passage.words.get(index)?.text.clone(), *weights.get()?.get(index)?);
+        let index = pointed.get()?;
+        let passage = draft.passage.get();
+        let word = passage.words.get(index)?.text.clone();
+        let weight = *weights.get()?.get(index)?;
         Some(view! { <bdi>{word}</bdi> <b>{percent(weight)}</b> })
     };
     view! {
@@ -87,7 +89,9 @@ pub fn Keys(#[prop(optional)] children: Option<Children>) -> impl IntoView {
 #[component]
 pub fn TopWords(draft: Draft, weights: Signal<Option<Arc<[f32]>>>) -> impl IntoView {
     let rows = move || {
-        let (weights, passage, marks) = (weights.get()?, draft.passage.get(), draft.marks.get());
+        let weights = weights.get()?;
+        let passage = draft.passage.get();
+        let marks = draft.marks.get();
         let mut ranked = Vec::<((&f32, _), _)>::new();
         for word in weights.iter().zip(&passage.words).zip(marks) {
             if ranked.get(TOP_WORDS - 1).is_none_or(|last| last.0.0 < word.0.0) {

@@ -11,7 +11,8 @@ use crate::messages::{attachment, read};
 
 pub fn start() {
     run(|cause| send(&Finding::Failed(cause)), async {
-        let (mut inbox, mut inspector) = (inbox(), Inspector::default());
+        let mut inbox = inbox();
+        let mut inspector = Inspector::default();
         send(&Finding::Started);
         loop {
             let message = inbox.recv().await.map_err(describe)?;
@@ -24,7 +25,8 @@ fn answer(inspector: &mut Inspector, message: &JsValue) -> Result<Finding, Strin
     let Some(files) = attachment(message).dyn_into::<Array>().ok() else {
         return inspector.read(&read(message)?).map(Finding::Reading).map_err(describe);
     };
-    let (first, device) = (bytes(&files.get(0)), Device::flex());
+    let first = bytes(&files.get(0));
+    let device = Device::flex();
     let bundle = match (read(message)?, files.length()) {
         (ModelKind::Oracle, _) => {
             return inspector.load_oracle(&first, &device).map(|()| Finding::Oracle).map_err(describe);

@@ -57,7 +57,8 @@ impl Card {
     }
 
     pub fn submit(&mut self, submission: Submission) {
-        (self.open, self.submitted) = (false, Some((submission, Delivery::Pending)));
+        self.open = false;
+        self.submitted = Some((submission, Delivery::Pending));
     }
 
     pub fn give_up(&mut self) {
@@ -78,7 +79,8 @@ impl Card {
     /// Leaves a card that was gone back to as it was submitted.
     pub fn close_unchanged(&mut self) {
         if let Some(answer) = self.answer().cloned() {
-            (self.label, self.rationales) = (Some(answer.label), answer.rationales);
+            self.label = Some(answer.label);
+            self.rationales = answer.rationales;
         }
         self.open = self.submitted.is_none();
     }

@@ -40,7 +40,8 @@ pub fn Editor(
 ) -> impl IntoView {
     let weights = Signal::derive(move || engine.weights().filter(|_| attentive.get()));
     let busy = Signal::derive(move || attentive.get() && engine.busy.get());
-    let (pointed, tried) = (RwSignal::new(None), RwSignal::new(false));
+    let pointed = RwSignal::new(None);
+    let tried = RwSignal::new(false);
     let lack = move || match draft.highlights().len() {
         _ if label.read().is_none() => Some("Choose a label first."),
         0 if study.read_value().require_highlight => Some("Highlight at least one word first."),
@@ -69,7 +70,8 @@ pub fn Editor(
         if target.is_some_and(|target| target.closest(".skip").is_ok_and(|form| form.is_some())) {
             return;
         }
-        let (key, command) = (event.key(), event.ctrl_key() || event.meta_key());
+        let key = event.key();
+        let command = event.ctrl_key() || event.meta_key();
         let chosen = key.parse::<usize>().ok().and_then(|digit| keyed.get(digit.checked_sub(1)?));
         match (&key[..], command, chosen) {
             // A held key would send the next text unread.
@@ -82,7 +84,8 @@ pub fn Editor(
         event.prevent_default();
     });
     let choices = labels.into_iter().enumerate().map(|(index, name)| {
-        let (own, chosen) = (name.clone(), name.clone());
+        let own = name.clone();
+        let chosen = name.clone();
         let digit = (index < KEYED_LABELS).then(|| (index + 1).to_string());
         view! {
             <label class="choice">

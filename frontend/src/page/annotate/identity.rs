@@ -24,7 +24,8 @@ fn change_person(link: StoredValue<Link>, login: RwSignal<Option<Login>>) {
 #[component]
 pub fn WorkingAs(link: StoredValue<Link>, login: RwSignal<Option<Login>>) -> impl IntoView {
     let worker = Memo::new(move |_| {
-        let (is_in, link) = (login.read().is_some(), link.read_value());
+        let is_in = login.read().is_some();
+        let link = link.read_value();
         link.worker
             .clone()
             .filter(|_| link.is_personal() || !link.names_worker && (is_in || !link.is_anonymous()))

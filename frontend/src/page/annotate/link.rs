@@ -93,7 +93,8 @@ impl Link {
     /// Until that person enters, a reload undoes it.
     pub fn change_worker(&mut self) {
         self.worker = self.is_anonymous().then(|| format!("anonymous-{}", random_hex(6)));
-        (self.given_key, self.new_key) = (None, random_hex(24));
+        self.given_key = None;
+        self.new_key = random_hex(24);
     }
 
     /// The browser forgets the person before, or their name alone would open their work here.
@@ -165,7 +166,8 @@ impl Link {
 
     /// `consent` is the worker's answer, and the version of the text that they read.
     async fn start_session(&self, worker: &str, consent: Option<(bool, u32)>) -> Result<Session, Failure> {
-        let (key, (consent, consent_version)) = (self.key(worker), consent.unzip());
+        let key = self.key(worker);
+        let (consent, consent_version) = consent.unzip();
         // Kept first, for the server may take it and its answer be lost.
         if self.given_key.is_none() {
             self.keep_key(worker, &key);

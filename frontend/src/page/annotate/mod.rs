@@ -44,7 +44,8 @@ const OFFLINE_WORKER: &str =
 pub fn Annotate() -> impl IntoView {
     register_service_worker(OFFLINE_WORKER, "annotate");
     super::double_press::ignore_second_halves();
-    let (opened, trouble) = (RwSignal::new(None), RwSignal::new(None));
+    let opened = RwSignal::new(None);
+    let trouble = RwSignal::new(None);
     spawn_local(async move { opened.set(Some(Link::open(trouble).await)) });
     move || {
         match opened.get() {
@@ -88,8 +89,11 @@ fn Opened(link: Link, study: Study, login: Option<Login>) -> impl IntoView {
     let is_known = RwSignal::new(!has_finished || link.names_worker || is_reload());
     let has_new_terms =
         RwSignal::new(!has_finished && login.as_ref().is_some_and(|login| login.needs_consent(&study)));
-    let (name, has_practice) = (study.name.clone(), !study.practice.is_empty());
-    let (study, link, login) = (StoredValue::new(study), StoredValue::new(link), RwSignal::new(login));
+    let name = study.name.clone();
+    let has_practice = !study.practice.is_empty();
+    let study = StoredValue::new(study);
+    let link = StoredValue::new(link);
+    let login = RwSignal::new(login);
     let stage = Memo::new(move |_| match &*login.read() {
         None => Stage::Welcome,
         Some(_) if !is_known.get() => Stage::Returning,

@@ -25,12 +25,15 @@ pub fn OpenCard(
     lingering: RwSignal<Option<String>>,
 ) -> impl IntoView {
     let card = card_store.find(&lease, Card::clone)?;
-    let (lease, attention) = (StoredValue::new(lease), &card.assignment.attention);
-    let (mode, is_correction) = (attention.mode, card.submitted.is_some());
+    let lease = StoredValue::new(lease);
+    let attention = &card.assignment.attention;
+    let mode = attention.mode;
+    let is_correction = card.submitted.is_some();
     let passage = Passage::new(&card.assignment.item.text).unwrap_or_default();
     draft.open_marked(Passage { counts: attention.counts.clone(), ..passage }, &card.rationales);
     engine.use_model(attention.model.as_deref());
-    let (label, passage) = (RwSignal::new(card.label.clone()), draft.passage.get_untracked());
+    let label = RwSignal::new(card.label.clone());
+    let passage = draft.passage.get_untracked();
 
     let stopwatch = Stopwatch::start();
     // The draft is the page's one, and may already hold the next text when this card's effects last run.
@@ -38,7 +41,8 @@ pub fn OpenCard(
     let save = move |then: &dyn Fn(&mut Card)| {
         card_store.change(&lease.read_value(), |card| {
             if card.open && is_mine.read_value()() {
-                (card.label, card.rationales) = (label.get_untracked(), untrack(|| draft.highlights()));
+                card.label = label.get_untracked();
+                card.rationales = untrack(|| draft.highlights());
                 card.seconds += stopwatch.lap();
                 then(card);
             }

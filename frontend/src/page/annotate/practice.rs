@@ -15,13 +15,16 @@ pub fn Practice(
     engine: Engine,
     on_end: impl Fn() + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
-    let (step, count) = (RwSignal::new(0), study.read_value().practice.len());
+    let step = RwSignal::new(0);
+    let count = study.read_value().practice.len();
     let mode = study.read_value().attention.mode;
     move || {
         let index = step.get();
         let item = study.read_value().practice[index].clone();
         draft.open_text(&item.text, &[]);
-        let (label, checked, is_last) = (RwSignal::new(None), RwSignal::new(false), index + 1 == count);
+        let label = RwSignal::new(None);
+        let checked = RwSignal::new(false);
+        let is_last = index + 1 == count;
         let attentive = Signal::derive(move || {
             mode == AttentionMode::Live || mode == AttentionMode::After && checked.get()
         });
@@ -47,11 +50,14 @@ pub fn Practice(
 }
 
 fn feedback(item: &api::Practice, draft: Draft, label: Option<String>) -> impl IntoView + use<> {
-    let (passage, marks) = (draft.passage.get(), draft.marks.get());
+    let passage = draft.passage.get();
+    let marks = draft.marks.get();
     let expected = passage.marks(&item.rationales);
     let count =
         |own: bool, theirs: bool| marks.iter().zip(&expected).filter(|pair| pair == &(&own, &theirs)).count();
-    let (found, missed, extra) = (count(true, true), count(false, true), count(true, false));
+    let found = count(true, true);
+    let missed = count(false, true);
+    let extra = count(true, false);
     let verdict = match label.as_ref() == Some(&item.label) {
         true => format!("Right: the label is “{}”.", item.label),
         false => format!("Not quite: the label here is “{}”.", item.label),

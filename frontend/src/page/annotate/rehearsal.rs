@@ -20,9 +20,10 @@ enum Step {
 pub fn Rehearse(rehearsal: Rehearsal, draft: Draft, engine: Engine) -> impl IntoView {
     let Rehearsal { study, texts } = rehearsal;
     engine.use_model(study.attention.model.as_deref());
-    let (mode, first) =
-        (study.attention.mode, if study.practice.is_empty() { Step::Text(0) } else { Step::Practice });
-    let (study, step) = (StoredValue::new(study), RwSignal::new(Step::Welcome));
+    let mode = study.attention.mode;
+    let first = if study.practice.is_empty() { Step::Text(0) } else { Step::Practice };
+    let study = StoredValue::new(study);
+    let step = RwSignal::new(Step::Welcome);
     move || {
         match step.get() {
         Step::Welcome => view! {
@@ -36,7 +37,8 @@ pub fn Rehearse(rehearsal: Rehearsal, draft: Draft, engine: Engine) -> impl Into
         Step::Practice => view! { <Practice study draft engine on_end=move || step.set(Step::Text(0)) /> }.into_any(),
         Step::Text(index) if index < texts.len() => {
             draft.open_text(&texts[index], &[]);
-            let (label, locked) = (RwSignal::new(None), RwSignal::new(false));
+            let label = RwSignal::new(None);
+            let locked = RwSignal::new(false);
             let attentive = Signal::derive(move || mode == AttentionMode::Live || locked.get());
             let action = Signal::derive(move || if locked.get() { "Next" } else { "Submit" });
             let on_action = move || match mode == AttentionMode::After && !locked.get_untracked() {

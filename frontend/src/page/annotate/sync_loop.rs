@@ -164,7 +164,8 @@ impl SyncLoop {
 
     /// A tab that is left open renews nothing, so its items pass to other workers.
     async fn renew(self) -> Result<(), Failure> {
-        let (now, renewed) = (js_sys::Date::now(), self.renewed.get_value());
+        let now = js_sys::Date::now();
+        let renewed = self.renewed.get_value();
         let held = self.cards(|card| card.submitted.is_none());
         let is_due = held.iter().any(|card| now - renewed > f64::from(card.assignment.lease_seconds) * 250.0);
         if !is_due || self.active.get_value() < renewed {

@@ -17,8 +17,11 @@ pub fn Welcome(
     on_enter: impl Fn(Login) + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
     let known = link.read_value().worker.clone();
-    let (needs_id, worker) = (known.is_none(), RwSignal::new(known.unwrap_or_default()));
-    let (refusal, busy, terms_read) = (RwSignal::new(None::<String>), RwSignal::new(false), Trigger::new());
+    let needs_id = known.is_none();
+    let worker = RwSignal::new(known.unwrap_or_default());
+    let refusal = RwSignal::new(None::<String>);
+    let busy = RwSignal::new(false);
+    let terms_read = Trigger::new();
     let is_name = study.read_value().id_parameter.as_deref() == Some(NAME_PARAMETER);
     let (heading, agree) = match earlier {
         Some(_) => ("The terms have changed", "I agree, carry on"),
@@ -26,7 +29,8 @@ pub fn Welcome(
     };
     let earlier = StoredValue::new(earlier);
     let answer = move |agreed| async move {
-        let (name, version) = (worker.get_untracked(), study.read_value().consent_version);
+        let name = worker.get_untracked();
+        let version = study.read_value().consent_version;
         let answered = match earlier.get_value() {
             Some(login) => Some(login.answer_consent(agreed, version).await),
             None => None,

@@ -46,7 +46,8 @@ pub fn Work(
     // A card that has been submitted, and stays to show its attention.
     let lingering = RwSignal::new(None::<String>);
     // The card is drawn again, from its draft, if it comes under another model or new labels.
-    let (study_read, lease) = (RwSignal::new(0), move || lingering.get().or_else(|| card_store.current()));
+    let study_read = RwSignal::new(0);
+    let lease = move || lingering.get().or_else(|| card_store.current());
     let shown = Memo::new(move |_| {
         let lease = lease()?;
         Some((
@@ -140,7 +141,8 @@ fn Deliveries(
     let trouble = Memo::new(move |_| sync_loop.trouble.get());
     // Nothing is said of an answer that is merely on its way, or every submission would move the page.
     let delay = move || {
-        let (failure, pending) = (trouble.get()?, pending.get());
+        let failure = trouble.get()?;
+        let pending = pending.get();
         let kept = (!pending.is_empty())
             .then(|| format!("Pending: {}. Kept in this browser until it is stored. ", pending.join(", ")));
         let cause = match &failure {
@@ -156,7 +158,8 @@ fn Deliveries(
     let refused = Memo::new(move |_| {
         let describe = |card: &Card| {
             let Delivery::Refused(cause) = card.delivery()? else { return None };
-            let (number, text) = (card.assignment.number, &card.assignment.item.text);
+            let number = card.assignment.number;
+            let text = &card.assignment.item.text;
             let start = if text.chars().nth(30).is_some() { format!("{text:.30}…") } else { text.clone() };
             Some((
                 card.lease().to_owned(),

@@ -13,7 +13,8 @@ use crate::page::passage::{Draft, Passage};
 pub fn Annotators() -> impl IntoView {
     let exhibits = expect_context::<Lesson>().exhibits;
     move || {
-        let (all, chosen) = (exhibits.read().markings.clone(), RwSignal::new(0));
+        let all = exhibits.read().markings.clone();
+        let chosen = RwSignal::new(0);
         let names =
             all.iter().zip(1..).map(|(marking, number)| format!("{number}, {}", marking.label)).collect();
         view! {
@@ -26,15 +27,16 @@ pub fn Annotators() -> impl IntoView {
 #[component]
 fn Pair(marking: Marking) -> impl IntoView {
     let Marking { about, text, markers, .. } = marking;
-    let (passage, pointed) =
-        (Signal::stored(Arc::new(Passage::new(&text).unwrap_or_default())), RwSignal::new(None));
+    let passage = Signal::stored(Arc::new(Passage::new(&text).unwrap_or_default()));
+    let pointed = RwSignal::new(None);
     // The two at the ends: who is expected to mark least, and who most.
     let expected = |index: &usize| markers[*index].chances.iter().sum::<f32>();
     let named = |name: &str| markers.iter().position(|marker| marker.name == name);
     let least = named("sparing").or((0..markers.len()).min_by(|a, b| expected(a).total_cmp(&expected(b))))?;
     let most = named("generous").or((0..markers.len()).max_by(|a, b| expected(a).total_cmp(&expected(b))))?;
     let column = |(name, first): (&'static str, usize)| {
-        let (chosen, markers) = (RwSignal::new(first), markers.clone());
+        let chosen = RwSignal::new(first);
+        let markers = markers.clone();
         let names = markers.iter().map(|marker| marker.name.clone()).collect();
         let marker = Memo::new(move |_| markers[chosen.get()].clone());
         let draft = Draft::showing(passage, move || marker.read().marks.clone());

@@ -37,8 +37,8 @@ struct Class {
 
 #[component]
 pub fn WholeClass() -> impl IntoView {
-    let (owner, class) =
-        (expect_context::<Owner>(), RwSignal::new(storage::load::<Option<Class>>(CLASS_KEY).flatten()));
+    let owner = expect_context::<Owner>();
+    let class = RwSignal::new(storage::load::<Option<Class>>(CLASS_KEY).flatten());
     move || {
         match (is_static(), owner.token.read().is_some(), class.get()) {
         (true, ..) => view! {
@@ -61,14 +61,17 @@ fn remember(class: RwSignal<Option<Class>>, now: Option<Class>) {
 
 #[component]
 fn Start(class: RwSignal<Option<Class>>) -> impl IntoView {
-    let (owner, lesson, models) =
-        (expect_context::<Owner>(), expect_context::<Lesson>(), expect_context::<Models>());
-    let (user_action, labels) = (UserAction::default(), RwSignal::new("positive, negative".to_owned()));
+    let owner = expect_context::<Owner>();
+    let lesson = expect_context::<Lesson>();
+    let models = expect_context::<Models>();
+    let user_action = UserAction::default();
+    let labels = RwSignal::new("positive, negative".to_owned());
     let question = RwSignal::new(String::new());
     Effect::new(move || question.set(models.question(lesson.sides[0])));
     let start = move |_| {
-        let (passage, question, labels) =
-            (lesson.passage().get_untracked(), question.get_untracked(), labels.get_untracked());
+        let passage = lesson.passage().get_untracked();
+        let question = question.get_untracked();
+        let labels = labels.get_untracked();
         user_action.run(async move {
             if passage.words.is_empty() || question.trim().is_empty() {
                 return Err("a class needs a text and a question".into());
@@ -95,14 +98,12 @@ fn Start(class: RwSignal<Option<Class>>) -> impl IntoView {
 /// The latest classes, which may have been started in another browser.
 #[component]
 fn Earlier(class: RwSignal<Option<Class>>, user_action: UserAction) -> impl IntoView {
-    let (owner, projects) =
-        (expect_context::<Owner>(), Watched::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 10_000));
+    let owner = expect_context::<Owner>();
+    let projects = Watched::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 10_000);
     let button = move |project: ProjectSummary| {
         let (question, _) = project.name.strip_prefix(NAME_START)?.rsplit_once(", ")?;
-        let (found, is_open) = (
-            Class { question: question.into(), project: project.name.clone(), link: None },
-            project.settings.state == ProjectState::Open,
-        );
+        let found = Class { question: question.into(), project: project.name.clone(), link: None };
+        let is_open = project.settings.state == ProjectState::Open;
         let open = move |_| {
             let mut found = found.clone();
             user_action.run(async move {
@@ -173,10 +174,12 @@ impl Class {
 
 #[component]
 fn Running(running: Class, class: RwSignal<Option<Class>>) -> impl IntoView {
-    let (owner, user_action, route) =
-        (expect_context::<Owner>(), UserAction::default(), running.route(&format!("/opinions?id={ITEM}")));
+    let owner = expect_context::<Owner>();
+    let user_action = UserAction::default();
+    let route = running.route(&format!("/opinions?id={ITEM}"));
     let item = Watched::<Disagreement>::new(move || route.clone(), |_| POLL_MILLISECONDS);
-    let (link, question) = (running.link.clone(), running.question.clone());
+    let link = running.link.clone();
+    let question = running.question.clone();
     let end = move |_| {
         let running = running.clone();
         if confirmed("End the class? Nobody else can join. Its figures stay on show.") {

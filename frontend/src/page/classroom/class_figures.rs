@@ -34,7 +34,8 @@ pub fn ClassFigures(item: Memo<Option<Disagreement>>) -> impl IntoView {
         Memo::new(move |_| marks.read().iter().map(|marks| as_weights(marks)).collect::<Vec<_>>());
     let attentions =
         Memo::new(move |_| followed.with(|_, reading| Some(reading.generated.clone())).unwrap_or_default());
-    let (draft, pointed) = (Draft::showing(passage.into(), Vec::new), RwSignal::new(None));
+    let draft = Draft::showing(passage.into(), Vec::new);
+    let pointed = RwSignal::new(None);
     let column = move |name: &'static str,
                        title: &'static str,
                        measure,
@@ -46,7 +47,8 @@ pub fn ClassFigures(item: Memo<Option<Disagreement>>) -> impl IntoView {
             Some(mean.into())
         });
         let strips = move || {
-            let (rows, words) = (rows.get(), passage.read().words.len().max(1));
+            let rows = rows.get();
+            let words = passage.read().words.len().max(1);
             let scaled = |row: &Vec<f32>| {
                 let most = row.iter().copied().fold(f32::EPSILON, f32::max);
                 row.iter().map(|weight| weight / most).collect::<Vec<_>>()

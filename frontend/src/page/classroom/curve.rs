@@ -15,7 +15,8 @@ const STYLES: [&str; 4] = ["with", "without", "third", "fourth"];
 pub fn LearningCurves() -> impl IntoView {
     let exhibits = expect_context::<Lesson>().exhibits;
     move || {
-        let (all, chosen) = (exhibits.read().curves.clone(), RwSignal::new(0));
+        let all = exhibits.read().curves.clone();
+        let chosen = RwSignal::new(0);
         view! {
             {choice("Task", all.iter().map(|curves| curves.task.clone()).collect(), chosen)}
             {move || all.get(chosen.get()).cloned().map(|curves| view! { <Chart curves /> })}
@@ -26,7 +27,8 @@ pub fn LearningCurves() -> impl IntoView {
 #[component]
 fn Chart(curves: Curves) -> impl IntoView {
     let Curves { task, about, seeds, test_rows, lines } = curves;
-    let (points, pointed) = (|| lines.iter().flat_map(|line| &line.points), RwSignal::new(String::new()));
+    let points = || lines.iter().flat_map(|line| &line.points);
+    let pointed = RwSignal::new(String::new());
     let along = |rows: usize| (rows.max(1) as f64).ln();
     let mut sizes: Vec<_> = points().map(|point| point.rows).collect();
     sizes.sort_unstable();
@@ -71,7 +73,8 @@ fn Chart(curves: Curves) -> impl IntoView {
         view! { <span><svg class="chart key" viewBox="0 0 30 8" aria-hidden="true"><g class=class><polyline points="0,4 30,4" /></g></svg> {line.name.clone()}</span> }
     };
     let verdict = |line: &Curve| {
-        let (last, (other, rows)) = (line.points.last()?, line.matched_by.as_ref()?);
+        let last = line.points.last()?;
+        let (other, rows) = line.matched_by.as_ref()?;
         let rows = rows.parse().map_or(rows.clone(), |rows| format!("about {}", number(roughly(rows))));
         Some(view! {
             <p><b>{line.name.clone()}</b> {format!(" gets {:.1}% from {}. To match that, ", last.mean, counted(last.rows, "text"))} <b>{other.clone()}</b> " would need " <b>{rows}</b> "."</p>

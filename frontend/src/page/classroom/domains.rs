@@ -33,7 +33,8 @@ impl Domain {
 pub fn Domains() -> impl IntoView {
     let exhibits = expect_context::<Lesson>().exhibits;
     move || {
-        let (maps, picked) = (exhibits.read().maps.clone(), Picked::default());
+        let maps = exhibits.read().maps.clone();
+        let picked = Picked::default();
         let about = maps.first().map(|map| map.about.clone()).unwrap_or_default();
         let key = |domain: Domain| {
             let (name, shape) = domain.about();
@@ -73,7 +74,8 @@ fn Map(map: DomainMap, picked: Picked) -> impl IntoView {
         points.iter_mut().for_each(|(at, _)| at[axis] = MARGIN + (at[axis] - low) * scale);
     }
     points.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
-    let (count, points) = (points.len(), StoredValue::new(points));
+    let count = points.len();
+    let points = StoredValue::new(points);
     let pick = move |index: usize| picked.set(points.read_value().get(index).map(|point| point.1.clone()));
     let place = move || points.read_value().iter().position(|point| Some(&point.1) == picked.read().as_ref());
     let key = move |event: KeyboardEvent| {

@@ -24,7 +24,8 @@ pub fn Heatmap(
     #[prop(into)]
     outlined: Signal<Option<(usize, usize)>>,
 ) -> impl IntoView {
-    let (columns, mut paths) = (columns.max(1), vec![String::new(); 2 * LEVELS + 1]);
+    let columns = columns.max(1);
+    let mut paths = vec![String::new(); 2 * LEVELS + 1];
     let rows = values.len().div_ceil(columns).max(1);
     for (cell, value) in values.iter().enumerate() {
         let level = ((value.clamp(-1.0, 1.0) + 1.0) * LEVELS as f32).round() as usize;

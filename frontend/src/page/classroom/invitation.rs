@@ -21,7 +21,8 @@ pub fn Invitation(link: String) -> impl IntoView {
     let corrected =
         move || storage::load::<(String, String)>(ADDRESS_KEY).filter(|kept| kept.0 == class.get_value());
     let address = RwSignal::new(corrected().map(|kept| kept.1).or_else(root).unwrap_or_default());
-    let (owner, others) = (expect_context::<Owner>(), RwSignal::new(Vec::<String>::new()));
+    let owner = expect_context::<Owner>();
+    let others = RwSignal::new(Vec::<String>::new());
     if root().is_some_and(|root| is_local(&root)) {
         spawn_local_scoped_with_cancellation(async move {
             others.set(owner.get("addresses").await.unwrap_or_default());

@@ -58,7 +58,8 @@ impl Lesson {
         }
         // An effect's value is dropped at its next run, which cancels the timer.
         Effect::new(move |earlier: Option<(f64, Timeout)>| {
-            let (fragment, now) = (lesson.fragment(), js_sys::Date::now());
+            let fragment = lesson.fragment();
+            let now = js_sys::Date::now();
             let mut written = earlier.map_or(0.0, |(written, _)| written);
             if now - written > ADDRESS_MILLISECONDS.into() {
                 lesson.set_address(&fragment);

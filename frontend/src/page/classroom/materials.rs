@@ -28,9 +28,11 @@ enum Material {
 
 #[component]
 pub fn Materials() -> impl IntoView {
-    let (lesson, models, user_action) =
-        (expect_context::<Lesson>(), expect_context::<Models>(), UserAction::default());
-    let (text_box, refusal) = (NodeRef::<Textarea>::new(), RwSignal::new(None));
+    let lesson = expect_context::<Lesson>();
+    let models = expect_context::<Models>();
+    let user_action = UserAction::default();
+    let text_box = NodeRef::<Textarea>::new();
+    let refusal = RwSignal::new(None);
     Effect::new(move || {
         let (Some(text_box), passage) = (text_box.get(), lesson.passage().get()) else { return };
         refusal.set(None);

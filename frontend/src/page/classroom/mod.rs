@@ -32,7 +32,8 @@ use super::wording::UNFAMILIAR;
 
 #[component]
 pub fn Classroom() -> impl IntoView {
-    let (lesson, models) = (Lesson::in_the_address(), Models::start());
+    let lesson = Lesson::in_the_address();
+    let models = Models::start();
     provide_context(lesson);
     provide_context(models);
     provide_context(Owner::load());

@@ -145,7 +145,8 @@ impl Models {
 
     /// The instructor's own oracle answers a question that is its file's name, or that no task head is named after.
     pub fn oracle(self, side: Side) -> Option<Oracle> {
-        let (oracles, question) = (self.oracles(), side.question.get().to_lowercase());
+        let oracles = self.oracles();
+        let question = side.question.get().to_lowercase();
         let is_named = |oracle: &&Oracle| {
             [&oracle.name[..], oracle.short.split('.').next().unwrap_or_default()]
                 .iter()

@@ -16,7 +16,8 @@ pub type Weights = Option<Arc<[f32]>>;
 
 /// Follows the lesson's text with these sides' highlights.
 pub fn follow<const N: usize>(sides: [Side; N]) -> Followed {
-    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
+    let lesson = expect_context::<Lesson>();
+    let models = expect_context::<Models>();
     models.follow(move || Query {
         text: lesson.passage().read().text.clone(),
         highlights: sides.map(|side| Highlight::new(side.draft.marks.get())).into(),

@@ -8,8 +8,10 @@ use super::parts::{Distance, Distances, Pane, QuestionChoice, distance, follow};
 
 #[component]
 pub fn Questions() -> impl IntoView {
-    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
-    let (followed, pointed) = (follow(lesson.sides), RwSignal::new(None));
+    let lesson = expect_context::<Lesson>();
+    let models = expect_context::<Models>();
+    let followed = follow(lesson.sides);
+    let pointed = RwSignal::new(None);
     let column = move |side: Side| {
         let title =
             Signal::derive(move || format!("{}. Highlighted for {}", side.place + 1, models.question(side)));

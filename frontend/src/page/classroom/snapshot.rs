@@ -48,7 +48,8 @@ impl Snapshot {
 
     /// As a data address.
     pub async fn png(&self) -> Drawn<String> {
-        let (image, (width, height)) = (HtmlImageElement::new()?, self.size);
+        let image = HtmlImageElement::new()?;
+        let (width, height) = self.size;
         image.set_src(&self.svg()?);
         JsFuture::from(image.decode()).await?;
         let scale = (PNG_WIDTH / width).min((PNG_PIXELS / width / height).sqrt());
@@ -69,8 +70,10 @@ impl Snapshot {
 
     fn draw(slide: &Element) -> Drawn<Self> {
         let area = slide.get_bounding_client_rect();
-        let (x, y, width, height) =
-            (area.x() - MARGIN, area.y() - MARGIN, area.width() + 2.0 * MARGIN, area.height() + 2.0 * MARGIN);
+        let x = area.x() - MARGIN;
+        let y = area.y() - MARGIN;
+        let width = area.width() + 2.0 * MARGIN;
+        let height = area.height() + 2.0 * MARGIN;
         let snapshot = Self { root: document().create_element_ns(Some(SVG), "svg")?, size: (width, height) };
         snapshot.root.set_attribute("viewBox", &format!("{x:.1} {y:.1} {width:.1} {height:.1}"))?;
         measure(&snapshot.root, &[("width", width), ("height", height)])?;
@@ -93,7 +96,8 @@ impl Snapshot {
     }
 
     fn element(&self, element: &Element) -> Drawn {
-        let (style, boxes) = (style(element)?, element.get_client_rects());
+        let style = style(element)?;
+        let boxes = element.get_client_rects();
         if boxes.length() == 0 || style.get_property_value("opacity")? == "0" {
             return Ok(());
         }
@@ -115,8 +119,8 @@ impl Snapshot {
 
     /// One box's background, and its border or underline.
     fn frame(&self, style: &CssStyleDeclaration, area: &DomRect) -> Drawn {
-        let (fill, underline) =
-            (style.get_property_value("background-color")?, pixels(style, "border-bottom-width"));
+        let fill = style.get_property_value("background-color")?;
+        let underline = pixels(style, "border-bottom-width");
         let is_boxed = pixels(style, "border-left-width") * pixels(style, "border-right-width") > 0.0;
         if is_boxed || !fill.ends_with(", 0)") || fill.starts_with("rgb(") {
             let is_inset = style.get_property_value("background-clip")? == "content-box";
@@ -126,7 +130,8 @@ impl Snapshot {
                 }
                 false => 0.0,
             });
-            let (width, height) = (area.width() - left - right, area.height() - top - bottom);
+            let width = area.width() - left - right;
+            let height = area.height() - top - bottom;
             let radius = pixels(style, "border-top-left-radius").min(height / 2.0);
             let shape = self.add(
                 "rect",
@@ -158,7 +163,9 @@ impl Snapshot {
 
     /// A `text` for each line that the node's characters fall on.
     fn text(&self, node: &Node, style: &CssStyleDeclaration) -> Drawn {
-        let (range, mut offset, mut placed) = (document().create_range()?, 0, Vec::new());
+        let range = document().create_range()?;
+        let mut offset = 0;
+        let mut placed = Vec::new();
         for character in node.text_content().unwrap_or_default().chars() {
             range.set_start(node, offset)?;
             offset += character.len_utf16() as u32;
@@ -189,19 +196,19 @@ impl Snapshot {
 
     /// An SVG picture, with what the page's style sheets gave it written into it.
     fn picture(&self, picture: &Element) -> Drawn {
-        let (area, twin) = (
-            picture.get_bounding_client_rect(),
-            picture.clone_node_with_deep(true)?.unchecked_into::<Element>(),
-        );
+        let area = picture.get_bounding_client_rect();
+        let twin = picture.clone_node_with_deep(true)?.unchecked_into::<Element>();
         measure(
             &twin,
             &[("x", area.x()), ("y", area.y()), ("width", area.width()), ("height", area.height())],
         )?;
-        let (shapes, twins) = (picture.query_selector_all("*")?, twin.query_selector_all("*")?);
+        let shapes = picture.query_selector_all("*")?;
+        let twins = twin.query_selector_all("*")?;
         for (shape, twin) in
             (0..shapes.length()).filter_map(|index| shapes.item(index).zip(twins.item(index)))
         {
-            let (style, twin) = (style(shape.unchecked_ref())?, twin.unchecked_into::<Element>());
+            let style = style(shape.unchecked_ref())?;
+            let twin = twin.unchecked_into::<Element>();
             copy(&style, &twin, &["stroke-width", "stroke-dasharray", "opacity"])?;
             copy(&style, &twin, if twin.tag_name() == "text" { &FONT } else { &[] })?;
             ["fill", "stroke"]

@@ -82,8 +82,11 @@ impl Stage {
 
 #[component]
 pub fn Stages() -> impl IntoView {
-    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
-    let (draft, open, unit) = (lesson.sides[0].draft, RwSignal::new(Stage::Pieces), RwSignal::new(0));
+    let lesson = expect_context::<Lesson>();
+    let models = expect_context::<Models>();
+    let draft = lesson.sides[0].draft;
+    let open = RwSignal::new(Stage::Pieces);
+    let unit = RwSignal::new(0);
     let followed = models.follow(move || Query {
         text: draft.passage.read().text.clone(),
         highlights: vec![Highlight::new(draft.marks.get())],
@@ -106,9 +109,12 @@ pub fn Stages() -> impl IntoView {
     };
     let sign = |sign: &'static str| view! { <span aria-hidden="true">{sign}</span> };
     let chips = move || {
-        let (stage, strongest, pieces) = (open.get(), strongest(), pieces.get());
+        let stage = open.get();
+        let strongest = strongest();
+        let pieces = pieces.get();
         let values = || pieces.iter().map(|piece| stage.value(piece, 0));
-        let (low, high) = (values().fold(0.0, f32::min), values().fold(f32::EPSILON, f32::max));
+        let low = values().fold(0.0, f32::min);
+        let high = values().fold(f32::EPSILON, f32::max);
         let chip = |piece: &Piece| {
             let picture = match stage {
                 Stage::Pieces => ().into_any(),

@@ -12,8 +12,9 @@ use crate::page::user_action::UserAction;
 
 #[component]
 pub fn Tools(stage: NodeRef<Section>) -> impl IntoView {
-    let (lesson, user_action, link_box) =
-        (expect_context::<Lesson>(), UserAction::default(), NodeRef::<Input>::new());
+    let lesson = expect_context::<Lesson>();
+    let user_action = UserAction::default();
+    let link_box = NodeRef::<Input>::new();
     Effect::new(move |_| {
         document()
             .document_element()

@@ -9,12 +9,15 @@ use crate::page::passage::Draft;
 
 #[component]
 pub fn Views(with_r2a: bool) -> impl IntoView {
-    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
-    let (side, pointed) = (lesson.sides[0], RwSignal::new(None));
-    let (followed, unmarked) = (follow([side]), Draft::showing(lesson.passage(), Vec::new));
+    let lesson = expect_context::<Lesson>();
+    let models = expect_context::<Models>();
+    let side = lesson.sides[0];
+    let pointed = RwSignal::new(None);
+    let followed = follow([side]);
+    let unmarked = Draft::showing(lesson.passage(), Vec::new);
     let busy = followed.busy;
-    let (highlight, generated) =
-        (move || followed.highlight(0), Signal::derive(move || followed.generated(0)));
+    let highlight = move || followed.highlight(0);
+    let generated = Signal::derive(move || followed.generated(0));
     let oracle = Signal::derive(move || followed.of_oracle(models.oracle(side)));
     let lacks_oracle = Memo::new(move |_| models.bundle.read().is_some() && models.oracle(side).is_none());
     let titled =
@@ -23,8 +26,8 @@ pub fn Views(with_r2a: bool) -> impl IntoView {
         if !side.draft.marks.read().contains(&true) {
             return Some("Nothing is highlighted. Drag over the words that answer the question.");
         }
-        let (before, after) =
-            (distance(highlight(), oracle.get())?, distance(generated.get(), oracle.get())?);
+        let before = distance(highlight(), oracle.get())?;
+        let after = distance(generated.get(), oracle.get())?;
         with_r2a.then_some(match before - after {
             0.01.. => "Here R2A's attention is nearer the oracle's than the highlight is.",
             _ => "Here R2A's attention is no nearer the oracle's than the highlight is.",

@@ -11,9 +11,13 @@ use crate::page::wording::counted;
 
 #[component]
 pub fn WhatIf() -> impl IntoView {
-    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
-    let (draft, pointed) = (lesson.sides[0].draft, RwSignal::new(None));
-    let (with_frequency, noise, shift) = (RwSignal::new(true), RwSignal::new(0), RwSignal::new(0));
+    let lesson = expect_context::<Lesson>();
+    let models = expect_context::<Models>();
+    let draft = lesson.sides[0].draft;
+    let pointed = RwSignal::new(None);
+    let with_frequency = RwSignal::new(true);
+    let noise = RwSignal::new(0);
+    let shift = RwSignal::new(0);
     // Kept, so that more noise flips more of the same words.
     let draw = || (0..MAX_WORDS).map(|_| js_sys::Math::random()).collect::<Vec<_>>();
     let draws = RwSignal::new(draw());

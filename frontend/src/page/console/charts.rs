@@ -35,7 +35,8 @@ pub fn LossChart(curves: Vec<LossCurve>) -> impl IntoView {
 #[component]
 pub fn CurveChart(curve: LearningCurve) -> impl IntoView {
     let LearningCurve { points, highlight_gain, doubling_gain } = curve;
-    let (first, last) = (points.first()?.texts, points.last()?.texts);
+    let first = points.first()?.texts;
+    let last = points.last()?.texts;
     let place = |texts: u64| (texts as f64).ln();
     let lowest = points
         .iter()

@@ -10,7 +10,8 @@ use crate::page::wording::counted;
 #[component]
 pub fn Home() -> impl IntoView {
     document().set_title("Console · r2a");
-    let (owner, user_action) = (expect_context::<Owner>(), UserAction::default());
+    let owner = expect_context::<Owner>();
+    let user_action = UserAction::default();
     let is_in = owner.token.read_untracked().is_some();
     let demo = move |_| {
         user_action.run(async move {

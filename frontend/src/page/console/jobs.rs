@@ -13,7 +13,8 @@ use crate::page::wording::{counted, sentence, share};
 /// The latest `most`, and any other that is active or published.
 #[component]
 pub fn Jobs(project: Project, kind: &'static str, most: usize) -> impl IntoView {
-    let (user_action, show_all) = (UserAction::default(), RwSignal::new(false));
+    let user_action = UserAction::default();
+    let show_all = RwSignal::new(false);
     let all = Memo::new(move |_| {
         project
             .jobs
@@ -53,7 +54,8 @@ fn is_published(project: Project, job: &Job) -> bool {
 
 #[component]
 fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobProgress>) -> impl IntoView {
-    let (state, route) = (job.state, StoredValue::new(format!("/jobs/{}", job.id)));
+    let state = job.state;
+    let route = StoredValue::new(format!("/jobs/{}", job.id));
     let started = String::from(
         js_sys::Date::new(&(job.created as f64 * 1000.0).into())
             .to_locale_string("default", &js_sys::Object::new()),
@@ -92,7 +94,8 @@ fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobPr
             })
             .collect_view()
     };
-    let (kind, kept) = (job.request.kind(), StoredValue::new(job.clone()));
+    let kind = job.request.kind();
+    let kept = StoredValue::new(job.clone());
     let outcome = job.result.map(|result| match result {
         JobResult::Classifier { method, annotations, accuracy, explanation, .. } => view! {
             <p>

@@ -13,7 +13,9 @@ use crate::page::user_action::{Answered, UserAction};
 
 #[component]
 pub fn NewProject() -> impl IntoView {
-    let (owner, user_action, name) = (expect_context::<Owner>(), UserAction::default(), text(""));
+    let owner = expect_context::<Owner>();
+    let user_action = UserAction::default();
+    let name = text("");
     let create = move |settings: Answered<Settings>| {
         let name = filled(name).unwrap_or_default();
         user_action.run(async move {

@@ -82,7 +82,8 @@ impl Project {
     }
 
     pub fn download(self, user_action: UserAction, end: &str, file: &str) {
-        let (route, name) = (self.route(end), format!("{} {file}", self.name.read_value()));
+        let route = self.route(end);
+        let name = format!("{} {file}", self.name.read_value());
         let say = |left_out| match left_out {
             0 => String::new(),
             _ => format!(

@@ -17,13 +17,14 @@ pub fn SettingsForm(
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let maybe = |value: &Option<String>| text(value.as_deref().unwrap_or_default());
-    let (labels, instructions, consent) =
-        (text(settings.labels.join("\n")), text(&settings.instructions), text(&settings.consent));
+    let labels = text(settings.labels.join("\n"));
+    let instructions = text(&settings.instructions);
+    let consent = text(&settings.consent);
     let [overlap, gold_every, lease] =
         [settings.overlap, settings.gold_every, settings.lease_seconds].map(text);
     let limit = maybe(&settings.worker_limit.map(|limit| limit.to_string()));
-    let (attention, require_highlight) =
-        (text(settings.attention.name()), RwSignal::new(settings.require_highlight));
+    let attention = text(settings.attention.name());
+    let require_highlight = RwSignal::new(settings.require_highlight);
     let platform = text(match (settings.is_for_prolific(), settings.is_for_platform()) {
         (true, _) => "prolific",
         (false, true) => "other",
@@ -43,7 +44,8 @@ pub fn SettingsForm(
     let workspace = maybe(&signed.as_ref().map(|signed| signed.workspace.clone()));
     let domain = maybe(&signed.map(|signed| signed.domain).or_else(|| window().location().hostname().ok()));
     let read = move || {
-        let (labels, platform) = (labels.get_untracked(), platform.get_untracked());
+        let labels = labels.get_untracked();
+        let platform = platform.get_untracked();
         // A lone line is a list with commas, since no project has one label.
         let separator = if labels.trim().contains('\n') { '\n' } else { ',' };
         let mut read = Settings {

@@ -117,7 +117,8 @@ impl Engine {
         self.model.set(None);
         self.error.set(None);
         self.update(|state| {
-            let (question, forced) = (std::mem::take(&mut state.question), backend::forced_backend());
+            let question = std::mem::take(&mut state.question);
+            let forced = backend::forced_backend();
             *state = State {
                 url: Some(url.clone()),
                 question,
@@ -302,7 +303,8 @@ impl Engine {
                 self.notice.set(Some(format!("Running on the CPU instead of WebGPU: {cause}.")));
             }
             Backend::Cpu => {
-                (state.cpu, state.broken) = (None, true);
+                state.cpu = None;
+                state.broken = true;
                 self.notice.set(None);
                 self.error.set(Some(format!("The model cannot run: {cause}. Reload the page to try again.")));
             }

@@ -57,7 +57,8 @@ impl WorkerHandle {
             let request =
                 Request { text, counts: counts.unwrap_or_default(), highlights: question.highlights.clone() };
             self.web_worker.post(&pack(&request, &JsValue::UNDEFINED)).unwrap_throw();
-            (self.idle, self.asked) = (false, question.version);
+            self.idle = false;
+            self.asked = question.version;
         }
     }
 

@@ -45,11 +45,13 @@ impl WordElements {
         container.set_text_content(None);
         let document = document();
         let mut words = Vec::with_capacity(passage.words.len());
-        let (mut block, mut block_start) = (container.clone(), 0);
+        let mut block = container.clone();
+        let mut block_start = 0;
         for (index, word) in passage.words.iter().enumerate() {
             block.append_with_str_1(&word.gap)?;
             if passage.words.len() > UNBROKEN_WORDS && starts_block(passage, index, index - block_start) {
-                (block, block_start) = (document.create_element("div")?, index);
+                block = document.create_element("div")?;
+                block_start = index;
                 container.append_child(&block)?;
             }
             let element = document.create_element("span")?;

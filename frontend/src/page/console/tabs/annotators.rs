@@ -18,15 +18,19 @@ const PAGE: usize = 50;
 
 #[component]
 pub fn Annotators(project: Project) -> impl IntoView {
-    let (report, user_action, styling) = (project.report(), UserAction::default(), UserAction::default());
-    let (search, skip) = (text(""), RwSignal::new(0));
+    let report = project.report();
+    let user_action = UserAction::default();
+    let styling = UserAction::default();
+    let search = text("");
+    let skip = RwSignal::new(0);
     // A job that has ended may have learnt the styles.
     let active = Memo::new(move |_| {
         project.jobs.value.read().iter().flatten().filter(|job| job.state.is_active()).count()
     });
     Effect::watch(move || active.get(), move |_, _, _| report.refresh(), false);
     let found = Memo::new(move |_| {
-        let (search, mut workers) = (search.read().to_lowercase(), report.value.get()?.workers);
+        let search = search.read().to_lowercase();
+        let mut workers = report.value.get()?.workers;
         workers.retain(|worker| worker.summary.worker.to_lowercase().contains(search.trim()));
         workers.sort_by_key(|worker| worker.flags.is_empty());
         Some(workers)
@@ -68,8 +72,9 @@ pub fn Annotators(project: Project) -> impl IntoView {
 
 #[component]
 fn PersonalLink(project: Project) -> impl IntoView {
-    let (user_action, name, made) =
-        (UserAction::default(), text(""), RwSignal::new(None::<(String, String)>));
+    let user_action = UserAction::default();
+    let name = text("");
+    let made = RwSignal::new(None::<(String, String)>);
     let make = move |event: SubmitEvent| {
         event.prevent_default();
         let worker = name.get_untracked();
@@ -104,8 +109,9 @@ fn row(
 ) -> impl IntoView {
     let WorkerReport { summary, gold_answered, gold_accuracy, median_seconds, marked_share, style, flags } =
         report;
-    let (name, excluded, answered) =
-        (StoredValue::new(summary.worker.clone()), summary.excluded, summary.answered);
+    let name = StoredValue::new(summary.worker.clone());
+    let excluded = summary.excluded;
+    let answered = summary.answered;
     let exclude = move |_| {
         project.ask(
             user_action,

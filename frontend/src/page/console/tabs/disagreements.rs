@@ -16,7 +16,9 @@ const LANES: usize = 5;
 
 #[component]
 pub fn Disagreements(project: Project) -> impl IntoView {
-    let (user_action, skip, settled) = (UserAction::default(), RwSignal::new(0), RwSignal::new(false));
+    let user_action = UserAction::default();
+    let skip = RwSignal::new(0);
+    let settled = RwSignal::new(false);
     let route =
         move || project.route(&format!("/disagreements?settled={}&skip={}", settled.get(), skip.get()));
     // Only when the page is turned, so that the list does not move under the owner's hand.
@@ -34,11 +36,12 @@ pub fn Disagreements(project: Project) -> impl IntoView {
     let is_empty = move || page.value.read().as_ref().is_some_and(|page| page.total == 0);
     let items = move || page.value.get().map(|page| page.items).unwrap_or_default();
     let card = move |item: Disagreement| {
-        let (id, ruling) = (StoredValue::new(item.id.clone()), RwSignal::new(item.settled_label.clone()));
+        let id = StoredValue::new(item.id.clone());
+        let ruling = RwSignal::new(item.settled_label.clone());
         let button = move |words: String, label: Option<String>| {
             let settle = move |_| {
-                let (settlement, label) =
-                    (Settlement { id: id.get_value(), label: label.clone() }, label.clone());
+                let settlement = Settlement { id: id.get_value(), label: label.clone() };
+                let label = label.clone();
                 project.ask(user_action, Method::POST, "/settlements", settlement, move || {
                     let leaves = settled.try_get_untracked() != Some(label.is_some());
                     gone.try_update(|gone| *gone = if leaves { *gone + 1 } else { gone.saturating_sub(1) });

@@ -91,14 +91,16 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
 
 #[component]
 fn Link(project: Project) -> impl IntoView {
-    let (user_action, name) = (UserAction::default(), project.name);
+    let user_action = UserAction::default();
+    let name = project.name;
     let invite = RwSignal::new(None::<String>);
     let url = move || {
         let link = project.with(|summary| Some(summary.settings.link(&invite.get()?)))?;
         Some(root()? + &link)
     };
     let make = move |message: &'static str| {
-        let (made, name) = (project.change::<Invite, _>(Method::POST, "/invites", ()), name.get_value());
+        let made = project.change::<Invite, _>(Method::POST, "/invites", ());
+        let name = name.get_value();
         user_action.run(async move {
             let made = made.await?;
             invites::save(&name, &made.invite);
@@ -178,9 +180,12 @@ fn Link(project: Project) -> impl IntoView {
 
 #[component]
 fn Export(project: Project) -> impl IntoView {
-    let (user_action, format, rows) = (UserAction::default(), text("csv"), text("annotations"));
+    let user_action = UserAction::default();
+    let format = text("csv");
+    let rows = text("annotations");
     let download = move |_| {
-        let (format, rows) = (format.get_untracked(), rows.get_untracked());
+        let format = format.get_untracked();
+        let rows = rows.get_untracked();
         let ending = match &format[..] {
             "doccano" | "prodigy" => format!("{format}.jsonl"),
             "label-studio" => format!("{format}.json"),

@@ -49,11 +49,14 @@ pub fn Predictions(project: Project) -> impl IntoView {
 
 #[component]
 fn Trial(project: Project, about: String) -> impl IntoView {
-    let (typed, draft, pointed) = (text(""), Draft::default(), RwSignal::new(None));
-    let (prediction, trouble) = (RwSignal::new(None::<Prediction>), RwSignal::new(None));
+    let typed = text("");
+    let draft = Draft::default();
+    let pointed = RwSignal::new(None);
+    let prediction = RwSignal::new(None::<Prediction>);
+    let trouble = RwSignal::new(None);
     Effect::new(move || {
-        let (request, route) =
-            (PredictRequest { texts: vec![typed.get()], classifier: None }, project.route("/predictions"));
+        let request = PredictRequest { texts: vec![typed.get()], classifier: None };
+        let route = project.route("/predictions");
         spawn_local_scoped_with_cancellation(async move {
             TimeoutFuture::new(TYPING_MILLISECONDS).await;
             let answer = project.owner.call::<Vec<Prediction>>(Method::POST, &route, &request).await;
@@ -88,12 +91,13 @@ fn Trial(project: Project, about: String) -> impl IntoView {
 
 #[component]
 fn Remaining(project: Project) -> impl IntoView {
-    let (user_action, least_certain_first, format) =
-        (UserAction::default(), RwSignal::new(false), text("csv"));
+    let user_action = UserAction::default();
+    let least_certain_first = RwSignal::new(false);
+    let format = text("csv");
     let every_item = RwSignal::new(false);
     let start = move |_| {
-        let (least_certain_first, jsonl) =
-            (least_certain_first.get_untracked(), format.get_untracked() == "jsonl");
+        let least_certain_first = least_certain_first.get_untracked();
+        let jsonl = format.get_untracked() == "jsonl";
         project.start(
             user_action,
             JobRequest::Labels {

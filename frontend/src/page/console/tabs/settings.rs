@@ -13,7 +13,8 @@ use crate::page::wording::counted;
 
 #[component]
 pub fn ChangeSettings(project: Project) -> impl IntoView {
-    let (user_action, deleting) = (UserAction::default(), UserAction::default());
+    let user_action = UserAction::default();
+    let deleting = UserAction::default();
     let saved = StoredValue::new(project.with(|summary| summary.settings.clone()));
     let save = move |settings: Answered<Settings>| {
         let change = settings.map(|settings| {

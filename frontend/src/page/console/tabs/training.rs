@@ -36,7 +36,9 @@ pub fn Training(project: Project) -> impl IntoView {
 
 #[component]
 fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
-    let (user_action, method, dev) = (UserAction::default(), text("auto"), text(""));
+    let user_action = UserAction::default();
+    let method = text("auto");
+    let dev = text("");
     let start = move |_| {
         project
             .start(user_action, JobRequest::Classifier { method: filled(method), dev: filled(dev), seed: 0 })
@@ -74,8 +76,9 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
 
 #[component]
 fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
-    let (user_action, updates, sources) =
-        (UserAction::default(), text(1000), RwSignal::new(Vec::<String>::new()));
+    let user_action = UserAction::default();
+    let updates = text(1000);
+    let sources = RwSignal::new(Vec::<String>::new());
     let [restaurants, adapt] = [true, true].map(RwSignal::new);
     let start = move |_| match whole(updates, "the updates") {
         Ok(updates) => {

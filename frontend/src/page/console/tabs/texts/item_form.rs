@@ -13,7 +13,8 @@ use crate::page::user_action::UserAction;
 #[component]
 pub fn ItemForm(project: Project) -> impl IntoView {
     let labels = project.with(|summary| summary.settings.labels.clone());
-    let (user_action, draft) = (UserAction::default(), Draft::default());
+    let user_action = UserAction::default();
+    let draft = Draft::default();
     let [kind, words, label, explanation] = ["practice", "", &labels[0], ""].map(text);
     Effect::new(move || draft.edit(Passage::new(&words.read()).unwrap_or_default()));
     let add = move |_| {

@@ -66,7 +66,8 @@ pub fn Texts(project: Project) -> impl IntoView {
 /// Imported labels count for nothing until the owner says whose they are.
 #[component]
 fn Unattributed(project: Project) -> impl IntoView {
-    let (user_action, name) = (UserAction::default(), text("imported"));
+    let user_action = UserAction::default();
+    let name = text("imported");
     let count = Memo::new(move |_| project.with(|summary| summary.unattributed_labels));
     let attribute = move |event: SubmitEvent| {
         event.prevent_default();

@@ -28,9 +28,12 @@ const USUAL: &str = "\n";
 
 #[component]
 pub fn Upload(project: Project) -> impl IntoView {
-    let (user_action, input) = (UserAction::default(), NodeRef::<Input>::new());
-    let (file, preview) = (RwSignal::new_local(None::<File>), RwSignal::new(None::<FilePreview>));
-    let (chosen, trouble) = (ROLES.map(|_| text(USUAL)), RwSignal::new(None));
+    let user_action = UserAction::default();
+    let input = NodeRef::<Input>::new();
+    let file = RwSignal::new_local(None::<File>);
+    let preview = RwSignal::new(None::<FilePreview>);
+    let chosen = ROLES.map(|_| text(USUAL));
+    let trouble = RwSignal::new(None);
     let [kind, format, offsets, sheet] = ["work", "", "", ""].map(text);
     let [ignore_quotes, skip_empty] = [false, false].map(RwSignal::new);
     let query = Memo::new(move |_| {
