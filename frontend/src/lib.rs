@@ -1,5 +1,5 @@
-//! The browser side. Each page and each worker is a module of its own, so that a page loads only what it uses.
-//! The pages link no model.
+//! The browser side. Each page and each Web Worker is a module of its own, so that a page loads only what it
+//! uses. The pages link no model.
 
 #[cfg(any(feature = "page", feature = "cpu", feature = "webgpu"))]
 mod messages;

@@ -1,3 +1,5 @@
+//! The Web Worker that computes attention with WebGPU.
+
 use burn::tensor::Device;
 use r2a_frontend::worker::live;
 use r2a_shared::lstm::GpuScores;

@@ -7,13 +7,14 @@ use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{HtmlAnchorElement, HtmlElement, HtmlInputElement};
 
-/// So many bytes that nobody can guess.
+/// This many cryptographically random bytes, in hexadecimal.
 pub fn random_hex(bytes: usize) -> String {
     let mut bytes = vec![0; bytes];
     window().crypto().and_then(|crypto| crypto.get_random_values_with_u8_array(&mut bytes)).unwrap_throw();
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Makes the browser download an address as a file of this name.
 pub fn save_as(address: &str, name: &str) -> Result<(), JsValue> {
     let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
     link.set_href(address);

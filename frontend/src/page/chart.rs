@@ -2,11 +2,14 @@
 
 use leptos::prelude::*;
 
+/// The width of a chart's `viewBox`.
 pub const WIDTH: f64 = 480.0;
+/// The height of a chart's `viewBox`.
 pub const HEIGHT: f64 = 220.0;
 /// Room for the ticks, left and below.
 const MARGIN: f64 = 46.0;
 
+/// The lowest and highest value on each axis.
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub x: (f64, f64),
@@ -14,6 +17,7 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// Where a point of the data lies in the `viewBox`.
     pub fn place(self, (x, y): (f64, f64)) -> (f64, f64) {
         let along = |value: f64, (low, high): (f64, f64)| (value - low) / (high - low).max(1e-9);
         (
@@ -22,10 +26,12 @@ impl Frame {
         )
     }
 
+    /// The `points` attribute of a line through these points of the data.
     pub fn points(self, points: impl Iterator<Item = (f64, f64)>) -> String {
         points.map(|point| self.place(point)).map(|(x, y)| format!("{x:.1},{y:.1} ")).collect()
     }
 
+    /// The grid and the labels: `across` has the x axis's ticks, and `up` formats the y axis's.
     pub fn axes(
         self,
         title: &'static str,

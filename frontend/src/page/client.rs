@@ -13,21 +13,24 @@ use web_sys::AbortController;
 /// A request that hangs would hold up those behind it.
 const TIMEOUT_MILLISECONDS: u32 = 30_000;
 
+/// Why a call failed.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Failure {
     /// The same request may succeed later.
-    Passing(String),
+    Transient(String),
     Unauthorized(String),
     Refused(String),
 }
 
 impl Failure {
+    /// The cause, in words for the user.
     pub fn cause(self) -> String {
-        let (Self::Passing(cause) | Self::Unauthorized(cause) | Self::Refused(cause)) = self;
+        let (Self::Transient(cause) | Self::Unauthorized(cause) | Self::Refused(cause)) = self;
         cause
     }
 }
 
+/// Sends a JSON body and parses the response, with a timeout.
 pub async fn call<T: DeserializeOwned>(
     method: Method,
     route: &str,
@@ -37,6 +40,7 @@ pub async fn call<T: DeserializeOwned>(
     exchange(request(method, route, token), |request| request.json(body)).await
 }
 
+/// Fetches and parses a route, with a timeout.
 pub async fn get<T: DeserializeOwned>(route: &str, token: &str) -> Result<T, Failure> {
     exchange(request(Method::GET, route, Some(token)), RequestBuilder::build).await
 }
@@ -63,6 +67,7 @@ pub async fn fetch_bytes(url: &str, token: Option<&str>) -> Result<ArrayBuffer, 
     Ok(JsFuture::from(response.array_buffer().map_err(failed)?).await.map_err(failed)?.unchecked_into())
 }
 
+/// Starts a request to a route of the API.
 pub fn request(method: Method, route: &str, token: Option<&str>) -> RequestBuilder {
     with_token(RequestBuilder::new(&format!("api/v1/{route}")).method(method), token)
 }
@@ -76,28 +81,32 @@ fn with_token(request: RequestBuilder, token: Option<&str>) -> RequestBuilder {
 
 /// The response, if it is a success. A refusal's cause has a line for each bad row.
 pub async fn send(request: Request) -> Result<Response, Failure> {
-    let response = request.send().await.map_err(unreachable)?;
+    let response = request.send().await.map_err(connection_failure)?;
     if response.ok() {
         return Ok(response);
     }
     let cause =
         response.json::<Fault>().await.map(|fault| [vec![fault.error], fault.rows].concat().join("\n"));
     Err(match (response.status(), cause) {
-        (408 | 429 | 500.., Ok(cause)) => Failure::Passing(cause),
+        (408 | 429 | 500.., Ok(cause)) => Failure::Transient(cause),
         (401, Ok(cause)) => Failure::Unauthorized(cause),
         (_, Ok(cause)) => Failure::Refused(cause),
         // Whatever answered, it was not the API.
-        (status, Err(_)) => Failure::Passing(format!("the server answered {status}")),
+        (status, Err(_)) => Failure::Transient(format!("the server answered {status}")),
     })
 }
 
-/// A Wi-Fi portal answers 200 too, and has stored nothing: only the body shows that it was the API.
+/// Parses a response. A Wi-Fi portal also answers 200, so only the body shows that the API answered.
 pub async fn read<T: DeserializeOwned>(response: Response) -> Result<T, Failure> {
-    let text =
-        if response.status() == 204 { "null".into() } else { response.text().await.map_err(unreachable)? };
-    serde_json::from_str(&text).map_err(unreachable)
+    let text = if response.status() == 204 {
+        "null".into()
+    } else {
+        response.text().await.map_err(connection_failure)?
+    };
+    serde_json::from_str(&text).map_err(connection_failure)
 }
 
-pub fn unreachable(_: impl Sized) -> Failure {
-    Failure::Passing("the server cannot be reached".into())
+/// The failure for any error that kept the API's response from arriving.
+pub fn connection_failure(_: impl Sized) -> Failure {
+    Failure::Transient("the server cannot be reached".into())
 }

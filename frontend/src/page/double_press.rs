@@ -26,8 +26,8 @@ impl State {
     }
 }
 
-/// For as long as the page lives.
-pub fn ignore_second_halves() {
+/// Ignores the second half of each double press, for as long as the page lives.
+pub fn ignore_double_presses() {
     let state = StoredValue::new(State::default());
     intercept("pointerdown", move |event: &PointerEvent| {
         let state = &mut *state.write_value();

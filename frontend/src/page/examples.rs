@@ -4,6 +4,7 @@ use r2a_shared::text::{Span, from_brackets};
 
 use super::passage::Passage;
 
+/// A sample text with its highlight.
 pub struct Example {
     pub name: &'static str,
     text: String,
@@ -11,6 +12,7 @@ pub struct Example {
 }
 
 impl Example {
+    /// The text, and a mark for each of its words.
     pub fn marked_passage(&self) -> (Passage, Vec<bool>) {
         let passage = Passage::new(&self.text).expect("the examples are short");
         let marks = passage.marks(&self.highlights);
@@ -18,6 +20,7 @@ impl Example {
     }
 }
 
+/// The built-in examples, in their file's order.
 pub fn examples() -> impl Iterator<Item = Example> {
     include_str!("../../../static/examples.txt").lines().filter_map(|line| {
         let (name, marked) = line.split_once(" | ")?;

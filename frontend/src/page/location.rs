@@ -14,6 +14,7 @@ pub fn parameter(name: &str) -> Option<String> {
     parameters().into_iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
 }
 
+/// Whether the page was opened by a reload.
 pub fn is_reload() -> bool {
     window().performance().is_some_and(|page| page.navigation().type_() == PerformanceNavigation::TYPE_RELOAD)
 }
@@ -23,7 +24,7 @@ pub fn root() -> Option<String> {
     Some(Url::new_with_base(".", &window().location().href().ok()?).ok()?.href())
 }
 
-/// As one part of an address.
+/// Percent-encodes text as one part of an address.
 pub fn encoded(text: &str) -> String {
     js_sys::encode_uri_component(text).into()
 }

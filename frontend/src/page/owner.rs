@@ -13,13 +13,14 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, Url};
 
 use crate::page::browser::save_as;
-use crate::page::client::{Failure, call, read, request, send, unreachable};
+use crate::page::client::{Failure, call, connection_failure, read, request, send};
 use crate::page::location::encoded;
 use crate::page::storage;
-use crate::page::user_action::{Alert, Answered};
+use crate::page::user_action::{ActionResult, Alert};
 
 const TOKEN_KEY: &str = "r2a/1/owner";
 
+/// The owner's token, if they have signed in.
 #[derive(Clone, Copy)]
 pub struct Owner {
     pub token: RwSignal<Option<String>>,
@@ -28,6 +29,7 @@ pub struct Owner {
 }
 
 impl Owner {
+    /// Takes the token that this browser has saved, if any.
     pub fn load() -> Self {
         Self { token: RwSignal::new(storage::load(TOKEN_KEY)), refusal: RwSignal::default() }
     }
@@ -54,6 +56,7 @@ impl Owner {
         self.token.set(Some(token));
     }
 
+    /// Removes the token from this browser.
     pub fn sign_out(self) {
         storage::remove(TOKEN_KEY);
         self.token.set(None);
@@ -63,7 +66,7 @@ impl Owner {
         request(method, route, self.token.get_untracked().as_deref())
     }
 
-    async fn send(self, request: Result<Request, gloo_net::Error>) -> Answered<Response> {
+    async fn send(self, request: Result<Request, gloo_net::Error>) -> ActionResult<Response> {
         let token = self.token.get_untracked();
         send(request.map_err(|error| error.to_string())?).await.map_err(|failure| {
             if matches!(failure, Failure::Unauthorized(_)) && token == self.token.get_untracked() {
@@ -75,29 +78,33 @@ impl Owner {
         })
     }
 
-    async fn answer<T: DeserializeOwned>(self, request: Result<Request, gloo_net::Error>) -> Answered<T> {
+    async fn answer<T: DeserializeOwned>(self, request: Result<Request, gloo_net::Error>) -> ActionResult<T> {
         read(self.send(request).await?).await.map_err(Failure::cause)
     }
 
-    pub async fn get<T: DeserializeOwned>(self, route: &str) -> Answered<T> {
+    /// Fetches and parses a route.
+    pub async fn get<T: DeserializeOwned>(self, route: &str) -> ActionResult<T> {
         self.answer(self.request(Method::GET, route).build()).await
     }
 
+    /// Sends a JSON body, and parses the response.
     pub async fn call<T: DeserializeOwned>(
         self,
         method: Method,
         route: &str,
         body: &impl Serialize,
-    ) -> Answered<T> {
+    ) -> ActionResult<T> {
         self.answer(self.request(method, route).json(body)).await
     }
 
-    pub async fn upload<T: DeserializeOwned>(self, route: &str, file: JsValue) -> Answered<T> {
+    /// Posts a file as the body, and parses the response.
+    pub async fn upload<T: DeserializeOwned>(self, route: &str, file: JsValue) -> ActionResult<T> {
         self.answer(self.request(Method::POST, route).body(file)).await
     }
 
-    /// A link cannot carry the token, so the file is fetched first. Gives how many rows its format left out.
-    pub async fn download(self, route: &str, name: &str) -> Answered<u64> {
+    /// Saves a file, and returns how many rows its format left out. A link cannot carry the token, so the
+    /// file is fetched first.
+    pub async fn download(self, route: &str, name: &str) -> ActionResult<u64> {
         let response = self.send(self.request(Method::GET, route).build()).await?;
         let left_out = response.headers().get(LEFT_OUT_HEADER).and_then(|count| count.parse().ok());
         let response = web_sys::Response::from(response);
@@ -107,14 +114,16 @@ impl Owner {
             save_as(&address, name)?;
             Url::revoke_object_url(&address)
         };
-        save.await.map(|()| left_out.unwrap_or(0)).map_err(|error| unreachable(error).cause())
+        save.await.map(|()| left_out.unwrap_or(0)).map_err(|error| connection_failure(error).cause())
     }
 }
 
+/// One of a project's routes in the API.
 pub fn project_route(project: &str, end: &str) -> String {
     format!("projects/{}{end}", encoded(project))
 }
 
+/// The form that takes the owner's link or token.
 #[component]
 pub fn SignIn(heading: &'static str) -> impl IntoView {
     let owner = expect_context::<Owner>();
@@ -134,38 +143,38 @@ pub fn SignIn(heading: &'static str) -> impl IntoView {
     }
 }
 
-/// A route's answer, asked for again and again while the calling component lives.
-pub struct Watched<T: Send + Sync + 'static> {
+/// A route's response, polled while the calling component lives.
+pub struct Polled<T: Send + Sync + 'static> {
     pub value: Memo<Option<T>>,
-    pub trouble: RwSignal<Option<String>>,
+    pub error: RwSignal<Option<String>>,
     again: Trigger,
 }
 
-impl<T: Send + Sync> Clone for Watched<T> {
+impl<T: Send + Sync> Clone for Polled<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T: Send + Sync> Copy for Watched<T> {}
+impl<T: Send + Sync> Copy for Polled<T> {}
 
-impl<T: DeserializeOwned + Clone + PartialEq + Send + Sync> Watched<T> {
-    /// `pause` gives the milliseconds to wait after an answer.
+impl<T: DeserializeOwned + Clone + PartialEq + Send + Sync> Polled<T> {
+    /// Starts to poll. `pause` gives the milliseconds to wait after an answer.
     pub fn new(route: impl Fn() -> String + 'static, pause: fn(&T) -> u32) -> Self {
         let owner = expect_context::<Owner>();
         let latest = RwSignal::new(None);
-        let watched = Self {
+        let polled = Self {
             value: Memo::new(move |_| latest.get()),
-            trouble: RwSignal::default(),
+            error: RwSignal::default(),
             again: Trigger::new(),
         };
         Effect::new(move || {
-            watched.again.track();
+            polled.again.track();
             let route = route();
             spawn_local_scoped_with_cancellation(async move {
                 loop {
                     let answer = owner.get::<T>(&route).await;
-                    watched.trouble.set(answer.as_ref().err().cloned());
+                    polled.error.set(answer.as_ref().err().cloned());
                     let pause = answer.as_ref().map_or(3_000, pause);
                     answer.into_iter().for_each(|value| latest.set(Some(value)));
                     TimeoutFuture::new(pause).await;
@@ -175,12 +184,12 @@ impl<T: DeserializeOwned + Clone + PartialEq + Send + Sync> Watched<T> {
                 }
             });
         });
-        watched
+        polled
     }
 
-    /// It does nothing once the component has gone.
+    /// Polls again now. It does nothing once the component has gone.
     pub fn refresh(self) {
-        if !self.trouble.is_disposed() {
+        if !self.error.is_disposed() {
             self.again.notify();
         }
     }

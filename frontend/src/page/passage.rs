@@ -9,6 +9,7 @@ use super::signals::prune_subscribers;
 
 const UNDO_DEPTH: usize = 100;
 
+/// A text, split into words.
 #[derive(Default, PartialEq)]
 pub struct Passage {
     pub text: String,
@@ -17,6 +18,7 @@ pub struct Passage {
     pub counts: Vec<PieceCount>,
 }
 
+/// One word of a passage.
 #[derive(PartialEq)]
 pub struct ShownWord {
     /// What stands between the word before and this one.
@@ -26,6 +28,7 @@ pub struct ShownWord {
 }
 
 impl Passage {
+    /// Splits a text into words, unless it is past the limits.
     pub fn new(text: &str) -> Result<Self, TextError> {
         text::validate(text, &[])?;
         let mut characters = text.chars();
@@ -47,6 +50,7 @@ impl Passage {
         Ok(Self { text: text.into(), words, counts: Vec::new() })
     }
 
+    /// For each word, whether a highlight overlaps it.
     pub fn marks(&self, highlights: &[Span]) -> Vec<bool> {
         overlapped(&self.words.iter().map(|word| word.span).collect::<Vec<_>>(), highlights)
     }
@@ -106,7 +110,7 @@ impl Draft {
 
     /// Opens another passage as one undo step.
     pub fn replace(self, passage: Passage, marks: Vec<bool>) {
-        self.remember(self.marks.get_untracked());
+        self.push_undo_step(self.marks.get_untracked());
         self.passage.set(passage.into());
         self.marks.set(marks);
     }
@@ -136,12 +140,13 @@ impl Draft {
         let marks = passage.marks_after_edit(&open, &before);
         let count = |marks: &[bool]| marks.iter().filter(|mark| **mark).count();
         if typed_over.is_none() || count(&marks) < count(&before) {
-            self.remember(before);
+            self.push_undo_step(before);
         }
         self.passage.set(passage.into());
         self.marks.set(marks);
     }
 
+    /// Opens a passage with these highlights, and nothing to undo.
     pub fn open_marked(self, passage: Passage, highlights: &[Span]) {
         let marks = passage.marks(highlights);
         self.open(passage, marks);
@@ -152,6 +157,7 @@ impl Draft {
         self.open_marked(Passage::new(text).unwrap_or_default(), highlights);
     }
 
+    /// A span for each run of marked words.
     pub fn highlights(self) -> Vec<Span> {
         self.passage.read().highlights(&self.marks.read())
     }
@@ -166,11 +172,11 @@ impl Draft {
     /// Makes the change from `before` to the present marks one undo step.
     pub fn commit(self, before: Vec<bool>) {
         if *self.marks.read_untracked() != before {
-            self.remember(before);
+            self.push_undo_step(before);
         }
     }
 
-    fn remember(self, marks: Vec<bool>) {
+    fn push_undo_step(self, marks: Vec<bool>) {
         let mut earlier = self.earlier.write();
         if earlier.len() == UNDO_DEPTH {
             earlier.remove(0);
@@ -178,6 +184,7 @@ impl Draft {
         earlier.push((self.passage.get_untracked(), marks));
     }
 
+    /// Changes the marks as one undo step.
     pub fn change(self, change: impl FnOnce(&mut [bool])) {
         let before = self.marks.get_untracked();
         self.marks.update(|marks| change(marks));
@@ -191,10 +198,12 @@ impl Draft {
         prune_subscribers(self.earlier);
     }
 
+    /// Whether there is a step to undo.
     pub fn can_undo(self) -> bool {
         !self.earlier.read().is_empty()
     }
 
+    /// Undoes the last step, if there is one.
     pub fn undo(self) {
         if let Some((passage, marks)) = self.earlier.write().pop() {
             if !Arc::ptr_eq(&passage, &self.passage.get_untracked()) {

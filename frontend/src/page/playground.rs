@@ -1,3 +1,5 @@
+//! The playground: any text, highlighted, with its attention.
+
 use std::sync::Arc;
 
 use leptos::ev::keydown;
@@ -12,6 +14,7 @@ use super::location::page_link;
 use super::passage::{Draft, Passage};
 use super::readouts::{BackendBadge, HighlightTools, Keys, Legend, TopWords};
 
+/// The playground's page.
 #[component]
 pub fn Playground() -> impl IntoView {
     let draft = Draft::default();

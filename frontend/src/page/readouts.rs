@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use super::engine::{Backend, Engine};
-use super::highlighter::hottest;
+use super::highlighter::full_tint_weight;
 use super::passage::Draft;
 use super::wording::percent;
 
@@ -37,14 +37,16 @@ pub fn BackendBadge(engine: Engine) -> impl IntoView {
     }
 }
 
+/// The key to the underline and the tint, and the weight of the word that is pointed at.
 #[component]
 pub fn Legend(
     draft: Draft,
     weights: Signal<Option<Arc<[f32]>>>,
     pointed: RwSignal<Option<usize>>,
 ) -> impl IntoView {
-    let scale =
-        move || weights.get().filter(|weights| !weights.is_empty()).map(|weights| percent(hottest(&weights)));
+    let scale = move || {
+        weights.get().filter(|weights| !weights.is_empty()).map(|weights| percent(full_tint_weight(&weights)))
+    };
     let value = move || {
         let index = pointed.get()?;
         let passage = draft.passage.get();
@@ -61,6 +63,7 @@ pub fn Legend(
     }
 }
 
+/// The Undo and Clear buttons.
 #[component]
 pub fn HighlightTools(draft: Draft) -> impl IntoView {
     let nothing_marked = move || !draft.marks.read().contains(&true);
@@ -99,12 +102,12 @@ pub fn TopWords(draft: Draft, weights: Signal<Option<Arc<[f32]>>>) -> impl IntoV
                 ranked.truncate(TOP_WORDS);
             }
         }
-        let hottest = hottest(&weights);
+        let full_tint_weight = full_tint_weight(&weights);
         let rows = ranked.into_iter().map(|((&weight, word), marked)| {
             view! {
                 <li>
                     <span class="word"><bdi class:key-mark=marked>{word.text.clone()}</bdi></span>
-                    <span class="bar" style:width=percent(weight / hottest)></span>
+                    <span class="bar" style:width=percent(weight / full_tint_weight)></span>
                     <span class="value">{percent(weight)}</span>
                 </li>
             }

@@ -1,4 +1,4 @@
-//! The classroom's worker. See [`r2a_shared::classroom::Finding`].
+//! The classroom's Web Worker. See [`r2a_shared::classroom::Finding`].
 
 use burn::tensor::Device;
 use js_sys::Array;
@@ -9,6 +9,7 @@ use wasm_bindgen::prelude::*;
 use super::{bytes, describe, inbox, run, send};
 use crate::messages::{attachment, read};
 
+/// Answers the page's messages in order.
 pub fn start() {
     run(|cause| send(&Finding::Failed(cause)), async {
         let mut inbox = inbox();

@@ -1,4 +1,5 @@
-//! The worker that turns highlights into attention: the same on either device. See [`r2a_shared::protocol`].
+//! The Web Worker that turns highlights into attention: the same on either device.
+//! See [`r2a_shared::protocol`].
 
 use burn::tensor::Device;
 use futures_channel::mpsc::UnboundedReceiver;
@@ -18,6 +19,7 @@ pub fn start<K: Rescore>(max_pieces: usize, device: impl Future<Output = Result<
     run(fail, async move { serve::<K>(max_pieces, device.await?).await });
 }
 
+/// Tells the page that this Web Worker has stopped, and why.
 pub fn fail(cause: String) {
     send(&Reply::Failed(cause));
 }

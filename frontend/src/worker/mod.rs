@@ -21,7 +21,7 @@ fn run(fail: fn(String), serve: impl Future<Output = Result<(), String>> + 'stat
 fn inbox() -> UnboundedReceiver<JsValue> {
     let (sender, inbox) = futures_channel::mpsc::unbounded();
     let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        // The inbox closes only once the worker has failed, and has said so.
+        // The inbox closes only once the Web Worker has failed, and has said so.
         let _ = sender.unbounded_send(event.data());
     });
     scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));

@@ -6,24 +6,26 @@ use r2a_shared::text::Span;
 /// The reason for the skip that takes the place of a refused answer.
 const GIVEN_UP: &str = "The answer was refused";
 
-/// A lease and all that has been done on it.
+/// A lease, with the annotator's draft and what they submitted.
 #[derive(Clone, PartialEq)]
 pub struct Card {
     pub assignment: Assignment,
     pub label: Option<String>,
     pub rationales: Vec<Span>,
     pub seconds: f64,
-    /// Whether it is to be worked on: new, or gone back to.
+    /// Whether it is to be worked on: it is new, or was reopened.
     pub open: bool,
     pub submitted: Option<(Submission, Delivery)>,
 }
 
+/// What the annotator submitted for a card.
 #[derive(Clone, PartialEq)]
 pub enum Submission {
     Answer(Answer),
     Skip(Skip),
 }
 
+/// Whether the server has a submission.
 #[derive(Clone, PartialEq)]
 pub enum Delivery {
     Pending,
@@ -32,14 +34,17 @@ pub enum Delivery {
 }
 
 impl Card {
+    /// The lease's id, which identifies the card.
     pub fn lease(&self) -> &str {
         &self.assignment.lease
     }
 
+    /// The state of its submission, if it has one.
     pub fn delivery(&self) -> Option<&Delivery> {
         self.submitted.as_ref().map(|(_, delivery)| delivery)
     }
 
+    /// The submitted answer, unless the card is unanswered or skipped.
     pub fn answer(&self) -> Option<&Answer> {
         match &self.submitted {
             Some((Submission::Answer(answer), _)) => Some(answer),
@@ -52,31 +57,35 @@ impl Card {
         self.delivery() != Some(&Delivery::Stored)
     }
 
+    /// Whether it has no label, highlight or submission.
     pub fn is_untouched(&self) -> bool {
         self.submitted.is_none() && self.label.is_none() && self.rationales.is_empty()
     }
 
+    /// Closes the card, and queues the submission for the server.
     pub fn submit(&mut self, submission: Submission) {
         self.open = false;
         self.submitted = Some((submission, Delivery::Pending));
     }
 
+    /// Replaces a refused answer with a skip.
     pub fn give_up(&mut self) {
         self.submit(Submission::Skip(Skip { reason: GIVEN_UP.into() }));
     }
 
+    /// Whether [`Self::give_up`] replaced its answer.
     pub fn is_given_up(&self) -> bool {
         matches!(&self.submitted, Some((Submission::Skip(skip), _)) if skip.reason == GIVEN_UP)
     }
 
-    /// Whether it was gone back to, and has been changed since.
+    /// Whether it was reopened, and has been changed since.
     pub fn is_edited(&self) -> bool {
         self.answer().is_some_and(|sent| {
             self.label.as_ref() != Some(&sent.label) || self.rationales != sent.rationales
         })
     }
 
-    /// Leaves a card that was gone back to as it was submitted.
+    /// Leaves a card that was reopened as it was submitted.
     pub fn close_unchanged(&mut self) {
         if let Some(answer) = self.answer().cloned() {
             self.label = Some(answer.label);

@@ -1,4 +1,4 @@
-//! A worker's cards, kept in local storage under a key each, so that they outlive a reload and two
+//! An annotator's cards, kept in local storage under a key each, so that they outlive a reload and two
 //! tabs see one set.
 //!
 //! A saved card that cannot be read may hold work, so it is never overwritten or removed. If its lease is
@@ -14,6 +14,7 @@ use super::stored::{self, ReadError};
 use crate::page::browser::listen;
 use crate::page::storage;
 
+/// The cards of one login.
 #[derive(Clone, Copy)]
 pub struct CardStore {
     prefix: StoredValue<String>,
@@ -26,6 +27,7 @@ pub struct CardStore {
 }
 
 impl CardStore {
+    /// Loads the cards under a login's scope, and follows other tabs' changes to them.
     pub fn open(scope: &str) -> Self {
         let card_store = Self {
             prefix: StoredValue::new(format!("{scope}/")),
@@ -47,7 +49,7 @@ impl CardStore {
     }
 
     /// Drops the cards that have not been answered.
-    pub fn give_back(self) {
+    pub fn drop_unanswered(self) {
         self.cards
             .get_untracked()
             .iter()
@@ -100,6 +102,7 @@ impl CardStore {
         cards.insert(place, card);
     }
 
+    /// Changes a card, if there is one with this lease, and saves it.
     pub fn change(self, lease: &str, change: impl FnOnce(&mut Card)) {
         let Some(before) = self.latest(lease) else { return };
         let mut card = before.clone();
@@ -109,6 +112,7 @@ impl CardStore {
         }
     }
 
+    /// Removes a card. A saved one that cannot be read stays.
     pub fn remove(self, lease: &str) {
         if self.is_writable(lease) {
             storage::remove(&self.key(lease));
@@ -117,7 +121,7 @@ impl CardStore {
         self.cards.write().retain(|card| card.lease() != lease);
     }
 
-    /// Whether it was new: a lease can come again, and then keeps its draft.
+    /// Adds a card, and returns whether it was new. A lease that comes again keeps its draft.
     pub fn add(self, assignment: Assignment) -> bool {
         if self.latest(&assignment.lease).is_some() {
             self.reload();
@@ -149,13 +153,14 @@ impl CardStore {
         true
     }
 
+    /// Submits a skip for a card.
     pub fn skip(self, lease: &str, reason: String) {
         let mut number = u32::MAX;
         self.change(lease, |card| {
             number = card.assignment.number;
             card.submit(Submission::Skip(Skip { reason }));
         });
-        // Those fetched ahead had counted it as an answer to come.
+        // The progress of each later card had counted this one as a future answer.
         for later in self.cards.get_untracked().iter().filter(|card| card.assignment.number > number) {
             self.change(later.lease(), |card| {
                 card.assignment.progress.done = card.assignment.progress.done.saturating_sub(1)
@@ -163,6 +168,7 @@ impl CardStore {
         }
     }
 
+    /// Reads from the card with this lease.
     pub fn find<T>(self, lease: &str, read: impl FnOnce(&Card) -> T) -> Option<T> {
         self.cards.read().iter().find(|card| card.lease() == lease).map(read)
     }

@@ -16,6 +16,7 @@ use crate::page::readouts::{BackendBadge, HighlightTools, Keys, Legend};
 /// The labels that have a digit's key.
 const KEYED_LABELS: usize = 9;
 
+/// A text with its highlighter, labels and main button.
 #[component]
 pub fn Editor(
     study: StoredValue<Study>,
@@ -25,7 +26,7 @@ pub fn Editor(
     label: RwSignal<Option<String>>,
     /// Whether the attention is on show.
     #[prop(into)]
-    attentive: Signal<bool>,
+    shows_attention: Signal<bool>,
     /// Whether the answer has been given, and is only being looked at.
     #[prop(into)]
     locked: Signal<bool>,
@@ -34,15 +35,15 @@ pub fn Editor(
     action: Signal<&'static str>,
     /// Called only with an answer that the study would take.
     on_action: impl Fn() + Copy + 'static,
-    /// What stands beside the main button.
+    /// The controls beside the main button.
     #[prop(optional)]
     children: Option<Children>,
 ) -> impl IntoView {
-    let weights = Signal::derive(move || engine.weights().filter(|_| attentive.get()));
-    let busy = Signal::derive(move || attentive.get() && engine.busy.get());
+    let weights = Signal::derive(move || engine.weights().filter(|_| shows_attention.get()));
+    let busy = Signal::derive(move || shows_attention.get() && engine.busy.get());
     let pointed = RwSignal::new(None);
     let tried = RwSignal::new(false);
-    let lack = move || match draft.highlights().len() {
+    let problem = move || match draft.highlights().len() {
         _ if label.read().is_none() => Some("Choose a label first."),
         0 if study.read_value().require_highlight => Some("Highlight at least one word first."),
         count if count > MAX_SPANS => Some("There are too many separate highlights. Join or remove some."),
@@ -50,12 +51,12 @@ pub fn Editor(
     };
     let act = move || {
         tried.set(true);
-        if untrack(lack).is_none() {
+        if untrack(problem).is_none() {
             on_action();
         }
     };
     // The second half of a double click would land on whatever the first had brought up. But two quick
-    // taps count as one too, so a tap that follows one elsewhere on this card stands.
+    // taps also count as a double click, so a tap is accepted if it follows one elsewhere on this card.
     let follows_another = StoredValue::new(false);
     let click = move |event: MouseEvent| {
         event.stop_propagation();
@@ -102,7 +103,7 @@ pub fn Editor(
         }
     });
     let about_model = move || match engine.error.get() {
-        _ if !attentive.get() => None,
+        _ if !shows_attention.get() => None,
         Some(_) => {
             Some("The attention cannot be shown just now. Carry on: your work does not need it.".into())
         }
@@ -120,13 +121,13 @@ pub fn Editor(
         <section class="card task" class:unmarked=move || !draft.marks.read().contains(&true) aria-labelledby="task" node_ref=card on:click=move |_| follows_another.set_value(true)>
             <div class="toolbar">
                 <h1 id="task">{heading}</h1>
-                <Show when=move || attentive.get()><BackendBadge engine /></Show>
+                <Show when=move || shows_attention.get()><BackendBadge engine /></Show>
             </div>
             // The words are a list to a screen reader, so this is how it reads the text straight through.
             <p class="unseen" id="whole-text">{move || draft.passage.read().text.clone()}</p>
             <Highlighter draft weights busy pointed locked described_by="whole-text" />
             <p class="notice" role="status">{move || about_model().map(|text: String| view! { <span>{text}</span> })}</p>
-            <Show when=move || attentive.get()><Legend draft weights pointed /></Show>
+            <Show when=move || shows_attention.get()><Legend draft weights pointed /></Show>
             <Show when=move || !locked.get()>
                 <div class="toolbar">
                     <p class="hint">"Highlight the words that explain your label."</p>
@@ -137,7 +138,7 @@ pub fn Editor(
                 <legend>"Label"</legend>
                 {choices.collect_view()}
             </fieldset>
-            <p class="alert" role="alert">{move || tried.get().then(lack).flatten().map(|lack| view! { <span>{lack}</span> })}</p>
+            <p class="alert" role="alert">{move || tried.get().then(problem).flatten().map(|problem| view! { <span>{problem}</span> })}</p>
             <div class="actions">
                 {children.map(|children| children())}
                 <button class="primary" aria-keyshortcuts="Control+Enter" on:click=click>{action}</button>

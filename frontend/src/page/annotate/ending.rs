@@ -9,6 +9,7 @@ use super::sync_loop::{ServerStatus, SyncLoop};
 use crate::page::browser::focused;
 use crate::page::client::Failure;
 
+/// Says why there is no card, and shows any completion code.
 #[component]
 pub fn Ending(
     card_store: CardStore,
@@ -20,14 +21,14 @@ pub fn Ending(
         true => None,
         false => Some(match (sync_loop.status.get(), sync_loop.login.read_value().completion()) {
             // A code that has been earned needs no server.
-            (ServerStatus::Unknown | ServerStatus::Wait | ServerStatus::Paused, Some(kept)) => {
-                ServerStatus::Done(Outcome::Finished, kept)
+            (ServerStatus::Unknown | ServerStatus::Wait | ServerStatus::Paused, Some(saved)) => {
+                ServerStatus::Done(Outcome::Finished, saved)
             }
             (status, _) => status,
         }),
     });
     let is_shut_out = Memo::new(move |_| {
-        matches!(*sync_loop.trouble.read(), Some(Failure::Unauthorized(_) | Failure::Refused(_)))
+        matches!(*sync_loop.error.read(), Some(Failure::Unauthorized(_) | Failure::Refused(_)))
     });
     let has_given_up = Memo::new(move |_| card_store.cards.read().iter().any(Card::is_given_up));
     let has_unreadable = Memo::new(move |_| !card_store.unreadable.read().is_empty());

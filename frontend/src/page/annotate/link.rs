@@ -16,31 +16,32 @@ use crate::page::storage;
 
 const RETRY_MILLISECONDS: u32 = 3_000;
 
-/// What the address says, and what this browser remembers in its place.
+/// The link that opened the page, with what it leaves out filled in from local storage.
 #[derive(Clone)]
 pub struct Link {
     pub invite: String,
     study: String,
     id_parameter: Option<String>,
     /// `None` if the study needs an id, and the link has none.
-    pub worker: Option<String>,
-    /// If not, the next person to open the link in this browser would be taken for the same worker.
-    pub names_worker: bool,
+    pub annotator: Option<String>,
+    /// Whether the link holds the id. If not, the next person to open it in this browser would be taken for
+    /// the same annotator.
+    pub names_annotator: bool,
     session: Option<String>,
-    /// That of a personal link.
-    given_key: Option<String>,
-    /// For a worker who has no key yet.
-    new_key: String,
+    /// The secret in a personal link, which proves who is coming back. The API calls it a key.
+    given_secret: Option<String>,
+    /// For an annotator who has no secret yet.
+    new_secret: String,
 }
 
 impl Link {
-    /// The study, with the worker's pass if they have been here before. `trouble` says why it is slow.
-    pub async fn open(trouble: RwSignal<Option<String>>) -> Result<(Self, Study, Option<Login>), String> {
+    /// The study, with the annotator's login if they have been here before. `error` says why it is slow.
+    pub async fn open(error: RwSignal<Option<String>>) -> Result<(Self, Study, Option<Login>), String> {
         let invite = parameter("invite").ok_or("its link has no invite")?;
         loop {
             match Self::try_open(&invite).await {
                 Ok(opened) => return Ok(opened),
-                Err(Failure::Passing(cause)) => trouble.set(Some(cause)),
+                Err(Failure::Transient(cause)) => error.set(Some(cause)),
                 Err(refusal) => return Err(refusal.cause()),
             }
             TimeoutFuture::new(RETRY_MILLISECONDS).await;
@@ -48,26 +49,28 @@ impl Link {
     }
 
     async fn try_open(invite: &str) -> Result<(Self, Study, Option<Login>), Failure> {
-        // With a withdrawn invite or no connection, a worker who is already in carries on.
-        let known =
-            || stored::load(&study_key(invite)).filter(|study| Self::new(invite, study).login().is_some());
+        // With a withdrawn invite or no connection, an annotator who is already in carries on.
+        let known = || {
+            stored::load(&study_storage_key(invite))
+                .filter(|study| Self::new(invite, study).login().is_some())
+        };
         let study = fetch_study(invite).await.or_else(|failure| known().ok_or(failure))?;
         let link = Self::new(invite, &study);
         let login = link.login();
-        match (&login, &link.worker) {
-            // A pass from before there were keys has only its token to show.
-            (Some(login), Some(worker)) if link.kept_key(worker).is_none() => {
-                link.keep_key(worker, &login.token)
+        match (&login, &link.annotator) {
+            // An earlier release saved no secret, so the login's token serves as one.
+            (Some(login), Some(annotator)) if link.saved_secret(annotator).is_none() => {
+                link.save_secret(annotator, &login.token)
             }
-            // A signature runs out sooner than the terms can be read, so it is traded for a key at once.
-            (None, Some(worker)) if study.signed_links => drop(link.start_session(worker, None).await?),
+            // A signature may expire while they read the terms, so it is exchanged for a secret at once.
+            (None, Some(annotator)) if study.signed_links => drop(link.start_session(annotator, None).await?),
             _ => {}
         }
         Ok((link, study, login))
     }
 
     fn new(invite: &str, study: &Study) -> Self {
-        // In a preview, a platform leaves its placeholder, which would make everyone one worker.
+        // In a preview, a platform leaves its placeholder, which would make everyone one annotator.
         let filled =
             |name: &str| parameter(name).filter(|id| !id.trim().is_empty() && !id.starts_with(['{', '%']));
         let named = filled(study.id_parameter.as_deref().unwrap_or(NAME_PARAMETER));
@@ -76,132 +79,144 @@ impl Link {
             invite: invite.into(),
             study: study.id.clone(),
             id_parameter: study.id_parameter.clone(),
-            names_worker: named.is_some(),
-            worker: named.or_else(|| storage::load(&worker_key(&study.id))),
+            names_annotator: named.is_some(),
+            annotator: named.or_else(|| storage::load(&annotator_storage_key(&study.id))),
             session: study.session_parameter.as_deref().and_then(filled),
-            given_key: fragment.strip_prefix("#key=").map(Into::into),
-            new_key: random_hex(24),
+            given_secret: fragment.strip_prefix("#key=").map(Into::into),
+            new_secret: random_hex(24),
         };
-        if link.worker.is_none() {
-            link.change_worker();
-            link.worker.iter().for_each(|made| link.remember_worker(made));
+        if link.annotator.is_none() {
+            link.change_annotator();
+            link.annotator.iter().for_each(|made| link.remember_annotator(made));
         }
         link
     }
 
-    /// Makes way for another person. A name is asked for again, and an anonymous id is made anew.
+    /// Switches to another person. A name is asked for again, and an anonymous id is made anew.
     /// Until that person enters, a reload undoes it.
-    pub fn change_worker(&mut self) {
-        self.worker = self.is_anonymous().then(|| format!("anonymous-{}", random_hex(6)));
-        self.given_key = None;
-        self.new_key = random_hex(24);
+    pub fn change_annotator(&mut self) {
+        self.annotator = self.is_anonymous().then(|| format!("anonymous-{}", random_hex(6)));
+        self.given_secret = None;
+        self.new_secret = random_hex(24);
     }
 
-    /// The browser forgets the person before, or their name alone would open their work here.
-    fn remember_worker(&self, worker: &str) {
-        let earlier = storage::load::<String>(&worker_key(&self.study));
-        storage::save(&worker_key(&self.study), &worker);
-        let is_another = |earlier: &String| self.place_of_key(earlier) != self.place_of_key(worker);
-        // Only they can send what is still here.
+    /// Saves who is working, and removes the previous person's records, or their name alone would open them.
+    fn remember_annotator(&self, annotator: &str) {
+        let earlier = storage::load::<String>(&annotator_storage_key(&self.study));
+        storage::save(&annotator_storage_key(&self.study), &annotator);
+        let is_another =
+            |earlier: &String| self.secret_storage_key(earlier) != self.secret_storage_key(annotator);
+        // Unsent work stays, since only that person can send it.
         if let Some(earlier) =
             earlier.filter(|earlier| is_another(earlier) && !CardStore::has_unsent(&self.scope(earlier)))
         {
-            storage::remove(&self.place_of_key(&earlier));
+            storage::remove(&self.secret_storage_key(&earlier));
             storage::keys(&self.scope(&earlier)).iter().for_each(|key| storage::remove(key));
         }
     }
 
-    /// Whether the link is one worker's own.
+    /// Whether the link is one annotator's own.
     pub fn is_personal(&self) -> bool {
-        self.given_key.is_some()
+        self.given_secret.is_some()
     }
 
+    /// Whether the page makes up the annotator's id.
     pub fn is_anonymous(&self) -> bool {
-        self.id_parameter.is_none() && !self.names_worker
+        self.id_parameter.is_none() && !self.names_annotator
     }
 
-    /// The study as it is now, if it can be had.
+    /// The study as it is now, if the server answers.
     pub async fn study(&self, login: Option<&Login>) -> Option<Study> {
         let study = match login {
             Some(login) => login.study().await,
             None => fetch_study(&self.invite).await,
         };
-        stored::save(&study_key(&self.invite), study.as_ref().ok()?);
+        stored::save(&study_storage_key(&self.invite), study.as_ref().ok()?);
         study.ok()
     }
 
-    /// The address at which this worker can carry on elsewhere. A platform's own link does that already.
+    /// The address at which this annotator can carry on elsewhere. A platform's own link does that already.
     pub fn for_another_device(&self) -> Option<String> {
         let is_ours = self.id_parameter.as_deref().is_none_or(|name| name == NAME_PARAMETER);
-        let worker = self.worker.as_ref().filter(|_| is_ours)?;
-        Some(root()? + &personal_link(&self.invite, None, worker.trim(), &self.key(worker)))
+        let annotator = self.annotator.as_ref().filter(|_| is_ours)?;
+        Some(root()? + &personal_link(&self.invite, None, annotator.trim(), &self.secret(annotator)))
     }
 
-    fn scope(&self, worker: &str) -> String {
-        format!("r2a/1/{}/{:?}/{:?}", self.study, worker.trim(), self.session.as_deref().unwrap_or_default())
+    fn scope(&self, annotator: &str) -> String {
+        format!(
+            "r2a/1/{}/{:?}/{:?}",
+            self.study,
+            annotator.trim(),
+            self.session.as_deref().unwrap_or_default()
+        )
     }
 
-    /// A personal link shows more than a pass that was had without it.
+    /// The saved login. A personal link gives more access, so it ignores a login that was made without it.
     fn login(&self) -> Option<Login> {
-        let worker = self.worker.as_ref()?;
-        stored::load(&self.scope(worker))
-            .filter(|_| self.given_key.is_none() || self.given_key == self.kept_key(worker))
+        let annotator = self.annotator.as_ref()?;
+        stored::load(&self.scope(annotator))
+            .filter(|_| self.given_secret.is_none() || self.given_secret == self.saved_secret(annotator))
     }
 
-    fn place_of_key(&self, worker: &str) -> String {
-        format!("r2a/1/{}/key/{}", self.study, worker.trim().to_lowercase())
+    fn secret_storage_key(&self, annotator: &str) -> String {
+        format!("r2a/1/{}/key/{}", self.study, annotator.trim().to_lowercase())
     }
 
-    fn kept_key(&self, worker: &str) -> Option<String> {
-        storage::load(&self.place_of_key(worker))
+    fn saved_secret(&self, annotator: &str) -> Option<String> {
+        storage::load(&self.secret_storage_key(annotator))
     }
 
-    fn keep_key(&self, worker: &str, key: &str) {
-        storage::save(&self.place_of_key(worker), &key);
+    fn save_secret(&self, annotator: &str, secret: &str) {
+        storage::save(&self.secret_storage_key(annotator), &secret);
     }
 
-    fn key(&self, worker: &str) -> String {
-        self.given_key.clone().or_else(|| self.kept_key(worker)).unwrap_or_else(|| self.new_key.clone())
+    fn secret(&self, annotator: &str) -> String {
+        self.given_secret
+            .clone()
+            .or_else(|| self.saved_secret(annotator))
+            .unwrap_or_else(|| self.new_secret.clone())
     }
 
-    /// `consent` is the worker's answer, and the version of the text that they read.
-    async fn start_session(&self, worker: &str, consent: Option<(bool, u32)>) -> Result<Session, Failure> {
-        let key = self.key(worker);
+    /// `consent` is the annotator's answer, and the version of the text that they read.
+    async fn start_session(&self, annotator: &str, consent: Option<(bool, u32)>) -> Result<Session, Failure> {
+        let secret = self.secret(annotator);
         let (consent, consent_version) = consent.unzip();
-        // Kept first, for the server may take it and its answer be lost.
-        if self.given_key.is_none() {
-            self.keep_key(worker, &key);
+        // Saved first, because the server may accept it and the response be lost.
+        if self.given_secret.is_none() {
+            self.save_secret(annotator, &secret);
         }
         let request = NewSession {
             invite: self.invite.clone(),
-            worker: worker.into(),
+            worker: annotator.into(),
             session: self.session.clone(),
             consent,
             consent_version,
-            key: Some(key.clone()),
-            typed: !self.names_worker && !self.is_anonymous(),
+            key: Some(secret.clone()),
+            typed: !self.names_annotator && !self.is_anonymous(),
             signature: parameters()
                 .into_iter()
                 .map(|(_, value)| value)
                 .find(|value| is_json_web_token(value)),
         };
         let session = call(Method::POST, "sessions", None, &request).await?;
-        self.keep_key(worker, &key);
+        self.save_secret(annotator, &secret);
         Ok(session)
     }
 
-    pub async fn enter(&self, worker: &str, agreed: bool, consent_version: u32) -> Result<Login, Failure> {
-        let Session { token, started } = self.start_session(worker, Some((agreed, consent_version))).await?;
-        if !self.names_worker {
-            self.remember_worker(worker);
+    /// Starts a session with the annotator's answer to the consent text, and saves the login.
+    pub async fn enter(&self, annotator: &str, agreed: bool, consent_version: u32) -> Result<Login, Failure> {
+        let Session { token, started } =
+            self.start_session(annotator, Some((agreed, consent_version))).await?;
+        if !self.names_annotator {
+            self.remember_annotator(annotator);
         }
-        Ok(Login { scope: self.scope(worker), token, agreed, consent_version, practised: started }.saved())
+        Ok(Login { scope: self.scope(annotator), token, agreed, consent_version, practised: started }.saved())
     }
 }
 
 async fn fetch_study(invite: &str) -> Result<Study, Failure> {
     let study = call(Method::POST, "study", None, &Invitation { invite: invite.into() }).await?;
-    stored::save(&study_key(invite), &study);
+    stored::save(&study_storage_key(invite), &study);
     Ok(study)
 }
 
@@ -210,10 +225,10 @@ fn is_json_web_token(value: &str) -> bool {
     value.starts_with("eyJ") && value.split('.').count() == 3
 }
 
-fn study_key(invite: &str) -> String {
+fn study_storage_key(invite: &str) -> String {
     format!("r2a/1/invite/{invite}")
 }
 
-fn worker_key(study: &str) -> String {
+fn annotator_storage_key(study: &str) -> String {
     format!("r2a/1/{study}/worker")
 }

@@ -1,4 +1,4 @@
-//! What a browser keeps of a worker who is in: their token, their consent and their completion code.
+//! What a browser saves once an annotator has entered: their token, consent and completion code.
 
 use gloo_net::http::Method;
 use r2a_shared::api::{Completion, Consent, Study};
@@ -7,24 +7,26 @@ use super::stored;
 use crate::page::client::{Failure, call, get};
 use crate::page::storage;
 
-/// A worker's way into one batch.
+/// An annotator's access to one batch.
 #[derive(Clone)]
 pub struct Login {
     /// The start of every key that this batch keeps in the browser.
     pub scope: String,
     pub token: String,
     pub agreed: bool,
-    /// That of the text which they answered.
+    /// The version of the consent text that they answered.
     pub consent_version: u32,
     pub practised: bool,
 }
 
 impl Login {
+    /// Saves the login, and returns it.
     pub fn saved(self) -> Self {
         stored::save(&self.scope, &self);
         self
     }
 
+    /// Fetches the study as it is now.
     pub async fn study(&self) -> Result<Study, Failure> {
         get("study", &self.token).await
     }
@@ -34,6 +36,7 @@ impl Login {
         self.agreed && self.consent_version != study.consent_version && !study.consent.trim().is_empty()
     }
 
+    /// Sends an answer to a new consent text, and returns the updated login.
     pub async fn answer_consent(self, agreed: bool, consent_version: u32) -> Result<Self, Failure> {
         let consent = Consent { agreed, version: Some(consent_version) };
         call::<()>(Method::PUT, "consent", Some(&self.token), &consent).await?;
@@ -45,6 +48,7 @@ impl Login {
         stored::load(&self.completion_key())
     }
 
+    /// Saves the completion code, or removes it.
     pub fn save_completion(&self, completion: Option<&Completion>) {
         match completion {
             Some(completion) => drop(stored::save(&self.completion_key(), completion)),

@@ -1,6 +1,6 @@
-//! A worker's page: the welcome, the practice, and then one card at a time.
+//! An annotator's page: the welcome, the practice, and then one card at a time.
 //!
-//! What the worker does is written to their browser first ([`card_store`]), and a [`sync_loop`] takes it to
+//! What the annotator does is written to their browser first ([`card_store`]), and a [`sync_loop`] takes it to
 //! the server whenever it can. The views read only the card store, so none of them waits for the network.
 
 mod card;
@@ -37,16 +37,17 @@ use super::passage::Draft;
 use super::wording::sentence;
 
 /// Keeps the page's own files, so that a reload without a connection still opens it.
-const OFFLINE_WORKER: &str =
+const SERVICE_WORKER: &str =
     "offline.js?keep=annotate,annotate.js,annotate_bg.wasm,style.css,study.css,icon.svg";
 
+/// The annotator's page.
 #[component]
 pub fn Annotate() -> impl IntoView {
-    register_service_worker(OFFLINE_WORKER, "annotate");
-    super::double_press::ignore_second_halves();
+    register_service_worker(SERVICE_WORKER, "annotate");
+    super::double_press::ignore_double_presses();
     let opened = RwSignal::new(None);
-    let trouble = RwSignal::new(None);
-    spawn_local(async move { opened.set(Some(Link::open(trouble).await)) });
+    let error = RwSignal::new(None);
+    spawn_local(async move { opened.set(Some(Link::open(error).await)) });
     move || {
         match opened.get() {
         Some(Ok((link, study, login))) => view! { <Opened link study login /> }.into_any(),
@@ -60,7 +61,7 @@ pub fn Annotate() -> impl IntoView {
         None => view! {
             <main class="study"><section class="card">
                 <h1>"Opening the study…"</h1>
-                <p role="status">{move || trouble.get().map(|cause: String| sentence(&cause) + " Trying again…")}</p>
+                <p role="status">{move || error.get().map(|cause: String| sentence(&cause) + " Trying again…")}</p>
             </section></main>
         }
         .into_any(),
@@ -82,11 +83,11 @@ fn Opened(link: Link, study: Study, login: Option<Login>) -> impl IntoView {
     document().set_title(&format!("{} · r2a", study.name));
     let draft = Draft::default();
     let engine = Engine::follow(draft);
-    // It downloads while the worker reads the instructions.
+    // It downloads while the annotator reads the instructions.
     engine.authorize(login.as_ref().map_or(&link.invite, |login| &login.token));
     engine.use_model(study.attention.model.as_deref());
     let has_finished = login.as_ref().is_some_and(|login| login.completion().is_some());
-    let is_known = RwSignal::new(!has_finished || link.names_worker || is_reload());
+    let is_known = RwSignal::new(!has_finished || link.names_annotator || is_reload());
     let has_new_terms =
         RwSignal::new(!has_finished && login.as_ref().is_some_and(|login| login.needs_consent(&study)));
     let name = study.name.clone();
@@ -114,7 +115,7 @@ fn Opened(link: Link, study: Study, login: Option<Login>) -> impl IntoView {
         has_new_terms.set(true);
     };
     // The welcome is drawn again when another person takes over.
-    let shown = Memo::new(move |_| (stage.get(), login.with(|_| link.read_value().worker.clone())));
+    let shown = Memo::new(move |_| (stage.get(), login.with(|_| link.read_value().annotator.clone())));
     view! {
         <header class="study"><p class="brand"><b>"r2a"</b> <bdi>{name}</bdi></p> <WorkingAs link login /></header>
         <main class="study">

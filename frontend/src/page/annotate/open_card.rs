@@ -14,6 +14,7 @@ use crate::page::passage::{Draft, Passage};
 
 const SKIP_REASONS: [&str; 3] = ["No label fits", "I cannot understand it", "It upsets me"];
 
+/// The editor for one card, which saves every change.
 #[component]
 pub fn OpenCard(
     study: StoredValue<Study>,
@@ -22,7 +23,7 @@ pub fn OpenCard(
     card_store: CardStore,
     lease: String,
     /// Holds the lease while the card stays to show its attention.
-    lingering: RwSignal<Option<String>>,
+    reviewing: RwSignal<Option<String>>,
 ) -> impl IntoView {
     let card = card_store.find(&lease, Card::clone)?;
     let lease = StoredValue::new(lease);
@@ -36,7 +37,7 @@ pub fn OpenCard(
     let passage = draft.passage.get_untracked();
 
     let stopwatch = Stopwatch::start();
-    // The draft is the page's one, and may already hold the next text when this card's effects last run.
+    // The page has only one draft, which may already hold the next text when this card's effects last run.
     let is_mine = StoredValue::new(move || std::sync::Arc::ptr_eq(&passage, &draft.passage.get_untracked()));
     let save = move |then: &dyn Fn(&mut Card)| {
         card_store.change(&lease.read_value(), |card| {
@@ -67,14 +68,14 @@ pub fn OpenCard(
     });
     listen(pagehide, move |_| card_store.change(&lease.read_value(), |card| card.seconds += stopwatch.lap()));
 
-    let locked = Memo::new(move |_| lingering.read().is_some());
+    let locked = Memo::new(move |_| reviewing.read().is_some());
     let on_action = move || {
         if locked.get_untracked() {
-            return lingering.set(None);
+            return reviewing.set(None);
         }
         let has_model = engine.answer.read_untracked().is_some();
         if mode == AttentionMode::After && has_model && !is_correction {
-            lingering.set(Some(lease.get_value()));
+            reviewing.set(Some(lease.get_value()));
         }
         save(&|card| {
             let earlier = card.answer();
@@ -88,7 +89,7 @@ pub fn OpenCard(
             card.submit(Submission::Answer(answer));
         });
     };
-    let attentive = Signal::derive(move || mode == AttentionMode::Live || locked.get());
+    let shows_attention = Signal::derive(move || mode == AttentionMode::Live || locked.get());
     let action = Signal::derive(move || match (locked.get(), is_correction) {
         (true, _) => "Next",
         (false, true) => "Save the change",
@@ -110,7 +111,7 @@ pub fn OpenCard(
     let heading = format!("Text {}{}", card.assignment.number, if is_correction { ", again" } else { "" });
 
     Some(view! {
-        <Editor study draft engine heading label attentive locked action on_action>
+        <Editor study draft engine heading label shows_attention locked action on_action>
             <Show when=move || !locked.get()>
                 <Show when=move || previous.read().is_some()><button on:click=back>"Back"</button></Show>
                 {match is_correction {

@@ -8,6 +8,7 @@ use crate::page::engine::Engine;
 use crate::page::passage::{Draft, quote};
 use crate::page::wording::counted;
 
+/// The study's practice items in turn, each with feedback.
 #[component]
 pub fn Practice(
     study: StoredValue<Study>,
@@ -25,7 +26,7 @@ pub fn Practice(
         let label = RwSignal::new(None);
         let checked = RwSignal::new(false);
         let is_last = index + 1 == count;
-        let attentive = Signal::derive(move || {
+        let shows_attention = Signal::derive(move || {
             mode == AttentionMode::Live || mode == AttentionMode::After && checked.get()
         });
         let action = Signal::derive(move || match (checked.get(), is_last) {
@@ -40,7 +41,7 @@ pub fn Practice(
         };
         let heading = format!("Practice {} of {count}", index + 1);
         view! {
-            <Editor study draft engine heading label attentive locked=checked action on_action>
+            <Editor study draft engine heading label shows_attention locked=checked action on_action>
                 <div class="feedback" role="status">
                     {move || checked.get().then(|| untrack(|| feedback(&item, draft, label.get())))}
                 </div>

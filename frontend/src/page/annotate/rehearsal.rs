@@ -1,4 +1,4 @@
-//! A worker's screens, for the owner to try. Nothing that is done here leaves the browser.
+//! An annotator's screens, for the owner to try. Nothing that is done here leaves the browser.
 
 use leptos::prelude::*;
 use r2a_shared::api::{AttentionMode, Rehearsal};
@@ -16,6 +16,7 @@ enum Step {
     Text(usize),
 }
 
+/// The welcome, the practice and the first texts, as an annotator sees them.
 #[component]
 pub fn Rehearse(rehearsal: Rehearsal, draft: Draft, engine: Engine) -> impl IntoView {
     let Rehearsal { study, texts } = rehearsal;
@@ -39,14 +40,14 @@ pub fn Rehearse(rehearsal: Rehearsal, draft: Draft, engine: Engine) -> impl Into
             draft.open_text(&texts[index], &[]);
             let label = RwSignal::new(None);
             let locked = RwSignal::new(false);
-            let attentive = Signal::derive(move || mode == AttentionMode::Live || locked.get());
+            let shows_attention = Signal::derive(move || mode == AttentionMode::Live || locked.get());
             let action = Signal::derive(move || if locked.get() { "Next" } else { "Submit" });
             let on_action = move || match mode == AttentionMode::After && !locked.get_untracked() {
                 true => locked.set(true),
                 false => step.set(Step::Text(index + 1)),
             };
             let heading = format!("Text {}", index + 1);
-            view! { <Editor study draft engine heading label attentive locked action on_action /> }.into_any()
+            view! { <Editor study draft engine heading label shows_attention locked action on_action /> }.into_any()
         }
         Step::Text(_) => view! {
             <section class="card prose">

@@ -1,3 +1,5 @@
+//! The time that an annotator spends on a card.
+
 use gloo_timers::callback::Interval;
 use leptos::prelude::*;
 
@@ -12,6 +14,7 @@ impl Stopwatch {
     /// A longer gap between ticks means that the device slept.
     const LONGEST_TICK: f64 = 3.0;
 
+    /// Starts to count, for as long as the calling component lives.
     pub fn start() -> Self {
         let stopwatch = Self { state: StoredValue::new((0.0, js_sys::Date::now())) };
         StoredValue::new_local(Interval::new(1_000, move || stopwatch.tick()));

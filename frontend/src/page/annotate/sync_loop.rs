@@ -1,5 +1,5 @@
-//! Keeps the card store and the server in step: delivers what is pending, renews leases while the worker
-//! is there, and fetches a card ahead.
+//! Keeps the card store and the server in step: delivers what is pending, renews leases while the
+//! annotator is active, and fetches a card ahead.
 
 use futures_channel::mpsc::{UnboundedSender, unbounded};
 use gloo_net::http::Method;
@@ -18,7 +18,7 @@ use crate::page::browser::listen;
 use crate::page::client::{Failure, call};
 
 /// The open card and the one after it.
-const CARDS_AT_HAND: usize = 2;
+const MAX_UNANSWERED_CARDS: usize = 2;
 const ROUND_MILLISECONDS: u32 = 3_000;
 
 /// What the server last said, when it had no item to give.
@@ -31,17 +31,18 @@ pub enum ServerStatus {
     Done(Outcome, Completion),
 }
 
+/// The loop that takes work to and from the server.
 #[derive(Clone, Copy)]
 pub struct SyncLoop {
     pub status: RwSignal<ServerStatus>,
-    /// Why the last round did not get through.
-    pub trouble: RwSignal<Option<Failure>>,
+    /// Why the last round failed.
+    pub error: RwSignal<Option<Failure>>,
     /// The study, once its consent text has changed.
     pub new_terms: RwSignal<Option<Study>>,
     pub login: StoredValue<Login>,
     card_store: CardStore,
     wake: StoredValue<UnboundedSender<()>>,
-    /// When the worker last did something, and when the leases were last renewed.
+    /// When the annotator last did something, and when the leases were last renewed.
     active: StoredValue<f64>,
     renewed: StoredValue<f64>,
     /// The cards with which the server last declined to give one in advance.
@@ -49,11 +50,12 @@ pub struct SyncLoop {
 }
 
 impl SyncLoop {
+    /// Runs the loop for as long as the calling component lives.
     pub fn start(card_store: CardStore, login: Login) -> Self {
         let (wake, mut woken) = unbounded();
         let sync_loop = Self {
             status: RwSignal::default(),
-            trouble: RwSignal::default(),
+            error: RwSignal::default(),
             new_terms: RwSignal::default(),
             login: StoredValue::new(login),
             card_store,
@@ -79,7 +81,7 @@ impl SyncLoop {
         Effect::new(move || unsent.with(|_| sync_loop.wake()));
         spawn_local_scoped_with_cancellation(async move {
             loop {
-                sync_loop.trouble.set(sync_loop.round().await.err());
+                sync_loop.error.set(sync_loop.round().await.err());
                 let shortest =
                     card_store.cards.read_untracked().iter().map(|card| card.assignment.lease_seconds).min();
                 let pause =
@@ -97,7 +99,7 @@ impl SyncLoop {
         let _ = self.wake.try_with_value(|wake| wake.unbounded_send(()));
     }
 
-    async fn ask<T: DeserializeOwned>(
+    async fn request<T: DeserializeOwned>(
         self,
         method: Method,
         route: &str,
@@ -110,7 +112,7 @@ impl SyncLoop {
         self.card_store.cards.read_untracked().iter().filter(|card| wanted(card)).cloned().collect()
     }
 
-    /// One card that cannot be delivered holds up neither the others nor the next.
+    /// A card that cannot be delivered does not block the other cards, or the fetching of the next.
     async fn round(self) -> Result<(), Failure> {
         let mut outcome = Ok(());
         for card in self.cards(|card| card.delivery() == Some(&Delivery::Pending)) {
@@ -124,8 +126,8 @@ impl SyncLoop {
         let Some((submission, _)) = &card.submitted else { return Ok(()) };
         let route = |end: &str| format!("leases/{}/{end}", card.lease());
         let sent: Result<Receipt, _> = match submission {
-            Submission::Answer(answer) => self.ask(Method::PUT, &route("annotation"), answer).await,
-            Submission::Skip(skip) => self.ask(Method::PUT, &route("skip"), skip).await,
+            Submission::Answer(answer) => self.request(Method::PUT, &route("annotation"), answer).await,
+            Submission::Skip(skip) => self.request(Method::PUT, &route("skip"), skip).await,
         };
         let model = sent.as_ref().ok().map(|receipt| receipt.model.clone());
         let delivery = match (sent, submission) {
@@ -141,28 +143,28 @@ impl SyncLoop {
             }
         });
         match model {
-            Some(model) => self.take_up(model).await,
+            Some(model) => self.refetch_for_model(model).await,
             None => Ok(()),
         }
     }
 
     /// Asks again for each card that was fetched ahead under another model.
-    async fn take_up(self, model: Option<String>) -> Result<(), Failure> {
+    async fn refetch_for_model(self, model: Option<String>) -> Result<(), Failure> {
         for stale in self.cards(|card| card.submitted.is_none() && card.assignment.attention.model != model) {
             let request = NextRequest { holding: self.holding(Some(stale.lease())), in_advance: true };
-            if let Next::Item(assignment) = self.ask(Method::POST, "next", &request).await? {
+            if let Next::Item(assignment) = self.request(Method::POST, "next", &request).await? {
                 self.card_store.add(assignment);
             }
         }
         Ok(())
     }
 
-    fn holding(self, but: Option<&str>) -> Vec<String> {
-        let cards = self.cards(|card| card.is_outstanding() && Some(card.lease()) != but);
+    fn holding(self, except: Option<&str>) -> Vec<String> {
+        let cards = self.cards(|card| card.is_outstanding() && Some(card.lease()) != except);
         cards.into_iter().map(|card| card.assignment.lease).collect()
     }
 
-    /// A tab that is left open renews nothing, so its items pass to other workers.
+    /// An idle tab renews nothing, so its items pass to other annotators.
     async fn renew(self) -> Result<(), Failure> {
         let now = js_sys::Date::now();
         let renewed = self.renewed.get_value();
@@ -172,7 +174,10 @@ impl SyncLoop {
             return Ok(());
         }
         for card in held {
-            match self.ask::<Receipt>(Method::POST, &format!("leases/{}/renewal", card.lease()), &()).await {
+            match self
+                .request::<Receipt>(Method::POST, &format!("leases/{}/renewal", card.lease()), &())
+                .await
+            {
                 Ok(_) => {}
                 // A card that has been started stays, since a late answer is still stored.
                 Err(Failure::Refused(_))
@@ -193,15 +198,16 @@ impl SyncLoop {
 
     async fn fetch(self) -> Result<(), Failure> {
         loop {
-            let at_hand = self.cards(|card| card.submitted.is_none()).len();
+            let unanswered = self.cards(|card| card.submitted.is_none()).len();
             let holding = self.holding(None);
             let is_done = matches!(*self.status.read_untracked(), ServerStatus::Done(..));
-            if at_hand >= CARDS_AT_HAND || (at_hand > 0 || is_done) && *self.declined.read_value() == holding
+            if unanswered >= MAX_UNANSWERED_CARDS
+                || (unanswered > 0 || is_done) && *self.declined.read_value() == holding
             {
                 return Ok(());
             }
-            let request = NextRequest { holding, in_advance: at_hand > 0 };
-            let next = match self.ask(Method::POST, "next", &request).await {
+            let request = NextRequest { holding, in_advance: unanswered > 0 };
+            let next = match self.request(Method::POST, "next", &request).await {
                 Err(Failure::Refused(_)) if self.finds_new_terms().await? => return Ok(()),
                 next => next?,
             };
@@ -214,7 +220,7 @@ impl SyncLoop {
                     }
                     return Ok(());
                 }
-                // With cards still in hand, neither says how the batch will end.
+                // While cards are held, neither `Wait` nor `Done` says how the batch will end.
                 _ if !request.holding.is_empty() => ServerStatus::Unknown,
                 Next::Wait { paused: true, .. } => ServerStatus::Paused,
                 Next::Wait { .. } => ServerStatus::Wait,

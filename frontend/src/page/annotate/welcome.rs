@@ -1,3 +1,5 @@
+//! What an annotator reads and agrees to before they start.
+
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{NAME_PARAMETER, Study};
@@ -8,17 +10,18 @@ use crate::page::browser::focused;
 use crate::page::client::Failure;
 use crate::page::wording::sentence;
 
+/// The terms, the annotator's id if it is needed, and the buttons to agree or decline.
 #[component]
 pub fn Welcome(
     study: StoredValue<Study>,
     link: StoredValue<Link>,
-    /// That of a worker who agreed to an earlier text.
+    /// The login of an annotator who agreed to an earlier text.
     earlier: Option<Login>,
     on_enter: impl Fn(Login) + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
-    let known = link.read_value().worker.clone();
+    let known = link.read_value().annotator.clone();
     let needs_id = known.is_none();
-    let worker = RwSignal::new(known.unwrap_or_default());
+    let annotator = RwSignal::new(known.unwrap_or_default());
     let refusal = RwSignal::new(None::<String>);
     let busy = RwSignal::new(false);
     let terms_read = Trigger::new();
@@ -29,7 +32,7 @@ pub fn Welcome(
     };
     let earlier = StoredValue::new(earlier);
     let answer = move |agreed| async move {
-        let name = worker.get_untracked();
+        let name = annotator.get_untracked();
         let version = study.read_value().consent_version;
         let answered = match earlier.get_value() {
             Some(login) => Some(login.answer_consent(agreed, version).await),
@@ -51,14 +54,14 @@ pub fn Welcome(
         busy.set(false);
         match entered {
             Ok(login) => {
-                link.write_value().worker = Some(name);
+                link.write_value().annotator = Some(name);
                 on_enter(login);
             }
             Err(failure) => refusal.set(Some(sentence(&failure.cause()))),
         }
     };
     let enter = move |agreed| {
-        if worker.read_untracked().trim().is_empty() {
+        if annotator.read_untracked().trim().is_empty() {
             return refusal
                 .set(Some(format!("Type your {} first.", if is_name { "name" } else { "participant id" })));
         }
@@ -76,7 +79,7 @@ pub fn Welcome(
             {needs_id.then(|| view! {
                 <label class="field">
                     {if is_name { "Your name" } else { "Your participant id, which the link did not hold" }}
-                    <input type="text" autocomplete="off" spellcheck="false" bind:value=worker />
+                    <input type="text" autocomplete="off" spellcheck="false" bind:value=annotator />
                 </label>
             })}
             <p class="alert" role="alert">{move || refusal.get().map(|cause| view! { <span>{cause}</span> })}</p>
@@ -88,10 +91,11 @@ pub fn Welcome(
     }
 }
 
+/// The instructions and the consent text.
 #[component]
 pub fn Terms(study: StoredValue<Study>) -> impl IntoView {
-    let Study { consent, worker_limit, practice, .. } = study.get_value();
-    let length = worker_limit.map(|limit| format!("There are up to {limit} texts. "));
+    let Study { consent, worker_limit: annotator_limit, practice, .. } = study.get_value();
+    let length = annotator_limit.map(|limit| format!("There are up to {limit} texts. "));
     view! {
         <Instructions study />
         <p>
@@ -104,6 +108,7 @@ pub fn Terms(study: StoredValue<Study>) -> impl IntoView {
     }
 }
 
+/// The owner's instructions, and how to highlight.
 #[component]
 pub fn Instructions(study: StoredValue<Study>) -> impl IntoView {
     let Study { instructions, attention, .. } = study.get_value();

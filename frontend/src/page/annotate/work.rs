@@ -22,6 +22,7 @@ use crate::page::signals::prune_subscribers;
 use crate::page::storage;
 use crate::page::wording::{counted, sentence};
 
+/// The annotator's cards, one at a time.
 #[component]
 pub fn Work(
     study: StoredValue<Study>,
@@ -35,7 +36,7 @@ pub fn Work(
 ) -> impl IntoView {
     let card_store = CardStore::open(&login.scope);
     if !login.agreed {
-        card_store.give_back();
+        card_store.drop_unanswered();
     }
     let sync_loop = SyncLoop::start(card_store, login);
     Effect::new(move || sync_loop.new_terms.get().into_iter().for_each(&on_new_terms));
@@ -44,10 +45,10 @@ pub fn Work(
         on_reconsider();
     };
     // A card that has been submitted, and stays to show its attention.
-    let lingering = RwSignal::new(None::<String>);
+    let reviewing = RwSignal::new(None::<String>);
     // The card is drawn again, from its draft, if it comes under another model or new labels.
     let study_read = RwSignal::new(0);
-    let lease = move || lingering.get().or_else(|| card_store.current());
+    let lease = move || reviewing.get().or_else(|| card_store.current());
     let shown = Memo::new(move |_| {
         let lease = lease()?;
         Some((
@@ -69,7 +70,7 @@ pub fn Work(
             });
         }
     });
-    // These outlive the cards that read them.
+    // Long-lived signals drop their old subscribers after each card, or memory would grow.
     Effect::new(move || {
         shown.track();
         draft.prune_subscribers();
@@ -77,8 +78,8 @@ pub fn Work(
         prune_subscribers(card_store.cards);
         prune_subscribers(card_store.unreadable);
         prune_subscribers(sync_loop.status);
-        prune_subscribers(sync_loop.trouble);
-        prune_subscribers(lingering);
+        prune_subscribers(sync_loop.error);
+        prune_subscribers(reviewing);
     });
     listen(beforeunload, move |event: BeforeUnloadEvent| {
         if card_store
@@ -93,11 +94,11 @@ pub fn Work(
     view! {
         <ProgressBar card_store sync_loop />
         {move || match shown.get() {
-            Some((_, _, lease)) => untrack(|| view! { <OpenCard study draft engine card_store lease lingering /> }.into_any()),
+            Some((_, _, lease)) => untrack(|| view! { <OpenCard study draft engine card_store lease reviewing /> }.into_any()),
             None => view! { <Ending card_store sync_loop on_reconsider=leave /> }.into_any(),
         }}
         <AnotherDevice link />
-        // Last, so that a notice which comes or goes moves no word under the worker's hand.
+        // Notices come last, so that they never move the words during a drag.
         <Deliveries card_store sync_loop on_reenter=leave />
     }
 }
@@ -138,22 +139,22 @@ fn Deliveries(
         let pending = cards.iter().filter(|card| card.delivery() == Some(&Delivery::Pending));
         pending.map(|card| format!("text {}", card.assignment.number)).collect::<Vec<_>>()
     });
-    let trouble = Memo::new(move |_| sync_loop.trouble.get());
-    // Nothing is said of an answer that is merely on its way, or every submission would move the page.
+    let error = Memo::new(move |_| sync_loop.error.get());
+    // An answer that is still being sent gets no notice, or every submission would move the page.
     let delay = move || {
-        let failure = trouble.get()?;
+        let failure = error.get()?;
         let pending = pending.get();
-        let kept = (!pending.is_empty())
+        let saved = (!pending.is_empty())
             .then(|| format!("Pending: {}. Kept in this browser until it is stored. ", pending.join(", ")));
         let cause = match &failure {
             Failure::Unauthorized(_) => "The study no longer knows this browser.".into(),
             failure => sentence(&failure.clone().cause()),
         };
         let remedy = match failure {
-            Failure::Passing(_) => view! { " Trying again…" }.into_any(),
+            Failure::Transient(_) => view! { " Trying again…" }.into_any(),
             _ => view! { " " <button on:click=move |_| on_reenter()>"Enter again"</button> }.into_any(),
         };
-        Some(view! { <span>{kept} {cause} {remedy}</span> })
+        Some(view! { <span>{saved} {cause} {remedy}</span> })
     };
     let refused = Memo::new(move |_| {
         let describe = |card: &Card| {

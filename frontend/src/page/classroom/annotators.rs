@@ -9,6 +9,7 @@ use super::lesson::Lesson;
 use super::parts::{Pane, Provenance, Weights, choice};
 use crate::page::passage::{Draft, Passage};
 
+/// The slide that compares two annotators' styles.
 #[component]
 pub fn Annotators() -> impl IntoView {
     let exhibits = expect_context::<Lesson>().exhibits;

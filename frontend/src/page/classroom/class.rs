@@ -14,9 +14,9 @@ use super::invitation::Invitation;
 use super::lesson::Lesson;
 use super::models::Models;
 use crate::page::location::is_static;
-use crate::page::owner::{Owner, SignIn, Watched, project_route};
+use crate::page::owner::{Owner, Polled, SignIn, project_route};
 use crate::page::storage;
-use crate::page::user_action::{Alert, Answered, UserAction, confirmed};
+use crate::page::user_action::{ActionResult, Alert, UserAction, confirmed};
 use crate::page::wording::entries;
 
 const CLASS_KEY: &str = "r2a/1/owner/class";
@@ -26,7 +26,7 @@ const ITEM: &str = "text";
 const EARLIER_CLASSES: usize = 3;
 const POLL_MILLISECONDS: u32 = 1_000;
 
-/// Kept in the instructor's browser, so that a reload finds the class again.
+/// A class, as it is saved in the instructor's browser so that a reload finds it. Its fields are stored names.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Class {
     project: String,
@@ -35,6 +35,7 @@ struct Class {
     link: Option<String>,
 }
 
+/// The slide that starts a class and shows its answers.
 #[component]
 pub fn WholeClass() -> impl IntoView {
     let owner = expect_context::<Owner>();
@@ -54,7 +55,7 @@ pub fn WholeClass() -> impl IntoView {
     }
 }
 
-fn remember(class: RwSignal<Option<Class>>, now: Option<Class>) {
+fn set_class(class: RwSignal<Option<Class>>, now: Option<Class>) {
     storage::save(CLASS_KEY, &now);
     class.try_set(now);
 }
@@ -76,7 +77,7 @@ fn Start(class: RwSignal<Option<Class>>) -> impl IntoView {
             if passage.words.is_empty() || question.trim().is_empty() {
                 return Err("a class needs a text and a question".into());
             }
-            remember(class, Some(create(owner, &passage.text, question.trim(), &labels).await?));
+            set_class(class, Some(create(owner, &passage.text, question.trim(), &labels).await?));
             Ok(String::new())
         });
     };
@@ -99,7 +100,7 @@ fn Start(class: RwSignal<Option<Class>>) -> impl IntoView {
 #[component]
 fn Earlier(class: RwSignal<Option<Class>>, user_action: UserAction) -> impl IntoView {
     let owner = expect_context::<Owner>();
-    let projects = Watched::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 10_000);
+    let projects = Polled::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 10_000);
     let button = move |project: ProjectSummary| {
         let (question, _) = project.name.strip_prefix(NAME_START)?.rsplit_once(", ")?;
         let found = Class { question: question.into(), project: project.name.clone(), link: None };
@@ -112,7 +113,7 @@ fn Earlier(class: RwSignal<Option<Class>>, user_action: UserAction) -> impl Into
                     found.link =
                         Some(owner.call::<Invite>(Method::POST, &found.route("/invites"), &()).await?.url);
                 }
-                remember(class, Some(found));
+                set_class(class, Some(found));
                 Ok(String::new())
             });
         };
@@ -134,7 +135,7 @@ fn Earlier(class: RwSignal<Option<Class>>, user_action: UserAction) -> impl Into
     view! { <div class="controls">{buttons}</div> }
 }
 
-async fn create(owner: Owner, text: &str, question: &str, labels: &str) -> Answered<Class> {
+async fn create(owner: Owner, text: &str, question: &str, labels: &str) -> ActionResult<Class> {
     let now = js_sys::Date::new_0().to_locale_string("sv", &wasm_bindgen::JsValue::UNDEFINED);
     let project = format!("{NAME_START}{question}, {now}");
     let settings = Settings {
@@ -160,7 +161,7 @@ impl Class {
         project_route(&self.project, end)
     }
 
-    async fn close(&self, owner: Owner) -> Answered<()> {
+    async fn close(&self, owner: Owner) -> ActionResult<()> {
         let projects: Vec<ProjectSummary> = owner.get("projects").await?;
         // It may have been deleted in the console.
         if !projects.iter().any(|project| project.name == self.project) {
@@ -177,7 +178,7 @@ fn Running(running: Class, class: RwSignal<Option<Class>>) -> impl IntoView {
     let owner = expect_context::<Owner>();
     let user_action = UserAction::default();
     let route = running.route(&format!("/opinions?id={ITEM}"));
-    let item = Watched::<Disagreement>::new(move || route.clone(), |_| POLL_MILLISECONDS);
+    let item = Polled::<Disagreement>::new(move || route.clone(), |_| POLL_MILLISECONDS);
     let link = running.link.clone();
     let question = running.question.clone();
     let end = move |_| {
@@ -185,7 +186,7 @@ fn Running(running: Class, class: RwSignal<Option<Class>>) -> impl IntoView {
         if confirmed("End the class? Nobody else can join. Its figures stay on show.") {
             user_action.run(async move {
                 running.close(owner).await?;
-                remember(class, Some(Class { link: None, ..running }));
+                set_class(class, Some(Class { link: None, ..running }));
                 Ok(String::new())
             });
         }
@@ -194,11 +195,11 @@ fn Running(running: Class, class: RwSignal<Option<Class>>) -> impl IntoView {
         Some(_) => ("Scan, then judge: ", view! { <button on:click=end>"End the class"</button> }.into_any()),
         None => (
             "Ended: ",
-            view! { <button on:click=move |_| remember(class, None)>"Another class"</button> }.into_any(),
+            view! { <button on:click=move |_| set_class(class, None)>"Another class"</button> }.into_any(),
         ),
     };
     view! {
-        <Alert cause=item.trouble />
+        <Alert cause=item.error />
         <div class="class">
             <div class="card join">
                 <h2>{heading} <bdi>{question}</bdi></h2>

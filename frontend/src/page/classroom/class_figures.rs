@@ -12,6 +12,7 @@ use super::parts::{Distance, Distances, Pane, Weights};
 use crate::page::passage::{Draft, Passage};
 use crate::page::wording::counted;
 
+/// A class's highlights beside the attentions that they give.
 #[component]
 pub fn ClassFigures(item: Memo<Option<Disagreement>>) -> impl IntoView {
     let passage = Memo::new(move |_| {
@@ -25,15 +26,16 @@ pub fn ClassFigures(item: Memo<Option<Disagreement>>) -> impl IntoView {
         marks.sort_unstable_by(|a, b| b.cmp(a));
         marks
     });
-    let followed = expect_context::<Models>().follow(move || Query {
+    let live_reading = expect_context::<Models>().follow(move || Query {
         text: passage.read().text.clone(),
         highlights: marks.get().into_iter().map(Highlight::new).collect(),
         ..Query::default()
     });
     let highlights =
         Memo::new(move |_| marks.read().iter().map(|marks| as_weights(marks)).collect::<Vec<_>>());
-    let attentions =
-        Memo::new(move |_| followed.with(|_, reading| Some(reading.generated.clone())).unwrap_or_default());
+    let attentions = Memo::new(move |_| {
+        live_reading.with(|_, reading| Some(reading.generated.clone())).unwrap_or_default()
+    });
     let draft = Draft::showing(passage.into(), Vec::new);
     let pointed = RwSignal::new(None);
     let column = move |name: &'static str,
@@ -59,7 +61,7 @@ pub fn ClassFigures(item: Memo<Option<Disagreement>>) -> impl IntoView {
                     point=move |cell| pointed.set(Some(cell % words)) outlined=Signal::derive(move || Some((pointed.get()?, count))) />
             }
         };
-        view! { <div class="column"><Pane name title draft weights measure full_tint busy=followed.busy pointed /> {strips}</div> }
+        view! { <div class="column"><Pane name title draft weights measure full_tint busy=live_reading.busy pointed /> {strips}</div> }
     };
     let tally = move || {
         let opinions = opinions();

@@ -11,6 +11,7 @@ use crate::page::wording::{counted, number};
 /// The classes of the series. They repeat in a chart of more.
 const STYLES: [&str; 4] = ["with", "without", "third", "fourth"];
 
+/// The slide with a learning curve for each task.
 #[component]
 pub fn LearningCurves() -> impl IntoView {
     let exhibits = expect_context::<Lesson>().exhibits;

@@ -29,6 +29,7 @@ impl Domain {
     }
 }
 
+/// The slide with maps of the source and target texts.
 #[component]
 pub fn Domains() -> impl IntoView {
     let exhibits = expect_context::<Lesson>().exhibits;

@@ -10,6 +10,7 @@ use web_sys::Element;
 /// The tints on each side of zero. Cells of one tint share a path, so a large matrix is still a few elements.
 const LEVELS: usize = 8;
 
+/// A matrix, drawn as SVG.
 #[component]
 pub fn Heatmap(
     /// Row-major, from -1 to 1.

@@ -14,13 +14,14 @@ const ADDRESS_KEY: &str = "r2a/1/owner/class-address";
 /// The blank modules that a scanner needs around a code.
 const QUIET_ZONE: i32 = 4;
 
+/// The QR code, and a field to correct its address.
 #[component]
 pub fn Invitation(link: String) -> impl IntoView {
     let class = StoredValue::new(link.clone());
     // Another class may be in another room, where this computer has another address.
     let corrected =
-        move || storage::load::<(String, String)>(ADDRESS_KEY).filter(|kept| kept.0 == class.get_value());
-    let address = RwSignal::new(corrected().map(|kept| kept.1).or_else(root).unwrap_or_default());
+        move || storage::load::<(String, String)>(ADDRESS_KEY).filter(|saved| saved.0 == class.get_value());
+    let address = RwSignal::new(corrected().map(|saved| saved.1).or_else(root).unwrap_or_default());
     let owner = expect_context::<Owner>();
     let others = RwSignal::new(Vec::<String>::new());
     if root().is_some_and(|root| is_local(&root)) {

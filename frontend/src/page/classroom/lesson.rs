@@ -14,6 +14,7 @@ use crate::page::passage::{Draft, Passage};
 /// Safari allows a page only so many changes of address a minute, so a drag makes at most one in this time.
 const ADDRESS_MILLISECONDS: u32 = 350;
 
+/// The open slide, and the text and questions that the slides share.
 #[derive(Clone, Copy)]
 pub struct Lesson {
     pub slide: RwSignal<Slide>,
@@ -23,11 +24,12 @@ pub struct Lesson {
     pub examples: RwSignal<Vec<Example>>,
     pub exhibits: RwSignal<Exhibits>,
     /// What was wrong with the link.
-    pub complaint: RwSignal<Option<String>>,
+    pub link_error: RwSignal<Option<String>>,
     /// The history's entries of one lesson share it, so that Back turns the page and keeps what was typed.
     id: StoredValue<String>,
 }
 
+/// One question about the text, with its highlight.
 #[derive(Clone, Copy)]
 pub struct Side {
     pub place: usize,
@@ -46,7 +48,7 @@ impl Lesson {
             sides: [0, 1].map(|place| Side { place, draft: Draft::default(), question: RwSignal::default() }),
             examples: RwSignal::new(examples.expect("the built-in examples are tested")),
             exhibits: RwSignal::new(exhibits.expect("the built-in figures are tested")),
-            complaint: RwSignal::default(),
+            link_error: RwSignal::default(),
             id: StoredValue::default(),
         };
         lesson.open(&lesson.examples.read_untracked()[0]);
@@ -77,10 +79,12 @@ impl Lesson {
         lesson
     }
 
+    /// The lesson's text.
     pub fn passage(self) -> Signal<Arc<Passage>> {
         self.sides[0].draft.passage.into()
     }
 
+    /// Opens a slide, as a new entry in the history.
     pub fn go(self, slide: Slide) {
         self.step_to(|| self.slide.set(slide));
     }
@@ -89,7 +93,7 @@ impl Lesson {
     pub fn step_to(self, change: impl FnOnce()) {
         let before = untrack(|| self.fragment());
         self.set_address(&before);
-        self.complaint.set(None);
+        self.link_error.set(None);
         change();
         let after = untrack(|| self.fragment());
         if after != before {
@@ -99,6 +103,7 @@ impl Lesson {
         }
     }
 
+    /// Opens an example's text and questions.
     pub fn open(self, example: &Example) {
         self.id.set_value(random_hex(8));
         for side in self.sides {
@@ -149,7 +154,7 @@ impl Lesson {
                 }
                 Ok(())
             });
-        self.complaint.set(
+        self.link_error.set(
             opened
                 .err()
                 .map(|cause| format!("{cause}, so what you see is not its lesson. Ask for the link again")),

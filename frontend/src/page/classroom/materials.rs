@@ -11,7 +11,7 @@ use web_sys::{File, HtmlInputElement};
 use super::lesson::Lesson;
 use super::models::Models;
 use super::parts::Choice;
-use crate::page::user_action::{Alert, Answered, UserAction};
+use crate::page::user_action::{ActionResult, Alert, UserAction};
 use crate::page::wording::counted;
 
 const MAX_MODEL_MEGABYTES: u32 = 200;
@@ -26,6 +26,7 @@ enum Material {
     Figures,
 }
 
+/// The text box, the examples and the file inputs.
 #[component]
 pub fn Materials() -> impl IntoView {
     let lesson = expect_context::<Lesson>();
@@ -34,7 +35,8 @@ pub fn Materials() -> impl IntoView {
     let text_box = NodeRef::<Textarea>::new();
     let refusal = RwSignal::new(None);
     Effect::new(move || {
-        let (Some(text_box), passage) = (text_box.get(), lesson.passage().get()) else { return };
+        let passage = lesson.passage().get();
+        let Some(text_box) = text_box.get() else { return };
         refusal.set(None);
         if text_box.value() != passage.text {
             text_box.set_value(&passage.text);
@@ -99,7 +101,7 @@ pub fn Materials() -> impl IntoView {
 }
 
 /// Gives the message to show.
-async fn load(material: Material, file: &File, lesson: Lesson, models: Models) -> Answered<String> {
+async fn load(material: Material, file: &File, lesson: Lesson, models: Models) -> ActionResult<String> {
     let limit = if let Material::Model(_) = material { MAX_MODEL_MEGABYTES } else { MAX_TEXT_MEGABYTES };
     if file.size() > f64::from(limit) * 1e6 {
         return Err(format!("it is over the limit of {limit} MB"));

@@ -30,6 +30,7 @@ use super::owner::Owner;
 use super::user_action::Alert;
 use super::wording::UNFAMILIAR;
 
+/// The classroom's page.
 #[component]
 pub fn Classroom() -> impl IntoView {
     let lesson = Lesson::in_the_address();
@@ -68,7 +69,7 @@ pub fn Classroom() -> impl IntoView {
             <tools::Tools stage />
         </header>
         <main class="classroom">
-            <Alert cause=Signal::derive(move || models.error.get().or(lesson.complaint.get())) />
+            <Alert cause=Signal::derive(move || models.error.get().or(lesson.link_error.get())) />
             <section class="slide" aria-labelledby="title" data-slide=move || slide.get().about().name node_ref=stage>
                 <div class="heading">
                     <div aria-live="polite"><h1 id="title">{move || slide.get().about().title}</h1></div>

@@ -1,4 +1,4 @@
-//! The bundle and the oracles, which run in a worker.
+//! The bundle and the oracles, which run in a Web Worker.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -16,6 +16,7 @@ use crate::messages::pack;
 use crate::page::client::fetch_bytes;
 use crate::page::web_worker::WebWorker;
 
+/// The models that the classroom's Web Worker has loaded.
 #[derive(Clone, Copy)]
 pub struct Models {
     pub bundle: RwSignal<Option<ModelSummary>>,
@@ -24,13 +25,14 @@ pub struct Models {
     pub error: RwSignal<Option<String>>,
     /// Whether the text on show seems to be in a language that the bundle does not know.
     pub unfamiliar: RwSignal<bool>,
-    /// How many files the worker has taken.
+    /// How many files the Web Worker has taken.
     loads: RwSignal<usize>,
     web_worker: StoredValue<Option<WebWorker>, LocalStorage>,
-    /// The worker answers in order.
+    /// The Web Worker answers in order.
     waiting: StoredValue<VecDeque<oneshot::Sender<Finding>>>,
 }
 
+/// A model whose attention R2A's is compared with.
 #[derive(Clone, PartialEq)]
 pub struct Oracle {
     /// The task's name, or the file's.
@@ -43,12 +45,13 @@ pub struct Oracle {
 
 /// The latest reading of a query's text. It may trail the highlight during a drag.
 #[derive(Clone, Copy)]
-pub struct Followed {
+pub struct LiveReading {
     answer: Signal<Option<Arc<(Query, Reading)>>>,
     pub busy: Signal<bool>,
 }
 
 impl Models {
+    /// Starts the Web Worker, and loads the server's own bundle.
     pub fn start() -> Self {
         let (started, start) = oneshot::channel();
         let models = Self {
@@ -77,18 +80,20 @@ impl Models {
         models
     }
 
-    /// A file that cannot be used changes nothing.
+    /// Loads a bundle or an oracle. A file that cannot be used changes nothing.
     pub async fn load(self, kind: ModelKind, name: &str, files: &Array) -> Result<(), String> {
         match self.call(&pack(&kind, files)).await? {
             Finding::Bundle(summary) => self.bundle.set(Some(summary)),
-            _ => self.own_oracle.set(Some(name.into())),
+            Finding::Oracle => self.own_oracle.set(Some(name.into())),
+            Finding::Refused(cause) | Finding::Failed(cause) => return Err(cause),
+            Finding::Started | Finding::Reading(_) => return Err("the model did not load".into()),
         }
         *self.loads.write() += 1;
         Ok(())
     }
 
     /// Keeps a reading up to date for as long as the calling component lives. The newest query wins.
-    pub fn follow(self, query: impl Fn() -> Query + Send + Sync + 'static) -> Followed {
+    pub fn follow(self, query: impl Fn() -> Query + Send + Sync + 'static) -> LiveReading {
         let wanted = Memo::new(move |_| (query(), self.loads.get()));
         let latest = RwSignal::new(None::<(Arc<(Query, Reading)>, usize)>);
         let is_current = move || {
@@ -123,12 +128,13 @@ impl Models {
                 .filter(|(answer, at)| answer.0.text == query.text && at == loads)
                 .map(|(answer, _)| answer)
         };
-        Followed {
+        LiveReading {
             answer: Signal::derive(answer),
             busy: Signal::derive(move || !is_current() && self.error.read().is_none()),
         }
     }
 
+    /// The bundle's task heads, and then the instructor's own oracle.
     pub fn oracles(self) -> Vec<Oracle> {
         let tasks = self.bundle.get().map(|bundle| bundle.tasks).unwrap_or_default();
         let start =
@@ -143,7 +149,8 @@ impl Models {
         tasks.iter().enumerate().map(head).chain(own).collect()
     }
 
-    /// The instructor's own oracle answers a question that is its file's name, or that no task head is named after.
+    /// The oracle for a side's question. The instructor's own answers a question that is its file's name, or
+    /// that no task head is named after.
     pub fn oracle(self, side: Side) -> Option<Oracle> {
         let oracles = self.oracles();
         let question = side.question.get().to_lowercase();
@@ -193,7 +200,8 @@ impl Models {
     }
 }
 
-impl Followed {
+impl LiveReading {
+    /// Reads from the latest reading and its query, if there is one.
     pub fn with<T>(self, read: impl FnOnce(&Query, &Reading) -> Option<T>) -> Option<T> {
         self.answer.get().and_then(|answer| read(&answer.0, &answer.1))
     }
@@ -210,6 +218,7 @@ impl Followed {
         self.with(|_, reading| Some(reading.generated.get(index)?[..].into()))
     }
 
+    /// An oracle's attention for the text.
     pub fn of_oracle(self, oracle: Option<Oracle>) -> Option<Arc<[f32]>> {
         self.with(|_, reading| match oracle?.head {
             Some(head) => Some(reading.heads.get(head)?[..].into()),

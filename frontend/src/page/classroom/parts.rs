@@ -6,16 +6,17 @@ use leptos::prelude::*;
 use r2a_shared::classroom::{Highlight, Query, cosine_distance};
 
 use super::lesson::{Lesson, Side};
-use super::models::{Followed, Models};
-use crate::page::highlighter::{Highlighter, hottest};
+use super::models::{LiveReading, Models};
+use crate::page::highlighter::{Highlighter, full_tint_weight};
 use crate::page::passage::Draft;
 use crate::page::readouts::HighlightTools;
 use crate::page::wording::percent;
 
+/// A weight for each word, once they have been computed.
 pub type Weights = Option<Arc<[f32]>>;
 
 /// Follows the lesson's text with these sides' highlights.
-pub fn follow<const N: usize>(sides: [Side; N]) -> Followed {
+pub fn follow<const N: usize>(sides: [Side; N]) -> LiveReading {
     let lesson = expect_context::<Lesson>();
     let models = expect_context::<Models>();
     models.follow(move || Query {
@@ -59,7 +60,7 @@ pub fn Pane(
         weights
             .get()
             .filter(|weights| !weights.is_empty())
-            .map(|weights| percent(full_tint.unwrap_or_else(|| hottest(&weights))))
+            .map(|weights| percent(full_tint.unwrap_or_else(|| full_tint_weight(&weights))))
     };
     let steps = [0.0, 0.25, 0.5, 0.75, 1.0].map(|heat| view! { <i style=format!("--heat:{heat}")></i> });
     view! {
@@ -76,6 +77,7 @@ pub fn Pane(
     .into_any()
 }
 
+/// The cosine distance, once both sets of weights are there.
 pub fn distance(a: Weights, b: Weights) -> Option<f64> {
     cosine_distance(&a?, &b?)
 }
@@ -99,6 +101,7 @@ pub fn Distance(
     .into_any()
 }
 
+/// A card of [`Distance`]s, with a note on how to read them.
 #[component]
 pub fn Distances(children: Children) -> impl IntoView {
     view! {
@@ -131,7 +134,7 @@ pub fn Choice(
     .into_any()
 }
 
-/// A [`Choice`] whose place is all that there is to keep.
+/// A [`Choice`] that keeps the chosen index in a signal.
 pub fn choice(label: &'static str, names: Vec<String>, chosen: RwSignal<usize>) -> impl IntoView {
     view! { <Choice label names chosen=Signal::derive(move || Some(chosen.get())) pick=move |index| chosen.set(index) /> }
 }

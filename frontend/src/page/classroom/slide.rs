@@ -1,5 +1,6 @@
 //! The tour's slides, with their names and titles.
 
+/// One screen of the tour.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Slide {
     Highlight,
@@ -13,6 +14,7 @@ pub enum Slide {
     Class,
 }
 
+/// A slide's place in the tour, and its texts.
 pub struct About {
     /// From 1. A step may have several slides.
     pub step: usize,
@@ -24,6 +26,7 @@ pub struct About {
 }
 
 impl Slide {
+    /// Every slide, in the tour's order.
     pub const ALL: [Self; 9] = [
         Self::Highlight,
         Self::Mapping,
@@ -36,6 +39,7 @@ impl Slide {
         Self::Class,
     ];
 
+    /// The slide's place and texts.
     pub fn about(self) -> About {
         let about = |step, name, tab, title, lead| About { step, name, tab, title, lead };
         match self {
@@ -105,12 +109,13 @@ impl Slide {
         }
     }
 
-    /// By its name, or its step's number.
+    /// The slide with this name, or the first of the step with this number.
     pub fn named(name: &str) -> Option<Self> {
         let is_it = |slide: &Self| slide.about().name == name || slide.about().step.to_string() == name;
         Self::ALL.into_iter().find(is_it)
     }
 
+    /// The slide this many places later, or this one if there is none.
     pub fn after(self, places: isize) -> Self {
         *Self::ALL.get((self as usize).wrapping_add_signed(places)).unwrap_or(&self)
     }

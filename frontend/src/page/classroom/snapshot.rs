@@ -20,16 +20,17 @@ const PNG_PIXELS: f64 = 16e6;
 const BASELINE: f64 = 0.8;
 const FONT: [&str; 3] = ["font-family", "font-size", "font-weight"];
 
-type Drawn<T = ()> = Result<T, JsValue>;
+type JsResult<T = ()> = Result<T, JsValue>;
 
+/// A drawing of a slide.
 pub struct Snapshot {
     root: Element,
     size: (f64, f64),
 }
 
 impl Snapshot {
-    /// While the slide has `data-saving`, its styles hide the controls.
-    pub fn of(slide: &Element) -> Drawn<Self> {
+    /// Draws a slide. While the slide has `data-saving`, its styles hide the controls.
+    pub fn of(slide: &Element) -> JsResult<Self> {
         let scrolled = window().scroll_y()?;
         slide.toggle_attribute("data-saving")?;
         let snapshot = Self::draw(slide);
@@ -38,16 +39,16 @@ impl Snapshot {
         snapshot
     }
 
-    /// As a data address.
-    pub fn svg(&self) -> Drawn<String> {
+    /// The drawing as SVG, in a data URL.
+    pub fn svg(&self) -> JsResult<String> {
         Ok(format!(
             "data:image/svg+xml;charset=utf-8,{}",
             encoded(&XmlSerializer::new()?.serialize_to_string(&self.root)?)
         ))
     }
 
-    /// As a data address.
-    pub async fn png(&self) -> Drawn<String> {
+    /// The drawing as PNG, in a data URL.
+    pub async fn png(&self) -> JsResult<String> {
         let image = HtmlImageElement::new()?;
         let (width, height) = self.size;
         image.set_src(&self.svg()?);
@@ -68,7 +69,7 @@ impl Snapshot {
         canvas.to_data_url()
     }
 
-    fn draw(slide: &Element) -> Drawn<Self> {
+    fn draw(slide: &Element) -> JsResult<Self> {
         let area = slide.get_bounding_client_rect();
         let x = area.x() - MARGIN;
         let y = area.y() - MARGIN;
@@ -88,14 +89,14 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    fn add(&self, shape: &str, measures: &[(&str, f64)]) -> Drawn<Element> {
+    fn add(&self, shape: &str, measures: &[(&str, f64)]) -> JsResult<Element> {
         let shape = document().create_element_ns(Some(SVG), shape)?;
         measure(&shape, measures)?;
         self.root.append_child(&shape)?;
         Ok(shape)
     }
 
-    fn element(&self, element: &Element) -> Drawn {
+    fn element(&self, element: &Element) -> JsResult {
         let style = style(element)?;
         let boxes = element.get_client_rects();
         if boxes.length() == 0 || style.get_property_value("opacity")? == "0" {
@@ -118,7 +119,7 @@ impl Snapshot {
     }
 
     /// One box's background, and its border or underline.
-    fn frame(&self, style: &CssStyleDeclaration, area: &DomRect) -> Drawn {
+    fn frame(&self, style: &CssStyleDeclaration, area: &DomRect) -> JsResult {
         let fill = style.get_property_value("background-color")?;
         let underline = pixels(style, "border-bottom-width");
         let is_boxed = pixels(style, "border-left-width") * pixels(style, "border-right-width") > 0.0;
@@ -162,7 +163,7 @@ impl Snapshot {
     }
 
     /// A `text` for each line that the node's characters fall on.
-    fn text(&self, node: &Node, style: &CssStyleDeclaration) -> Drawn {
+    fn text(&self, node: &Node, style: &CssStyleDeclaration) -> JsResult {
         let range = document().create_range()?;
         let mut offset = 0;
         let mut placed = Vec::new();
@@ -176,11 +177,11 @@ impl Snapshot {
             }
         }
         for line in placed.chunk_by(|a, b| (a.1.y() - b.1.y()).abs() < a.1.height() / 2.0) {
-            let inked =
+            let visible =
                 || line.iter().filter(|(character, _)| !character.is_whitespace()).map(|(_, area)| area);
-            let Some(first) = inked().next() else { continue };
-            let left = inked().map(DomRect::x).fold(f64::MAX, f64::min);
-            let width = inked().map(|area| area.right()).fold(f64::MIN, f64::max) - left;
+            let Some(first) = visible().next() else { continue };
+            let left = visible().map(DomRect::x).fold(f64::MAX, f64::min);
+            let width = visible().map(|area| area.right()).fold(f64::MIN, f64::max) - left;
             let text = self.add(
                 "text",
                 &[("x", left), ("y", first.y() + BASELINE * first.height()), ("textLength", width)],
@@ -195,33 +196,35 @@ impl Snapshot {
     }
 
     /// An SVG picture, with what the page's style sheets gave it written into it.
-    fn picture(&self, picture: &Element) -> Drawn {
+    fn picture(&self, picture: &Element) -> JsResult {
         let area = picture.get_bounding_client_rect();
-        let twin = picture.clone_node_with_deep(true)?.unchecked_into::<Element>();
+        let cloned_node = picture.clone_node_with_deep(true)?.unchecked_into::<Element>();
         measure(
-            &twin,
+            &cloned_node,
             &[("x", area.x()), ("y", area.y()), ("width", area.width()), ("height", area.height())],
         )?;
         let shapes = picture.query_selector_all("*")?;
-        let twins = twin.query_selector_all("*")?;
-        for (shape, twin) in
-            (0..shapes.length()).filter_map(|index| shapes.item(index).zip(twins.item(index)))
+        let cloned_nodes = cloned_node.query_selector_all("*")?;
+        for (shape, cloned_node) in
+            (0..shapes.length()).filter_map(|index| shapes.item(index).zip(cloned_nodes.item(index)))
         {
             let style = style(shape.unchecked_ref())?;
-            let twin = twin.unchecked_into::<Element>();
-            copy(&style, &twin, &["stroke-width", "stroke-dasharray", "opacity"])?;
-            copy(&style, &twin, if twin.tag_name() == "text" { &FONT } else { &[] })?;
+            let cloned_node = cloned_node.unchecked_into::<Element>();
+            copy(&style, &cloned_node, &["stroke-width", "stroke-dasharray", "opacity"])?;
+            copy(&style, &cloned_node, if cloned_node.tag_name() == "text" { &FONT } else { &[] })?;
             ["fill", "stroke"]
                 .iter()
-                .try_for_each(|part| paint(&twin, part, &style.get_property_value(part)?))?;
-            ["class", "tabindex", "aria-label"].iter().try_for_each(|name| twin.remove_attribute(name))?;
+                .try_for_each(|part| paint(&cloned_node, part, &style.get_property_value(part)?))?;
+            ["class", "tabindex", "aria-label"]
+                .iter()
+                .try_for_each(|name| cloned_node.remove_attribute(name))?;
         }
-        twin.remove_attribute("aria-label")?;
-        self.root.append_child(&twin).map(drop)
+        cloned_node.remove_attribute("aria-label")?;
+        self.root.append_child(&cloned_node).map(drop)
     }
 }
 
-fn style(element: &Element) -> Drawn<CssStyleDeclaration> {
+fn style(element: &Element) -> JsResult<CssStyleDeclaration> {
     Ok(window().get_computed_style(element)?.ok_or("no style")?)
 }
 
@@ -234,16 +237,16 @@ fn pixels(style: &CssStyleDeclaration, name: &str) -> f64 {
         .unwrap_or(0.0)
 }
 
-fn measure(shape: &Element, measures: &[(&str, f64)]) -> Drawn {
+fn measure(shape: &Element, measures: &[(&str, f64)]) -> JsResult {
     measures.iter().try_for_each(|(name, value)| shape.set_attribute(name, &format!("{value:.1}")))
 }
 
-fn copy(style: &CssStyleDeclaration, shape: &Element, names: &[&str]) -> Drawn {
+fn copy(style: &CssStyleDeclaration, shape: &Element, names: &[&str]) -> JsResult {
     names.iter().try_for_each(|name| shape.set_attribute(name, &style.get_property_value(name)?))
 }
 
 /// SVG 1.1 has no `rgba`.
-fn paint(shape: &Element, part: &str, colour: &str) -> Drawn {
+fn paint(shape: &Element, part: &str, colour: &str) -> JsResult {
     match colour.strip_prefix("rgba(").and_then(|channels| channels.strip_suffix(')')?.rsplit_once(", ")) {
         Some((channels, opacity)) => {
             shape.set_attribute(&format!("{part}-opacity"), opacity)?;

@@ -80,6 +80,7 @@ impl Stage {
     }
 }
 
+/// The slide that shows each stage's values.
 #[component]
 pub fn Stages() -> impl IntoView {
     let lesson = expect_context::<Lesson>();
@@ -87,14 +88,14 @@ pub fn Stages() -> impl IntoView {
     let draft = lesson.sides[0].draft;
     let open = RwSignal::new(Stage::Pieces);
     let unit = RwSignal::new(0);
-    let followed = models.follow(move || Query {
+    let live_reading = models.follow(move || Query {
         text: draft.passage.read().text.clone(),
         highlights: vec![Highlight::new(draft.marks.get())],
         states: open.get() == Stage::States,
         pieces: true,
     });
     let pieces =
-        Memo::new(move |_| followed.with(|_, reading| Some(reading.pieces.clone())).unwrap_or_default());
+        Memo::new(move |_| live_reading.with(|_, reading| Some(reading.pieces.clone())).unwrap_or_default());
     let units = move || pieces.read().first().map_or(0, |piece| piece.state.len());
     let strongest = move || {
         pieces
@@ -138,8 +139,8 @@ pub fn Stages() -> impl IntoView {
         pieces.iter().map(chip).collect_view()
     };
     view! {
-        <Pane name="r2a" title="Highlight and attention" draft weights=Signal::derive(move || followed.generated(0)) measure="R2A" underline="Highlighted"
-            busy=followed.busy pointed=RwSignal::new(None) editable=true />
+        <Pane name="r2a" title="Highlight and attention" draft weights=Signal::derive(move || live_reading.generated(0)) measure="R2A" underline="Highlighted"
+            busy=live_reading.busy pointed=RwSignal::new(None) editable=true />
         <div class="pipeline" role="group" aria-label="Stages">
             {button(Stage::Pieces)} {sign("→")}
             <div class="inputs">{button(Stage::States)} {sign("+")} {button(Stage::Bits)} {sign("+")} {button(Stage::Frequency)}</div>

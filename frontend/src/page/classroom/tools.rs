@@ -10,6 +10,7 @@ use super::snapshot::Snapshot;
 use crate::page::browser::save_as;
 use crate::page::user_action::UserAction;
 
+/// The header's buttons. `stage` is the slide that they save.
 #[component]
 pub fn Tools(stage: NodeRef<Section>) -> impl IntoView {
     let lesson = expect_context::<Lesson>();

@@ -12,6 +12,7 @@ use crate::page::browser::listen;
 
 const STEPS: [&str; 6] = ["Highlight", "R2A", "Questions", "Inside", "Payoff", "Class"];
 
+/// Handles the tour's keys for as long as the calling component lives.
 pub fn follow_keys(lesson: Lesson) {
     let focused = |selector: &str| {
         let element =
@@ -38,6 +39,7 @@ pub fn follow_keys(lesson: Lesson) {
     });
 }
 
+/// A button for each step, and for the previous and next slide.
 #[component]
 pub fn Steps() -> impl IntoView {
     let lesson = expect_context::<Lesson>();

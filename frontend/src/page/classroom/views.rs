@@ -7,18 +7,19 @@ use super::models::{Models, Oracle};
 use super::parts::{Distance, Distances, Pane, QuestionChoice, distance, follow};
 use crate::page::passage::Draft;
 
+/// The slide that sets a highlight beside an oracle's attention, and optionally R2A's.
 #[component]
 pub fn Views(with_r2a: bool) -> impl IntoView {
     let lesson = expect_context::<Lesson>();
     let models = expect_context::<Models>();
     let side = lesson.sides[0];
     let pointed = RwSignal::new(None);
-    let followed = follow([side]);
+    let live_reading = follow([side]);
     let unmarked = Draft::showing(lesson.passage(), Vec::new);
-    let busy = followed.busy;
-    let highlight = move || followed.highlight(0);
-    let generated = Signal::derive(move || followed.generated(0));
-    let oracle = Signal::derive(move || followed.of_oracle(models.oracle(side)));
+    let busy = live_reading.busy;
+    let highlight = move || live_reading.highlight(0);
+    let generated = Signal::derive(move || live_reading.generated(0));
+    let oracle = Signal::derive(move || live_reading.of_oracle(models.oracle(side)));
     let lacks_oracle = Memo::new(move |_| models.bundle.read().is_some() && models.oracle(side).is_none());
     let titled =
         move |title: &'static str| Signal::derive(move || format!("{title}: {}", models.question(side)));

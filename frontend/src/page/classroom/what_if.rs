@@ -9,6 +9,7 @@ use super::parts::{Distance, Distances, Pane, distance};
 use crate::page::passage::Draft;
 use crate::page::wording::counted;
 
+/// The slide that shifts a highlight or adds noise to it.
 #[component]
 pub fn WhatIf() -> impl IntoView {
     let lesson = expect_context::<Lesson>();
@@ -23,7 +24,7 @@ pub fn WhatIf() -> impl IntoView {
     let draws = RwSignal::new(draw());
     let spoilt =
         move || disturbed(&draft.marks.read(), shift.get(), noise.get() as f64 / 100.0, &draws.read());
-    let followed = models.follow(move || Query {
+    let live_reading = models.follow(move || Query {
         text: draft.passage.read().text.clone(),
         highlights: vec![
             Highlight::new(draft.marks.get()),
@@ -31,7 +32,7 @@ pub fn WhatIf() -> impl IntoView {
         ],
         ..Query::default()
     });
-    let [before, after] = [0, 1].map(|index| Signal::derive(move || followed.generated(index)));
+    let [before, after] = [0, 1].map(|index| Signal::derive(move || live_reading.generated(index)));
     let changes = Signal::derive(move || {
         let way = if shift.get() < 0 { "earlier" } else { "later" };
         let changes = [
@@ -60,11 +61,11 @@ pub fn WhatIf() -> impl IntoView {
             </span>
         </div>
         <div class="panes">
-            <Pane name="before" title="As highlighted" draft weights=before measure="R2A" underline="Highlighted" busy=followed.busy pointed editable=true />
-            <Pane name="after" title=changes draft=Draft::showing(lesson.passage(), spoilt) weights=after measure="R2A" underline="Highlighted" busy=followed.busy pointed />
+            <Pane name="before" title="As highlighted" draft weights=before measure="R2A" underline="Highlighted" busy=live_reading.busy pointed editable=true />
+            <Pane name="after" title=changes draft=Draft::showing(lesson.passage(), spoilt) weights=after measure="R2A" underline="Highlighted" busy=live_reading.busy pointed />
         </div>
         <Distances>
-            <Distance name="highlights" words="The highlight moved" value=move || distance(followed.highlight(0), followed.highlight(1)) />
+            <Distance name="highlights" words="The highlight moved" value=move || distance(live_reading.highlight(0), live_reading.highlight(1)) />
             <Distance name="attentions" words="The attention moved" value=move || distance(before.get(), after.get()) />
         </Distances>
         <p class="note">"Noise is each word's chance of having its mark flipped. Without the frequency feature, the generator reads zeros in its place."</p>

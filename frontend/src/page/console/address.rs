@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use crate::page::location::encoded;
 use crate::page::owner::Owner;
 
+/// A page of the console.
 #[derive(Clone, PartialEq)]
 pub enum Address {
     Home,
@@ -14,6 +15,7 @@ pub enum Address {
     Project(String, Tab),
 }
 
+/// A tab of a project's page.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tab {
     Overview,
@@ -27,6 +29,7 @@ pub enum Tab {
 }
 
 impl Tab {
+    /// Every tab with its title, in the enum's order. The title in lower case is its name in an address.
     pub const ALL: [(Self, &str); 8] = [
         (Self::Overview, "Overview"),
         (Self::Texts, "Texts"),
@@ -38,21 +41,24 @@ impl Tab {
         (Self::Settings, "Settings"),
     ];
 
+    /// The address of this tab of a project.
     pub fn href(self, project: &str) -> String {
         format!("#/projects/{}/{}", encoded(project), Self::ALL[self as usize].1.to_lowercase())
     }
 
+    /// Goes to this tab of a project.
     pub fn open(self, project: &str) {
         go(&self.href(project));
     }
 }
 
+/// Goes to the page with this fragment.
 pub fn go(fragment: &str) {
     window().location().set_hash(fragment).expect("a fragment can be set");
 }
 
 impl Address {
-    /// The owner's link hands over its secret, which then leaves the address bar and the history.
+    /// Reads the address. The owner's link signs them in, and then leaves the address bar and the history.
     pub fn read(owner: Owner) -> Self {
         let fragment = window().location().hash().unwrap_or_default();
         if fragment.starts_with("#token=") || fragment.starts_with("#code=") {
@@ -72,10 +78,12 @@ impl Address {
         }
     }
 
+    /// The open tab, or the overview outside a project.
     pub fn tab(&self) -> Tab {
         if let Self::Project(_, tab) = self { *tab } else { Tab::Overview }
     }
 
+    /// The same address for every tab of one project.
     pub fn without_tab(self) -> Self {
         if let Self::Project(name, _) = self { Self::Project(name, Tab::Overview) } else { self }
     }

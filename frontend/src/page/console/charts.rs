@@ -6,6 +6,7 @@ use r2a_shared::api::{CurvePoint, Estimate, LearningCurve, LossCurve};
 use crate::page::chart::{Frame, HEIGHT, WIDTH};
 use crate::page::wording::{counted, number};
 
+/// A job's loss on held-out texts, with a line for each run.
 #[component]
 pub fn LossChart(curves: Vec<LossCurve>) -> impl IntoView {
     let all = || curves.iter().flat_map(|curve| &curve.points);
@@ -32,6 +33,7 @@ pub fn LossChart(curves: Vec<LossCurve>) -> impl IntoView {
     }
 }
 
+/// The learning curve, with its table and what it suggests.
 #[component]
 pub fn CurveChart(curve: LearningCurve) -> impl IntoView {
     let LearningCurve { points, highlight_gain, doubling_gain } = curve;

@@ -2,8 +2,9 @@
 
 use leptos::prelude::*;
 
+/// An input of one line. `kind` is its `type`.
 #[component]
-pub fn Line(
+pub fn TextField(
     label: &'static str,
     value: RwSignal<String>,
     #[prop(optional)] help: &'static str,
@@ -15,8 +16,9 @@ pub fn Line(
     }
 }
 
+/// An input of several lines.
 #[component]
-pub fn Lines(
+pub fn TextArea(
     label: &'static str,
     value: RwSignal<String>,
     #[prop(optional)] help: &'static str,
@@ -24,14 +26,15 @@ pub fn Lines(
     view! { <label class="field">{label} <small>{help}</small> <textarea rows="3" dir="auto" bind:value=value></textarea></label> }
 }
 
+/// A checkbox.
 #[component]
-pub fn Check(#[prop(into)] label: String, value: RwSignal<bool>) -> impl IntoView {
+pub fn Checkbox(#[prop(into)] label: String, value: RwSignal<bool>) -> impl IntoView {
     view! { <label class="check"><input type="checkbox" bind:checked=value /> {label}</label> }
 }
 
-/// The options are `(value, words)`.
+/// A list to choose from. The options are `(value, words)`.
 #[component]
-pub fn Pick(
+pub fn Dropdown(
     label: &'static str,
     value: RwSignal<String>,
     #[prop(into)] options: Signal<Vec<(String, String)>>,
@@ -50,10 +53,12 @@ pub fn Pick(
     }
 }
 
+/// Options for a [`Dropdown`].
 pub fn options<const N: usize>(pairs: [(&str, &str); N]) -> Vec<(String, String)> {
     pairs.map(|(value, words)| (value.into(), words.into())).into()
 }
 
+/// A field's signal, with its first value.
 pub fn text(value: impl ToString) -> RwSignal<String> {
     RwSignal::new(value.to_string())
 }
@@ -63,6 +68,7 @@ pub fn filled(field: RwSignal<String>) -> Option<String> {
     Some(field.read_untracked().trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-pub fn whole(field: RwSignal<String>, what: &str) -> Result<Option<u32>, String> {
+/// The field's number, unless it is blank. `what` names it in the error.
+pub fn whole_number(field: RwSignal<String>, what: &str) -> Result<Option<u32>, String> {
     filled(field).map(|text| text.parse().map_err(|_| format!("{what} must be a whole number"))).transpose()
 }

@@ -1,18 +1,21 @@
+//! The console's first page.
+
 use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::ProjectSummary;
 
 use super::address::Tab;
-use crate::page::owner::{Owner, SignIn, Watched};
+use crate::page::owner::{Owner, Polled, SignIn};
 use crate::page::user_action::{Alert, UserAction};
 use crate::page::wording::counted;
 
+/// The ways to start, and the owner's projects or the sign-in form.
 #[component]
 pub fn Home() -> impl IntoView {
     document().set_title("Console · r2a");
     let owner = expect_context::<Owner>();
     let user_action = UserAction::default();
-    let is_in = owner.token.read_untracked().is_some();
+    let is_signed_in = owner.token.read_untracked().is_some();
     let demo = move |_| {
         user_action.run(async move {
             Tab::Overview.open(&owner.call::<ProjectSummary>(Method::POST, "demo", &()).await?.name);
@@ -29,7 +32,7 @@ pub fn Home() -> impl IntoView {
                 <p>"Highlight a few words, and watch them become a model's attention."</p>
                 <div class="actions"><a class="button" href="playground">"Open the playground"</a></div>
             </section>
-            {is_in.then(|| view! {
+            {is_signed_in.then(|| view! {
                 <section class="card">
                     <h2>"Try a whole study"</h2>
                     <p>"The demo has 60 model-labelled hotel reviews, ready to train on, and 20 still to label."</p>
@@ -42,16 +45,16 @@ pub fn Home() -> impl IntoView {
                     <div class="actions"><a class="primary" href="#/new">"New project"</a></div>
                 </section>
             })}
-            {(!is_in).then(|| view! { <SignIn heading="Try the demo, or run a study" /> })}
+            {(!is_signed_in).then(|| view! { <SignIn heading="Try the demo, or run a study" /> })}
         </div>
-        {is_in.then(Projects)}
+        {is_signed_in.then(Projects)}
     }
 }
 
 #[component]
 fn Projects() -> impl IntoView {
     let owner = expect_context::<Owner>();
-    let projects = Watched::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 10_000);
+    let projects = Polled::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 10_000);
     let row = |project: ProjectSummary| {
         let size = format!(
             "{}, {}, {}",
@@ -64,7 +67,7 @@ fn Projects() -> impl IntoView {
     view! {
         <section class="card">
             <div class="toolbar"><h2>"Projects"</h2> <button on:click=move |_| owner.sign_out()>"Sign out"</button></div>
-            <Alert cause=projects.trouble />
+            <Alert cause=projects.error />
             {move || projects.value.get().map(|all| match all.is_empty() {
                 true => view! { <p class="faint">"There are none yet."</p> }.into_any(),
                 false => view! { <ul class="projects">{all.into_iter().map(row).collect_view()}</ul> }.into_any(),

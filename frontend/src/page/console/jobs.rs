@@ -10,9 +10,9 @@ use super::project::Project;
 use crate::page::user_action::{UserAction, confirmed};
 use crate::page::wording::{counted, sentence, share};
 
-/// The latest `most`, and any other that is active or published.
+/// The jobs of one kind: the latest `max_shown`, and any other that is active or published.
 #[component]
-pub fn Jobs(project: Project, kind: &'static str, most: usize) -> impl IntoView {
+pub fn Jobs(project: Project, kind: &'static str, max_shown: usize) -> impl IntoView {
     let user_action = UserAction::default();
     let show_all = RwSignal::new(false);
     let all = Memo::new(move |_| {
@@ -27,7 +27,7 @@ pub fn Jobs(project: Project, kind: &'static str, most: usize) -> impl IntoView 
     });
     let shown = move || {
         let wanted = |(index, job): &(usize, Job)| {
-            show_all.get() || *index < most || job.state.is_active() || is_published(project, job)
+            show_all.get() || *index < max_shown || job.state.is_active() || is_published(project, job)
         };
         all.get().into_iter().enumerate().filter(wanted).map(|(_, job)| job).collect::<Vec<_>>()
     };
@@ -61,10 +61,10 @@ fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobPr
             .to_locale_string("default", &js_sys::Object::new()),
     );
     let cancel =
-        move |_| project.ask(user_action, Method::POST, &(route.get_value() + "/cancellation"), (), || {});
+        move |_| project.submit(user_action, Method::POST, &(route.get_value() + "/cancellation"), (), || {});
     let delete = move |_| {
         if confirmed("Delete this job, and what it made?") {
-            project.ask(user_action, Method::DELETE, &route.read_value(), (), || {});
+            project.submit(user_action, Method::DELETE, &route.read_value(), (), || {});
         }
     };
     let download = job.request.file_name().filter(|_| state == JobState::Done).map(|file| {
@@ -112,7 +112,7 @@ fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobPr
         JobResult::Bundle { model, accuracies } => {
             let tasks: Vec<_> = accuracies.iter().map(|(task, accuracy)| format!("{task} {}", share(accuracy.map(Into::into)))).collect();
             let id = StoredValue::new(model.clone());
-            let publish = move |_| project.ask(user_action, Method::PUT, "/model", Publication { model: Some(id.get_value()) }, || {});
+            let publish = move |_| project.submit(user_action, Method::PUT, "/model", Publication { model: Some(id.get_value()) }, || {});
             view! {
                 <p>"Bundle " <code>{model}</code> {format!(". Accuracy on its source tasks: {}.", tasks.join(", "))}</p>
                 <Show when=move || !is_published(project, &kept.read_value()) fallback=|| view! { <p><b>"Published."</b> " Open pages take it up at their next text."</p> }>

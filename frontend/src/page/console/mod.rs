@@ -24,6 +24,7 @@ use super::engine::Engine;
 use super::owner::Owner;
 use super::passage::Draft;
 
+/// The console's page.
 #[component]
 pub fn Console() -> impl IntoView {
     super::double_press::ignore_repeated_clicks();

@@ -5,18 +5,19 @@ use leptos::prelude::*;
 use r2a_shared::api::{self, Invite, Settings};
 
 use super::address::Tab;
-use super::fields::{Line, filled, text};
+use super::fields::{TextField, filled, text};
 use super::invites;
 use super::settings_form::{SettingsForm, changes};
 use crate::page::owner::Owner;
-use crate::page::user_action::{Answered, UserAction};
+use crate::page::user_action::{ActionResult, UserAction};
 
+/// The form for a new project, which opens the project once it is created.
 #[component]
 pub fn NewProject() -> impl IntoView {
     let owner = expect_context::<Owner>();
     let user_action = UserAction::default();
     let name = text("");
-    let create = move |settings: Answered<Settings>| {
+    let create = move |settings: ActionResult<Settings>| {
         let name = filled(name).unwrap_or_default();
         user_action.run(async move {
             let new = api::NewProject { name, settings: changes(&Settings::default(), &settings?) };
@@ -29,7 +30,7 @@ pub fn NewProject() -> impl IntoView {
     view! {
         <h1>"New project"</h1>
         <SettingsForm settings=Settings::default() user_action action="Create the project" on_save=create>
-            <Line label="Name" help="Workers see it." value=name required=true />
+            <TextField label="Name" help="Workers see it." value=name required=true />
         </SettingsForm>
     }
 }

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+/// Previous and Next, for `total` rows shown `page` at a time after the first `skip`.
 #[component]
 pub fn Pager(skip: RwSignal<usize>, page: usize, #[prop(into)] total: Signal<usize>) -> impl IntoView {
     // What was on the last page may have gone.

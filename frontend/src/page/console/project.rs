@@ -7,16 +7,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::address::Tab;
-use crate::page::owner::{Owner, Watched, project_route};
-use crate::page::user_action::{Answered, UserAction};
+use crate::page::owner::{Owner, Polled, project_route};
+use crate::page::user_action::{ActionResult, UserAction};
 use crate::page::wording::counted;
 
+/// A project's name, summary and jobs, and the calls that change it.
 #[derive(Clone, Copy)]
 pub struct Project {
     pub owner: Owner,
     pub name: StoredValue<String>,
-    pub summary: Watched<ProjectSummary>,
-    pub jobs: Watched<Vec<Job>>,
+    pub summary: Polled<ProjectSummary>,
+    pub jobs: Polled<Vec<Job>>,
 }
 
 impl Project {
@@ -31,22 +32,24 @@ impl Project {
         Self {
             owner: expect_context(),
             name: StoredValue::new(name.to_owned()),
-            summary: Watched::new(route(""), |_| 10_000),
-            jobs: Watched::new(route("/jobs"), jobs_pause),
+            summary: Polled::new(route(""), |_| 10_000),
+            jobs: Polled::new(route("/jobs"), jobs_pause),
         }
     }
 
+    /// One of the project's routes in the API.
     pub fn route(self, end: &str) -> String {
         project_route(&self.name.read_value(), end)
     }
 
-    /// Something of the summary, which has loaded before any tab is drawn.
+    /// Reads from the summary, which has loaded before any tab is drawn.
     pub fn with<T>(self, read: impl FnOnce(&ProjectSummary) -> T) -> T {
         read(self.summary.value.read().as_ref().expect("tabs wait for the summary"))
     }
 
-    pub fn report(self) -> Watched<Report> {
-        Watched::new(move || self.route("/report"), |_| 5_000)
+    /// Polls the project's figures for as long as the calling component lives.
+    pub fn report(self) -> Polled<Report> {
+        Polled::new(move || self.route("/report"), |_| 5_000)
     }
 
     /// Changes something, and then reads the project again. The call goes on if the owner leaves the page.
@@ -55,7 +58,7 @@ impl Project {
         method: Method,
         end: &str,
         body: B,
-    ) -> impl Future<Output = Answered<T>> + use<T, B> {
+    ) -> impl Future<Output = ActionResult<T>> + use<T, B> {
         let route = self.route(end);
         async move {
             let answer = self.owner.call(method, &route, &body).await;
@@ -64,8 +67,8 @@ impl Project {
         }
     }
 
-    /// The same as a user action, for a change with nothing to say.
-    pub fn ask(
+    /// Runs [`Self::change`] as a user action that shows no message, and calls `then` if it succeeds.
+    pub fn submit(
         self,
         user_action: UserAction,
         method: Method,
@@ -77,10 +80,12 @@ impl Project {
         user_action.run(async move { change.await.map(|_| then()).map(|()| String::new()) });
     }
 
+    /// Queues a job.
     pub fn start(self, user_action: UserAction, request: JobRequest) {
-        self.ask(user_action, Method::POST, "/jobs", request, || {});
+        self.submit(user_action, Method::POST, "/jobs", request, || {});
     }
 
+    /// Saves a route's file, under the project's name followed by `file`.
     pub fn download(self, user_action: UserAction, end: &str, file: &str) {
         let route = self.route(end);
         let name = format!("{} {file}", self.name.read_value());
@@ -94,11 +99,13 @@ impl Project {
         user_action.run(async move { self.owner.download(&route, &name).await.map(say) });
     }
 
+    /// Fetches the summary and the jobs again now.
     pub fn refresh(self) {
         self.summary.refresh();
         self.jobs.refresh();
     }
 
+    /// The address of one of its tabs.
     pub fn href(self, tab: Tab) -> String {
         tab.href(&self.name.read_value())
     }

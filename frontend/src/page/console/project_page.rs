@@ -14,6 +14,7 @@ use super::tabs::texts::Texts;
 use super::tabs::training::Training;
 use crate::page::user_action::Alert;
 
+/// A project's name, its row of tabs and the open tab.
 #[component]
 pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     document().set_title(&format!("{name} · r2a"));
@@ -38,7 +39,7 @@ pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     view! {
         <h1><bdi>{name}</bdi></h1>
         <nav class="tabs" aria-label="Project">{Tab::ALL.map(link)}</nav>
-        <Alert cause=project.summary.trouble />
+        <Alert cause=project.summary.error />
         {move || is_loaded.get().then(|| tab.get()).map(|tab| untrack(|| body(tab)))}
         <div class="stack" hidden=move || tab.get() != Tab::Settings>
             {move || has_form.get().then(|| untrack(|| view! { <ChangeSettings project /> }))}

@@ -4,24 +4,26 @@ use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use r2a_shared::api::{AttentionMode, Completion, Settings, SettingsPatch, SignedLinks};
 
-use super::fields::{Check, Line, Lines, Pick, filled, options, text, whole};
-use crate::page::user_action::{Answered, UserAction};
+use super::fields::{Checkbox, Dropdown, TextArea, TextField, filled, options, text, whole_number};
+use crate::page::user_action::{ActionResult, UserAction};
 use crate::page::wording::entries;
 
+/// The form, filled in from `settings`. `on_save` gets the new settings, or what is wrong with them.
 #[component]
 pub fn SettingsForm(
     settings: Settings,
     user_action: UserAction,
     action: &'static str,
-    on_save: impl Fn(Answered<Settings>) + 'static,
+    on_save: impl Fn(ActionResult<Settings>) + 'static,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let maybe = |value: &Option<String>| text(value.as_deref().unwrap_or_default());
     let labels = text(settings.labels.join("\n"));
     let instructions = text(&settings.instructions);
     let consent = text(&settings.consent);
-    let [overlap, gold_every, lease] =
-        [settings.overlap, settings.gold_every, settings.lease_seconds].map(text);
+    let overlap = text(settings.overlap);
+    let gold_every = text(settings.gold_every);
+    let lease = text(settings.lease_seconds);
     let limit = maybe(&settings.worker_limit.map(|limit| limit.to_string()));
     let attention = text(settings.attention.name());
     let require_highlight = RwSignal::new(settings.require_highlight);
@@ -31,15 +33,12 @@ pub fn SettingsForm(
         (false, false) => "none",
     });
     let asks_name = RwSignal::new(settings.asks_for_names());
-    let [id, session, url, code, no_consent, no_work] = [
-        &settings.id_parameter,
-        &settings.session_parameter,
-        &settings.finished.url,
-        &settings.finished.code,
-        &settings.no_consent.url,
-        &settings.no_work.url,
-    ]
-    .map(maybe);
+    let id = maybe(&settings.id_parameter);
+    let session = maybe(&settings.session_parameter);
+    let url = maybe(&settings.finished.url);
+    let code = maybe(&settings.finished.code);
+    let no_consent = maybe(&settings.no_consent.url);
+    let no_work = maybe(&settings.no_work.url);
     let signed = settings.signed_links.clone();
     let workspace = maybe(&signed.as_ref().map(|signed| signed.workspace.clone()));
     let domain = maybe(&signed.map(|signed| signed.domain).or_else(|| window().location().hostname().ok()));
@@ -50,7 +49,7 @@ pub fn SettingsForm(
         let separator = if labels.trim().contains('\n') { '\n' } else { ',' };
         let mut read = Settings {
             labels: entries(&labels, separator),
-            overlap: whole(overlap, "the workers for each text")?.unwrap_or(1),
+            overlap: whole_number(overlap, "the workers for each text")?.unwrap_or(1),
             instructions: instructions.get_untracked(),
             consent: consent.get_untracked(),
             attention: AttentionMode::ALL
@@ -58,9 +57,9 @@ pub fn SettingsForm(
                 .find(|mode| mode.name() == attention.get_untracked())
                 .unwrap_or(settings.attention),
             require_highlight: require_highlight.get_untracked(),
-            worker_limit: whole(limit, "the texts for each worker")?.filter(|&limit| limit > 0),
-            gold_every: whole(gold_every, "the gold items' spacing")?.unwrap_or(settings.gold_every),
-            lease_seconds: whole(lease, "the seconds")?.unwrap_or(settings.lease_seconds),
+            worker_limit: whole_number(limit, "the texts for each worker")?.filter(|&limit| limit > 0),
+            gold_every: whole_number(gold_every, "the gold items' spacing")?.unwrap_or(settings.gold_every),
+            lease_seconds: whole_number(lease, "the seconds")?.unwrap_or(settings.lease_seconds),
             id_parameter: filled(id)
                 .filter(|_| platform == "other")
                 .or(asks_name.get_untracked().then(|| "worker".into())),
@@ -95,41 +94,41 @@ pub fn SettingsForm(
     view! {
         <form class="card" on:submit=submit>
             {children.map(|children| children())}
-            <Lines label="Labels" help="One on each line, such as positive and negative. Once there are texts, labels can be added, but not renamed." value=labels />
-            <Lines label="Instructions" help="What should a worker judge? The page itself explains how to highlight." value=instructions />
+            <TextArea label="Labels" help="One on each line, such as positive and negative. Once there are texts, labels can be added, but not renamed." value=labels />
+            <TextArea label="Instructions" help="What should a worker judge? The page itself explains how to highlight." value=instructions />
             <div class="fields">
-                <Line label="Workers for each text" help="Two or more show how far they agree." kind="number" value=overlap />
-                <Line label="Texts for each worker" help="Empty or 0 for no limit. A crowd platform needs a number." kind="number" value=limit />
+                <TextField label="Workers for each text" help="Two or more show how far they agree." kind="number" value=overlap />
+                <TextField label="Texts for each worker" help="Empty or 0 for no limit. A crowd platform needs a number." kind="number" value=limit />
             </div>
-            <Check label="Require a highlight" value=require_highlight />
-            <Show when=move || platform.get() == "none"><Check label="Ask each worker for their name" value=asks_name /></Show>
+            <Checkbox label="Require a highlight" value=require_highlight />
+            <Show when=move || platform.get() == "none"><Checkbox label="Ask each worker for their name" value=asks_name /></Show>
             <details>
                 <summary>"Consent, attention and timing"</summary>
-                <Lines label="Consent text" help="Workers must agree to it first, and again if you change it." value=consent />
+                <TextArea label="Consent text" help="Workers must agree to it first, and again if you change it." value=consent />
                 <div class="fields">
-                    <Pick label="Workers see the attention" value=attention options=modes />
-                    <Line label="One text in so many is gold" kind="number" value=gold_every />
-                    <Line label="Seconds that a text is kept for a quiet worker" kind="number" value=lease />
+                    <Dropdown label="Workers see the attention" value=attention options=modes />
+                    <TextField label="One text in so many is gold" kind="number" value=gold_every />
+                    <TextField label="Seconds that a text is kept for a quiet worker" kind="number" value=lease />
                 </div>
             </details>
             <details open=platform.get_untracked() != "none">
                 <summary>"Crowd platform"</summary>
                 <div class="fields">
-                    <Pick label="Platform" value=platform options=platforms />
+                    <Dropdown label="Platform" value=platform options=platforms />
                     <Show when=move || platform.get() == "prolific">
-                        <Line label="Prolific workspace id" help="With it, only links that Prolific has signed let people in. The study needs its secure external URL." value=workspace />
-                        <Line label="This server's domain, as in the study's URL" value=domain />
+                        <TextField label="Prolific workspace id" help="With it, only links that Prolific has signed let people in. The study needs its secure external URL." value=workspace />
+                        <TextField label="This server's domain, as in the study's URL" value=domain />
                     </Show>
                     <Show when=move || platform.get() == "other">
-                        <Line label="The link's parameter for the worker's id" value=id required=true />
-                        <Line label="Its parameter for the submission, if any" value=session />
+                        <TextField label="The link's parameter for the worker's id" value=id required=true />
+                        <TextField label="Its parameter for the submission, if any" value=session />
                     </Show>
                 </div>
                 <div class="fields">
-                    <Line label="Completion URL" help="{id} stands for the worker's id." kind="url" value=url />
-                    <Line label="Completion code" help="By default, the URL's cc." value=code />
-                    <Line label="URL for those who decline" kind="url" value=no_consent />
-                    <Line label="URL for those with nothing to do" kind="url" value=no_work />
+                    <TextField label="Completion URL" help="{id} stands for the worker's id." kind="url" value=url />
+                    <TextField label="Completion code" help="By default, the URL's cc." value=code />
+                    <TextField label="URL for those who decline" kind="url" value=no_consent />
+                    <TextField label="URL for those with nothing to do" kind="url" value=no_work />
                 </div>
             </details>
             {user_action.view()}
@@ -138,7 +137,7 @@ pub fn SettingsForm(
     }
 }
 
-/// Only what differs, so that changes made elsewhere stand.
+/// A patch of only what differs, so that it does not undo changes made elsewhere.
 pub fn changes(from: &Settings, to: &Settings) -> SettingsPatch {
     let changes = SettingsPatch::between(from, to);
     // The form has asked for it, so even no limit is a choice.

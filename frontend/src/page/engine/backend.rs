@@ -7,6 +7,7 @@ use wasm_bindgen_futures::JsFuture;
 
 use crate::page::location::parameter;
 
+/// The device that a Web Worker computes on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Backend {
     Cpu,
@@ -14,6 +15,7 @@ pub enum Backend {
 }
 
 impl Backend {
+    /// Its name in `?backend=`, and the start of its module's name.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cpu => "cpu",
@@ -28,6 +30,7 @@ pub fn forced_backend() -> Option<Backend> {
     [Backend::Cpu, Backend::WebGpu].into_iter().find(|backend| backend.name().eq_ignore_ascii_case(&name))
 }
 
+/// The kind of WebGPU adapter that a browser offers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Adapter {
     Hardware,

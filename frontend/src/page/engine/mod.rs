@@ -1,4 +1,4 @@
-//! Keeps attention up to date with a draft, on whichever worker suits.
+//! Keeps attention up to date with a draft, on whichever Web Worker suits.
 //!
 //! The CPU answers first. With a hardware adapter, WebGPU takes over once it has warmed up on the
 //! open text, and hands back if it is lost, or misses the frame budget where the CPU met it.
@@ -24,9 +24,10 @@ use super::signals::prune_subscribers;
 use super::wording::UNFAMILIAR;
 
 const FRAME_MILLISECONDS: f64 = 16.0;
-/// One slow answer may be a hiccup, or a kernel being compiled.
+/// One slow answer may be chance, or a kernel being compiled.
 const SLOW_ANSWERS_ALLOWED: usize = 3;
 
+/// A weight for each word, and how they were computed.
 #[derive(Clone)]
 pub struct AttentionResult {
     pub weights: Arc<[f32]>,
@@ -50,6 +51,7 @@ struct AttentionRequest {
     version: Version,
 }
 
+/// A draft's attention, and the state of the Web Workers that compute it.
 #[derive(Clone, Copy)]
 pub struct Engine {
     /// The latest weights for the open text. They may trail the highlight during a drag.
@@ -71,12 +73,12 @@ pub struct Engine {
 #[derive(Default)]
 struct State {
     forced: Option<Backend>,
-    /// Where the bundle is from. Until there is one, no worker starts.
+    /// Where the bundle is from. Until there is one, no Web Worker starts.
     url: Option<String>,
     files: Vec<(File, ArrayBuffer)>,
     /// Whether the bundle is in parts, and its table has not been asked for.
     table_to_fetch: bool,
-    question: AttentionRequest,
+    request: AttentionRequest,
     cpu: Option<WorkerHandle>,
     gpu: Option<WorkerHandle>,
     looked_for_gpu: bool,
@@ -85,6 +87,7 @@ struct State {
 }
 
 impl Engine {
+    /// Follows a draft. Nothing is computed until a model is chosen.
     pub fn follow(draft: Draft) -> Self {
         let engine = Self {
             answer: RwSignal::default(),
@@ -103,7 +106,7 @@ impl Engine {
         engine
     }
 
-    /// Runs the server's own bundle. Its table is fetched whole and whatever the text, so the server learns nothing of that.
+    /// Runs the server's own bundle. Its table is always fetched whole, so the server learns nothing of the text.
     pub fn use_own_model(self) {
         self.load(File::Start, START_URL.into());
     }
@@ -117,11 +120,11 @@ impl Engine {
         self.model.set(None);
         self.error.set(None);
         self.update(|state| {
-            let question = std::mem::take(&mut state.question);
+            let request = std::mem::take(&mut state.request);
             let forced = backend::forced_backend();
             *state = State {
                 url: Some(url.clone()),
-                question,
+                request,
                 forced,
                 table_to_fetch: file == File::Start,
                 ..State::default()
@@ -143,7 +146,7 @@ impl Engine {
         });
     }
 
-    /// An invite, or a worker's or the owner's token.
+    /// An invite, or an annotator's or the owner's token.
     pub fn authorize(self, token: &str) {
         self.token.set_value(Some(token.into()));
     }
@@ -163,6 +166,7 @@ impl Engine {
         [self.notice, self.error].into_iter().for_each(prune_subscribers);
     }
 
+    /// The latest weights for the open text.
     pub fn weights(self) -> Option<Arc<[f32]>> {
         self.answer.read().as_ref().map(|answer| answer.weights.clone())
     }
@@ -173,14 +177,14 @@ impl Engine {
         self.notice.get().or(unfamiliar.then(|| UNFAMILIAR.into()))
     }
 
-    /// Applies a change, then gives each worker whatever it should now be doing.
+    /// Applies a change, then gives each Web Worker whatever it should now be doing.
     fn update(self, change: impl FnOnce(&mut State)) {
         let state = &mut *self.state.write_value();
         change(state);
         if state.broken || state.url.is_none() {
             return self.busy.set(false);
         }
-        let text = state.question.version.text;
+        let text = state.request.version.text;
         let wants_gpu = match state.forced {
             Some(backend) => backend == Backend::WebGpu,
             // Not before the CPU can read any text: its download would delay that.
@@ -205,17 +209,17 @@ impl Engine {
             worker_handle.offer_files(&state.files);
             let warming_up = state.forced.is_none() && !gpu_leads && worker_handle.asked.text != text;
             if leads || warming_up {
-                worker_handle.offer(&state.question);
+                worker_handle.offer(&state.request);
             }
         }
         let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
-        self.busy.set(shown != Some(state.question.version) && self.error.read_untracked().is_none());
+        self.busy.set(shown != Some(state.request.version) && self.error.read_untracked().is_none());
     }
 
     fn ask(self, state: &mut State, passage: Arc<Passage>, highlights: Vec<Span>) {
-        let mut version = state.question.version;
+        let mut version = state.request.version;
         version.change += 1;
-        if !Arc::ptr_eq(&passage, &state.question.passage) {
+        if !Arc::ptr_eq(&passage, &state.request.passage) {
             version.text += 1;
             self.answer.set(None);
             if !state.broken {
@@ -225,7 +229,7 @@ impl Engine {
                 self.notice.set(None);
             }
         }
-        state.question = AttentionRequest { passage, highlights, version };
+        state.request = AttentionRequest { passage, highlights, version };
     }
 
     fn look_for_gpu(self) {
@@ -250,8 +254,8 @@ impl Engine {
     }
 
     fn receive(self, state: &mut State, backend: Backend, reply: Reply, weights: JsValue) {
-        let text = state.question.version.text;
-        // Only now, or it would share the line with what the first weights need.
+        let text = state.request.version.text;
+        // The table is fetched only now, or it would slow the downloads that the first weights need.
         let has_tried = matches!(reply, Reply::Attention { .. } | Reply::Waiting);
         if has_tried && std::mem::take(&mut state.table_to_fetch) {
             self.fetch(File::Table, TABLE_URL.into(), START_URL.into());
@@ -299,7 +303,7 @@ impl Engine {
             Backend::WebGpu => {
                 state.forced = Some(Backend::Cpu);
                 // The weights on show are computed again, so that they are the CPU's own.
-                state.question.version.change += 1;
+                state.request.version.change += 1;
                 self.notice.set(Some(format!("Running on the CPU instead of WebGPU: {cause}.")));
             }
             Backend::Cpu => {
@@ -321,7 +325,7 @@ impl State {
     }
 
     fn gpu_is_too_slow(&mut self, milliseconds: f64) -> bool {
-        let cpu = self.cpu.as_ref().and_then(|cpu| cpu.time_on(self.question.version.text));
+        let cpu = self.cpu.as_ref().and_then(|cpu| cpu.time_on(self.request.version.text));
         let missed = milliseconds > FRAME_MILLISECONDS && cpu.is_some_and(|cpu| cpu <= FRAME_MILLISECONDS);
         self.slow_gpu_answers = if missed { self.slow_gpu_answers + 1 } else { 0 };
         self.forced.is_none() && self.slow_gpu_answers >= SLOW_ANSWERS_ALLOWED

@@ -1,3 +1,5 @@
+//! What the engine knows of each of its Web Workers.
+
 use js_sys::ArrayBuffer;
 use r2a_shared::protocol::{File, Reply, Request};
 use wasm_bindgen::prelude::*;
@@ -6,7 +8,7 @@ use super::{AttentionRequest, Backend, Version};
 use crate::messages::pack;
 use crate::page::web_worker::WebWorker;
 
-/// One worker, with at most one request in flight, so that the newest highlight never queues
+/// One Web Worker, with at most one request in flight, so that the newest highlight never queues
 /// behind more than one older one.
 pub struct WorkerHandle {
     web_worker: WebWorker,
@@ -14,15 +16,16 @@ pub struct WorkerHandle {
     /// How many of the bundle's files it has had.
     files: usize,
     pub idle: bool,
-    /// The question that was last sent.
+    /// The request that was last sent.
     pub asked: Version,
     /// The text that it last gave weights for, and how long they took.
     pub answered: Option<(usize, f64)>,
-    /// The text that it last turned down.
+    /// The text that it last declined.
     pub declined: Option<usize>,
 }
 
 impl WorkerHandle {
+    /// Starts the backend's Web Worker. `on_reply` gets each reply with its weights.
     pub fn spawn(
         backend: Backend,
         on_reply: impl Fn(Reply, JsValue) + Clone + 'static,
@@ -42,6 +45,7 @@ impl WorkerHandle {
         })
     }
 
+    /// Sends the files that the Web Worker has not had, once it has started.
     pub fn offer_files(&mut self, files: &[(File, ArrayBuffer)]) {
         for (file, bytes) in files.iter().skip(self.files).filter(|_| self.started) {
             self.web_worker.post(&pack(file, bytes)).unwrap_throw();
@@ -49,16 +53,20 @@ impl WorkerHandle {
         }
     }
 
-    /// Sends the question, unless the worker is busy or has already had it.
-    pub fn offer(&mut self, question: &AttentionRequest) {
-        if self.idle && self.asked != question.version {
-            let new = (self.asked.text != question.version.text).then_some(&question.passage);
+    /// Sends the request, unless the Web Worker is busy or has already had it.
+    pub fn offer(&mut self, attention_request: &AttentionRequest) {
+        if self.idle && self.asked != attention_request.version {
+            let new =
+                (self.asked.text != attention_request.version.text).then_some(&attention_request.passage);
             let (text, counts) = new.map(|passage| (passage.text.clone(), passage.counts.clone())).unzip();
-            let request =
-                Request { text, counts: counts.unwrap_or_default(), highlights: question.highlights.clone() };
+            let request = Request {
+                text,
+                counts: counts.unwrap_or_default(),
+                highlights: attention_request.highlights.clone(),
+            };
             self.web_worker.post(&pack(&request, &JsValue::UNDEFINED)).unwrap_throw();
             self.idle = false;
-            self.asked = question.version;
+            self.asked = attention_request.version;
         }
     }
 

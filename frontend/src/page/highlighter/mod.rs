@@ -20,14 +20,14 @@ const LARGE_TYPE_WORDS: usize = 80;
 static INSTANCES: AtomicUsize = AtomicUsize::new(0);
 
 /// The weight that gets the full tint. The floor keeps evenly spread attention pale.
-pub fn hottest(weights: &[f32]) -> f32 {
+pub fn full_tint_weight(weights: &[f32]) -> f32 {
     weights.iter().copied().fold((3.0 / weights.len() as f32).min(1.0), f32::max)
 }
 
 /// While it lives the page cannot shrink, which would scroll the words from under the pointer.
-struct KeptHeight;
+struct HeightLock;
 
-impl KeptHeight {
+impl HeightLock {
     fn new() -> Self {
         Self::set(|body| format!("{}px", body.offset_height()));
         Self
@@ -38,7 +38,7 @@ impl KeptHeight {
     }
 }
 
-impl Drop for KeptHeight {
+impl Drop for HeightLock {
     fn drop(&mut self) {
         Self::set(|_| String::new());
     }
@@ -49,9 +49,10 @@ struct Drag {
     /// The first word reached: a drag may begin between words.
     anchor: Option<usize>,
     left_anchor: bool,
-    _height: KeptHeight,
+    _height: HeightLock,
 }
 
+/// A draft's words, to mark and to tint.
 #[component]
 pub fn Highlighter(
     draft: Draft,
@@ -66,7 +67,7 @@ pub fn Highlighter(
     locked: Signal<bool>,
     #[prop(optional)] described_by: Option<&'static str>,
     #[prop(default = "Words to highlight".into(), into)] label: Signal<String>,
-    /// The weight that gets the full tint, if not [`hottest`].
+    /// The weight that gets the full tint, if not [`full_tint_weight`].
     #[prop(optional_no_strip)]
     full_tint: Option<f32>,
 ) -> impl IntoView {
@@ -98,7 +99,7 @@ pub fn Highlighter(
         filled.track();
         if let Some(weights) = weights.get() {
             paint(&|elements| {
-                elements.show_weights(&weights, full_tint.unwrap_or_else(|| hottest(&weights)))
+                elements.show_weights(&weights, full_tint.unwrap_or_else(|| full_tint_weight(&weights)))
             });
         }
     });
@@ -135,7 +136,7 @@ pub fn Highlighter(
                 before: draft.marks.get_untracked(),
                 anchor: None,
                 left_anchor: false,
-                _height: KeptHeight::new(),
+                _height: HeightLock::new(),
             }));
             if let Some(container) = container.get_untracked() {
                 // Capture fails only for a pointer that is already gone.

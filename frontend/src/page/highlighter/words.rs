@@ -25,6 +25,7 @@ extern "C" {
     fn set_number(this: &Numbered, name: &JsValue, value: f32);
 }
 
+/// An element for each word of a passage.
 #[derive(Default)]
 pub struct WordElements {
     words: Vec<WordElement>,
@@ -41,6 +42,7 @@ struct WordElement {
 }
 
 impl WordElements {
+    /// Replaces the container's content with a passage's words.
     pub fn fill(container: &Element, passage: &Passage) -> Result<Self, JsValue> {
         container.set_text_content(None);
         let document = document();
@@ -74,6 +76,7 @@ impl WordElements {
             .filter(|&index| self.words.get(index).is_some_and(|word| word.element == element))
     }
 
+    /// The index of the word that an element shows.
     pub fn index_of(element: &Element) -> Option<usize> {
         element.get_attribute("data-token")?.parse().ok()
     }
@@ -92,6 +95,7 @@ impl WordElements {
         words.min_by(|a, b| (a.1 - x).abs().total_cmp(&(b.1 - x).abs())).map_or(from, |word| word.0)
     }
 
+    /// Underlines the marked words.
     pub fn show_marks(&mut self, marks: &[bool]) -> Result<(), JsValue> {
         for (index, (word, &mark)) in self.words.iter_mut().zip(marks).enumerate() {
             let marked = (mark, mark && word.is_spaced && marks.get(index + 1) == Some(&true));
@@ -104,12 +108,12 @@ impl WordElements {
         Ok(())
     }
 
-    /// Tints each word in proportion to its weight, fully at `hottest`.
-    pub fn show_weights(&mut self, weights: &[f32], hottest: f32) -> Result<(), JsValue> {
+    /// Tints each word in proportion to its weight, fully at `full_tint_weight`.
+    pub fn show_weights(&mut self, weights: &[f32], full_tint_weight: f32) -> Result<(), JsValue> {
         let name = JsValue::from("data-weight");
         for (word, &weight) in self.words.iter_mut().zip(weights) {
             word.element.unchecked_ref::<Numbered>().set_number(&name, weight);
-            let heat = (weight / hottest * HEAT_STEPS).round() as u8;
+            let heat = (weight / full_tint_weight * HEAT_STEPS).round() as u8;
             if word.heat != heat {
                 word.heat = heat;
                 word.element.set_attribute("style", &format!("--heat:{}", f32::from(heat) / HEAT_STEPS))?;

@@ -1,7 +1,7 @@
 //! The forms in which the annotator's page saves its records in local storage.
 //!
-//! Browsers hold these between releases, so they share no type with the API. Each conversion names every
-//! field, so a change to the API's types fails to compile here, and cannot change what is read or written.
+//! Browsers hold these between releases, so they share no type with the API. They are converted field by
+//! field, so a change to the API's types cannot change what is read or written.
 //!
 //! A record is a JSON object with a `format_version`. One without it is version 1. To change a form, raise
 //! its [`Record::VERSION`], make [`read`] convert the earlier forms, and add a fixture.

@@ -1,4 +1,4 @@
-//! Each worker's figures, and what can be done about one.
+//! Each annotator's figures, and what can be done about one.
 
 use gloo_net::http::Method;
 use leptos::ev::SubmitEvent;
@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use r2a_shared::api::{Exclusion, Flag, Invite, JobRequest, Outcome, WorkerName, WorkerReport};
 
 use crate::page::browser::select_all;
-use crate::page::console::fields::{Line, text};
+use crate::page::console::fields::{TextField, text};
 use crate::page::console::jobs::Jobs;
 use crate::page::console::pager::Pager;
 use crate::page::console::project::Project;
@@ -16,6 +16,7 @@ use crate::page::wording::{counted, number, seconds, share};
 
 const PAGE: usize = 50;
 
+/// The tab with the table of annotators, personal links and styles.
 #[component]
 pub fn Annotators(project: Project) -> impl IntoView {
     let report = project.report();
@@ -30,22 +31,22 @@ pub fn Annotators(project: Project) -> impl IntoView {
     Effect::watch(move || active.get(), move |_, _, _| report.refresh(), false);
     let found = Memo::new(move |_| {
         let search = search.read().to_lowercase();
-        let mut workers = report.value.get()?.workers;
-        workers.retain(|worker| worker.summary.worker.to_lowercase().contains(search.trim()));
-        workers.sort_by_key(|worker| worker.flags.is_empty());
-        Some(workers)
+        let mut annotators = report.value.get()?.workers;
+        annotators.retain(|annotator| annotator.summary.worker.to_lowercase().contains(search.trim()));
+        annotators.sort_by_key(|annotator| annotator.flags.is_empty());
+        Some(annotators)
     });
     let total = Signal::derive(move || found.read().as_ref().map_or(0, Vec::len));
     // Keyed by all that a row shows, so that one which has not changed keeps the focus.
     let shown =
         move || found.read().iter().flatten().skip(skip.get()).take(PAGE).cloned().collect::<Vec<_>>();
-    let row = move |worker| row(project, user_action, worker, move || report.refresh());
+    let row = move |annotator| row(project, user_action, annotator, move || report.refresh());
     view! {
         <section class="card">
             <h2>"Workers"</h2>
             <p class="faint">"Flagged workers come first. A flag is a reason to look, and no more. An excluded worker's answers stay, but training, agreement and progress leave them out, so their texts are handed out again."</p>
-            <div class="fields"><Line label="Find a worker" kind="search" value=search /></div>
-            <Alert cause=report.trouble />
+            <div class="fields"><TextField label="Find a worker" kind="search" value=search /></div>
+            <Alert cause=report.error />
             {user_action.view()}
             <div class="scroll" tabindex="0" role="group" aria-label="Workers">
                 <table>
@@ -53,7 +54,7 @@ pub fn Annotators(project: Project) -> impl IntoView {
                         <th>"Worker"</th> <th>"Answers"</th> <th>"Gold right"</th> <th>"Time a text"</th> <th>"Words marked"</th>
                         <th>"Flags and style"</th> <th>"Actions"</th>
                     </tr></thead>
-                    <tbody><For each=shown key=|worker| format!("{worker:?}") children=row /></tbody>
+                    <tbody><For each=shown key=|annotator| format!("{annotator:?}") children=row /></tbody>
                 </table>
             </div>
             <Show when=move || found.read().as_ref().is_some_and(Vec::is_empty)><p class="faint">"There are none."</p></Show>
@@ -65,7 +66,7 @@ pub fn Annotators(project: Project) -> impl IntoView {
             <p>"The annotator model learns how much each worker marks, and whether their marks follow the evidence for the label."</p>
             <div class="actions"><button on:click=move |_| project.start(styling, JobRequest::Styles {})>"Learn the styles"</button></div>
             {styling.view()}
-            <Jobs project kind="styles" most=1 />
+            <Jobs project kind="styles" max_shown=1 />
         </section>
     }
 }
@@ -77,14 +78,14 @@ fn PersonalLink(project: Project) -> impl IntoView {
     let made = RwSignal::new(None::<(String, String)>);
     let make = move |event: SubmitEvent| {
         event.prevent_default();
-        let worker = name.get_untracked();
+        let annotator = name.get_untracked();
         let invite = project.change::<Invite, _>(
             Method::POST,
             "/personal-links",
-            WorkerName { worker: worker.clone() },
+            WorkerName { worker: annotator.clone() },
         );
         user_action.run(async move {
-            made.try_set(Some((worker, root().unwrap_or_default() + &invite.await?.url)));
+            made.try_set(Some((annotator, root().unwrap_or_default() + &invite.await?.url)));
             Ok(String::new())
         });
     };
@@ -92,9 +93,9 @@ fn PersonalLink(project: Project) -> impl IntoView {
         <form class="card" on:submit=make>
             <h2>"Personal link"</h2>
             <p>"With it, one person can carry on from any device, and see their completion code. A name alone does not allow that."</p>
-            <div class="fields"><Line label="Their name or id" value=name required=true /> <button>"Make their link"</button></div>
-            {move || made.get().map(|(worker, url)| view! {
-                <label class="field"><span>"For " <bdi>{worker}</bdi> " alone"</span> <input type="text" readonly prop:value=url on:focus=select_all /></label>
+            <div class="fields"><TextField label="Their name or id" value=name required=true /> <button>"Make their link"</button></div>
+            {move || made.get().map(|(annotator, url)| view! {
+                <label class="field"><span>"For " <bdi>{annotator}</bdi> " alone"</span> <input type="text" readonly prop:value=url on:focus=select_all /></label>
             })}
             {user_action.view()}
         </form>
@@ -113,7 +114,7 @@ fn row(
     let excluded = summary.excluded;
     let answered = summary.answered;
     let exclude = move |_| {
-        project.ask(
+        project.submit(
             user_action,
             Method::POST,
             "/exclusions",
@@ -124,7 +125,7 @@ fn row(
     let after_asking = move |route: &'static str, question: String| {
         move |_| {
             if confirmed(&question) {
-                project.ask(
+                project.submit(
                     user_action,
                     Method::POST,
                     route,
@@ -145,10 +146,10 @@ fn row(
         ),
     );
     let finished = summary.batches.iter().filter(|batch| batch.outcome == Some(Outcome::Finished));
-    let mut standing: Vec<_> =
+    let mut status: Vec<_> =
         finished.map(|batch| format!("finished {}", batch.code.as_deref().unwrap_or_default())).collect();
     let has_declined = summary.batches.iter().any(|batch| batch.declined_later);
-    standing.extend(
+    status.extend(
         [(has_declined, "declined to go on"), (excluded, "excluded"), (summary.revoked, "shut out")]
             .into_iter()
             .filter(|state| state.0)
@@ -163,7 +164,7 @@ fn row(
     };
     view! {
         <tr>
-            <th scope="row"><bdi>{who.clone()}</bdi> <small>{standing.join(", ")}</small></th>
+            <th scope="row"><bdi>{who.clone()}</bdi> <small>{status.join(", ")}</small></th>
             <td>{number(answered)} <small>{(summary.skipped > 0).then(|| counted(summary.skipped, "skip"))}</small></td>
             <td>{share(gold_accuracy)} <small>{(gold_answered > 0).then(|| format!("of {gold_answered}"))}</small></td>
             <td>{seconds(median_seconds)}</td>

@@ -4,16 +4,17 @@ use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{self, Disagreement, Opinion, Settlement};
 
-use crate::page::console::fields::Check;
+use crate::page::console::fields::Checkbox;
 use crate::page::console::project::Project;
-use crate::page::owner::Watched;
+use crate::page::owner::Polled;
 use crate::page::passage::quote;
 use crate::page::user_action::{Alert, UserAction};
 
 const PAGE: usize = 10;
 /// Each answer has a line of its own under the text, up to this many.
-const LANES: usize = 5;
+const MAX_UNDERLINES: usize = 5;
 
+/// The tab that lists disputed texts.
 #[component]
 pub fn Disagreements(project: Project) -> impl IntoView {
     let user_action = UserAction::default();
@@ -21,8 +22,8 @@ pub fn Disagreements(project: Project) -> impl IntoView {
     let settled = RwSignal::new(false);
     let route =
         move || project.route(&format!("/disagreements?settled={}&skip={}", settled.get(), skip.get()));
-    // Only when the page is turned, so that the list does not move under the owner's hand.
-    let page = Watched::<api::Disagreements>::new(route, |_| 86_400_000);
+    // Fetched only when the page is turned, so that the list does not move while the owner works.
+    let page = Polled::<api::Disagreements>::new(route, |_| 86_400_000);
     // A card stays where it is once ruled on, so that the next never slides under the pointer. The server's
     // list is then shorter by these.
     let gone = RwSignal::new(0_usize);
@@ -42,7 +43,7 @@ pub fn Disagreements(project: Project) -> impl IntoView {
             let settle = move |_| {
                 let settlement = Settlement { id: id.get_value(), label: label.clone() };
                 let label = label.clone();
-                project.ask(user_action, Method::POST, "/settlements", settlement, move || {
+                project.submit(user_action, Method::POST, "/settlements", settlement, move || {
                     let leaves = settled.try_get_untracked() != Some(label.is_some());
                     gone.try_update(|gone| *gone = if leaves { *gone + 1 } else { gone.saturating_sub(1) });
                     ruling.try_set(label);
@@ -54,7 +55,7 @@ pub fn Disagreements(project: Project) -> impl IntoView {
         view! {
             <article class="card">
                 <p class="overlay" dir="auto">{overlay(&item.text, &item.opinions)}</p>
-                <ul class="opinions">{item.opinions.iter().enumerate().map(|(worker_handle, opinion)| legend(&item.text, worker_handle, opinion)).collect_view()}</ul>
+                <ul class="opinions">{item.opinions.iter().enumerate().map(|(index, opinion)| legend(&item.text, index, opinion)).collect_view()}</ul>
                 <div class="actions">
                     {move || match ruling.get() {
                         Some(label) => view! { <span class="ruling" role="status">"Settled as " <b>{label}</b></span> {button("Reopen".into(), None)} }.into_any(),
@@ -68,8 +69,8 @@ pub fn Disagreements(project: Project) -> impl IntoView {
     };
     view! {
         <p class="faint">"Training reads every answer to an open text, and only those that agree with a settled one. Nobody's answer is changed."</p>
-        <Check label="Show the settled texts" value=settled />
-        <Alert cause=page.trouble />
+        <Checkbox label="Show the settled texts" value=settled />
+        <Alert cause=page.error />
         {user_action.view()}
         <Show when=is_empty>
             <p class="card">{move || if settled.get() { "Nothing has been settled." } else { "No text has labels that differ." }}</p>
@@ -89,32 +90,33 @@ pub fn Disagreements(project: Project) -> impl IntoView {
 /// The text in runs, each underlined once for each answer that marks it.
 fn overlay(text: &str, opinions: &[Opinion]) -> impl IntoView + use<> {
     let mut marked: Vec<(char, u8)> = text.chars().map(|character| (character, 0)).collect();
-    for (worker_handle, opinion) in opinions.iter().take(LANES).enumerate() {
+    for (index, opinion) in opinions.iter().take(MAX_UNDERLINES).enumerate() {
         for span in &opinion.rationales {
             marked
                 .iter_mut()
                 .take(span.end.0)
                 .skip(span.start.0)
-                .for_each(|(_, lanes)| *lanes |= 1 << worker_handle);
+                .for_each(|(_, underlines)| *underlines |= 1 << index);
         }
     }
     let run = |run: &[(char, u8)]| {
-        let lanes = (0..LANES)
-            .filter(|worker_handle| run[0].1 & 1 << worker_handle != 0)
-            .map(|worker_handle| format!("--on-{worker_handle}:var(--lane-{worker_handle});"));
-        let (style, text): (String, String) = (lanes.collect(), run.iter().map(|pair| pair.0).collect());
+        let underlines = (0..MAX_UNDERLINES)
+            .filter(|index| run[0].1 & 1 << index != 0)
+            .map(|index| format!("--on-{index}:var(--lane-{index});"));
+        let style: String = underlines.collect();
+        let text: String = run.iter().map(|pair| pair.0).collect();
         view! { <span style=style>{text}</span> }
     };
     marked.chunk_by(|a, b| a.1 == b.1).map(run).collect_view()
 }
 
-fn legend(text: &str, worker_handle: usize, opinion: &Opinion) -> impl IntoView + use<> {
+fn legend(text: &str, index: usize, opinion: &Opinion) -> impl IntoView + use<> {
     let mut quotes: Vec<_> =
         opinion.rationales.iter().take(8).map(|&span| format!("“{:.80}”", quote(text, span))).collect();
     quotes.extend((opinion.rationales.len() > quotes.len()).then(|| "…".into()));
     view! {
         <li>
-            <span class="swatch" style=(worker_handle < LANES).then(|| format!("background:var(--lane-{worker_handle})"))></span>
+            <span class="swatch" style=(index < MAX_UNDERLINES).then(|| format!("background:var(--lane-{index})"))></span>
             <b>{opinion.label.clone()}</b> " from " <bdi>{opinion.worker.clone()}</bdi> " "
             <span class="faint">{if quotes.is_empty() { "with no highlight".into() } else { quotes.join(" ") }}</span>
         </li>

@@ -8,18 +8,30 @@ use r2a_shared::api::{Invitation, Invite, ProjectState, Report, SettingsPatch, S
 use crate::page::browser::select_all;
 use crate::page::client::{Failure, call};
 use crate::page::console::address::Tab;
-use crate::page::console::fields::{Pick, options, text};
+use crate::page::console::fields::{Dropdown, options, text};
 use crate::page::console::invites;
 use crate::page::console::project::Project;
 use crate::page::location::{is_local, root};
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds};
 
+/// Each format's name in the API, its title, and the ending of its file's name.
+const EXPORT_FORMATS: [(&str, &str, &str); 7] = [
+    ("csv", "CSV", "csv"),
+    ("xlsx", "Excel", "xlsx"),
+    ("jsonl", "JSON Lines", "jsonl"),
+    ("doccano", "doccano", "doccano.jsonl"),
+    ("label-studio", "Label Studio", "label-studio.json"),
+    ("label-studio-config", "Label Studio's config", "label-studio.xml"),
+    ("prodigy", "Prodigy", "prodigy.jsonl"),
+];
+
+/// The tab with the progress, the link and the export.
 #[component]
 pub fn Overview(project: Project) -> impl IntoView {
     let report = project.report();
     view! {
-        <Alert cause=report.trouble />
+        <Alert cause=report.error />
         {move || report.value.get().map(|report| view! { <Figures project report /> })}
         <Link project />
         <Export project />
@@ -47,8 +59,8 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
         Some(0.667..) => "fair",
         Some(_) => "low: check the instructions",
     };
-    let active = report.workers.iter().filter(|worker| worker.summary.answered > 0).count();
-    let excluded = report.workers.iter().filter(|worker| worker.summary.excluded).count();
+    let active = report.workers.iter().filter(|annotator| annotator.summary.answered > 0).count();
+    let excluded = report.workers.iter().filter(|annotator| annotator.summary.excluded).count();
     let without = if excluded > 0 {
         format!(", leaving out {}", counted(excluded, "excluded worker"))
     } else {
@@ -124,7 +136,7 @@ fn Link(project: Project) -> impl IntoView {
     let withdraw = move |_| {
         let name = name.get_value();
         if confirmed("Withdraw every link to this project? Workers who have started can carry on.") {
-            project.ask(user_action, Method::DELETE, "/invites", (), move || {
+            project.submit(user_action, Method::DELETE, "/invites", (), move || {
                 invites::remove(&name);
                 invite.try_set(None);
             });
@@ -138,7 +150,7 @@ fn Link(project: Project) -> impl IntoView {
                     "Close the study? Workers finish the texts that they have open, and are then done.",
                 )
             {
-                project.ask(
+                project.submit(
                     user_action,
                     Method::PUT,
                     "/settings",
@@ -186,27 +198,14 @@ fn Export(project: Project) -> impl IntoView {
     let download = move |_| {
         let format = format.get_untracked();
         let rows = rows.get_untracked();
-        let ending = match &format[..] {
-            "doccano" | "prodigy" => format!("{format}.jsonl"),
-            "label-studio" => format!("{format}.json"),
-            "label-studio-config" => "label-studio.xml".into(),
-            plain => plain.into(),
-        };
+        let Some((_, _, ending)) = EXPORT_FORMATS.iter().find(|(name, ..)| *name == format) else { return };
         project.download(
             user_action,
             &format!("/export?to={format}&rows={rows}"),
             &format!("{rows}.{ending}"),
         );
     };
-    let formats = options([
-        ("csv", "CSV"),
-        ("xlsx", "Excel"),
-        ("jsonl", "JSON Lines"),
-        ("doccano", "doccano"),
-        ("label-studio", "Label Studio"),
-        ("label-studio-config", "Label Studio's config"),
-        ("prodigy", "Prodigy"),
-    ]);
+    let formats = options(EXPORT_FORMATS.map(|(name, title, _)| (name, title)));
     let kinds = options([
         ("annotations", "Every annotation"),
         ("training", "What training reads"),
@@ -218,7 +217,7 @@ fn Export(project: Project) -> impl IntoView {
         <section class="card">
             <h2>"Export"</h2>
             <div class="fields">
-                <Pick label="Rows" value=rows options=kinds /> <Pick label="Format" value=format options=formats />
+                <Dropdown label="Rows" value=rows options=kinds /> <Dropdown label="Format" value=format options=formats />
                 <button on:click=download>"Download"</button>
             </div>
             {user_action.view()}

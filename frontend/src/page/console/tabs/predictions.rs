@@ -7,7 +7,7 @@ use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{JobRequest, JobResult, PredictRequest, Prediction};
 
 use crate::page::console::address::Tab;
-use crate::page::console::fields::{Check, Lines, Pick, options, text};
+use crate::page::console::fields::{Checkbox, Dropdown, TextArea, options, text};
 use crate::page::console::jobs::Jobs;
 use crate::page::console::project::Project;
 use crate::page::highlighter::Highlighter;
@@ -18,6 +18,7 @@ use crate::page::wording::{counted, share};
 
 const TYPING_MILLISECONDS: u32 = 200;
 
+/// The tab that uses the latest classifier.
 #[component]
 pub fn Predictions(project: Project) -> impl IntoView {
     let latest = Memo::new(move |_| {
@@ -30,12 +31,15 @@ pub fn Predictions(project: Project) -> impl IntoView {
                     counted(annotations, "annotation")
                 ),
             )),
-            _ => None,
+            JobResult::Bundle { .. }
+            | JobResult::Curve(_)
+            | JobResult::Styles { .. }
+            | JobResult::Labels { .. } => None,
         }))
     });
     move || {
         Some(match latest.get()? {
-            Some((id, about)) => untrack(|| view! { <Trial project about /> <Remaining project /> <Programs project id /> }.into_any()),
+            Some((id, about)) => untrack(|| view! { <TryText project about /> <Remaining project /> <Programs project id /> }.into_any()),
             None => view! {
                 <section class="card">
                     <h2>"There is no classifier yet"</h2>
@@ -48,19 +52,19 @@ pub fn Predictions(project: Project) -> impl IntoView {
 }
 
 #[component]
-fn Trial(project: Project, about: String) -> impl IntoView {
+fn TryText(project: Project, about: String) -> impl IntoView {
     let typed = text("");
     let draft = Draft::default();
     let pointed = RwSignal::new(None);
     let prediction = RwSignal::new(None::<Prediction>);
-    let trouble = RwSignal::new(None);
+    let error = RwSignal::new(None);
     Effect::new(move || {
         let request = PredictRequest { texts: vec![typed.get()], classifier: None };
         let route = project.route("/predictions");
         spawn_local_scoped_with_cancellation(async move {
             TimeoutFuture::new(TYPING_MILLISECONDS).await;
             let answer = project.owner.call::<Vec<Prediction>>(Method::POST, &route, &request).await;
-            trouble.set(answer.as_ref().err().cloned());
+            error.set(answer.as_ref().err().cloned());
             draft.open_text(&request.texts[0], &[]);
             prediction.set(
                 answer
@@ -81,8 +85,8 @@ fn Trial(project: Project, about: String) -> impl IntoView {
         <section class="card">
             <h2>"Try a text"</h2>
             <p class="faint">{about}</p>
-            <Lines label="Text" value=typed />
-            <Alert cause=trouble />
+            <TextArea label="Text" value=typed />
+            <Alert cause=error />
             <p role="status">{verdict}</p>
             <Show when=move || prediction.read().is_some()><Highlighter draft weights busy=Signal::stored(false) pointed locked=true /></Show>
         </section>
@@ -113,11 +117,11 @@ fn Remaining(project: Project) -> impl IntoView {
         <section class="card">
             <h2>"Label the remaining texts"</h2>
             <p>"These are the project's texts that have no annotation to train on. Each file is of the texts as they were when you asked."</p>
-            <Check label="Include the annotated texts, with the label that most people gave, for one complete sheet" value=every_item />
-            <Check label="Least certain first" value=least_certain_first />
-            <div class="fields"><Pick label="Format" value=format options=formats /> <button class="primary" on:click=start>"Label them"</button></div>
+            <Checkbox label="Include the annotated texts, with the label that most people gave, for one complete sheet" value=every_item />
+            <Checkbox label="Least certain first" value=least_certain_first />
+            <div class="fields"><Dropdown label="Format" value=format options=formats /> <button class="primary" on:click=start>"Label them"</button></div>
             {user_action.view()}
-            <Jobs project kind="labels" most=2 />
+            <Jobs project kind="labels" max_shown=2 />
         </section>
     }
 }

@@ -8,15 +8,16 @@ use crate::page::console::address::go;
 use crate::page::console::invites;
 use crate::page::console::project::Project;
 use crate::page::console::settings_form::{SettingsForm, changes};
-use crate::page::user_action::{Answered, UserAction, confirmed};
+use crate::page::user_action::{ActionResult, UserAction, confirmed};
 use crate::page::wording::counted;
 
+/// The tab with the settings form and the button to delete the project.
 #[component]
 pub fn ChangeSettings(project: Project) -> impl IntoView {
     let user_action = UserAction::default();
     let deleting = UserAction::default();
     let saved = StoredValue::new(project.with(|summary| summary.settings.clone()));
-    let save = move |settings: Answered<Settings>| {
+    let save = move |settings: ActionResult<Settings>| {
         let change = settings.map(|settings| {
             let changes = changes(&saved.read_value(), &settings);
             (project.change::<ProjectSummary, _>(Method::PUT, "/settings", changes), settings)
@@ -35,7 +36,7 @@ pub fn ChangeSettings(project: Project) -> impl IntoView {
             "Delete “{name}”, with its {} and its models? This cannot be undone.",
             counted(annotations, "annotation")
         )) {
-            project.ask(deleting, Method::DELETE, "", (), move || {
+            project.submit(deleting, Method::DELETE, "", (), move || {
                 invites::remove(&name);
                 go("#/");
             });

@@ -4,15 +4,16 @@ use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{JobRequest, ProjectSummary, Publication};
 
-use crate::page::console::fields::{Check, Line, Pick, filled, options, text, whole};
+use crate::page::console::fields::{Checkbox, Dropdown, TextField, filled, options, text, whole_number};
 use crate::page::console::jobs::Jobs;
 use crate::page::console::project::Project;
-use crate::page::owner::Watched;
+use crate::page::owner::Polled;
 use crate::page::user_action::UserAction;
 
+/// The tab that starts training jobs and lists them.
 #[component]
 pub fn Training(project: Project) -> impl IntoView {
-    let all = Watched::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 60_000);
+    let all = Polled::<Vec<ProjectSummary>>::new(|| "projects".into(), |_| 60_000);
     let others = Memo::new(move |_| {
         let annotated = all.value.get().into_iter().flatten().filter(|other| other.annotations > 0);
         annotated
@@ -28,7 +29,7 @@ pub fn Training(project: Project) -> impl IntoView {
             <p>"This trains 40 small classifiers, on more and more of your texts, with and without their highlights. It takes a few minutes."</p>
             <div class="actions"><button on:click=move |_| project.start(user_action, JobRequest::Curve {})>"Draw the learning curve"</button></div>
             {user_action.view()}
-            <Jobs project kind="curve" most=2 />
+            <Jobs project kind="curve" max_shown=2 />
         </section>
         <Bundle project others />
     }
@@ -62,14 +63,14 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
         <section class="card">
             <h2>"Classifier"</h2>
             <div class="fields">
-                <Pick label="Method" value=method options=methods /> <Pick label="Choose its settings by" value=dev options=checks />
+                <Dropdown label="Method" value=method options=methods /> <Dropdown label="Choose its settings by" value=dev options=checks />
                 <button class="primary" on:click=start>"Train a classifier"</button>
             </div>
             <Show when=move || method.get() == "auto">
                 <p>"The first time, the server downloads the pretrained models that auto reads with: by default, up to 800 MB."</p>
             </Show>
             {user_action.view()}
-            <Jobs project kind="classifier" most=5 />
+            <Jobs project kind="classifier" max_shown=5 />
         </section>
     }
 }
@@ -79,10 +80,13 @@ fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
     let user_action = UserAction::default();
     let updates = text(1000);
     let sources = RwSignal::new(Vec::<String>::new());
-    let [restaurants, adapt] = [true, true].map(RwSignal::new);
-    let start = move |_| match whole(updates, "the updates") {
+    let restaurants = RwSignal::new(true);
+    let adapt = RwSignal::new(true);
+    let start = move |_| match whole_number(updates, "the updates") {
         Ok(updates) => {
-            let (restaurants, sources, adapt) = untrack(|| (restaurants.get(), sources.get(), adapt.get()));
+            let restaurants = restaurants.get_untracked();
+            let sources = sources.get_untracked();
+            let adapt = adapt.get_untracked();
             project.start(user_action, JobRequest::Bundle { restaurants, sources, adapt, updates });
         }
         Err(cause) => user_action.run(async { Err(cause) }),
@@ -96,7 +100,7 @@ fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
         view! { <label class="check"><input type="checkbox" on:change=toggle /> {label}</label> }
     };
     let restore =
-        move |_| project.ask(user_action, Method::PUT, "/model", Publication { model: None }, || {});
+        move |_| project.submit(user_action, Method::PUT, "/model", Publication { model: None }, || {});
     view! {
         <section class="card">
             <h2>"Attention model"</h2>
@@ -112,13 +116,13 @@ fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
             }}
             <fieldset class="stack">
                 <legend>"Source tasks to learn from"</legend>
-                <Check label="Restaurant reviews (a public corpus, which the server downloads)" value=restaurants />
+                <Checkbox label="Restaurant reviews (a public corpus, which the server downloads)" value=restaurants />
                 <For each=move || others.get() key=Clone::clone children=source />
             </fieldset>
-            <Check label="Adapt it to this project's texts" value=adapt />
-            <div class="fields"><Line label="Updates" kind="number" value=updates /> <button on:click=start>"Train a bundle"</button></div>
+            <Checkbox label="Adapt it to this project's texts" value=adapt />
+            <div class="fields"><TextField label="Updates" kind="number" value=updates /> <button on:click=start>"Train a bundle"</button></div>
             {user_action.view()}
-            <Jobs project kind="bundle" most=5 />
+            <Jobs project kind="bundle" max_shown=5 />
         </section>
     }
 }

@@ -1,4 +1,4 @@
-//! What a project's workers will read, and the ways to add to it.
+//! What a project's annotators will read, and the ways to add to it.
 
 mod item_form;
 mod upload;
@@ -11,11 +11,12 @@ use r2a_shared::api::{Imported, ItemKind, ProjectSummary, Withdrawal, Withdrawn,
 use upload::Upload;
 
 use crate::page::console::address::Tab;
-use crate::page::console::fields::{Line, text};
+use crate::page::console::fields::{TextField, text};
 use crate::page::console::project::Project;
 use crate::page::user_action::{UserAction, confirmed};
 use crate::page::wording::counted;
 
+/// The tab that adds and removes texts.
 #[component]
 pub fn Texts(project: Project) -> impl IntoView {
     let user_action = UserAction::default();
@@ -89,7 +90,7 @@ fn Unattributed(project: Project) -> impl IntoView {
                     "Until you say whose they are, they are only kept: training leaves them out, and workers get those texts too."
                 </p>
                 <div class="fields">
-                    <Line label="Annotator's name" value=name required=true />
+                    <TextField label="Annotator's name" value=name required=true />
                     <button class="primary">"Use them as annotations"</button>
                 </div>
             </form>

@@ -7,7 +7,7 @@ use r2a_shared::api::{FilePreview, Imported, PreviewRow, TEXT_COLUMN_ADVICE};
 use wasm_bindgen::JsValue;
 use web_sys::File;
 
-use crate::page::console::fields::{Check, Line, Pick, options, text};
+use crate::page::console::fields::{Checkbox, Dropdown, TextField, options, text};
 use crate::page::console::project::Project;
 use crate::page::location::encoded;
 use crate::page::user_action::{Alert, UserAction};
@@ -26,6 +26,7 @@ const ROLES: [(&str, &str, &[&str]); 5] = [
 /// Stands for "whatever the format has", which another tool's file needs.
 const USUAL: &str = "\n";
 
+/// The form that previews and imports a file.
 #[component]
 pub fn Upload(project: Project) -> impl IntoView {
     let user_action = UserAction::default();
@@ -33,9 +34,13 @@ pub fn Upload(project: Project) -> impl IntoView {
     let file = RwSignal::new_local(None::<File>);
     let preview = RwSignal::new(None::<FilePreview>);
     let chosen = ROLES.map(|_| text(USUAL));
-    let trouble = RwSignal::new(None);
-    let [kind, format, offsets, sheet] = ["work", "", "", ""].map(text);
-    let [ignore_quotes, skip_empty] = [false, false].map(RwSignal::new);
+    let error = RwSignal::new(None);
+    let kind = text("work");
+    let format = text("");
+    let offsets = text("");
+    let sheet = text("");
+    let ignore_quotes = RwSignal::new(false);
+    let skip_empty = RwSignal::new(false);
     let query = Memo::new(move |_| {
         let mut query =
             format!("name={}&ignore_quotes={}", encoded(&file.read().as_ref()?.name()), ignore_quotes.get());
@@ -59,7 +64,7 @@ pub fn Upload(project: Project) -> impl IntoView {
                 .owner
                 .upload::<FilePreview>(&format!("previews?{query}"), start.map_or(JsValue::NULL, Into::into))
                 .await;
-            trouble.set(shown.as_ref().map_or_else(|cause| Some(for_page(cause)), faults));
+            error.set(shown.as_ref().map_or_else(|cause| Some(for_page(cause)), faults));
             let Ok(shown) = shown else { return preview.set(None) };
             let likely = ROLES[0]
                 .2
@@ -127,7 +132,7 @@ pub fn Upload(project: Project) -> impl IntoView {
                 .chain(others)
                 .collect::<Vec<_>>()
         });
-        view! { <Pick label value=chosen[index] options=choices /> }
+        view! { <Dropdown label value=chosen[index] options=choices /> }
     };
     let kinds = options([
         ("work", "Texts to annotate"),
@@ -157,18 +162,18 @@ pub fn Upload(project: Project) -> impl IntoView {
             </label>
             <div class="stack" hidden=move || query.read().is_none()>
                 <Show when=move || !columns.read().is_empty()><div class="fields">{(0..ROLES.len()).map(role).collect_view()}</div></Show>
-                <Alert cause=trouble />
+                <Alert cause=error />
                 {move || preview.get().filter(|preview| !preview.rows.is_empty()).map(table)}
                 <details>
                     <summary>"Format, sheet and offsets"</summary>
                     <div class="fields">
-                        <Pick label="Format (--from)" value=format options=formats /> <Line label="Sheet (--sheet)" value=sheet />
-                        <Pick label="Offsets count (--offsets)" value=offsets options=units />
+                        <Dropdown label="Format (--from)" value=format options=formats /> <TextField label="Sheet (--sheet)" value=sheet />
+                        <Dropdown label="Offsets count (--offsets)" value=offsets options=units />
                     </div>
-                    <Check label="Trust offsets over quotes (--ignore-quotes)" value=ignore_quotes />
+                    <Checkbox label="Trust offsets over quotes (--ignore-quotes)" value=ignore_quotes />
                 </details>
-                <div class="fields"><Pick label="The rows are" value=kind options=kinds /></div>
-                <Check label="Leave out rows with no text" value=skip_empty />
+                <div class="fields"><Dropdown label="The rows are" value=kind options=kinds /></div>
+                <Checkbox label="Leave out rows with no text" value=skip_empty />
                 <div class="actions">
                     <button class="primary" on:click=import>{move || if user_action.busy.get() { "Importing…" } else { "Import" }}</button>
                 </div>
