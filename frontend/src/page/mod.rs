@@ -10,12 +10,15 @@ mod double_press;
 mod engine;
 mod examples;
 mod highlighter;
+mod location;
 mod owner;
 mod passage;
 mod playground;
 mod readouts;
 mod signals;
+mod storage;
 mod user_action;
+mod web_worker;
 mod wording;
 
 pub use annotate::Annotate;

@@ -9,6 +9,7 @@ use super::signals::prune_subscribers;
 
 const UNDO_DEPTH: usize = 100;
 
+/// A text, split into words.
 #[derive(Default, PartialEq)]
 pub struct Passage {
     pub text: String,
@@ -17,6 +18,7 @@ pub struct Passage {
     pub counts: Vec<PieceCount>,
 }
 
+/// One word of a passage.
 #[derive(PartialEq)]
 pub struct ShownWord {
     /// What stands between the word before and this one.
@@ -26,9 +28,11 @@ pub struct ShownWord {
 }
 
 impl Passage {
+    /// Splits a text into words, unless it is past the limits.
     pub fn new(text: &str) -> Result<Self, TextError> {
         text::validate(text, &[])?;
-        let (mut characters, mut position) = (text.chars(), 0);
+        let mut characters = text.chars();
+        let mut position = 0;
         let words: Vec<_> = (text::words(text).take(MAX_PIECES + 1))
             .map(|word| {
                 let gap = characters.by_ref().take(word.span.start.0 - position).collect();
@@ -46,6 +50,7 @@ impl Passage {
         Ok(Self { text: text.into(), words, counts: Vec::new() })
     }
 
+    /// For each word, whether a highlight overlaps it.
     pub fn marks(&self, highlights: &[Span]) -> Vec<bool> {
         overlapped(&self.words.iter().map(|word| word.span).collect::<Vec<_>>(), highlights)
     }
@@ -59,7 +64,8 @@ impl Passage {
 
     /// The words before and after an edit keep their marks, and so do those that a key splits or joins.
     fn marks_after_edit(&self, before: &Self, marks: &[bool]) -> Vec<bool> {
-        let (old, new) = (&before.words, &self.words);
+        let old = &before.words;
+        let new = &self.words;
         let same = |(a, b): &(&ShownWord, &ShownWord)| a.text == b.text;
         let head = old.iter().zip(new).take_while(same).count();
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
@@ -104,7 +110,7 @@ impl Draft {
 
     /// Opens another passage as one undo step.
     pub fn replace(self, passage: Passage, marks: Vec<bool>) {
-        self.remember(self.marks.get_untracked());
+        self.push_undo_step(self.marks.get_untracked());
         self.passage.set(passage.into());
         self.marks.set(marks);
     }
@@ -119,7 +125,8 @@ impl Draft {
     /// Opens the passage that typing has made of the open one. A run of typing is one undo step, and
     /// so is each edit that costs a mark.
     pub fn edit(self, passage: Passage) {
-        let (open, before) = (self.passage.get_untracked(), self.marks.get_untracked());
+        let open = self.passage.get_untracked();
+        let before = self.marks.get_untracked();
         let typed_over = self
             .earlier
             .read_untracked()
@@ -133,12 +140,13 @@ impl Draft {
         let marks = passage.marks_after_edit(&open, &before);
         let count = |marks: &[bool]| marks.iter().filter(|mark| **mark).count();
         if typed_over.is_none() || count(&marks) < count(&before) {
-            self.remember(before);
+            self.push_undo_step(before);
         }
         self.passage.set(passage.into());
         self.marks.set(marks);
     }
 
+    /// Opens a passage with these highlights, and nothing to undo.
     pub fn open_marked(self, passage: Passage, highlights: &[Span]) {
         let marks = passage.marks(highlights);
         self.open(passage, marks);
@@ -149,6 +157,7 @@ impl Draft {
         self.open_marked(Passage::new(text).unwrap_or_default(), highlights);
     }
 
+    /// A span for each run of marked words.
     pub fn highlights(self) -> Vec<Span> {
         self.passage.read().highlights(&self.marks.read())
     }
@@ -163,11 +172,11 @@ impl Draft {
     /// Makes the change from `before` to the present marks one undo step.
     pub fn commit(self, before: Vec<bool>) {
         if *self.marks.read_untracked() != before {
-            self.remember(before);
+            self.push_undo_step(before);
         }
     }
 
-    fn remember(self, marks: Vec<bool>) {
+    fn push_undo_step(self, marks: Vec<bool>) {
         let mut earlier = self.earlier.write();
         if earlier.len() == UNDO_DEPTH {
             earlier.remove(0);
@@ -175,6 +184,7 @@ impl Draft {
         earlier.push((self.passage.get_untracked(), marks));
     }
 
+    /// Changes the marks as one undo step.
     pub fn change(self, change: impl FnOnce(&mut [bool])) {
         let before = self.marks.get_untracked();
         self.marks.update(|marks| change(marks));
@@ -188,10 +198,12 @@ impl Draft {
         prune_subscribers(self.earlier);
     }
 
+    /// Whether there is a step to undo.
     pub fn can_undo(self) -> bool {
         !self.earlier.read().is_empty()
     }
 
+    /// Undoes the last step, if there is one.
     pub fn undo(self) {
         if let Some((passage, marks)) = self.earlier.write().pop() {
             if !Arc::ptr_eq(&passage, &self.passage.get_untracked()) {

@@ -1,16 +1,20 @@
+//! The playground: any text, highlighted, with its attention.
+
 use std::sync::Arc;
 
 use leptos::ev::keydown;
 use leptos::html::Textarea;
 use leptos::prelude::*;
 
-use super::browser::{listen, page_link};
+use super::browser::listen;
 use super::engine::Engine;
 use super::examples::examples;
 use super::highlighter::Highlighter;
+use super::location::page_link;
 use super::passage::{Draft, Passage};
 use super::readouts::{BackendBadge, HighlightTools, Keys, Legend, TopWords};
 
+/// The playground's page.
 #[component]
 pub fn Playground() -> impl IntoView {
     let draft = Draft::default();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use super::engine::{Backend, Engine};
-use super::highlighter::hottest;
+use super::highlighter::full_tint_weight;
 use super::passage::Draft;
 use super::wording::percent;
 
@@ -37,17 +37,21 @@ pub fn BackendBadge(engine: Engine) -> impl IntoView {
     }
 }
 
+/// The key to the underline and the tint, and the weight of the word that is pointed at.
 #[component]
 pub fn Legend(
     draft: Draft,
     weights: Signal<Option<Arc<[f32]>>>,
     pointed: RwSignal<Option<usize>>,
 ) -> impl IntoView {
-    let scale =
-        move || weights.get().filter(|weights| !weights.is_empty()).map(|weights| percent(hottest(&weights)));
+    let scale = move || {
+        weights.get().filter(|weights| !weights.is_empty()).map(|weights| percent(full_tint_weight(&weights)))
+    };
     let value = move || {
-        let (index, passage) = (pointed.get()?, draft.passage.get());
-        let (word, weight) = (passage.words.get(index)?.text.clone(), *weights.get()?.get(index)?);
+        let index = pointed.get()?;
+        let passage = draft.passage.get();
+        let word = passage.words.get(index)?.text.clone();
+        let weight = *weights.get()?.get(index)?;
         Some(view! { <bdi>{word}</bdi> <b>{percent(weight)}</b> })
     };
     view! {
@@ -59,6 +63,7 @@ pub fn Legend(
     }
 }
 
+/// The Undo and Clear buttons.
 #[component]
 pub fn HighlightTools(draft: Draft) -> impl IntoView {
     let nothing_marked = move || !draft.marks.read().contains(&true);
@@ -87,7 +92,9 @@ pub fn Keys(#[prop(optional)] children: Option<Children>) -> impl IntoView {
 #[component]
 pub fn TopWords(draft: Draft, weights: Signal<Option<Arc<[f32]>>>) -> impl IntoView {
     let rows = move || {
-        let (weights, passage, marks) = (weights.get()?, draft.passage.get(), draft.marks.get());
+        let weights = weights.get()?;
+        let passage = draft.passage.get();
+        let marks = draft.marks.get();
         let mut ranked = Vec::<((&f32, _), _)>::new();
         for word in weights.iter().zip(&passage.words).zip(marks) {
             if ranked.get(TOP_WORDS - 1).is_none_or(|last| last.0.0 < word.0.0) {
@@ -95,12 +102,12 @@ pub fn TopWords(draft: Draft, weights: Signal<Option<Arc<[f32]>>>) -> impl IntoV
                 ranked.truncate(TOP_WORDS);
             }
         }
-        let hottest = hottest(&weights);
+        let full_tint_weight = full_tint_weight(&weights);
         let rows = ranked.into_iter().map(|((&weight, word), marked)| {
             view! {
                 <li>
                     <span class="word"><bdi class:key-mark=marked>{word.text.clone()}</bdi></span>
-                    <span class="bar" style:width=percent(weight / hottest)></span>
+                    <span class="bar" style:width=percent(weight / full_tint_weight)></span>
                     <span class="value">{percent(weight)}</span>
                 </li>
             }

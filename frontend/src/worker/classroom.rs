@@ -1,4 +1,4 @@
-//! The classroom's worker. See [`r2a_shared::classroom::Finding`].
+//! The classroom's Web Worker. See [`r2a_shared::classroom::Finding`].
 
 use burn::tensor::Device;
 use js_sys::Array;
@@ -9,9 +9,11 @@ use wasm_bindgen::prelude::*;
 use super::{bytes, describe, inbox, run, send};
 use crate::messages::{attachment, read};
 
+/// Answers the page's messages in order.
 pub fn start() {
     run(|cause| send(&Finding::Failed(cause)), async {
-        let (mut inbox, mut inspector) = (inbox(), Inspector::default());
+        let mut inbox = inbox();
+        let mut inspector = Inspector::default();
         send(&Finding::Started);
         loop {
             let message = inbox.recv().await.map_err(describe)?;
@@ -24,7 +26,8 @@ fn answer(inspector: &mut Inspector, message: &JsValue) -> Result<Finding, Strin
     let Some(files) = attachment(message).dyn_into::<Array>().ok() else {
         return inspector.read(&read(message)?).map(Finding::Reading).map_err(describe);
     };
-    let (first, device) = (bytes(&files.get(0)), Device::flex());
+    let first = bytes(&files.get(0));
+    let device = Device::flex();
     let bundle = match (read(message)?, files.length()) {
         (ModelKind::Oracle, _) => {
             return inspector.load_oracle(&first, &device).map(|()| Finding::Oracle).map_err(describe);

@@ -1,51 +1,56 @@
-//! A worker's page: the welcome, the practice, and then one card at a time.
+//! An annotator's page: the welcome, the practice, and then one card at a time.
 //!
-//! What the worker does is written to their browser first ([`card_store`]), and a [`sync_loop`] takes it to
+//! What the annotator does is written to their browser first ([`card_store`]), and a [`sync_loop`] takes it to
 //! the server whenever it can. The views read only the card store, so none of them waits for the network.
 
 mod card;
 mod card_store;
 mod editor;
 mod ending;
-mod entrance;
 mod identity;
-mod pass;
+mod link;
+mod login;
+mod open_card;
 mod practice;
 mod rehearsal;
 mod stopwatch;
+mod stored;
 mod sync_loop;
 mod welcome;
 mod work;
 
-use entrance::Link;
 use identity::{Returning, WorkingAs};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use pass::Pass;
+use link::Link;
+use login::Login;
 use practice::Practice;
 use r2a_shared::api::Study;
 pub use rehearsal::Rehearse;
 use welcome::Welcome;
 use work::Work;
 
-use super::browser::{is_reload, register_service_worker};
+use super::browser::register_service_worker;
 use super::engine::Engine;
+use super::location::is_reload;
 use super::passage::Draft;
 use super::wording::sentence;
 
 /// Keeps the page's own files, so that a reload without a connection still opens it.
-const OFFLINE_WORKER: &str =
+const SERVICE_WORKER: &str =
     "offline.js?keep=annotate,annotate.js,annotate_bg.wasm,style.css,study.css,icon.svg";
 
+/// The annotator's page.
 #[component]
 pub fn Annotate() -> impl IntoView {
-    register_service_worker(OFFLINE_WORKER, "annotate");
-    super::double_press::ignore_second_halves();
-    let (opened, trouble) = (RwSignal::new(None), RwSignal::new(None));
-    spawn_local(async move { opened.set(Some(Link::open(trouble).await)) });
+    register_service_worker(SERVICE_WORKER, "annotate");
+    super::double_press::ignore_double_presses();
+    let opened = RwSignal::new(None);
+    let error = RwSignal::new(None);
+    spawn_local(async move { opened.set(Some(Link::open(error).await)) });
     move || {
         match opened.get() {
-        Some(Ok((link, study, pass))) => view! { <Opened link study pass /> }.into_any(),
+        Some(Ok((link, study, login))) => view! { <Opened link study login /> }.into_any(),
         Some(Err(cause)) => view! {
             <main class="study"><section class="card">
                 <h1>"This study cannot be opened"</h1>
@@ -56,7 +61,7 @@ pub fn Annotate() -> impl IntoView {
         None => view! {
             <main class="study"><section class="card">
                 <h1>"Opening the study…"</h1>
-                <p role="status">{move || trouble.get().map(|cause: String| sentence(&cause) + " Trying again…")}</p>
+                <p role="status">{move || error.get().map(|cause: String| sentence(&cause) + " Trying again…")}</p>
             </section></main>
         }
         .into_any(),
@@ -74,48 +79,51 @@ enum Stage {
 }
 
 #[component]
-fn Opened(link: Link, study: Study, pass: Option<Pass>) -> impl IntoView {
+fn Opened(link: Link, study: Study, login: Option<Login>) -> impl IntoView {
     document().set_title(&format!("{} · r2a", study.name));
     let draft = Draft::default();
     let engine = Engine::follow(draft);
-    // It downloads while the worker reads the instructions.
-    engine.authorize(pass.as_ref().map_or(&link.invite, |pass| &pass.token));
+    // It downloads while the annotator reads the instructions.
+    engine.authorize(login.as_ref().map_or(&link.invite, |login| &login.token));
     engine.use_model(study.attention.model.as_deref());
-    let has_finished = pass.as_ref().is_some_and(|pass| pass.completion().is_some());
-    let is_known = RwSignal::new(!has_finished || link.names_worker || is_reload());
+    let has_finished = login.as_ref().is_some_and(|login| login.completion().is_some());
+    let is_known = RwSignal::new(!has_finished || link.names_annotator || is_reload());
     let has_new_terms =
-        RwSignal::new(!has_finished && pass.as_ref().is_some_and(|pass| pass.needs_consent(&study)));
-    let (name, has_practice) = (study.name.clone(), !study.practice.is_empty());
-    let (study, link, pass) = (StoredValue::new(study), StoredValue::new(link), RwSignal::new(pass));
-    let stage = Memo::new(move |_| match &*pass.read() {
+        RwSignal::new(!has_finished && login.as_ref().is_some_and(|login| login.needs_consent(&study)));
+    let name = study.name.clone();
+    let has_practice = !study.practice.is_empty();
+    let study = StoredValue::new(study);
+    let link = StoredValue::new(link);
+    let login = RwSignal::new(login);
+    let stage = Memo::new(move |_| match &*login.read() {
         None => Stage::Welcome,
         Some(_) if !is_known.get() => Stage::Returning,
         Some(_) if has_new_terms.get() => Stage::NewTerms,
-        Some(pass) if has_practice && pass.agreed && !pass.practised => Stage::Practice,
+        Some(login) if has_practice && login.agreed && !login.practised => Stage::Practice,
         Some(_) => Stage::Work,
     });
-    let enter = move |entered: Pass| {
+    let enter = move |entered: Login| {
         engine.authorize(&entered.token);
         is_known.set(true);
         has_new_terms.set(false);
-        pass.set(Some(entered));
+        login.set(Some(entered));
     };
     let practised =
-        move || pass.set(pass.get_untracked().map(|pass| Pass { practised: true, ..pass }.kept()));
+        move || login.set(login.get_untracked().map(|login| Login { practised: true, ..login }.saved()));
     let on_new_terms = move |latest: Study| {
         study.set_value(latest);
         has_new_terms.set(true);
     };
     // The welcome is drawn again when another person takes over.
-    let shown = Memo::new(move |_| (stage.get(), pass.with(|_| link.read_value().worker.clone())));
+    let shown = Memo::new(move |_| (stage.get(), login.with(|_| link.read_value().annotator.clone())));
     view! {
-        <header class="study"><p class="brand"><b>"r2a"</b> <bdi>{name}</bdi></p> <WorkingAs link pass /></header>
+        <header class="study"><p class="brand"><b>"r2a"</b> <bdi>{name}</bdi></p> <WorkingAs link login /></header>
         <main class="study">
-            {move || match (shown.get().0, pass.get_untracked()) {
-                (Stage::Returning, _) => view! { <Returning link pass is_known /> }.into_any(),
+            {move || match (shown.get().0, login.get_untracked()) {
+                (Stage::Returning, _) => view! { <Returning link login is_known /> }.into_any(),
                 (Stage::Practice, _) => view! { <Practice study draft engine on_end=practised /> }.into_any(),
                 (Stage::Work, Some(entered)) => {
-                    view! { <Work study link draft engine pass=entered on_new_terms on_reconsider=move || pass.set(None) /> }.into_any()
+                    view! { <Work study link draft engine login=entered on_new_terms on_reconsider=move || login.set(None) /> }.into_any()
                 }
                 (_, earlier) => view! { <Welcome study link earlier on_enter=enter /> }.into_any(),
             }}

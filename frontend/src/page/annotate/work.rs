@@ -5,45 +5,50 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::Study;
 
-use super::card::OpenCard;
-use super::card_store::{Card, CardStore, Delivery};
+use super::card::{Card, Delivery};
+use super::card_store::CardStore;
 use super::ending::Ending;
-use super::entrance::Link;
 use super::identity::AnotherDevice;
-use super::pass::Pass;
+use super::link::Link;
+use super::login::Login;
+use super::open_card::OpenCard;
+use super::stored::ReadError;
 use super::sync_loop::{ServerStatus, SyncLoop};
-use crate::page::browser::{forget, listen};
+use crate::page::browser::listen;
 use crate::page::client::Failure;
 use crate::page::engine::Engine;
 use crate::page::passage::Draft;
 use crate::page::signals::prune_subscribers;
-use crate::page::wording::sentence;
+use crate::page::storage;
+use crate::page::wording::{counted, sentence};
 
+/// The annotator's cards, one at a time.
 #[component]
 pub fn Work(
     study: StoredValue<Study>,
     link: StoredValue<Link>,
     draft: Draft,
     engine: Engine,
-    pass: Pass,
+    login: Login,
     on_new_terms: impl Fn(Study) + 'static,
     /// Goes back to the welcome.
     on_reconsider: impl Fn() + Copy + Send + Sync + 'static,
 ) -> impl IntoView {
-    let card_store = CardStore::open(&pass.scope);
-    if !pass.agreed {
-        card_store.give_back();
+    let card_store = CardStore::open(&login.scope);
+    if !login.agreed {
+        card_store.drop_unanswered();
     }
-    let sync_loop = SyncLoop::start(card_store, pass);
+    let sync_loop = SyncLoop::start(card_store, login);
     Effect::new(move || sync_loop.new_terms.get().into_iter().for_each(&on_new_terms));
     let leave = move || {
-        forget(&sync_loop.pass.read_value().scope);
+        storage::remove(&sync_loop.login.read_value().scope);
         on_reconsider();
     };
     // A card that has been submitted, and stays to show its attention.
-    let lingering = RwSignal::new(None::<String>);
+    let reviewing = RwSignal::new(None::<String>);
     // The card is drawn again, from its draft, if it comes under another model or new labels.
-    let (study_read, lease) = (RwSignal::new(0), move || lingering.get().or_else(|| card_store.current()));
+    let study_read = RwSignal::new(0);
+    let lease = move || reviewing.get().or_else(|| card_store.current());
     let shown = Memo::new(move |_| {
         let lease = lease()?;
         Some((
@@ -57,7 +62,7 @@ pub fn Work(
     Effect::new(move || {
         if version.get().is_some_and(|version| version != study.read_value().version) {
             spawn_local_scoped_with_cancellation(async move {
-                let latest = link.get_value().study(Some(&sync_loop.pass.get_value())).await;
+                let latest = link.get_value().study(Some(&sync_loop.login.get_value())).await;
                 if let Some(latest) = latest.filter(|latest| latest.version != study.read_value().version) {
                     study.set_value(latest);
                     *study_read.write() += 1;
@@ -65,19 +70,20 @@ pub fn Work(
             });
         }
     });
-    // These outlive the cards that read them.
+    // Long-lived signals drop their old subscribers after each card, or memory would grow.
     Effect::new(move || {
         shown.track();
         draft.prune_subscribers();
         engine.prune_subscribers();
         prune_subscribers(card_store.cards);
+        prune_subscribers(card_store.unreadable);
         prune_subscribers(sync_loop.status);
-        prune_subscribers(sync_loop.trouble);
-        prune_subscribers(lingering);
+        prune_subscribers(sync_loop.error);
+        prune_subscribers(reviewing);
     });
     listen(beforeunload, move |event: BeforeUnloadEvent| {
         if card_store
-            .unkept
+            .unsaved
             .read_untracked()
             .values()
             .any(|card| card.is_outstanding() && !card.is_untouched())
@@ -88,11 +94,11 @@ pub fn Work(
     view! {
         <ProgressBar card_store sync_loop />
         {move || match shown.get() {
-            Some((_, _, lease)) => untrack(|| view! { <OpenCard study draft engine card_store lease lingering /> }.into_any()),
+            Some((_, _, lease)) => untrack(|| view! { <OpenCard study draft engine card_store lease reviewing /> }.into_any()),
             None => view! { <Ending card_store sync_loop on_reconsider=leave /> }.into_any(),
         }}
         <AnotherDevice link />
-        // Last, so that a notice which comes or goes moves no word under the worker's hand.
+        // Notices come last, so that they never move the words during a drag.
         <Deliveries card_store sync_loop on_reenter=leave />
     }
 }
@@ -133,26 +139,28 @@ fn Deliveries(
         let pending = cards.iter().filter(|card| card.delivery() == Some(&Delivery::Pending));
         pending.map(|card| format!("text {}", card.assignment.number)).collect::<Vec<_>>()
     });
-    let trouble = Memo::new(move |_| sync_loop.trouble.get());
-    // Nothing is said of an answer that is merely on its way, or every submission would move the page.
+    let error = Memo::new(move |_| sync_loop.error.get());
+    // An answer that is still being sent gets no notice, or every submission would move the page.
     let delay = move || {
-        let (failure, pending) = (trouble.get()?, pending.get());
-        let kept = (!pending.is_empty())
+        let failure = error.get()?;
+        let pending = pending.get();
+        let saved = (!pending.is_empty())
             .then(|| format!("Pending: {}. Kept in this browser until it is stored. ", pending.join(", ")));
         let cause = match &failure {
             Failure::Unauthorized(_) => "The study no longer knows this browser.".into(),
             failure => sentence(&failure.clone().cause()),
         };
         let remedy = match failure {
-            Failure::Passing(_) => view! { " Trying again…" }.into_any(),
+            Failure::Transient(_) => view! { " Trying again…" }.into_any(),
             _ => view! { " " <button on:click=move |_| on_reenter()>"Enter again"</button> }.into_any(),
         };
-        Some(view! { <span>{kept} {cause} {remedy}</span> })
+        Some(view! { <span>{saved} {cause} {remedy}</span> })
     };
     let refused = Memo::new(move |_| {
         let describe = |card: &Card| {
             let Delivery::Refused(cause) = card.delivery()? else { return None };
-            let (number, text) = (card.assignment.number, &card.assignment.item.text);
+            let number = card.assignment.number;
+            let text = &card.assignment.item.text;
             let start = if text.chars().nth(30).is_some() { format!("{text:.30}…") } else { text.clone() };
             Some((
                 card.lease().to_owned(),
@@ -175,16 +183,39 @@ fn Deliveries(
             </span>
         }
     };
-    let unkept = move || {
-        (!card_store.unkept.read().is_empty()).then(|| {
+    let unsaved = move || {
+        (!card_store.unsaved.read().is_empty()).then(|| {
             view! { <span>"This browser will not keep drafts, so stay on this page until your work is stored."</span> }
         })
+    };
+    let unreadable = move || {
+        let errors = card_store.unreadable.get();
+        let notice = |error: ReadError| {
+            let count = errors.iter().filter(|other| **other == error).count();
+            (count > 0).then(|| view! { <span>{describe_unreadable(error, count)}</span> })
+        };
+        [ReadError::Damaged, ReadError::LaterVersion].map(notice)
     };
     view! {
         <div class="deliveries">
             <p class="notice" role="status" data-pending=move || pending.read().len()>{delay}</p>
-            <p class="notice" role="status">{unkept}</p>
+            <p class="notice" role="status">{unsaved}</p>
+            <p class="notice" role="status" data-unreadable=move || card_store.unreadable.read().len()>{unreadable}</p>
             <p class="alert" role="alert">{move || refused.get().into_iter().map(refusal).collect_view()}</p>
         </div>
     }
+}
+
+fn describe_unreadable(error: ReadError, count: usize) -> String {
+    let (cause, advice) = match error {
+        ReadError::Damaged => ("cannot be read", "Tell whoever sent you the link."),
+        ReadError::LaterVersion => (
+            "was saved by a newer version of this page",
+            "Reload the page. If this notice stays, tell whoever sent you the link.",
+        ),
+    };
+    let texts = counted(count, "text");
+    format!(
+        "Your work on {texts} {cause}. It is kept in this browser, but this page cannot send it. {advice} "
+    )
 }

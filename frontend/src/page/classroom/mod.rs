@@ -12,6 +12,7 @@ mod materials;
 mod models;
 mod parts;
 mod questions;
+mod slide;
 mod snapshot;
 mod stages;
 mod tools;
@@ -22,19 +23,21 @@ mod what_if;
 use leptos::prelude::*;
 use lesson::Lesson;
 use models::Models;
-use tour::Slide;
+use slide::Slide;
 
-use super::browser::page_link;
+use super::location::page_link;
 use super::owner::Owner;
 use super::user_action::Alert;
 use super::wording::UNFAMILIAR;
 
+/// The classroom's page.
 #[component]
 pub fn Classroom() -> impl IntoView {
-    let (lesson, models) = (Lesson::in_the_address(), Models::start());
+    let lesson = Lesson::in_the_address();
+    let models = Models::start();
     provide_context(lesson);
     provide_context(models);
-    provide_context(Owner::recall());
+    provide_context(Owner::load());
     tour::follow_keys(lesson);
     let stage = NodeRef::new();
     let slide = Memo::new(move |_| lesson.slide.get());
@@ -66,7 +69,7 @@ pub fn Classroom() -> impl IntoView {
             <tools::Tools stage />
         </header>
         <main class="classroom">
-            <Alert cause=Signal::derive(move || models.error.get().or(lesson.complaint.get())) />
+            <Alert cause=Signal::derive(move || models.error.get().or(lesson.link_error.get())) />
             <section class="slide" aria-labelledby="title" data-slide=move || slide.get().about().name node_ref=stage>
                 <div class="heading">
                     <div aria-live="polite"><h1 id="title">{move || slide.get().about().title}</h1></div>

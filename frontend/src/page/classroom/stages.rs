@@ -80,18 +80,22 @@ impl Stage {
     }
 }
 
+/// The slide that shows each stage's values.
 #[component]
 pub fn Stages() -> impl IntoView {
-    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
-    let (draft, open, unit) = (lesson.sides[0].draft, RwSignal::new(Stage::Pieces), RwSignal::new(0));
-    let followed = models.follow(move || Query {
+    let lesson = expect_context::<Lesson>();
+    let models = expect_context::<Models>();
+    let draft = lesson.sides[0].draft;
+    let open = RwSignal::new(Stage::Pieces);
+    let unit = RwSignal::new(0);
+    let live_reading = models.follow(move || Query {
         text: draft.passage.read().text.clone(),
         highlights: vec![Highlight::new(draft.marks.get())],
         states: open.get() == Stage::States,
         pieces: true,
     });
     let pieces =
-        Memo::new(move |_| followed.with(|_, reading| Some(reading.pieces.clone())).unwrap_or_default());
+        Memo::new(move |_| live_reading.with(|_, reading| Some(reading.pieces.clone())).unwrap_or_default());
     let units = move || pieces.read().first().map_or(0, |piece| piece.state.len());
     let strongest = move || {
         pieces
@@ -106,9 +110,12 @@ pub fn Stages() -> impl IntoView {
     };
     let sign = |sign: &'static str| view! { <span aria-hidden="true">{sign}</span> };
     let chips = move || {
-        let (stage, strongest, pieces) = (open.get(), strongest(), pieces.get());
+        let stage = open.get();
+        let strongest = strongest();
+        let pieces = pieces.get();
         let values = || pieces.iter().map(|piece| stage.value(piece, 0));
-        let (low, high) = (values().fold(0.0, f32::min), values().fold(f32::EPSILON, f32::max));
+        let low = values().fold(0.0, f32::min);
+        let high = values().fold(f32::EPSILON, f32::max);
         let chip = |piece: &Piece| {
             let picture = match stage {
                 Stage::Pieces => ().into_any(),
@@ -132,8 +139,8 @@ pub fn Stages() -> impl IntoView {
         pieces.iter().map(chip).collect_view()
     };
     view! {
-        <Pane name="r2a" title="Highlight and attention" draft weights=Signal::derive(move || followed.generated(0)) measure="R2A" underline="Highlighted"
-            busy=followed.busy pointed=RwSignal::new(None) editable=true />
+        <Pane name="r2a" title="Highlight and attention" draft weights=Signal::derive(move || live_reading.generated(0)) measure="R2A" underline="Highlighted"
+            busy=live_reading.busy pointed=RwSignal::new(None) editable=true />
         <div class="pipeline" role="group" aria-label="Stages">
             {button(Stage::Pieces)} {sign("→")}
             <div class="inputs">{button(Stage::States)} {sign("+")} {button(Stage::Bits)} {sign("+")} {button(Stage::Frequency)}</div>

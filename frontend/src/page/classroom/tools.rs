@@ -10,10 +10,12 @@ use super::snapshot::Snapshot;
 use crate::page::browser::save_as;
 use crate::page::user_action::UserAction;
 
+/// The header's buttons. `stage` is the slide that they save.
 #[component]
 pub fn Tools(stage: NodeRef<Section>) -> impl IntoView {
-    let (lesson, user_action, link_box) =
-        (expect_context::<Lesson>(), UserAction::default(), NodeRef::<Input>::new());
+    let lesson = expect_context::<Lesson>();
+    let user_action = UserAction::default();
+    let link_box = NodeRef::<Input>::new();
     Effect::new(move |_| {
         document()
             .document_element()

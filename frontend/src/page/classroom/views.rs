@@ -1,32 +1,25 @@
 //! One text as the highlight, R2A's attention and an oracle's.
 
 use leptos::prelude::*;
-use r2a_shared::classroom::{Highlight, Query};
 
-use super::lesson::{Lesson, Side};
-use super::models::{Followed, Models, Oracle};
-use super::parts::{Distance, Distances, Pane, QuestionChoice, distance};
+use super::lesson::Lesson;
+use super::models::{Models, Oracle};
+use super::parts::{Distance, Distances, Pane, QuestionChoice, distance, follow};
 use crate::page::passage::Draft;
 
-/// Follows the lesson's text with these sides' highlights.
-pub fn follow<const N: usize>(sides: [Side; N]) -> Followed {
-    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
-    models.follow(move || Query {
-        text: lesson.passage().read().text.clone(),
-        highlights: sides.map(|side| Highlight::new(side.draft.marks.get())).into(),
-        ..Query::default()
-    })
-}
-
+/// The slide that sets a highlight beside an oracle's attention, and optionally R2A's.
 #[component]
 pub fn Views(with_r2a: bool) -> impl IntoView {
-    let (lesson, models) = (expect_context::<Lesson>(), expect_context::<Models>());
-    let (side, pointed) = (lesson.sides[0], RwSignal::new(None));
-    let (followed, unmarked) = (follow([side]), Draft::showing(lesson.passage(), Vec::new));
-    let busy = followed.busy;
-    let (highlight, generated) =
-        (move || followed.highlight(0), Signal::derive(move || followed.generated(0)));
-    let oracle = Signal::derive(move || followed.of_oracle(models.oracle(side)));
+    let lesson = expect_context::<Lesson>();
+    let models = expect_context::<Models>();
+    let side = lesson.sides[0];
+    let pointed = RwSignal::new(None);
+    let live_reading = follow([side]);
+    let unmarked = Draft::showing(lesson.passage(), Vec::new);
+    let busy = live_reading.busy;
+    let highlight = move || live_reading.highlight(0);
+    let generated = Signal::derive(move || live_reading.generated(0));
+    let oracle = Signal::derive(move || live_reading.of_oracle(models.oracle(side)));
     let lacks_oracle = Memo::new(move |_| models.bundle.read().is_some() && models.oracle(side).is_none());
     let titled =
         move |title: &'static str| Signal::derive(move || format!("{title}: {}", models.question(side)));
@@ -34,8 +27,8 @@ pub fn Views(with_r2a: bool) -> impl IntoView {
         if !side.draft.marks.read().contains(&true) {
             return Some("Nothing is highlighted. Drag over the words that answer the question.");
         }
-        let (before, after) =
-            (distance(highlight(), oracle.get())?, distance(generated.get(), oracle.get())?);
+        let before = distance(highlight(), oracle.get())?;
+        let after = distance(generated.get(), oracle.get())?;
         with_r2a.then_some(match before - after {
             0.01.. => "Here R2A's attention is nearer the oracle's than the highlight is.",
             _ => "Here R2A's attention is no nearer the oracle's than the highlight is.",

@@ -1,9 +1,13 @@
+//! The console's pages, as the fragment of the address names them.
+// gloo-history would replace a sign-in link's `#code=` with `#/` unread, and leptos_router routes by path.
+
 use js_sys::decode_uri_component;
 use leptos::prelude::*;
 
-use crate::page::browser::encoded;
+use crate::page::location::encoded;
 use crate::page::owner::Owner;
 
+/// A page of the console.
 #[derive(Clone, PartialEq)]
 pub enum Address {
     Home,
@@ -11,12 +15,13 @@ pub enum Address {
     Project(String, Tab),
 }
 
+/// A tab of a project's page.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tab {
     Overview,
     Texts,
     Preview,
-    Workers,
+    Annotators,
     Disagreements,
     Train,
     Use,
@@ -24,32 +29,36 @@ pub enum Tab {
 }
 
 impl Tab {
+    /// Every tab with its title, in the enum's order. The title in lower case is its name in an address.
     pub const ALL: [(Self, &str); 8] = [
         (Self::Overview, "Overview"),
         (Self::Texts, "Texts"),
         (Self::Preview, "Preview"),
-        (Self::Workers, "Workers"),
+        (Self::Annotators, "Workers"),
         (Self::Disagreements, "Disagreements"),
         (Self::Train, "Train"),
         (Self::Use, "Use"),
         (Self::Settings, "Settings"),
     ];
 
+    /// The address of this tab of a project.
     pub fn href(self, project: &str) -> String {
         format!("#/projects/{}/{}", encoded(project), Self::ALL[self as usize].1.to_lowercase())
     }
 
+    /// Goes to this tab of a project.
     pub fn open(self, project: &str) {
         go(&self.href(project));
     }
 }
 
+/// Goes to the page with this fragment.
 pub fn go(fragment: &str) {
     window().location().set_hash(fragment).expect("a fragment can be set");
 }
 
 impl Address {
-    /// The owner's link hands over its secret, which then leaves the address bar and the history.
+    /// Reads the address. The owner's link signs them in, and then leaves the address bar and the history.
     pub fn read(owner: Owner) -> Self {
         let fragment = window().location().hash().unwrap_or_default();
         if fragment.starts_with("#token=") || fragment.starts_with("#code=") {
@@ -69,10 +78,12 @@ impl Address {
         }
     }
 
+    /// The open tab, or the overview outside a project.
     pub fn tab(&self) -> Tab {
         if let Self::Project(_, tab) = self { *tab } else { Tab::Overview }
     }
 
+    /// The same address for every tab of one project.
     pub fn without_tab(self) -> Self {
         if let Self::Project(name, _) = self { Self::Project(name, Tab::Overview) } else { self }
     }

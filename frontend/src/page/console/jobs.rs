@@ -10,10 +10,11 @@ use super::project::Project;
 use crate::page::user_action::{UserAction, confirmed};
 use crate::page::wording::{counted, sentence, share};
 
-/// The latest `most`, and any other that is active or published.
+/// The jobs of one kind: the latest `max_shown`, and any other that is active or published.
 #[component]
-pub fn Jobs(project: Project, kind: &'static str, most: usize) -> impl IntoView {
-    let (user_action, show_all) = (UserAction::default(), RwSignal::new(false));
+pub fn Jobs(project: Project, kind: &'static str, max_shown: usize) -> impl IntoView {
+    let user_action = UserAction::default();
+    let show_all = RwSignal::new(false);
     let all = Memo::new(move |_| {
         project
             .jobs
@@ -26,7 +27,7 @@ pub fn Jobs(project: Project, kind: &'static str, most: usize) -> impl IntoView 
     });
     let shown = move || {
         let wanted = |(index, job): &(usize, Job)| {
-            show_all.get() || *index < most || job.state.is_active() || is_published(project, job)
+            show_all.get() || *index < max_shown || job.state.is_active() || is_published(project, job)
         };
         all.get().into_iter().enumerate().filter(wanted).map(|(_, job)| job).collect::<Vec<_>>()
     };
@@ -53,16 +54,17 @@ fn is_published(project: Project, job: &Job) -> bool {
 
 #[component]
 fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobProgress>) -> impl IntoView {
-    let (state, route) = (job.state, StoredValue::new(format!("/jobs/{}", job.id)));
+    let state = job.state;
+    let route = StoredValue::new(format!("/jobs/{}", job.id));
     let started = String::from(
         js_sys::Date::new(&(job.created as f64 * 1000.0).into())
             .to_locale_string("default", &js_sys::Object::new()),
     );
     let cancel =
-        move |_| project.ask(user_action, Method::POST, &(route.get_value() + "/cancellation"), (), || {});
+        move |_| project.submit(user_action, Method::POST, &(route.get_value() + "/cancellation"), (), || {});
     let delete = move |_| {
         if confirmed("Delete this job, and what it made?") {
-            project.ask(user_action, Method::DELETE, &route.read_value(), (), || {});
+            project.submit(user_action, Method::DELETE, &route.read_value(), (), || {});
         }
     };
     let download = job.request.file_name().filter(|_| state == JobState::Done).map(|file| {
@@ -92,7 +94,8 @@ fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobPr
             })
             .collect_view()
     };
-    let (kind, kept) = (job.request.kind(), StoredValue::new(job.clone()));
+    let kind = job.request.kind();
+    let kept = StoredValue::new(job.clone());
     let outcome = job.result.map(|result| match result {
         JobResult::Classifier { method, annotations, accuracy, explanation, .. } => view! {
             <p>
@@ -109,7 +112,7 @@ fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobPr
         JobResult::Bundle { model, accuracies } => {
             let tasks: Vec<_> = accuracies.iter().map(|(task, accuracy)| format!("{task} {}", share(accuracy.map(Into::into)))).collect();
             let id = StoredValue::new(model.clone());
-            let publish = move |_| project.ask(user_action, Method::PUT, "/model", Publication { model: Some(id.get_value()) }, || {});
+            let publish = move |_| project.submit(user_action, Method::PUT, "/model", Publication { model: Some(id.get_value()) }, || {});
             view! {
                 <p>"Bundle " <code>{model}</code> {format!(". Accuracy on its source tasks: {}.", tasks.join(", "))}</p>
                 <Show when=move || !is_published(project, &kept.read_value()) fallback=|| view! { <p><b>"Published."</b> " Open pages take it up at their next text."</p> }>

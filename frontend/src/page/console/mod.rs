@@ -2,35 +2,33 @@
 
 mod address;
 mod charts;
-mod disagreements;
-mod examples;
 mod fields;
 mod home;
+mod invites;
 mod jobs;
-mod overview;
+mod new_project;
+mod pager;
 mod project;
-mod settings;
-mod texts;
-mod training;
-mod upload;
-mod using;
-mod workers;
+mod project_page;
+mod settings_form;
+mod tabs;
 
 use address::Address;
 use home::Home;
 use leptos::prelude::*;
-use project::ProjectPage;
-use settings::NewProject;
+use new_project::NewProject;
+use project_page::ProjectPage;
 
 use super::browser::listen;
 use super::engine::Engine;
 use super::owner::Owner;
 use super::passage::Draft;
 
+/// The console's page.
 #[component]
 pub fn Console() -> impl IntoView {
     super::double_press::ignore_repeated_clicks();
-    let owner = Owner::recall();
+    let owner = Owner::load();
     let address = RwSignal::new(Address::read(owner));
     listen(leptos::ev::hashchange, move |_| address.set(Address::read(owner)));
     let draft = Draft::default();

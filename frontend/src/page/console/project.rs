@@ -1,46 +1,55 @@
-//! A project's page: its tabs, and what they all know of it.
+//! The open project, which every tab reads and changes.
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Job, JobRequest, ProjectSummary, Rehearsal, Report};
+use r2a_shared::api::{Job, JobRequest, ProjectSummary, Report};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::address::Tab;
-use super::disagreements::Disagreements;
-use super::overview::Overview;
-use super::settings::ChangeSettings;
-use super::texts::Texts;
-use super::training::Training;
-use super::using::Using;
-use super::workers::Workers;
-use crate::page::annotate::Rehearse;
-use crate::page::engine::Engine;
-use crate::page::owner::{Owner, Watched, project_route};
-use crate::page::passage::Draft;
-use crate::page::user_action::{Alert, Answered, UserAction};
+use crate::page::owner::{Owner, Polled, project_route};
+use crate::page::user_action::{ActionResult, UserAction};
 use crate::page::wording::counted;
 
+/// A project's name, summary and jobs, and the calls that change it.
 #[derive(Clone, Copy)]
 pub struct Project {
     pub owner: Owner,
     pub name: StoredValue<String>,
-    summary: Watched<ProjectSummary>,
-    pub jobs: Watched<Vec<Job>>,
+    pub summary: Polled<ProjectSummary>,
+    pub jobs: Polled<Vec<Job>>,
 }
 
 impl Project {
+    /// Polls the project of this name for as long as the calling component lives.
+    pub fn open(name: &str) -> Self {
+        let route = |end: &str| {
+            let route = project_route(name, end);
+            move || route.clone()
+        };
+        let jobs_pause =
+            |jobs: &Vec<Job>| if jobs.iter().any(|job| job.state.is_active()) { 700 } else { 10_000 };
+        Self {
+            owner: expect_context(),
+            name: StoredValue::new(name.to_owned()),
+            summary: Polled::new(route(""), |_| 10_000),
+            jobs: Polled::new(route("/jobs"), jobs_pause),
+        }
+    }
+
+    /// One of the project's routes in the API.
     pub fn route(self, end: &str) -> String {
         project_route(&self.name.read_value(), end)
     }
 
-    /// Something of the summary, which has loaded before any tab is drawn.
+    /// Reads from the summary, which has loaded before any tab is drawn.
     pub fn with<T>(self, read: impl FnOnce(&ProjectSummary) -> T) -> T {
         read(self.summary.value.read().as_ref().expect("tabs wait for the summary"))
     }
 
-    pub fn report(self) -> Watched<Report> {
-        Watched::new(move || self.route("/report"), |_| 5_000)
+    /// Polls the project's figures for as long as the calling component lives.
+    pub fn report(self) -> Polled<Report> {
+        Polled::new(move || self.route("/report"), |_| 5_000)
     }
 
     /// Changes something, and then reads the project again. The call goes on if the owner leaves the page.
@@ -49,7 +58,7 @@ impl Project {
         method: Method,
         end: &str,
         body: B,
-    ) -> impl Future<Output = Answered<T>> + use<T, B> {
+    ) -> impl Future<Output = ActionResult<T>> + use<T, B> {
         let route = self.route(end);
         async move {
             let answer = self.owner.call(method, &route, &body).await;
@@ -58,8 +67,8 @@ impl Project {
         }
     }
 
-    /// The same as a user action, for a change with nothing to say.
-    pub fn ask(
+    /// Runs [`Self::change`] as a user action that shows no message, and calls `then` if it succeeds.
+    pub fn submit(
         self,
         user_action: UserAction,
         method: Method,
@@ -71,12 +80,15 @@ impl Project {
         user_action.run(async move { change.await.map(|_| then()).map(|()| String::new()) });
     }
 
+    /// Queues a job.
     pub fn start(self, user_action: UserAction, request: JobRequest) {
-        self.ask(user_action, Method::POST, "/jobs", request, || {});
+        self.submit(user_action, Method::POST, "/jobs", request, || {});
     }
 
+    /// Saves a route's file, under the project's name followed by `file`.
     pub fn download(self, user_action: UserAction, end: &str, file: &str) {
-        let (route, name) = (self.route(end), format!("{} {file}", self.name.read_value()));
+        let route = self.route(end);
+        let name = format!("{} {file}", self.name.read_value());
         let say = |left_out| match left_out {
             0 => String::new(),
             _ => format!(
@@ -87,62 +99,14 @@ impl Project {
         user_action.run(async move { self.owner.download(&route, &name).await.map(say) });
     }
 
+    /// Fetches the summary and the jobs again now.
     pub fn refresh(self) {
         self.summary.refresh();
         self.jobs.refresh();
     }
 
+    /// The address of one of its tabs.
     pub fn href(self, tab: Tab) -> String {
         tab.href(&self.name.read_value())
-    }
-}
-
-#[component]
-pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
-    document().set_title(&format!("{name} · r2a"));
-    let fixed = |end: &str| {
-        let route = project_route(&name, end);
-        move || route.clone()
-    };
-    let is_busy = |jobs: &Vec<Job>| if jobs.iter().any(|job| job.state.is_active()) { 700 } else { 10_000 };
-    let (summary, jobs) = (Watched::new(fixed(""), |_| 10_000), Watched::new(fixed("/jobs"), is_busy));
-    let project = Project { owner: expect_context(), name: StoredValue::new(name.clone()), summary, jobs };
-    let is_loaded = Memo::new(move |_| summary.value.read().is_some());
-    // Once opened, the form stays in the page, so that a look at another tab loses nothing typed.
-    let has_form =
-        Memo::new(move |had| is_loaded.get() && (had == Some(&true) || tab.get() == Tab::Settings));
-    let link = move |(own, title): (Tab, &'static str)| {
-        view! { <a href=project.href(own) aria-current=move || (tab.get() == own).then_some("page")>{title}</a> }
-    };
-    let body = move |tab| match tab {
-        Tab::Overview => view! { <Overview project /> }.into_any(),
-        Tab::Texts => view! { <Texts project /> }.into_any(),
-        Tab::Preview => view! { <Preview project /> }.into_any(),
-        Tab::Workers => view! { <Workers project /> }.into_any(),
-        Tab::Disagreements => view! { <Disagreements project /> }.into_any(),
-        Tab::Train => view! { <Training project /> }.into_any(),
-        Tab::Use => view! { <Using project /> }.into_any(),
-        Tab::Settings => ().into_any(),
-    };
-    view! {
-        <h1><bdi>{name}</bdi></h1>
-        <nav class="tabs" aria-label="Project">{Tab::ALL.map(link)}</nav>
-        <Alert cause=summary.trouble />
-        {move || is_loaded.get().then(|| tab.get()).map(|tab| untrack(|| body(tab)))}
-        <div class="stack" hidden=move || tab.get() != Tab::Settings>
-            {move || has_form.get().then(|| untrack(|| view! { <ChangeSettings project /> }))}
-        </div>
-    }
-}
-
-#[component]
-fn Preview(project: Project) -> impl IntoView {
-    let (draft, engine) = expect_context::<(Draft, Engine)>();
-    project.owner.token.get_untracked().inspect(|token| engine.authorize(token));
-    let rehearsal = Watched::<Rehearsal>::new(move || project.route("/rehearsal"), |_| 3_600_000);
-    view! {
-        <p class="faint">"This is what a worker sees. Nothing that you do here is stored."</p>
-        <Alert cause=rehearsal.trouble />
-        <div class="study preview">{move || rehearsal.value.get().map(|rehearsal| view! { <Rehearse rehearsal draft engine /> })}</div>
     }
 }

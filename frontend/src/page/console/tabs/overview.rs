@@ -4,33 +4,34 @@ use gloo_net::http::Method;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{Invitation, Invite, ProjectState, Report, SettingsPatch, Study};
-use web_sys::HtmlInputElement;
 
-use super::address::Tab;
-use super::fields::{Pick, options, text};
-use super::project::Project;
-use crate::page::browser::{forget, is_local, keep, recall, root};
+use crate::page::browser::select_all;
 use crate::page::client::{Failure, call};
+use crate::page::console::address::Tab;
+use crate::page::console::fields::{Dropdown, options, text};
+use crate::page::console::invites;
+use crate::page::console::project::Project;
+use crate::page::location::{is_local, root};
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds};
 
-/// The server keeps only an invite's hash, so the owner's browser keeps the latest.
-pub fn remember_invite(project: &str, invite: Option<&Invite>) {
-    match invite {
-        Some(invite) => drop(keep(&invite_key(project), &invite.invite)),
-        None => forget(&invite_key(project)),
-    }
-}
+/// Each format's name in the API, its title, and the ending of its file's name.
+const EXPORT_FORMATS: [(&str, &str, &str); 7] = [
+    ("csv", "CSV", "csv"),
+    ("xlsx", "Excel", "xlsx"),
+    ("jsonl", "JSON Lines", "jsonl"),
+    ("doccano", "doccano", "doccano.jsonl"),
+    ("label-studio", "Label Studio", "label-studio.json"),
+    ("label-studio-config", "Label Studio's config", "label-studio.xml"),
+    ("prodigy", "Prodigy", "prodigy.jsonl"),
+];
 
-fn invite_key(project: &str) -> String {
-    format!("r2a/1/owner/invite/{project}")
-}
-
+/// The tab with the progress, the link and the export.
 #[component]
 pub fn Overview(project: Project) -> impl IntoView {
     let report = project.report();
     view! {
-        <Alert cause=report.trouble />
+        <Alert cause=report.error />
         {move || report.value.get().map(|report| view! { <Figures project report /> })}
         <Link project />
         <Export project />
@@ -58,8 +59,8 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
         Some(0.667..) => "fair",
         Some(_) => "low: check the instructions",
     };
-    let active = report.workers.iter().filter(|worker| worker.summary.answered > 0).count();
-    let excluded = report.workers.iter().filter(|worker| worker.summary.excluded).count();
+    let active = report.workers.iter().filter(|annotator| annotator.summary.answered > 0).count();
+    let excluded = report.workers.iter().filter(|annotator| annotator.summary.excluded).count();
     let without = if excluded > 0 {
         format!(", leaving out {}", counted(excluded, "excluded worker"))
     } else {
@@ -102,39 +103,41 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
 
 #[component]
 fn Link(project: Project) -> impl IntoView {
-    let (user_action, name) = (UserAction::default(), project.name);
+    let user_action = UserAction::default();
+    let name = project.name;
     let invite = RwSignal::new(None::<String>);
     let url = move || {
         let link = project.with(|summary| Some(summary.settings.link(&invite.get()?)))?;
         Some(root()? + &link)
     };
     let make = move |message: &'static str| {
-        let (made, name) = (project.change::<Invite, _>(Method::POST, "/invites", ()), name.get_value());
+        let made = project.change::<Invite, _>(Method::POST, "/invites", ());
+        let name = name.get_value();
         user_action.run(async move {
             let made = made.await?;
-            remember_invite(&name, Some(&made));
+            invites::save(&name, &made.invite);
             invite.try_set(Some(made.invite));
             Ok(message.into())
         });
     };
     // It may have been withdrawn in another browser, or by a restore.
-    let kept = recall::<String>(&invite_key(&name.read_value()));
-    let is_checking = RwSignal::new(kept.is_some());
+    let saved = invites::load(&name.read_value());
+    let is_checking = RwSignal::new(saved.is_some());
     spawn_local_scoped_with_cancellation(async move {
-        let Some(kept) = kept else { return };
-        match call::<Study>(Method::POST, "study", None, &Invitation { invite: kept.clone() }).await {
+        let Some(saved) = saved else { return };
+        match call::<Study>(Method::POST, "study", None, &Invitation { invite: saved.clone() }).await {
             Err(Failure::Unauthorized(_)) => {
                 make("The earlier link has been withdrawn, so this is a new one.")
             }
-            _ => invite.set(Some(kept)),
+            _ => invite.set(Some(saved)),
         }
         is_checking.set(false);
     });
     let withdraw = move |_| {
         let name = name.get_value();
         if confirmed("Withdraw every link to this project? Workers who have started can carry on.") {
-            project.ask(user_action, Method::DELETE, "/invites", (), move || {
-                remember_invite(&name, None);
+            project.submit(user_action, Method::DELETE, "/invites", (), move || {
+                invites::remove(&name);
                 invite.try_set(None);
             });
         }
@@ -147,7 +150,7 @@ fn Link(project: Project) -> impl IntoView {
                     "Close the study? Workers finish the texts that they have open, and are then done.",
                 )
             {
-                project.ask(
+                project.submit(
                     user_action,
                     Method::PUT,
                     "/settings",
@@ -158,7 +161,6 @@ fn Link(project: Project) -> impl IntoView {
         };
         view! { <Show when=move || state.get() != to><button on:click=change>{words}</button></Show> }
     };
-    let select = |event: leptos::ev::FocusEvent| event_target::<HtmlInputElement>(&event).select();
     let is_local = root().is_some_and(|root| is_local(&root));
     view! {
         <section class="card">
@@ -171,7 +173,7 @@ fn Link(project: Project) -> impl IntoView {
             {move || url().map(|url| view! {
                 <label class="field">
                     "Link to hand out"
-                    <input type="text" readonly prop:value=url.clone() on:focus=select />
+                    <input type="text" readonly prop:value=url.clone() on:focus=select_all />
                 </label>
                 <p class="faint">
                     <a href=url target="_blank" rel="noreferrer">"Annotate it yourself"</a> ". "
@@ -190,30 +192,20 @@ fn Link(project: Project) -> impl IntoView {
 
 #[component]
 fn Export(project: Project) -> impl IntoView {
-    let (user_action, format, rows) = (UserAction::default(), text("csv"), text("annotations"));
+    let user_action = UserAction::default();
+    let format = text("csv");
+    let rows = text("annotations");
     let download = move |_| {
-        let (format, rows) = (format.get_untracked(), rows.get_untracked());
-        let ending = match &format[..] {
-            "doccano" | "prodigy" => format!("{format}.jsonl"),
-            "label-studio" => format!("{format}.json"),
-            "label-studio-config" => "label-studio.xml".into(),
-            plain => plain.into(),
-        };
+        let format = format.get_untracked();
+        let rows = rows.get_untracked();
+        let Some((_, _, ending)) = EXPORT_FORMATS.iter().find(|(name, ..)| *name == format) else { return };
         project.download(
             user_action,
             &format!("/export?to={format}&rows={rows}"),
             &format!("{rows}.{ending}"),
         );
     };
-    let formats = options([
-        ("csv", "CSV"),
-        ("xlsx", "Excel"),
-        ("jsonl", "JSON Lines"),
-        ("doccano", "doccano"),
-        ("label-studio", "Label Studio"),
-        ("label-studio-config", "Label Studio's config"),
-        ("prodigy", "Prodigy"),
-    ]);
+    let formats = options(EXPORT_FORMATS.map(|(name, title, _)| (name, title)));
     let kinds = options([
         ("annotations", "Every annotation"),
         ("training", "What training reads"),
@@ -225,7 +217,7 @@ fn Export(project: Project) -> impl IntoView {
         <section class="card">
             <h2>"Export"</h2>
             <div class="fields">
-                <Pick label="Rows" value=rows options=kinds /> <Pick label="Format" value=format options=formats />
+                <Dropdown label="Rows" value=rows options=kinds /> <Dropdown label="Format" value=format options=formats />
                 <button on:click=download>"Download"</button>
             </div>
             {user_action.view()}

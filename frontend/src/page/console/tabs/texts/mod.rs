@@ -1,18 +1,22 @@
-//! What a project's workers will read, and the ways to add to it.
+//! What a project's annotators will read, and the ways to add to it.
+
+mod item_form;
+mod upload;
 
 use gloo_net::http::Method;
+use item_form::ItemForm;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use r2a_shared::api::{Imported, ItemKind, ProjectSummary, Withdrawal, Withdrawn, WorkerName};
+use upload::Upload;
 
-use super::address::Tab;
-use super::examples::Example;
-use super::fields::{Line, text};
-use super::project::Project;
-use super::upload::Upload;
+use crate::page::console::address::Tab;
+use crate::page::console::fields::{TextField, text};
+use crate::page::console::project::Project;
 use crate::page::user_action::{UserAction, confirmed};
 use crate::page::wording::counted;
 
+/// The tab that adds and removes texts.
 #[component]
 pub fn Texts(project: Project) -> impl IntoView {
     let user_action = UserAction::default();
@@ -56,14 +60,15 @@ pub fn Texts(project: Project) -> impl IntoView {
                 </div>
             </Show>
         </section>
-        <Example project />
+        <ItemForm project />
     }
 }
 
 /// Imported labels count for nothing until the owner says whose they are.
 #[component]
 fn Unattributed(project: Project) -> impl IntoView {
-    let (user_action, name) = (UserAction::default(), text("imported"));
+    let user_action = UserAction::default();
+    let name = text("imported");
     let count = Memo::new(move |_| project.with(|summary| summary.unattributed_labels));
     let attribute = move |event: SubmitEvent| {
         event.prevent_default();
@@ -85,7 +90,7 @@ fn Unattributed(project: Project) -> impl IntoView {
                     "Until you say whose they are, they are only kept: training leaves them out, and workers get those texts too."
                 </p>
                 <div class="fields">
-                    <Line label="Annotator's name" value=name required=true />
+                    <TextField label="Annotator's name" value=name required=true />
                     <button class="primary">"Use them as annotations"</button>
                 </div>
             </form>

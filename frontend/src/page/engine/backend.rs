@@ -1,12 +1,28 @@
-//! What the engine asks of the browser.
+//! The devices that can run the model, and which of them this browser offers.
 
 use js_sys::{Function, Promise, Reflect};
 use leptos::prelude::window;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use super::Backend;
-use crate::page::browser::parameter;
+use crate::page::location::parameter;
+
+/// The device that a Web Worker computes on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Backend {
+    Cpu,
+    WebGpu,
+}
+
+impl Backend {
+    /// Its name in `?backend=`, and the start of its module's name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::WebGpu => "webgpu",
+        }
+    }
+}
 
 /// The backend that `?backend=` asks for.
 pub fn forced_backend() -> Option<Backend> {
@@ -14,6 +30,7 @@ pub fn forced_backend() -> Option<Backend> {
     [Backend::Cpu, Backend::WebGpu].into_iter().find(|backend| backend.name().eq_ignore_ascii_case(&name))
 }
 
+/// The kind of WebGPU adapter that a browser offers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Adapter {
     Hardware,

@@ -1,31 +1,32 @@
-//! What a browser keeps of a worker who is in: their token, their consent and their completion code.
+//! What a browser saves once an annotator has entered: their token, consent and completion code.
 
 use gloo_net::http::Method;
 use r2a_shared::api::{Completion, Consent, Study};
-use serde::{Deserialize, Serialize};
 
-use crate::page::browser::{forget, keep, recall};
+use super::stored;
 use crate::page::client::{Failure, call, get};
+use crate::page::storage;
 
-/// A worker's way into one batch. Browsers hold this form between releases.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Pass {
+/// An annotator's access to one batch.
+#[derive(Clone)]
+pub struct Login {
     /// The start of every key that this batch keeps in the browser.
     pub scope: String,
     pub token: String,
     pub agreed: bool,
-    /// That of the text which they answered.
-    #[serde(default)]
+    /// The version of the consent text that they answered.
     pub consent_version: u32,
     pub practised: bool,
 }
 
-impl Pass {
-    pub fn kept(self) -> Self {
-        keep(&self.scope, &self);
+impl Login {
+    /// Saves the login, and returns it.
+    pub fn saved(self) -> Self {
+        stored::save(&self.scope, &self);
         self
     }
 
+    /// Fetches the study as it is now.
     pub async fn study(&self) -> Result<Study, Failure> {
         get("study", &self.token).await
     }
@@ -35,21 +36,23 @@ impl Pass {
         self.agreed && self.consent_version != study.consent_version && !study.consent.trim().is_empty()
     }
 
+    /// Sends an answer to a new consent text, and returns the updated login.
     pub async fn answer_consent(self, agreed: bool, consent_version: u32) -> Result<Self, Failure> {
         let consent = Consent { agreed, version: Some(consent_version) };
         call::<()>(Method::PUT, "consent", Some(&self.token), &consent).await?;
-        Ok(Self { agreed, consent_version, ..self }.kept())
+        Ok(Self { agreed, consent_version, ..self }.saved())
     }
 
     /// What they were shown on finishing, unless they have had a text since.
     pub fn completion(&self) -> Option<Completion> {
-        recall(&self.completion_key())
+        stored::load(&self.completion_key())
     }
 
-    pub fn keep_completion(&self, completion: Option<&Completion>) {
+    /// Saves the completion code, or removes it.
+    pub fn save_completion(&self, completion: Option<&Completion>) {
         match completion {
-            Some(completion) => drop(keep(&self.completion_key(), completion)),
-            None => forget(&self.completion_key()),
+            Some(completion) => drop(stored::save(&self.completion_key(), completion)),
+            None => storage::remove(&self.completion_key()),
         }
     }
 

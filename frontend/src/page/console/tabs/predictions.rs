@@ -6,20 +6,21 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{JobRequest, JobResult, PredictRequest, Prediction};
 
-use super::address::Tab;
-use super::fields::{Check, Lines, Pick, options, text};
-use super::jobs::Jobs;
-use super::project::Project;
-use crate::page::browser::root;
+use crate::page::console::address::Tab;
+use crate::page::console::fields::{Checkbox, Dropdown, TextArea, options, text};
+use crate::page::console::jobs::Jobs;
+use crate::page::console::project::Project;
 use crate::page::highlighter::Highlighter;
+use crate::page::location::root;
 use crate::page::passage::Draft;
 use crate::page::user_action::{Alert, UserAction};
 use crate::page::wording::{counted, share};
 
 const TYPING_MILLISECONDS: u32 = 200;
 
+/// The tab that uses the latest classifier.
 #[component]
-pub fn Using(project: Project) -> impl IntoView {
+pub fn Predictions(project: Project) -> impl IntoView {
     let latest = Memo::new(move |_| {
         let jobs = project.jobs.value.get()?;
         Some(jobs.into_iter().find_map(|job| match job.result? {
@@ -30,12 +31,15 @@ pub fn Using(project: Project) -> impl IntoView {
                     counted(annotations, "annotation")
                 ),
             )),
-            _ => None,
+            JobResult::Bundle { .. }
+            | JobResult::Curve(_)
+            | JobResult::Styles { .. }
+            | JobResult::Labels { .. } => None,
         }))
     });
     move || {
         Some(match latest.get()? {
-            Some((id, about)) => untrack(|| view! { <Trial project about /> <Remaining project /> <Programs project id /> }.into_any()),
+            Some((id, about)) => untrack(|| view! { <TryText project about /> <Remaining project /> <Programs project id /> }.into_any()),
             None => view! {
                 <section class="card">
                     <h2>"There is no classifier yet"</h2>
@@ -48,16 +52,19 @@ pub fn Using(project: Project) -> impl IntoView {
 }
 
 #[component]
-fn Trial(project: Project, about: String) -> impl IntoView {
-    let (typed, draft, pointed) = (text(""), Draft::default(), RwSignal::new(None));
-    let (prediction, trouble) = (RwSignal::new(None::<Prediction>), RwSignal::new(None));
+fn TryText(project: Project, about: String) -> impl IntoView {
+    let typed = text("");
+    let draft = Draft::default();
+    let pointed = RwSignal::new(None);
+    let prediction = RwSignal::new(None::<Prediction>);
+    let error = RwSignal::new(None);
     Effect::new(move || {
-        let (request, route) =
-            (PredictRequest { texts: vec![typed.get()], classifier: None }, project.route("/predictions"));
+        let request = PredictRequest { texts: vec![typed.get()], classifier: None };
+        let route = project.route("/predictions");
         spawn_local_scoped_with_cancellation(async move {
             TimeoutFuture::new(TYPING_MILLISECONDS).await;
             let answer = project.owner.call::<Vec<Prediction>>(Method::POST, &route, &request).await;
-            trouble.set(answer.as_ref().err().cloned());
+            error.set(answer.as_ref().err().cloned());
             draft.open_text(&request.texts[0], &[]);
             prediction.set(
                 answer
@@ -78,8 +85,8 @@ fn Trial(project: Project, about: String) -> impl IntoView {
         <section class="card">
             <h2>"Try a text"</h2>
             <p class="faint">{about}</p>
-            <Lines label="Text" value=typed />
-            <Alert cause=trouble />
+            <TextArea label="Text" value=typed />
+            <Alert cause=error />
             <p role="status">{verdict}</p>
             <Show when=move || prediction.read().is_some()><Highlighter draft weights busy=Signal::stored(false) pointed locked=true /></Show>
         </section>
@@ -88,12 +95,13 @@ fn Trial(project: Project, about: String) -> impl IntoView {
 
 #[component]
 fn Remaining(project: Project) -> impl IntoView {
-    let (user_action, least_certain_first, format) =
-        (UserAction::default(), RwSignal::new(false), text("csv"));
+    let user_action = UserAction::default();
+    let least_certain_first = RwSignal::new(false);
+    let format = text("csv");
     let every_item = RwSignal::new(false);
     let start = move |_| {
-        let (least_certain_first, jsonl) =
-            (least_certain_first.get_untracked(), format.get_untracked() == "jsonl");
+        let least_certain_first = least_certain_first.get_untracked();
+        let jsonl = format.get_untracked() == "jsonl";
         project.start(
             user_action,
             JobRequest::Labels {
@@ -109,11 +117,11 @@ fn Remaining(project: Project) -> impl IntoView {
         <section class="card">
             <h2>"Label the remaining texts"</h2>
             <p>"These are the project's texts that have no annotation to train on. Each file is of the texts as they were when you asked."</p>
-            <Check label="Include the annotated texts, with the label that most people gave, for one complete sheet" value=every_item />
-            <Check label="Least certain first" value=least_certain_first />
-            <div class="fields"><Pick label="Format" value=format options=formats /> <button class="primary" on:click=start>"Label them"</button></div>
+            <Checkbox label="Include the annotated texts, with the label that most people gave, for one complete sheet" value=every_item />
+            <Checkbox label="Least certain first" value=least_certain_first />
+            <div class="fields"><Dropdown label="Format" value=format options=formats /> <button class="primary" on:click=start>"Label them"</button></div>
             {user_action.view()}
-            <Jobs project kind="labels" most=2 />
+            <Jobs project kind="labels" max_shown=2 />
         </section>
     }
 }

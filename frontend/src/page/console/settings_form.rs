@@ -1,0 +1,149 @@
+//! One form for the settings of a new project and of an existing one.
+
+use leptos::ev::SubmitEvent;
+use leptos::prelude::*;
+use r2a_shared::api::{AttentionMode, Completion, Settings, SettingsPatch, SignedLinks};
+
+use super::fields::{Checkbox, Dropdown, TextArea, TextField, filled, options, text, whole_number};
+use crate::page::user_action::{ActionResult, UserAction};
+use crate::page::wording::entries;
+
+/// The form, filled in from `settings`. `on_save` gets the new settings, or what is wrong with them.
+#[component]
+pub fn SettingsForm(
+    settings: Settings,
+    user_action: UserAction,
+    action: &'static str,
+    on_save: impl Fn(ActionResult<Settings>) + 'static,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    let maybe = |value: &Option<String>| text(value.as_deref().unwrap_or_default());
+    let labels = text(settings.labels.join("\n"));
+    let instructions = text(&settings.instructions);
+    let consent = text(&settings.consent);
+    let overlap = text(settings.overlap);
+    let gold_every = text(settings.gold_every);
+    let lease = text(settings.lease_seconds);
+    let limit = maybe(&settings.worker_limit.map(|limit| limit.to_string()));
+    let attention = text(settings.attention.name());
+    let require_highlight = RwSignal::new(settings.require_highlight);
+    let platform = text(match (settings.is_for_prolific(), settings.is_for_platform()) {
+        (true, _) => "prolific",
+        (false, true) => "other",
+        (false, false) => "none",
+    });
+    let asks_name = RwSignal::new(settings.asks_for_names());
+    let id = maybe(&settings.id_parameter);
+    let session = maybe(&settings.session_parameter);
+    let url = maybe(&settings.finished.url);
+    let code = maybe(&settings.finished.code);
+    let no_consent = maybe(&settings.no_consent.url);
+    let no_work = maybe(&settings.no_work.url);
+    let signed = settings.signed_links.clone();
+    let workspace = maybe(&signed.as_ref().map(|signed| signed.workspace.clone()));
+    let domain = maybe(&signed.map(|signed| signed.domain).or_else(|| window().location().hostname().ok()));
+    let read = move || {
+        let labels = labels.get_untracked();
+        let platform = platform.get_untracked();
+        // A lone line is a list with commas, since no project has one label.
+        let separator = if labels.trim().contains('\n') { '\n' } else { ',' };
+        let mut read = Settings {
+            labels: entries(&labels, separator),
+            overlap: whole_number(overlap, "the workers for each text")?.unwrap_or(1),
+            instructions: instructions.get_untracked(),
+            consent: consent.get_untracked(),
+            attention: AttentionMode::ALL
+                .into_iter()
+                .find(|mode| mode.name() == attention.get_untracked())
+                .unwrap_or(settings.attention),
+            require_highlight: require_highlight.get_untracked(),
+            worker_limit: whole_number(limit, "the texts for each worker")?.filter(|&limit| limit > 0),
+            gold_every: whole_number(gold_every, "the gold items' spacing")?.unwrap_or(settings.gold_every),
+            lease_seconds: whole_number(lease, "the seconds")?.unwrap_or(settings.lease_seconds),
+            id_parameter: filled(id)
+                .filter(|_| platform == "other")
+                .or(asks_name.get_untracked().then(|| "worker".into())),
+            session_parameter: filled(session).filter(|_| platform == "other"),
+            signed_links: filled(workspace)
+                .filter(|_| platform == "prolific")
+                .map(|workspace| SignedLinks { domain: filled(domain).unwrap_or_default(), workspace }),
+            finished: Completion { url: filled(url), code: filled(code) },
+            no_consent: Completion { url: filled(no_consent), ..settings.no_consent.clone() },
+            no_work: Completion { url: filled(no_work), ..settings.no_work.clone() },
+            state: settings.state,
+        };
+        if platform == "prolific" {
+            read.use_prolific();
+        }
+        if read.needs_limit() && !settings.needs_limit() && filled(limit).is_none() {
+            let cause = "fill in “Texts for each worker”, or the platform's first participant would be given every text. 0 means no limit";
+            return Err(cause.into());
+        }
+        Ok(read)
+    };
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        on_save(read());
+    };
+    let modes = options([("live", "As they highlight"), ("after", "After they submit"), ("off", "Never")]);
+    let platforms = options([
+        ("none", "None: I hand out the link"),
+        ("prolific", "Prolific"),
+        ("other", "Another platform"),
+    ]);
+    view! {
+        <form class="card" on:submit=submit>
+            {children.map(|children| children())}
+            <TextArea label="Labels" help="One on each line, such as positive and negative. Once there are texts, labels can be added, but not renamed." value=labels />
+            <TextArea label="Instructions" help="What should a worker judge? The page itself explains how to highlight." value=instructions />
+            <div class="fields">
+                <TextField label="Workers for each text" help="Two or more show how far they agree." kind="number" value=overlap />
+                <TextField label="Texts for each worker" help="Empty or 0 for no limit. A crowd platform needs a number." kind="number" value=limit />
+            </div>
+            <Checkbox label="Require a highlight" value=require_highlight />
+            <Show when=move || platform.get() == "none"><Checkbox label="Ask each worker for their name" value=asks_name /></Show>
+            <details>
+                <summary>"Consent, attention and timing"</summary>
+                <TextArea label="Consent text" help="Workers must agree to it first, and again if you change it." value=consent />
+                <div class="fields">
+                    <Dropdown label="Workers see the attention" value=attention options=modes />
+                    <TextField label="One text in so many is gold" kind="number" value=gold_every />
+                    <TextField label="Seconds that a text is kept for a quiet worker" kind="number" value=lease />
+                </div>
+            </details>
+            <details open=platform.get_untracked() != "none">
+                <summary>"Crowd platform"</summary>
+                <div class="fields">
+                    <Dropdown label="Platform" value=platform options=platforms />
+                    <Show when=move || platform.get() == "prolific">
+                        <TextField label="Prolific workspace id" help="With it, only links that Prolific has signed let people in. The study needs its secure external URL." value=workspace />
+                        <TextField label="This server's domain, as in the study's URL" value=domain />
+                    </Show>
+                    <Show when=move || platform.get() == "other">
+                        <TextField label="The link's parameter for the worker's id" value=id required=true />
+                        <TextField label="Its parameter for the submission, if any" value=session />
+                    </Show>
+                </div>
+                <div class="fields">
+                    <TextField label="Completion URL" help="{id} stands for the worker's id." kind="url" value=url />
+                    <TextField label="Completion code" help="By default, the URL's cc." value=code />
+                    <TextField label="URL for those who decline" kind="url" value=no_consent />
+                    <TextField label="URL for those with nothing to do" kind="url" value=no_work />
+                </div>
+            </details>
+            {user_action.view()}
+            <div class="actions"><button class="primary">{action}</button></div>
+        </form>
+    }
+}
+
+/// A patch of only what differs, so that it does not undo changes made elsewhere.
+pub fn changes(from: &Settings, to: &Settings) -> SettingsPatch {
+    let changes = SettingsPatch::between(from, to);
+    // The form has asked for it, so even no limit is a choice.
+    if to.needs_limit() && !from.needs_limit() {
+        changes.with("worker_limit", to.worker_limit)
+    } else {
+        changes
+    }
+}
