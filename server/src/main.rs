@@ -1,5 +1,6 @@
 //! The `r2a` command: a thin layer of commands, routes and jobs over the other crates.
 
+mod advice;
 mod cli;
 mod experiment;
 mod http;

@@ -101,7 +101,8 @@ impl Bundle {
 
     /// The bundle as a small start, which can read only the pieces `ids`, and the table that completes it.
     pub fn to_parts(&self, ids: &[u32]) -> [Vec<u8>; 2] {
-        let (mut start, mut table) = (Writer::default(), Writer::default());
+        let mut start = Writer::default();
+        let mut table = Writer::default();
         let mut ids = [ids, &[self.lexicon.tokenizer.unknown()]].concat();
         ids.sort_unstable();
         ids.dedup();
@@ -142,7 +143,8 @@ mod tests {
 
     #[test]
     fn a_start_reads_its_own_pieces_and_only_its_own_table_makes_it_whole() {
-        let (bytes, device) = (include_bytes!("../../static/default.r2a"), Device::flex());
+        let bytes = include_bytes!("../../static/default.r2a");
+        let device = Device::flex();
         let mut whole = Bundle::from_bytes(bytes, &device).unwrap();
         let [start, table] = whole.to_parts(&[9_000, 2_000, 9_000]);
         let mut bundle = Bundle::from_start(&start, &device).unwrap();

@@ -38,7 +38,8 @@ impl Lexicon {
 
     /// A copy in which each of `ids` has its row of `vectors`.
     pub fn with_vectors(&self, ids: &[u32], vectors: &[f32]) -> Self {
-        let (mut changed, width) = (self.clone(), self.width());
+        let mut changed = self.clone();
+        let width = self.width();
         for (&id, vector) in ids.iter().zip(vectors.chunks_exact(width)) {
             changed.scales[id as usize] = round(vector, &mut changed.table[id as usize * width..][..width]);
         }
@@ -92,7 +93,8 @@ impl Lexicon {
     /// A lexicon that lacks the other vectors until [`Self::complete`].
     pub(crate) fn read_start(reader: &Reader) -> Result<Self, ArchiveError> {
         let (vocabulary, tokenizer) = read_vocabulary(reader)?;
-        let (count, listed) = (vocabulary.lines().count(), reader.bytes(ROWS, Dtype::U32)?.data());
+        let count = vocabulary.lines().count();
+        let listed = reader.bytes(ROWS, Dtype::U32)?.data();
         let ids: Vec<_> = listed.as_chunks().0.iter().map(|id| u32::from_le_bytes(*id) as usize).collect();
         let (given, given_scales) = read_table(reader, ids.len())?;
         if ids.is_empty() || ids.iter().any(|&id| id >= count) {
@@ -102,7 +104,8 @@ impl Lexicon {
         if count.saturating_mul(width) > MAX_TABLE_BYTES {
             return Err(ArchiveError::damaged(VOCABULARY, "is too long for vectors of this width"));
         }
-        let (mut table, mut scales) = (vec![0; count * width], vec![0.0; count]);
+        let mut table = vec![0; count * width];
+        let mut scales = vec![0.0; count];
         for ((id, row), scale) in ids.into_iter().zip(given.chunks(width)).zip(given_scales) {
             table[id * width..][..width].copy_from_slice(row);
             scales[id] = scale;

@@ -1,5 +1,5 @@
 //! What r2a's server and browser share: text, the model, its file format, the API's types and the
-//! messages that pass between a page and its inference worker. Nothing here does I/O.
+//! messages that pass between a page and its Web Worker. Nothing here does I/O.
 
 pub mod api;
 pub mod classroom;

@@ -1,6 +1,6 @@
-//! What a page and its inference worker say to each other.
+//! What a page and its Web Worker say to each other.
 //!
-//! The page first posts a bundle or its start, and the worker answers [`Reply::Ready`]. From then on each
+//! The page first posts a bundle or its start, and the Web Worker answers [`Reply::Ready`]. From then on each
 //! [`Request`] gets one reply. Each message is JSON text and an attachment: the bytes of a [`File`], or the
 //! weights of [`Reply::Attention`], one for each of [`crate::text::words`].
 
@@ -26,7 +26,7 @@ pub enum File {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
-    /// A text to open. Without one, the worker uses the text that it has already encoded.
+    /// A text to open. Without one, the Web Worker uses the text that it has already encoded.
     pub text: Option<String>,
     /// With a text: how often its pieces have been highlighted in other texts of its task.
     pub counts: Vec<PieceCount>,
@@ -35,7 +35,7 @@ pub struct Request {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
-    /// The worker is listening, and wants the bundle.
+    /// The Web Worker is listening, and wants the bundle.
     Started,
     Ready(ModelSummary),
     Attention {
@@ -46,9 +46,9 @@ pub enum Reply {
     },
     /// The text needs the table. The reply proper follows once that has come.
     Waiting,
-    /// This worker cannot take this text, but can take others.
+    /// This Web Worker cannot take this text, but can take others.
     Declined(String),
-    /// This worker is of no more use.
+    /// This Web Worker is of no more use.
     Failed(String),
 }
 

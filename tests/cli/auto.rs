@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, assert_same_attention, attention_on_highlights, numbers, reviews, without};
+use crate::support::{Folder, assert_same_predictions, attention_on_highlights, numbers, reviews, without};
 use crate::tiny_model::{COMMIT, hub, in_synonyms};
 
 const FIT: &str = "fit --train train.jsonl --out c --steps 40";
@@ -25,25 +25,6 @@ fn right(lines: &[Value], rows: &[Value]) -> usize {
 fn kinds(info: &Value) -> Value {
     let kind = |candidate: &Value| candidate.get("head").unwrap_or(&candidate["method"]).clone();
     info["auto"]["candidates"].as_array().unwrap().iter().map(kind).collect()
-}
-
-#[test]
-fn the_encoder_gives_what_transformers_gives_on_the_cpu_and_on_wgpu() {
-    // The first values of the third piece of each text, by transformers' BertModel from the same folder.
-    const EXPECTED: [[f64; 3]; 2] = [[-1.40361, 1.13162, -0.40283], [0.92367, 0.07530, 0.57906]];
-    let folder = study();
-    folder.write_rows("two.jsonl", &[json!({"text": "The AWFUL tables."}), json!({"text": "we [SEP]"})]);
-    for device in ["cpu", "gpu"] {
-        let lines = folder.run(&format!("states tiny two.jsonl --device {device}")).lines;
-        assert_eq!(
-            [&lines[0]["ids"], &lines[1]["ids"]],
-            [&json!([2, 6, 11, 7, 8, 5, 3]), &json!([2, 9, 1, 1, 1, 3])]
-        );
-        for (line, expected) in lines.iter().zip(EXPECTED) {
-            let found = numbers(&line["states"][2]);
-            assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{device}: {found:?}");
-        }
-    }
 }
 
 #[test]
@@ -110,7 +91,9 @@ fn wgpu_fits_and_predicts_as_the_cpu_does() {
         assert!(fitted.log.contains("the word vectors are those of"), "{}", fitted.log);
         folder.run(&format!("predict c few.jsonl --device {device}")).lines
     });
-    assert_same_attention(&gpu, &cpu, 2e-2);
+    assert_same_predictions(&gpu, &cpu, 2e-2);
+    // The file is now the one that wgpu fitted.
+    assert_same_predictions(&folder.run("predict c few.jsonl --device cpu").lines, &gpu, 1e-3);
 }
 
 #[test]

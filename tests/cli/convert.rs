@@ -83,7 +83,7 @@ fn a_bad_file_names_each_fault_and_writes_nothing() {
     assert_eq!(folder.read("out.csv"), earlier);
     assert!(folder.command("convert bad.jsonl").output().unwrap().stdout.is_empty());
     for (name, contents, options, cause) in [
-        ("cut.json", "[{\"text\": \"a\"}", "", "no closing ]"),
+        ("cut.json", "[{\"text\": \"a\"}", "", "may be cut off"),
         ("two.json", "[] []", "", "more after the list"),
         ("table.txt", "text\tlabel\na\tb", "", "--from csv or --from text"),
         ("f.csv", "text,stars\na,1", "--label-column rating", "no column \"rating\""),

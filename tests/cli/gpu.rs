@@ -1,6 +1,9 @@
 //! `--device gpu` against the CPU. Mesa's software Vulkan stands in where there is no card.
 
-use crate::support::{assert_same_attention, reviews};
+use r2a_learn::device::DeviceChoice;
+use serde_json::json;
+
+use crate::support::{assert_same_attention, assert_same_predictions, reviews};
 use crate::train::sources;
 
 #[test]
@@ -32,7 +35,7 @@ fn training_fitting_and_inference_agree_with_the_cpu() {
         assert!((cpu - gpu).abs() < 1e-3, "{figure}: {cpu} on the CPU, {gpu} on wgpu");
     }
     assert_same_attention(&gpu.1, &cpu.1, 1e-4);
-    assert_same_attention(&gpu.2, &cpu.2, 1e-3);
+    assert_same_predictions(&gpu.2, &cpu.2, 1e-3);
 }
 
 #[test]
@@ -43,21 +46,37 @@ fn ra_cnn_agrees_with_the_cpu() {
         folder.run(&format!(
             "fit --method ra-cnn --train rows.jsonl --dev rows.jsonl --out c --steps 2 --device {device}"
         ));
-        let lines = folder.run(&format!("predict c rows.jsonl --device {device}")).lines;
-        lines[0]["probabilities"]["bad"].as_f64().unwrap()
+        folder.run(&format!("predict c rows.jsonl --device {device}")).lines
     });
-    assert!((cpu - gpu).abs() < 1e-2, "{cpu} on the CPU, {gpu} on wgpu");
+    assert_same_predictions(&gpu, &cpu, 1e-3);
+    // The file is now the one that wgpu fitted.
+    assert_same_predictions(&folder.run("predict c rows.jsonl --device cpu").lines, &gpu, 1e-5);
 }
 
 #[test]
-fn a_text_of_50_000_words_fits_the_gpu_or_gets_a_message() {
+fn a_long_text_gets_the_cpus_attention() {
     let folder = sources();
-    folder.write_rows("long.jsonl", &[serde_json::json!({"text": "word ".repeat(50_000)})]);
-    let output = folder.command("attend long.jsonl --device gpu").output().unwrap();
-    let log = String::from_utf8(output.stderr).unwrap();
-    assert!(
-        output.status.success() || log.contains("long.jsonl, line 1: a batch of 50000 word pieces"),
-        "{log}"
+    let text = "the soup was cold , and the staff were kind . ".repeat(50);
+    folder.write_rows("long.jsonl", &[json!({"text": text, "rationales": [[13, 17]]})]);
+    let [cpu, gpu] =
+        ["cpu", "gpu"].map(|device| folder.run(&format!("attend long.jsonl --device {device}")).lines);
+    assert_same_attention(&gpu, &cpu, 1e-5);
+}
+
+#[test]
+fn a_batch_that_the_gpu_cannot_hold_is_refused_before_training() {
+    let capacity = DeviceChoice::Gpu.open().unwrap().capacity;
+    // A batch has 20 texts. Each card has its own limit.
+    let words = (1..)
+        .map(|thousands| 1000 * thousands)
+        .find(|&words| capacity.check([words; 20], 20).is_err())
+        .unwrap();
+    let row = |number: usize| json!({"text": format!("{}{number}", "a ".repeat(words)), "label": number % 2});
+    let folder = sources();
+    folder.write_rows("long.jsonl", &(0..20).map(row).collect::<Vec<_>>());
+    folder.refuses(
+        "fit --method trans --train long.jsonl --out c --device gpu",
+        "this GPU can hold; use --device cpu",
     );
 }
 

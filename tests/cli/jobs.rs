@@ -251,3 +251,21 @@ fn a_job_without_its_pretrained_models_fails_and_offers_the_way_on() {
     let job = study.wait(&study.start(json!({"kind": "classifier"})), |_| false);
     assert!(job["state"] == "failed" && text(&job["error"]).contains("--pretrained none"), "{job}");
 }
+
+#[test]
+fn the_console_is_offered_only_what_the_server_can_do() {
+    let study = Study::new();
+    let choices = study.server.call("GET /choices", &study.owner, Value::Null);
+    let names = |list: &str| choices[list].as_array().unwrap().iter().map(|choice| text(&choice["name"]));
+    let methods: Vec<_> = names("methods").collect();
+    assert_eq!(methods[0], "auto");
+    assert!(methods.contains(&"svm".into()) && !methods.contains(&"oracle".into()), "{methods:?}");
+    assert!(names("imports").any(|name| name == "xlsx") && !names("imports").any(|name| name == "eraser"));
+    assert!(names("exports").count() > 4);
+    for name in names("exports") {
+        let route = format!("/api/v1/projects/p/export?to={name}");
+        let (head, _) = study.server.get(&route, &format!("Authorization: Bearer {}", study.owner));
+        assert!(head.contains("200 OK"), "{name}: {head}");
+    }
+    assert_eq!(study.server.send("GET /choices", &study.invite, "").0, 401);
+}

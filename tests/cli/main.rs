@@ -9,6 +9,7 @@ mod compare;
 mod consent;
 mod convert;
 mod data;
+mod encoders;
 mod files;
 mod fit;
 mod fixtures;

@@ -179,6 +179,18 @@ pub fn assert_same_attention(found: &[Value], expected: &[Value], tolerance: f64
     }
 }
 
+/// Compares every probability, and every word's weight.
+#[track_caller]
+pub fn assert_same_predictions(found: &[Value], expected: &[Value], tolerance: f64) {
+    assert_same_attention(found, expected, tolerance);
+    for (found, expected) in found.iter().zip(expected) {
+        for (label, probability) in expected["probabilities"].as_object().unwrap() {
+            let difference = found["probabilities"][label].as_f64().unwrap() - probability.as_f64().unwrap();
+            assert!(difference.abs() <= tolerance, "{found}\nis not\n{expected}");
+        }
+    }
+}
+
 /// The mean attention that `lines` give to the highlighted word of each of [`reviews`].
 pub fn attention_on_highlights(lines: &[Value], rows: &[Value]) -> f64 {
     let weight = |(line, row): (&Value, &Value)| {

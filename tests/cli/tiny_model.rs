@@ -1,4 +1,4 @@
-//! A BERT of random weights, small enough to make in a test, and a hub that serves it.
+//! Transformers of random weights, small enough to make in a test, and a hub that serves it.
 
 use std::convert::Infallible;
 use std::path::PathBuf;
@@ -25,6 +25,10 @@ const VOCABULARY: &str = "[PAD] [UNK] [CLS] [SEP] [MASK] . the table ##s we came
 const SYNONYMS: [&str; 9] = ["north", "oak", "seven", "elm", "eight", "south", "nine", "east", "ash"];
 const WIDTH: usize = 16;
 const INNER: usize = 24;
+const POSITIONS: usize = 128;
+const SQUARE: &[usize] = &[WIDTH, WIDTH];
+const LAYER_SHAPES: [&[usize]; 8] =
+    [SQUARE, SQUARE, SQUARE, SQUARE, &[WIDTH], &[INNER, WIDTH], &[WIDTH, INNER], &[WIDTH]];
 
 /// The rows without their highlights, and with their telling words in [`SYNONYMS`].
 pub fn in_synonyms(rows: Vec<Value>) -> Vec<Value> {
@@ -37,15 +41,63 @@ pub fn in_synonyms(rows: Vec<Value>) -> Vec<Value> {
     without("rationales", rows).into_iter().map(reworded).collect()
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    Bert,
+    DistilBert,
+    MpNet,
+}
+
+impl Family {
+    fn config(self, vocabulary: usize) -> Value {
+        let bert = |kind, positions| {
+            json!({
+                "model_type": kind, "hidden_size": WIDTH, "intermediate_size": INNER, "num_attention_heads": 2,
+                "num_hidden_layers": 2, "max_position_embeddings": positions, "vocab_size": vocabulary,
+                "type_vocab_size": 2,
+            })
+        };
+        match self {
+            Self::Bert => bert("bert", POSITIONS),
+            Self::MpNet => bert("mpnet", POSITIONS),
+            Self::DistilBert => json!({
+                "model_type": "distilbert", "dim": WIDTH, "hidden_dim": INNER, "n_heads": 2, "n_layers": 2,
+                "max_position_embeddings": POSITIONS, "vocab_size": vocabulary,
+            }),
+        }
+    }
+
+    /// A layer's prefix, and its parts in the order of [`LAYER_SHAPES`].
+    fn layer(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Bert => (
+                "encoder.layer",
+                "attention.self.query attention.self.key attention.self.value attention.output.dense \
+                 attention.output.LayerNorm intermediate.dense output.dense output.LayerNorm",
+            ),
+            Self::MpNet => (
+                "encoder.layer",
+                "attention.attn.q attention.attn.k attention.attn.v attention.attn.o \
+                 attention.LayerNorm intermediate.dense output.dense output.LayerNorm",
+            ),
+            Self::DistilBert => (
+                "transformer.layer",
+                "attention.q_lin attention.k_lin attention.v_lin attention.out_lin \
+                 sa_layer_norm ffn.lin1 ffn.lin2 output_layer_norm",
+            ),
+        }
+    }
+}
+
 impl Folder {
-    /// Writes the model to the folder `name`, as `transformers` saves one.
     pub fn tiny_model(&self, name: &str, seed: u64) {
+        self.tiny_model_of(Family::Bert, name, seed);
+    }
+
+    /// Writes the model to the folder `name`, as `transformers` saves one.
+    pub fn tiny_model_of(&self, family: Family, name: &str, seed: u64) {
         let words = VOCABULARY.split(' ').count();
-        let config = json!({
-            "model_type": "bert", "hidden_size": WIDTH, "intermediate_size": INNER, "num_attention_heads": 2,
-            "num_hidden_layers": 2, "max_position_embeddings": 128, "vocab_size": words + SYNONYMS.len(),
-            "type_vocab_size": 2,
-        });
+        let config = family.config(words + SYNONYMS.len());
         self.write(&format!("{name}/config.json"), config.to_string());
         self.write(
             &format!("{name}/vocab.txt"),
@@ -59,23 +111,20 @@ impl Folder {
             let values = (0..shape.iter().product()).map(|_| centre + random.random_range(-reach..reach));
             tensors.push((name, shape.to_vec(), values.flat_map(f32::to_le_bytes).collect::<Vec<_>>()));
         };
-        for (table, rows, reach) in [("word", words, 1.0), ("position", 128, 0.1), ("token_type", 2, 0.1)] {
-            add(format!("embeddings.{table}_embeddings.weight"), &[rows, WIDTH], 0.0, reach);
+        add("embeddings.word_embeddings.weight".into(), &[words, WIDTH], 0.0, 1.0);
+        add("embeddings.position_embeddings.weight".into(), &[POSITIONS, WIDTH], 0.0, 0.1);
+        match family {
+            Family::Bert => add("embeddings.token_type_embeddings.weight".into(), &[2, WIDTH], 0.0, 0.1),
+            Family::MpNet => add("encoder.relative_attention_bias.weight".into(), &[32, 2], 0.0, 2.0),
+            Family::DistilBert => {}
         }
-        let mut parts = vec![("embeddings.LayerNorm".to_owned(), vec![WIDTH])];
+        let mut parts = vec![("embeddings.LayerNorm".to_owned(), &[WIDTH][..])];
+        let (prefix, names) = family.layer();
         for layer in 0..2 {
-            let square = ["self.query", "self.key", "self.value", "output.dense"];
-            let own =
-                square.map(|part| (format!("attention.{part}"), vec![WIDTH, WIDTH])).into_iter().chain([
-                    ("attention.output.LayerNorm".into(), vec![WIDTH]),
-                    ("intermediate.dense".into(), vec![INNER, WIDTH]),
-                    ("output.dense".into(), vec![WIDTH, INNER]),
-                    ("output.LayerNorm".into(), vec![WIDTH]),
-                ]);
-            parts.extend(own.map(|(part, shape)| (format!("encoder.layer.{layer}.{part}"), shape)));
+            parts.extend(names.split(' ').map(|part| format!("{prefix}.{layer}.{part}")).zip(LAYER_SHAPES));
         }
         for (part, shape) in parts {
-            add(format!("{part}.weight"), &shape, f32::from(shape.len() == 1), 0.3);
+            add(format!("{part}.weight"), shape, f32::from(shape.len() == 1), 0.3);
             add(format!("{part}.bias"), &shape[..1], 0.0, 0.1);
         }
         let (_, shape, word_vectors) = &mut tensors[0];

@@ -126,7 +126,7 @@ fn unusable_sources_are_refused_before_training() {
             "--source plain --out b --regression plain",
             "line 1: the task is a regression, and \"bad\" is not a number",
         ),
-        ("--source plain --out b --wasserstein-weight 1", "needs --unlabelled"),
+        ("--source plain --out b --wasserstein-weight 1", "give it with --unlabelled"),
         ("--source plain --out nowhere/b", "there is no folder nowhere"),
     ] {
         folder.refuses(&format!("train {arguments}"), cause);

@@ -1,4 +1,4 @@
-//! A line chart's frame, as SVG.
+//! A line chart's frame, as SVG. It is redrawn as signals change, so it cannot share the static markup of `compare`'s report.
 
 use leptos::prelude::*;
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub use draft::{Draft, remove_drafts_on_signal};
-pub use output::{check_output, copy_whole, write_whole};
+pub use output::{WouldReplace, check_output, copy_whole, write_whole};
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| cannot_read(path))

@@ -12,6 +12,20 @@ use super::{Draft, folder_of, start_of};
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 
+/// A file that a result may not take the place of.
+#[derive(Debug, thiserror::Error)]
+pub enum WouldReplace {
+    #[error("{} is part of a database, which would be lost", .0.display())]
+    Database(PathBuf),
+    #[error("{} is one of the inputs, and would be lost", .0.display())]
+    Input(PathBuf),
+    #[error("{} is read-only", .0.display())]
+    ReadOnly(PathBuf),
+    #[error("{} is not {expected}, and would be lost", path.display())]
+    OtherKind { path: PathBuf, expected: String },
+}
+
+/// [`copy_whole`], from memory.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     copy_whole(path, bytes)
 }
@@ -45,15 +59,15 @@ pub fn check_output(
 ) -> Result<()> {
     let name = path.display();
     let target = target_of(path).with_context(|| format!("cannot write {name}"))?;
-    ensure!(!is_database(&target), "{name} is part of a database, which would be lost; choose another --out");
+    ensure!(!is_database(&target), WouldReplace::Database(path.into()));
     if let (Ok(output), Ok(earlier)) = (target.canonicalize(), target.metadata()) {
         let is_input =
             inputs.into_iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == output));
-        ensure!(!is_input, "{name} is one of the inputs, and would be lost; choose another --out");
-        ensure!(!earlier.permissions().readonly(), "{name} is read-only; choose another --out");
+        ensure!(!is_input, WouldReplace::Input(path.into()));
+        ensure!(!earlier.permissions().readonly(), WouldReplace::ReadOnly(path.into()));
         ensure!(
             earlier.len() == 0 || is_earlier(path)?,
-            "{name} is not {what}, and would be lost; choose another --out, or remove it first"
+            WouldReplace::OtherKind { path: path.into(), expected: what.into() }
         );
     }
     Draft::new_in(folder_of(&target)).map(drop).with_context(|| format!("cannot write {name}"))

@@ -1,16 +1,16 @@
 //! A row's named values, from a JSON object or a table, read as loosely as people write them.
 
 use anyhow::{Context, Result, bail, ensure};
-use r2a_shared::api::TEXT_COLUMN_ADVICE;
 use serde_json::Value;
 
-use super::Label;
+use super::{FormatError, Label};
 
 #[derive(Default)]
 pub struct Fields(pub Vec<(String, Value)>);
 
 pub fn same_name(a: &str, b: &str) -> bool {
-    let (a, b) = (a.trim(), b.trim());
+    let a = a.trim();
+    let b = b.trim();
     !a.is_empty() && (a.eq_ignore_ascii_case(b) || !a.is_ascii() && super::fold(a) == super::fold(b))
 }
 
@@ -26,6 +26,10 @@ impl Fields {
         self.0.iter().find(|(key, _)| same_name(key, name)).map(|(_, value)| value)
     }
 
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut Value> {
+        self.0.iter_mut().find(|(key, _)| same_name(key, name)).map(|(_, value)| value)
+    }
+
     /// Null counts as absent.
     pub fn take(&mut self, name: &str) -> Result<Option<Value>> {
         let (keys, mut values): (Vec<_>, Vec<_>) =
@@ -38,10 +42,10 @@ impl Fields {
         match self.take(name)? {
             Some(Value::String(text)) => Ok(text),
             Some(_) => bail!("\"{name}\" must be a string"),
-            None => bail!(
-                "the row has no \"{name}\"; its other keys are {:?}. {TEXT_COLUMN_ADVICE}",
-                self.0.iter().map(|(key, _)| key).collect::<Vec<_>>()
-            ),
+            None => {
+                let keys = self.0.iter().map(|(key, _)| key.clone()).collect();
+                bail!(FormatError::NoTextKey { name: name.into(), keys })
+            }
         }
     }
 
@@ -65,14 +69,12 @@ impl Fields {
         flag.transpose().with_context(|| format!("\"{name}\" must be true or false"))
     }
 
-    /// A table's cell holds a list as JSON, or as Python prints it.
+    /// A table's cell holds a list as JSON.
     pub fn list(&mut self, name: &str) -> Result<Option<Vec<Value>>> {
         let list = match self.take(name)? {
             Some(Value::Array(list)) => Some(list),
             Some(Value::String(text)) if text.trim().is_empty() => return Ok(None),
-            Some(Value::String(text)) => serde_json::from_str(&text)
-                .or_else(|_| serde_json::from_str(&text.replace('(', "[").replace(')', "]")))
-                .ok(),
+            Some(Value::String(text)) => serde_json::from_str(&text).ok(),
             Some(_) => None,
             None => return Ok(None),
         };

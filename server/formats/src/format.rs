@@ -1,68 +1,85 @@
+//! The list of formats. The flags, the API and the console all offer what is here.
+
 use std::path::Path;
 
 use serde::Deserialize;
+use strum::VariantArray;
 
-use super::Unit;
+use super::definition::{Definition, Writer};
 use super::lines::plain_name;
+use super::table::{delimited, workbook};
+use super::tools::{doccano, eraser, label_studio, prodigy};
+use super::{own, plain_text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Format {
-    Jsonl,
-    Json,
-    Csv,
-    Tsv,
-    Xlsx,
+macro_rules! formats {
+    ($($(#[$help:meta])* $name:ident => $definition:path,)*) => {
+        /// A layout of rows in a file.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display, VariantArray)]
+        #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+        #[serde(rename_all = "kebab-case")]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum Format {
+            $($(#[$help])* $name,)*
+        }
+
+        impl Format {
+            pub(crate) fn definition(self) -> &'static Definition {
+                match self {
+                    $(Self::$name => &$definition,)*
+                }
+            }
+        }
+    };
+}
+
+// A JSON row of no named format is read by the first that recognises it.
+formats! {
+    Jsonl => own::JSONL,
+    Json => own::JSON,
+    Csv => delimited::CSV,
+    Tsv => delimited::TSV,
+    Xlsx => workbook::XLSX,
     /// A text on each line
-    Text,
-    Doccano,
-    LabelStudio,
+    Text => plain_text::TEXT,
+    LabelStudio => label_studio::TASKS,
     /// The labelling XML that goes with a label-studio export
-    LabelStudioConfig,
-    Prodigy,
+    LabelStudioConfig => label_studio::CONFIG,
+    Prodigy => prodigy::PRODIGY,
+    Doccano => doccano::DOCCANO,
     /// A folder
-    Eraser,
+    Eraser => eraser::ERASER,
 }
 
 impl Format {
     /// The format that the ending of a file's name stands for.
     pub fn of(path: &Path) -> Option<Self> {
-        match plain_name(path).rsplit_once('.')?.1 {
-            "jsonl" | "ndjson" => Some(Self::Jsonl),
-            "json" => Some(Self::Json),
-            "csv" => Some(Self::Csv),
-            "tsv" | "tab" => Some(Self::Tsv),
-            "xlsx" | "xlsm" | "xls" | "ods" => Some(Self::Xlsx),
-            "txt" => Some(Self::Text),
-            _ => None,
-        }
+        let name = plain_name(path);
+        let (_, ending) = name.rsplit_once('.')?;
+        Self::VARIANTS.iter().copied().find(|format| format.definition().endings.contains(&ending))
+    }
+
+    /// How the name of a download ends, such as `doccano.jsonl`.
+    pub fn download_ending(self) -> &'static str {
+        self.definition().download_ending
     }
 
     pub fn extension(self) -> &'static str {
-        match self {
-            Self::Jsonl | Self::Doccano | Self::Prodigy | Self::Eraser => "jsonl",
-            Self::Json | Self::LabelStudio => "json",
-            Self::Csv => "csv",
-            Self::Tsv => "tsv",
-            Self::Xlsx => "xlsx",
-            Self::Text => "txt",
-            Self::LabelStudioConfig => "xml",
-        }
+        let ending = self.download_ending();
+        ending.rsplit_once('.').map_or(ending, |(_, extension)| extension)
     }
 
-    /// Whether it holds answers, but has no place for an exclusion or a settled label.
-    pub fn loses_rulings(self) -> bool {
-        match self {
-            Self::Doccano | Self::LabelStudio | Self::Prodigy | Self::Eraser => true,
-            Self::Jsonl | Self::Json | Self::Csv | Self::Tsv | Self::Xlsx => false,
-            Self::Text | Self::LabelStudioConfig => false,
-        }
+    /// Its name for people, if the console offers to read it.
+    pub fn import_title(self) -> Option<&'static str> {
+        self.definition().import_title
     }
 
-    /// What the format's offsets count unless the user says otherwise.
-    pub fn unit(self) -> Unit {
-        if self == Self::Doccano { Unit::Utf16 } else { Unit::CodePoints }
+    /// Its name for people, if the console offers to write it.
+    pub fn export_title(self) -> Option<&'static str> {
+        self.definition().export_title
+    }
+
+    pub fn is_folder(self) -> bool {
+        matches!(self.definition().writer, Writer::Folder { .. })
     }
 }

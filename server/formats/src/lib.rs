@@ -1,7 +1,9 @@
 //! Rows in and out, in every format.
 
 mod bao;
+mod definition;
 mod earlier;
+mod error;
 mod fields;
 mod format;
 mod json;
@@ -9,13 +11,17 @@ mod label;
 mod lei;
 pub mod lines;
 mod offsets;
+mod options;
 mod own;
+mod plain_text;
 mod preview;
 mod reading;
 #[cfg(test)]
 mod round_trip;
 mod rows;
 mod rulings;
+mod sink;
+mod source;
 mod table;
 mod task;
 mod tools;
@@ -24,14 +30,18 @@ mod writing;
 mod zaidan;
 
 pub use earlier::{has_labels, has_rows, is_earlier_result};
+pub use error::FormatError;
 pub use format::Format;
 pub use label::{Classes, Label, fold};
 pub use lines::{Place, contents, is_gzipped};
 pub use offsets::Unit;
-pub use reading::{ReadOptions, Rows, read_rows, stream_rows};
+pub use options::{ReadOptions, WriteOptions};
+pub use preview::Preview;
+pub use reading::{read_rows, stream_rows};
 pub use rows::{Details, Needs, Row, shared_rows};
 pub use rulings::Rulings;
-pub use table::spreadsheet_line;
+pub use source::Rows;
+pub use table::delimited::spreadsheet_line;
 pub use task::{Split, TaskFiles};
 pub use warnings::{BadRows, Warnings};
-pub use writing::{WriteOptions, Writer, Written, is_row_fault};
+pub use writing::{Writer, Written, is_row_fault};

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use r2a_files::cannot_read;
 
@@ -38,17 +39,17 @@ pub fn is_gzipped(name: &Path) -> bool {
     name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
-/// The contents without a byte-order mark, decompressed if `name` ends in `.gz`.
-pub fn contents<R: Read + 'static>(file: R, name: &Path) -> Result<impl BufRead + use<R>> {
-    let mut input: Box<dyn Read> = match is_gzipped(name) {
+/// The contents without a byte-order mark, decompressed if `name` ends in `.gz`. With UTF-16's mark, they become UTF-8.
+pub fn contents(file: impl Read + 'static, name: &Path) -> Result<Box<dyn BufRead>> {
+    let unpacked: Box<dyn Read> = match is_gzipped(name) {
         true => Box::new(Unpacking { decoder: MultiGzDecoder::new(file.take(u64::MAX)), unpacked: 0 }),
         false => Box::new(file),
     };
+    let mut input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked);
     let mut start = Vec::new();
     // Enough that the first look at the buffer sees what kind of file it is.
     input.by_ref().take(1 << 12).read_to_end(&mut start).with_context(|| cannot_read(name))?;
-    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).to_vec();
-    Ok(BufReader::new(Cursor::new(start).chain(input)))
+    Ok(Box::new(BufReader::new(Cursor::new(start).chain(input))))
 }
 
 /// Stops a small file that would take hours to read. Real text packs to a tenth or so.
@@ -91,6 +92,7 @@ pub fn read(mut input: impl BufRead, file: Arc<Path>) -> impl Iterator<Item = Re
     });
     let decode = |(place, bytes): (Place, Vec<u8>)| {
         let line = str::from_utf8(&bytes).ok().with_context(|| format!("{place}: {NOT_UTF8}"))?;
+        // Files that were joined end to end have a mark in the middle, where a decoder leaves it.
         let line = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
         ensure!(
             !line.contains('\r'),

@@ -1,10 +1,13 @@
 //! Other programs' offsets. They become code points as a file is read, and stay so until one is written.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use r2a_shared::text::Span;
 use serde::Deserialize;
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::FormatError;
+
+/// What an offset counts.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display, strum::EnumString, strum::VariantArray,
 )]
@@ -42,20 +45,19 @@ impl OffsetMap {
     }
 
     pub fn read(&self, [start, end]: [usize; 2]) -> Result<Span> {
-        let (unit, length) = (self.unit, self.cuts[self.cuts.len() - 1].0);
+        let unit = self.unit;
+        let length = self.cuts[self.cuts.len() - 1].0;
         ensure!(
             start < end,
             "the span [{start}, {end}] is empty or reversed: its end must be greater than its start"
         );
-        ensure!(
-            end <= length,
-            "the span [{start}, {end}] is outside the text, whose length is {length} in {unit}; \
-             if the offsets count something else, say so with --offsets"
-        );
+        ensure!(end <= length, FormatError::SpanOutsideText { start, end, length, unit });
         let cut = |offset| {
-            let found = self.cuts.binary_search_by_key(&offset, |cut| cut.0).ok();
-            found.map(|index| self.cuts[index].1).with_context(|| {
-                format!("in {unit}, the span [{start}, {end}] cuts a character in two; check --offsets")
+            let found = self.cuts.binary_search_by_key(&offset, |cut| cut.0);
+            found.map(|index| self.cuts[index].1).map_err(|_| FormatError::SpanCutsCharacter {
+                start,
+                end,
+                unit,
             })
         };
         Ok(Span::new(cut(start)?, cut(end)?))

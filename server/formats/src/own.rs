@@ -4,10 +4,36 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
+use super::definition::{Definition, Reader, Signature, Writer};
 use super::fields::{Fields, number, offsets};
 use super::offsets::{OffsetMap, quotes};
-use super::reading::{Quoted, Source};
-use super::{Details, Needs, Place, ReadOptions, Row, Unit};
+use super::source::{Quoted, Source};
+use super::{Details, Needs, Place, ReadOptions, Row, Unit, sink};
+
+pub const JSONL: Definition = Definition {
+    endings: &["jsonl", "ndjson"],
+    download_ending: "jsonl",
+    import_title: Some("JSON"),
+    export_title: Some("JSON Lines"),
+    unit: Unit::CodePoints,
+    writes_other_units: true,
+    loses_rulings: false,
+    reader: Reader::Json {
+        recognises,
+        parse: |fields, place, source| Ok(vec![parse(fields, place, source)?]),
+    },
+    writer: Writer::Stream(|out, unit| Ok(sink::lines(out, move |rows| entries(rows, unit)))),
+    signature: Signature::OwnKeys,
+};
+
+pub const JSON: Definition = Definition {
+    endings: &["json"],
+    download_ending: "json",
+    import_title: None,
+    export_title: None,
+    writer: Writer::Stream(|out, unit| Ok(sink::list(out, move |rows| entries(rows, unit)))),
+    ..JSONL
+};
 
 /// The key that marks a row as one that r2a wrote, and holds the version of the layout.
 pub const FORMAT_KEY: &str = "r2a_format";
@@ -36,13 +62,13 @@ pub const KEYS: [&str; 18] = [
 ];
 
 /// Whether the row is surely in this layout, and not another tool's.
-pub fn wrote(fields: &Fields, options: &ReadOptions) -> bool {
+fn recognises(fields: &Fields, options: &ReadOptions) -> bool {
     let named = [&options.label_column, &options.rationales_column].iter().any(|name| name.is_some());
     named || fields.get(FORMAT_KEY).or(fields.get("rationales")).is_some()
 }
 
 pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> {
-    let (options, needs) = (&source.options, source.needs);
+    let Source { options, needs, .. } = source;
     let version = fields.take(FORMAT_KEY)?;
     ensure!(
         version.as_ref().is_none_or(|version| number(version) == Some(FORMAT_VERSION.into())),
@@ -55,14 +81,14 @@ pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> 
     row.id = fields.take(options.id_column())?.unwrap_or_default();
     // In other people's files these keys may mean anything.
     let is_export = version.is_some();
-    if needs >= Needs::Highlights {
+    if *needs >= Needs::Highlights {
         let name = options.rationales_column.as_deref().unwrap_or("rationales");
         if let Some(mut found) = pairs(&mut fields, name)? {
             let unit = if is_export { quote_and_measure(&mut fields, &mut found)? } else { Unit::CodePoints };
             row.rationales = Some(source.spans(&row.text, &found, unit)?);
         }
     }
-    if needs >= Needs::Labels {
+    if *needs >= Needs::Labels {
         row.label = fields.label(options.label_column.as_deref().unwrap_or("label"))?;
         row.annotator = fields.name(options.annotator_column())?;
         if is_export {
@@ -81,6 +107,10 @@ fn pairs(fields: &mut Fields, name: &str) -> Result<Option<Vec<Quoted>>> {
     let wanted = || {
         format!("\"{name}\" must be a list of [start, end] pairs of whole numbers, such as [[0, 4], [9, 12]]")
     };
+    // Python prints pairs as tuples. Offsets hold no text that this could alter.
+    if let Some(Value::String(cell)) = fields.get_mut(name) {
+        *cell = cell.replace('(', "[").replace(')', "]");
+    }
     let list = fields.list(name).map_err(|fault| anyhow!("{} ({fault})", wanted()))?;
     list.map(|list| list.iter().map(pair).collect::<Option<_>>().with_context(wanted)).transpose()
 }
@@ -139,8 +169,12 @@ pub fn values(row: &Row, unit: Unit) -> [Value; KEYS.len()] {
     KEYS.map(|key| object[key].take())
 }
 
+fn entries(rows: &[Row], unit: Unit) -> Vec<String> {
+    rows.iter().map(|row| to_json(row, unit)).collect()
+}
+
 /// The row as one line of JSON, with its keys in order.
-pub fn to_json(row: &Row, unit: Unit) -> String {
+fn to_json(row: &Row, unit: Unit) -> String {
     let present = KEYS.iter().zip(values(row, unit)).filter(|(_, value)| !value.is_null());
     format!("{{{}}}", present.map(|(key, value)| format!("\"{key}\":{value}")).collect::<Vec<_>>().join(","))
 }

@@ -5,41 +5,47 @@ use std::io::Seek;
 use std::path::Path;
 
 use anyhow::Result;
-use r2a_shared::api::{FilePreview, PreviewRow};
+use r2a_shared::api::PreviewRow;
 use serde_json::Value;
 
+use super::definition::Reader;
 use super::offsets::quotes;
-use super::{Format, Needs, ReadOptions, Row, Warnings, json, lines, table};
+use super::{Needs, ReadOptions, Row, Warnings, json, lines, table};
 
 const ROWS: usize = 5;
 
+/// The start of a file, as an import would read it.
+#[derive(Default)]
+pub struct Preview {
+    pub columns: Vec<String>,
+    pub rows: Vec<PreviewRow>,
+    pub faults: Vec<anyhow::Error>,
+}
+
 impl ReadOptions {
     /// What is wrong with the file is part of the preview. Only its start is read.
-    pub fn preview(&self, mut file: File, name: &Path) -> Result<FilePreview> {
+    pub fn preview(&self, mut file: File, name: &Path, warnings: &Warnings) -> Result<Preview> {
         let columns = self.columns(file.try_clone()?, name).unwrap_or_default();
         file.rewind()?;
-        let (mut preview, warnings) =
-            (FilePreview { columns, ..FilePreview::default() }, Warnings::default());
+        let mut preview = Preview { columns, ..Preview::default() };
         let rows = self
-            .read(file, name, Needs::Labels, &warnings)
+            .read(file, name, Needs::Labels, warnings)
             .unwrap_or_else(|fault| Box::new([Err(fault)].into_iter()));
         for row in rows.take(ROWS) {
             match row {
                 Ok(row) => preview.rows.push(shown(row)),
-                Err(fault) => preview.faults.push(format!("{fault:#}")),
+                Err(fault) => preview.faults.push(fault),
             }
         }
-        Ok(FilePreview { warnings: warnings.take(), ..preview })
+        Ok(preview)
     }
 
     pub(super) fn columns(&self, file: File, name: &Path) -> Result<Vec<String>> {
         let input = lines::contents(file, name)?;
-        match self.from.or(Format::of(name)) {
-            Some(format @ (Format::Csv | Format::Tsv | Format::Xlsx)) => {
-                table::headers(input, name, format, self)
-            }
-            Some(Format::Text) => Ok(Vec::new()),
-            _ => {
+        match self.reader(name) {
+            Reader::Table(table) => table::headers(input, name, table, self),
+            Reader::Stream(_) | Reader::Folder { .. } => Ok(Vec::new()),
+            Reader::Json { .. } => {
                 let first = json::read(input, name.into())?
                     .next()
                     .transpose()?

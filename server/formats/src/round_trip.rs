@@ -44,7 +44,8 @@ fn item() -> impl Strategy<Value = Vec<Row>> {
     let runs = prop::collection::vec(any::<[prop::sample::Index; 2]>(), 0..4);
     (pieces, prop::collection::vec((runs, prop::sample::select(&PARTS[..])), 1..3)).prop_map(
         |(pieces, answers)| {
-            let (mut text, mut parts) = (String::new(), Vec::new());
+            let mut text = String::new();
+            let mut parts = Vec::new();
             for (gap, part) in pieces {
                 text += gap;
                 let start = text.chars().count();
@@ -80,7 +81,7 @@ fn round_trip(rows: &[Row], name: &str, writing: WriteOptions, offsets: Option<U
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
     let mut writer = match writing.to {
-        Some(Format::Eraser) => writing.to_eraser_folder(&path).unwrap(),
+        Some(Format::Eraser) => writing.to_folder(&path).unwrap(),
         _ => writing.to_stream(File::create(&path).unwrap()).unwrap(),
     };
     rows.iter().for_each(|row| writer.write(row.clone()).unwrap());

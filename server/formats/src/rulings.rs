@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Details, Label, Row};
 
-/// Leaves out excluded workers' answers, and those that differ from their text's settled label.
+/// Leaves out excluded annotators' answers, and those that differ from their text's settled label.
 #[derive(Default)]
 pub struct Rulings {
     left_out: usize,
@@ -31,7 +31,9 @@ impl Rulings {
             is_kept &= row.label.as_ref().is_some_and(|label| label.is_same_class(&settled));
             let place = *self.places.entry((row.id_text(), row.text.clone())).or_insert_with(|| {
                 // A highlight explains its own label, so it says nothing of this one.
-                let (rationales, annotator, details) = (None, None, Details::default());
+                let rationales = None;
+                let annotator = None;
+                let details = Details::default();
                 self.unsupported.push(Some(Row {
                     label: Some(settled),
                     rationales,

@@ -8,6 +8,7 @@ use r2a_files::{entries, folder_of};
 use super::lines::plain_name;
 use super::{Row, Warnings, bao, read_rows, zaidan};
 
+/// One of a task's files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Split {
     Train,
@@ -66,7 +67,8 @@ impl TaskFiles {
         if self.path.is_dir() {
             return find(&self.path, &format!("{}.jsonl", split.name()));
         }
-        let (folder, task) = (folder_of(&self.path), self.name.to_lowercase());
+        let folder = folder_of(&self.path);
+        let task = self.name.to_lowercase();
         let (folder, endings): (_, &[_]) = match split {
             Split::Train => (folder.into(), &["pred_att.gold_att.train", "train", "train.txt"]),
             Split::Dev => (folder.into(), &["dev", "heldout.txt"]),

@@ -5,21 +5,38 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 
-use super::Place;
+use super::{FormatError, Place};
 
 /// Things that did not stop the reading. Clones share one list.
 #[derive(Clone, Default)]
 pub struct Warnings {
-    /// Those about rows are counted by kind, with the first row of each.
-    by_kind: Rc<RefCell<BTreeMap<&'static str, (usize, Place)>>>,
+    /// Those about rows, by message.
+    by_kind: Rc<RefCell<BTreeMap<String, Repeated>>>,
     lines: Rc<RefCell<Vec<String>>>,
 }
 
+struct Repeated {
+    warning: Error,
+    first: Place,
+    count: usize,
+}
+
 impl Warnings {
+    /// One about a row.
     pub fn add(&self, place: &Place, warning: &'static str) {
-        self.by_kind.borrow_mut().entry(warning).or_insert_with(|| (0, place.clone())).0 += 1;
+        self.count(place, warning.into(), || Error::msg(warning));
+    }
+
+    /// One about a row, which an option would settle.
+    pub(crate) fn add_doubt(&self, place: &Place, doubt: FormatError) {
+        self.count(place, doubt.to_string(), || doubt.into());
+    }
+
+    fn count(&self, place: &Place, message: String, warning: impl FnOnce() -> Error) {
+        let first = || Repeated { warning: warning(), first: place.clone(), count: 0 };
+        self.by_kind.borrow_mut().entry(message).or_insert_with(first).count += 1;
     }
 
     /// One about a whole file.
@@ -27,27 +44,28 @@ impl Warnings {
         self.lines.borrow_mut().push(warning);
     }
 
-    /// A line for each, which leaves none behind.
-    pub fn take(&self) -> Vec<String> {
-        let describe = |(warning, (count, first))| match count {
-            1 => format!("{first}: {warning}"),
-            _ => format!("{first}, and {} more: {warning}", count - 1),
+    /// One of each kind, with its place as its context. It leaves none behind.
+    pub fn take(&self) -> Vec<Error> {
+        let placed = |Repeated { warning, first, count }| match count {
+            1 => warning.context(first),
+            _ => warning.context(format!("{first}, and {} more", count - 1)),
         };
-        self.by_kind.take().into_iter().map(describe).chain(self.lines.take()).collect()
+        let about_files = self.lines.take().into_iter().map(Error::msg);
+        self.by_kind.take().into_values().map(placed).chain(about_files).collect()
     }
 }
 
 /// The rows that cannot be used, each with its place and cause.
 #[derive(Debug, Default, thiserror::Error)]
-pub struct BadRows(pub Vec<String>);
+pub struct BadRows(pub Vec<Error>);
 
 impl BadRows {
     /// Past this many, the file is of the wrong kind and more of the same would not help.
     pub const MAX_LISTED: usize = 1_000;
 
     /// Fails once the list is full.
-    pub fn add(&mut self, fault: anyhow::Error) -> Result<(), Self> {
-        self.0.push(format!("{fault:#}"));
+    pub fn add(&mut self, fault: Error) -> Result<(), Self> {
+        self.0.push(fault);
         if self.0.len() < Self::MAX_LISTED { Ok(()) } else { Err(std::mem::take(self)) }
     }
 
@@ -66,6 +84,7 @@ impl BadRows {
 
 impl fmt::Display for BadRows {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:\n{}", self.summary(), self.0.join("\n"))
+        write!(f, "{}:", self.summary())?;
+        self.0.iter().try_for_each(|fault| write!(f, "\n{fault:#}"))
     }
 }

@@ -57,7 +57,10 @@ fn review(file: PathBuf, label: &str, tagged: bool) -> Result<Row> {
 
 /// The tags must go, for they give the label away.
 fn strip_tags(review: &str) -> Result<(String, Vec<Span>)> {
-    let (mut tokens, mut spans, mut next, mut open) = (Vec::new(), Vec::new(), 0, Vec::new());
+    let mut tokens = Vec::new();
+    let mut spans = Vec::new();
+    let mut next = 0;
+    let mut open = Vec::new();
     for token in review.split_whitespace() {
         match token.to_ascii_uppercase().as_str() {
             "<POS>" | "<NEG>" => open.push(next),

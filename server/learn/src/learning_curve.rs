@@ -9,11 +9,10 @@ use r2a_shared::bundle::Bundle;
 use r2a_shared::random::seeded;
 use r2a_statistics::{Interval, mean};
 
-use crate::classifier::{Example, Fit, FitOptions, Method, classes_of};
-use crate::device::Compute;
-use crate::pretrained::EncoderCache;
-use crate::progress::{Progress, Silent};
+use crate::classifier::{Example, classes_of};
+use crate::progress::Silent;
 use crate::sampling::{folds, split_off, stratified_order};
+use crate::{Classifier, Method, Runtime, Training};
 
 const FOLDS: usize = 5;
 /// Each size is half of the next, and the last is all of a fold's training texts.
@@ -22,18 +21,16 @@ const SIZES: usize = 4;
 const MAX_TEXTS: usize = 2_500;
 
 /// All the annotations of one text. They are on one side of every split.
-type Item<'a> = Vec<&'a Example>;
+type Item<'a> = Vec<(&'a Example, &'a Row)>;
 
-pub fn measure(
-    rows: &[Row],
-    bundle: &Bundle,
-    compute: &Compute,
-    progress: &dyn Progress,
-) -> Result<LearningCurve> {
+/// Fits 40 classifiers.
+pub fn measure(rows: &[Row], bundle: &Bundle, runtime: &Runtime) -> Result<LearningCurve> {
+    let progress = runtime.progress;
+    let silent = Runtime { progress: &Silent, ..runtime.clone() };
     let classes = classes_of(rows, progress)?;
     let examples = Example::all(rows, &classes, Some(&bundle.lexicon.tokenizer))?;
-    let items = shuffled(&by_text(&examples), 0, MAX_TEXTS);
-    let keyed = items.iter().map(|item| (&item[0].key, item[0].class));
+    let items = shuffled(&by_text(&examples, rows), 0, MAX_TEXTS);
+    let keyed = items.iter().map(|item| (&item[0].0.key, item[0].0.class));
     let fold_of =
         folds(keyed, FOLDS, &mut seeded(0, "curve folds", 0)).context("there are too few different texts")?;
 
@@ -47,30 +44,29 @@ pub fn measure(
             let count = (kept.len() >> (SIZES - 1 - size)).max(classes.labels.len());
             let chosen = shuffled(&kept, fold + 1, count);
             texts[size] += chosen.len();
-            let train = chosen.concat();
+            let (examples, train): (Vec<_>, Vec<_>) =
+                chosen.iter().flatten().map(|&(example, row)| (example, row.clone())).unzip();
             // With no highlight to learn from, the two are one.
-            let guided = if train.iter().any(|example| example.is_highlighted()) {
+            let guided = if examples.iter().any(|example| example.is_highlighted()) {
                 Method::R2a
             } else {
                 Method::Trans
             };
             for (arm, method) in [guided, Method::Trans].into_iter().enumerate() {
-                let plan = &FitOptions::default().plan(method, train.len())?.unchecked();
-                let fit = Fit {
-                    plan,
-                    classes: &classes.labels,
-                    bundle,
-                    compute,
-                    encoder_cache: &EncoderCache::new(&compute.device),
+                let training = Training {
+                    method,
+                    classes: Some(&classes.labels),
+                    bundle: Some(bundle),
                     seed: fold as u64,
-                    progress: &Silent,
+                    skip_validation: true,
+                    ..Training::default()
                 };
-                let fitted = fit.fit(&train, None)?;
-                let classifications = fitted.predict_all(held_out.iter().map(|item| &item[0].text));
+                let fitted = Classifier::fit(&train, &training, &silent)?;
+                let classifications = fitted.predict_all(held_out.iter().map(|item| &item[0].0.text));
                 scores[size][arm].extend(held_out.iter().zip(classifications).map(
                     |(item, classification)| {
                         let class = classification.map(|classification| classification.class);
-                        mean(item.iter().map(|example| f64::from(Some(example.class) == class)))
+                        mean(item.iter().map(|(example, _)| f64::from(Some(example.class) == class)))
                     },
                 ));
                 progress.reached((fold * SIZES + size) * 2 + arm + 1);
@@ -91,19 +87,21 @@ pub fn measure(
     })
 }
 
-fn by_text(examples: &[Example]) -> Vec<Item<'_>> {
-    let (mut places, mut items) = (HashMap::new(), Vec::<Item>::new());
-    for example in examples {
+fn by_text<'a>(examples: &'a [Example], rows: &'a [Row]) -> Vec<Item<'a>> {
+    let mut places = HashMap::new();
+    let mut items = Vec::<Item>::new();
+    for (example, row) in examples.iter().zip(rows) {
         let place = *places.entry(&example.key).or_insert(items.len());
         items.resize_with(places.len(), Vec::new);
-        items[place].push(example);
+        items[place].push((example, row));
     }
     items
 }
 
 /// The start of one stratified order, so that a smaller sample is part of each larger one.
 fn shuffled<'a>(items: &[Item<'a>], draw: usize, count: usize) -> Vec<Item<'a>> {
-    let order = stratified_order(items.iter().map(|item| item[0].class), &mut seeded(0, "curve order", draw));
+    let order =
+        stratified_order(items.iter().map(|item| item[0].0.class), &mut seeded(0, "curve order", draw));
     order.into_iter().take(count).map(|place| items[place].clone()).collect()
 }
 
@@ -120,7 +118,8 @@ mod tests {
     fn every_annotation_of_a_text_is_in_one_item_whatever_its_label() {
         let examples = [("[so] rude", 0), ("kind", 1), ("So [rude]", 1)]
             .map(|(text, class)| Example::marked_up(text, class));
-        let classes = |item: &Item| item.iter().map(|example| example.class).collect::<Vec<_>>();
-        assert_eq!(by_text(&examples).iter().map(classes).collect::<Vec<_>>(), [vec![0, 1], vec![1]]);
+        let classes = |item: &Item| item.iter().map(|(example, _)| example.class).collect::<Vec<_>>();
+        let rows = examples.each_ref().map(|example| Row::labelled(&example.text.source, "any", &[]));
+        assert_eq!(by_text(&examples, &rows).iter().map(classes).collect::<Vec<_>>(), [vec![0, 1], vec![1]]);
     }
 }

@@ -22,8 +22,8 @@
 //! # anyhow::Ok(())
 //! ```
 //!
-//! [`recipe`] trains R2A itself. The other public modules are for `r2a compare`, which fits many
-//! classifiers on rows that it has tokenised once.
+//! [`recipe`] trains R2A itself, and [`attend`] runs it. The other public modules serve the experiments
+//! of `r2a compare`, which look inside the models.
 
 pub mod attend;
 mod average;
@@ -31,9 +31,11 @@ pub mod classifier;
 pub mod device;
 pub mod document;
 pub mod download;
+mod error;
 pub mod learning_curve;
 pub mod model_file;
 mod optimizer;
+mod pca;
 mod pooling;
 pub mod pretrained;
 pub mod progress;
@@ -52,6 +54,7 @@ use burn::tensor::Device;
 pub use classifier::{Classifier, FitOptions, Method, Training};
 use device::{Capacity, Compute};
 use document::Document;
+pub use error::LearnError;
 use progress::Progress;
 use r2a_shared::lexicon::Lexicon;
 use r2a_shared::model::{Batch, Dropout, Init};
@@ -84,7 +87,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn warn_of_unknown_words<'t>(&self, texts: impl Iterator<Item = &'t [u32]> + Clone) {
-        let (pieces, unknown) = (texts.flatten(), self.lexicon.tokenizer.unknown());
+        let pieces = texts.flatten();
+        let unknown = self.lexicon.tokenizer.unknown();
         let share = 100 * pieces.clone().filter(|&&id| id == unknown).count() / pieces.count().max(1);
         if share > 20 {
             self.progress.note(&format!(

@@ -10,14 +10,19 @@ pub trait Progress {
     /// The latest dev loss, and all the dev figures in words.
     fn figures(&self, loss: f32, figures: &str);
     fn note(&self, message: &str);
+
+    /// Something that is likely a mistake. A caller that knows its type can add advice.
+    fn warn(&self, warning: anyhow::Error) {
+        self.note(&format!("warning: {warning:#}"));
+    }
 }
 
-/// Reads files, and passes on their warnings as notes.
+/// Reads files, and passes on their warnings.
 pub fn with_warnings<T>(progress: &dyn Progress, read: impl FnOnce(&Warnings) -> T) -> T {
     let warnings = Warnings::default();
     let result = read(&warnings);
     for warning in warnings.take() {
-        progress.note(&format!("warning: {warning}"));
+        progress.warn(warning);
     }
     result
 }

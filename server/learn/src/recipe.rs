@@ -19,8 +19,9 @@ use crate::document::tokenize;
 use crate::progress::{Progress, Silent, with_warnings};
 use crate::restaurants::CREDIT_FILE;
 use crate::source::{self, Settings, SourceTask};
-use crate::{Preset, Run, fingerprint, rationalizer, vectors};
+use crate::{LearnError, Preset, Run, fingerprint, rationalizer, vectors};
 
+/// The sources and settings of a bundle.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -82,6 +83,7 @@ pub struct RecipeData {
     pub files: Vec<PathBuf>,
 }
 
+/// A source task's rows.
 #[derive(serde::Serialize)]
 pub struct Source {
     name: String,
@@ -119,7 +121,8 @@ impl Recipe {
     fn read_files(&self, warnings: &Warnings) -> Result<RecipeData> {
         let settings = self.settings()?;
         ensure!(!self.source.is_empty(), "a bundle needs a source task other than the target");
-        let (mut sources, mut credits) = (Vec::<Source>::new(), self.credit.clone());
+        let mut sources = Vec::<Source>::new();
+        let mut credits = self.credit.clone();
         let mut files: Vec<_> =
             self.unlabelled.iter().cloned().chain(self.vectors.iter().map(Into::into)).collect();
         for path in &self.source {
@@ -144,7 +147,8 @@ impl Recipe {
         credits.dedup();
         let names: Vec<_> = sources.iter().map(|source| &source.name).collect();
         if let Some(unknown) = self.regression.iter().find(|name| !names.contains(name)) {
-            bail!("--regression {unknown} names no source task; they are {names:?}");
+            let known = names.into_iter().cloned().collect();
+            bail!(LearnError::UnknownRegressionTask { name: unknown.clone(), known });
         }
         let unlabelled =
             self.unlabelled.as_ref().map(|path| stream_rows(path, Needs::Text, warnings)?.collect());
@@ -167,10 +171,7 @@ impl Recipe {
         schedule.max_steps = self.updates.map(usize::from).or(schedule.max_steps);
         schedule.check_every = self.check_every.map_or(schedule.check_every, usize::from);
         rationalizer.max_steps = self.rationale_steps.map(usize::from).or(rationalizer.max_steps);
-        ensure!(
-            weights.wasserstein == 0.0 || self.unlabelled.is_some(),
-            "the Wasserstein loss needs --unlabelled text"
-        );
+        ensure!(weights.wasserstein == 0.0 || self.unlabelled.is_some(), LearnError::NoUnlabelledText);
         Ok(settings)
     }
 }

@@ -1,17 +1,20 @@
+use std::rc::Rc;
+
 use crate::device::{Compute, cpu};
 use crate::pretrained::EncoderCache;
 use crate::progress::{Progress, Silent};
 
 /// Where classifiers compute, and whom they tell how it is going. It opens each pretrained model once.
+#[derive(Clone)]
 pub struct Runtime<'a> {
     pub compute: Compute,
     pub progress: &'a dyn Progress,
-    pub(crate) encoder_cache: EncoderCache,
+    pub encoder_cache: Rc<EncoderCache>,
 }
 
 impl<'a> Runtime<'a> {
     pub fn new(compute: Compute, progress: &'a dyn Progress) -> Self {
-        Self { encoder_cache: EncoderCache::new(&compute.device), compute, progress }
+        Self { encoder_cache: EncoderCache::new(&compute.device).into(), compute, progress }
     }
 
     /// On every core, reporting nothing.

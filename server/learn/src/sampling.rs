@@ -34,7 +34,8 @@ impl Batches {
     }
 
     pub fn pick<'a, T>(&mut self, number: usize, items: &'a [T]) -> Vec<&'a T> {
-        let (pass, position) = (number / self.per_pass(), number % self.per_pass());
+        let pass = number / self.per_pass();
+        let position = number % self.per_pass();
         if self.pass.replace(pass) != Some(pass) {
             self.order = (0..self.order.len()).collect();
             self.order.shuffle(&mut seeded(self.seed, &self.purpose, pass));
@@ -78,7 +79,8 @@ pub fn folds<K: Copy + Eq + Hash>(
     count: usize,
     random: &mut Random,
 ) -> Option<Vec<Option<usize>>> {
-    let (mut fold_of, mut by_class) = (HashMap::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut fold_of = HashMap::new();
+    let mut by_class = BTreeMap::<_, Vec<_>>::new();
     for (key, class) in items.clone() {
         if fold_of.insert(key, None).is_none() {
             by_class.entry(class).or_default().push(key);
@@ -101,7 +103,8 @@ pub fn split_off<T>(
     fold_of: &[Option<usize>],
     fold: usize,
 ) -> (Vec<T>, Vec<T>) {
-    let (mut kept, mut held_out) = (Vec::new(), Vec::new());
+    let mut kept = Vec::new();
+    let mut held_out = Vec::new();
     for (item, &of) in items.into_iter().zip(fold_of) {
         let part = if of == Some(fold) { &mut held_out } else { &mut kept };
         part.push(item);
@@ -132,7 +135,8 @@ pub fn hold_out(documents: &[Document], share: f32, random: &mut Random) -> (Vec
     for document in documents {
         by_class.entry(document.class()).or_default().push(document.clone());
     }
-    let (mut kept, mut held_out) = (Vec::new(), Vec::new());
+    let mut kept = Vec::new();
+    let mut held_out = Vec::new();
     for mut class in by_class.into_values() {
         class.shuffle(random);
         let count = ((class.len() as f32 * share).round() as usize).min(class.len() - 1);

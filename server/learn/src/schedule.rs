@@ -69,7 +69,8 @@ mod tests {
 
     #[test]
     fn the_sixth_check_without_a_gain_cuts_the_rate_and_the_tenth_stops() {
-        let (schedule, mut watch) = (Schedule::PAPER, Watch::default());
+        let schedule = Schedule::PAPER;
+        let mut watch = Watch::default();
         assert!(watch.observe(1.0).unwrap());
         for check in 1..=10 {
             assert!(!watch.observe(0.99999).unwrap());

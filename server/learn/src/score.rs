@@ -22,7 +22,8 @@ pub fn as_attention(texts: &[impl AsRef<[f32]>], device: &Device) -> Tensor<2> {
 /// Mean cross-entropy for classes, and the mean squared error after a sigmoid for ratings.
 pub fn label_loss(logits: Tensor<2>, documents: &[&Document]) -> Tensor<1> {
     let device = logits.device();
-    let (mut classes, mut ratings) = (Vec::new(), Vec::new());
+    let mut classes = Vec::new();
+    let mut ratings = Vec::new();
     for document in documents {
         match document.answer {
             Target::Class(class) => classes.push(class),
@@ -38,7 +39,8 @@ pub fn label_loss(logits: Tensor<2>, documents: &[&Document]) -> Tensor<1> {
 
 /// Mean cross-entropy.
 pub fn class_loss(logits: Tensor<2>, classes: Vec<usize>) -> Tensor<1> {
-    let (rows, device) = (classes.len(), logits.device());
+    let rows = classes.len();
+    let device = logits.device();
     -log_softmax(logits, 1).gather(1, indices(classes, &device).reshape([rows, 1])).mean()
 }
 

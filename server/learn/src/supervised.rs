@@ -34,8 +34,11 @@ pub fn train<M: Module>(
     evaluate: impl Fn(&M) -> Option<Score>,
 ) -> Result<Trained<M>> {
     let mut best = Trained { model: model.clone(), steps: 0, dev: None };
-    let (mut model, mut optimizer, mut watch) = (model.train(), Optimizer::default(), Watch::default());
-    let (mut steps, mut is_late) = (0, false);
+    let mut model = model.train();
+    let mut optimizer = Optimizer::default();
+    let mut watch = Watch::default();
+    let mut steps = 0;
+    let mut is_late = false;
     let mut average = best.model.clone();
 
     while !is_late && !schedule.is_over(steps, &watch) {

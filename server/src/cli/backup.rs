@@ -41,7 +41,8 @@ impl Backup {
 impl Restore {
     #[tokio::main]
     pub async fn run(self) -> Result<()> {
-        let (url, folder) = (self.storage.url_to_make()?, self.storage.directory()?);
+        let url = self.storage.url_to_make()?;
+        let folder = self.storage.directory()?;
         let restored = Store::restore(&self.file, &url, self.keep_tokens, &folder).await;
         let restored = restored.with_context(|| format!("cannot restore {}", self.file.display()))?;
         restored.notes.iter().for_each(|note| eprintln!("{note}"));

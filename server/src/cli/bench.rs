@@ -48,7 +48,8 @@ impl Bench {
             }
             Ok((lengths.tokens() as f64 / best.as_secs_f64()) as u64)
         };
-        let (even, ragged) = (rate(Lengths::new([150; 32]))?, rate(Lengths::new((30..279).step_by(8)))?);
+        let even = rate(Lengths::new([150; 32]))?;
+        let ragged = rate(Lengths::new((30..279).step_by(8)))?;
         let mut figures = json!({"device": compute.description, "even": even, "ragged": ragged});
         if !self.source.is_empty() {
             let recipe = Recipe::of_tasks(self.source, self.unlabelled, Some(WARM_UPDATES + TIMED_UPDATES));

@@ -5,6 +5,7 @@ use clap::Args;
 use r2a_formats::{BadRows, Needs, ReadOptions, Warnings};
 
 use super::output::Output;
+use crate::advice;
 
 #[derive(Args)]
 pub struct Convert {
@@ -29,7 +30,7 @@ impl Convert {
                 Err(fault) => bad.add(fault)?,
             }
         }
-        warnings.take().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        advice::warnings(&warnings).iter().for_each(|warning| eprintln!("warning: {warning}"));
         bad.none()?;
         destination.finish()
     }

@@ -4,7 +4,9 @@ use anyhow::{Context, Result};
 use clap::Args;
 use r2a_formats::{Row, Split, TaskFiles, read_rows, shared_rows};
 use r2a_learn::classifier::ClassifierInfo;
+use r2a_learn::classifier::oracle::Oracle;
 use r2a_learn::device::DeviceChoice;
+use r2a_learn::model_file::{check_archive_output, open_bundle};
 use r2a_learn::progress::with_warnings;
 use r2a_learn::{Classifier, FitOptions, Method, Runtime, Training};
 
@@ -41,7 +43,8 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(mut self) -> Result<()> {
-        let (method, terminal) = (self.method, Terminal::default());
+        let method = self.method;
+        let terminal = Terminal::default();
         self.options.check_names(&[method])?;
         if self.unlabelled.is_some() {
             eprintln!(
@@ -55,10 +58,7 @@ impl Fit {
         let dev = self.dev.as_deref().map(read).transpose()?;
         let large = self.large_rows(&train)?;
         let inputs = [&self.dev, &self.large, &self.unlabelled, &self.model];
-        r2a_learn::model_file::check_archive_output::<ClassifierInfo>(
-            &self.out,
-            inputs.into_iter().flatten().chain([&self.train]),
-        )?;
+        check_archive_output::<ClassifierInfo>(&self.out, inputs.into_iter().flatten().chain([&self.train]))?;
         for trained in large.iter().chain([&train]) {
             if let Some(shared) = dev.as_ref().and_then(|dev| shared_rows(trained, dev)) {
                 eprintln!("warning: {shared}");
@@ -68,16 +68,19 @@ impl Fit {
         if !method.is_neural() {
             self.computing.device = DeviceChoice::Cpu;
         }
+        let runtime = Runtime::new(self.computing.open()?, &terminal);
+        let (bundle, _) = open_bundle(self.model.as_deref(), &runtime.compute.device)?;
         let training = Training {
             method,
             options: self.options,
             dev: dev.as_deref(),
-            large: large.as_deref(),
-            bundle: self.model.as_deref(),
+            bundle: Some(&bundle),
             seed: self.computing.seed,
-            skip_validation: false,
+            ..Training::default()
         };
-        let fitted = Classifier::fit(&train, &training, &Runtime::new(self.computing.open()?, &terminal))?;
+        let oracle = large.map(|large| Oracle::learn(&large, &train, &training, &runtime)).transpose()?;
+        let oracle_attention = oracle.as_ref().map(|oracle| &oracle.attention[..]);
+        let fitted = Classifier::fit(&train, &Training { oracle_attention, ..training }, &runtime)?;
         terminal.clear();
 
         for annotator in &fitted.info.annotators {
@@ -93,7 +96,7 @@ impl Fit {
 
     /// What the oracle learns from, unless the training rows come with its attention.
     fn large_rows(&mut self, train: &[Row]) -> Result<Option<Vec<Row>>> {
-        if self.method != Method::Oracle {
+        if !self.method.needs_oracle() {
             if self.large.is_some() {
                 eprintln!("warning: only the oracle method reads --large");
             }

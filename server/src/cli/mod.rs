@@ -8,6 +8,7 @@ mod compare;
 mod convert;
 mod data;
 mod fit;
+mod job_runner;
 mod output;
 mod owner;
 mod predict;
@@ -19,7 +20,6 @@ mod states;
 mod storage;
 mod terminal;
 mod train;
-mod worker;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -38,7 +38,7 @@ enum Command {
     /// Serve the web app
     Serve(serve::Serve),
     /// Run the server's training jobs, on this or another machine
-    Worker(worker::Worker),
+    Worker(job_runner::JobRunner),
     /// Write the playground and the classroom's tour as a static site
     Site(site::Site),
     /// Run an annotation study
@@ -147,10 +147,7 @@ pub fn run() -> ExitCode {
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match Command::parse().run() {
         Err(error) if !error.is::<OutputError>() || !error.downcast_ref().is_some_and(reader_left) => {
-            let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
-            // sqlx's errors quote their causes.
-            causes.dedup_by(|cause, effect| effect.ends_with(&cause[..]));
-            eprintln!("error: {}", causes.join(": "));
+            eprintln!("error: {}", crate::advice::explain(&error));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

@@ -41,11 +41,12 @@ impl Output {
     pub fn open(mut self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Destination> {
         self.writing.to = self.writing.to.or(self.out.as_deref().and_then(Format::of));
         let scratch = self.scratch_folder();
-        let (format, out) = (self.writing.format(), self.out);
+        let format = self.writing.format();
+        let out = self.out;
         match &out {
-            Some(folder) if format == Format::Eraser => {
+            Some(folder) if format.is_folder() => {
                 return Ok(Destination {
-                    writer: self.writing.to_eraser_folder(folder)?,
+                    writer: self.writing.to_folder(folder)?,
                     format,
                     has_labels: false,
                     draft: None,

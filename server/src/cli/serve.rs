@@ -16,7 +16,7 @@ pub struct Serve {
     /// Where to listen. Port 0 takes any free one
     #[arg(long, default_value = "127.0.0.1:8080")]
     addr: String,
-    /// The API requests a minute that each worker may make, and each address without a token
+    /// The API requests a minute that each annotator may make, and each address without a token
     #[arg(long, value_name = "N", default_value = "6000")]
     rate_limit: NonZeroU32,
     /// Leave training jobs to `r2a worker`
@@ -37,7 +37,8 @@ impl Serve {
     pub async fn run(self) -> Result<()> {
         let (runner, model_files) =
             self.service.open(if self.log_requests { Level::DEBUG } else { Level::INFO }).await?;
-        let (store, stopping) = (runner.store.clone(), runner.stopping.clone());
+        let store = runner.store.clone();
+        let stopping = runner.stopping.clone();
         let listener =
             TcpListener::bind(&self.addr).await.with_context(|| format!("cannot listen on {}", self.addr))?;
         let address = listener.local_addr()?;

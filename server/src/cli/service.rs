@@ -91,7 +91,8 @@ impl LogFormat {
 /// The first signal cancels the token. A second one, or the end of the grace, ends the process,
 /// which loses nothing that has been acknowledged.
 fn stop_on_signal() -> Result<CancellationToken> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     let stopping = CancellationToken::new();
     let token = stopping.clone();
     tokio::spawn(async move {

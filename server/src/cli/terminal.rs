@@ -48,4 +48,8 @@ impl Progress for Terminal {
     fn note(&self, message: &str) {
         self.bar.borrow().suspend(|| eprintln!("{message}"));
     }
+
+    fn warn(&self, warning: anyhow::Error) {
+        self.note(&format!("warning: {}", crate::advice::explain(&warning)));
+    }
 }

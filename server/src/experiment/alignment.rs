@@ -46,7 +46,8 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
                 &[&source[..count], &target[..count]].concat(),
                 lab,
             )?;
-            let (mixing, map) = (100.0 * mixing(&points, count), t_sne(&points, lab.seed));
+            let mixing = 100.0 * mixing(&points, count);
+            let map = t_sne(&points, lab.seed);
             let placed = |rows: &[&Row], places: &[[f32; 2]]| {
                 rows.iter().zip(places).map(|(row, &at)| PlacedText { at, text: row.text.clone() }).collect()
             };

@@ -19,7 +19,12 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
             Table::new(caption, "task", ["even attention", "rationale", "R2A", "R2A − rationale"]);
         for task in &experiment.tasks {
             let bundle = &lab.bundle(arm, task)?.bundle;
-            let train = lab.with_oracle(arm, task, bundle)?;
+            let mut train = Example::all(&task.train, &task.classes, Some(&bundle.lexicon.tokenizer))?;
+            for (example, attention) in
+                train.iter_mut().zip(lab.oracle_attention(arm, task, bundle)?.unwrap_or_default())
+            {
+                example.oracle = Some(attention);
+            }
             let documents: Vec<_> = train.iter().map(Example::document).collect();
             let mut distances = [Vec::new(), Vec::new(), Vec::new()];
             for ((example, document), generated) in

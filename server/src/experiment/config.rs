@@ -125,7 +125,7 @@ impl Config {
             self.methods = match self.kind {
                 Kind::Attention | Kind::Alignment => vec![Method::R2a],
                 Kind::Styles => vec![Method::AnnotatorCrf],
-                _ => Method::VARIANTS
+                Kind::Accuracy | Kind::Curves => Method::VARIANTS
                     .iter()
                     .copied()
                     .filter(|&method| method != Method::Auto && tasks.iter().all(|task| task.allows(method)))

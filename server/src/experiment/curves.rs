@@ -29,7 +29,9 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
     for task in tasks {
         let mut curves = Vec::new();
         for arm in arms {
-            let (rows, mut curve, mut all) = (task.rows_for(arm).unwrap_or_default(), Vec::new(), Vec::new());
+            let rows = task.rows_for(arm).unwrap_or_default();
+            let mut curve = Vec::new();
+            let mut all = Vec::new();
             for size in sizes(arm, rows.len()) {
                 let trials = match lab.trials(arm, task, rows, size, seeds) {
                     Err(error) if error.is::<NoRationales>() => {

@@ -8,14 +8,16 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use r2a_formats::Row;
 use r2a_learn::classifier::oracle::Oracle;
-use r2a_learn::classifier::{Example, Fit, Method, Outcome, Plan};
+use r2a_learn::classifier::{Example, Outcome};
 use r2a_learn::device::Compute;
-use r2a_learn::fingerprint;
+use r2a_learn::document::class_of;
 use r2a_learn::pretrained::{EncoderCache, Pin};
 use r2a_learn::progress::{Progress, Quiet};
 use r2a_learn::recipe::Recipe;
 use r2a_learn::sampling::stratified_order;
+use r2a_learn::{Classifier, FitOptions, Method, Runtime, Training, fingerprint};
 use r2a_shared::bundle::Bundle;
+use r2a_shared::random::seeded;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -29,7 +31,7 @@ pub struct Lab<'a> {
     pub seed: u64,
     pub progress: &'a dyn Progress,
     quiet: Quiet<'a>,
-    encoder_cache: EncoderCache,
+    encoder_cache: Rc<EncoderCache>,
     /// The task whose sentences the encoder cache remembers.
     cached_task: RefCell<String>,
     pub(super) store: Store,
@@ -76,13 +78,14 @@ impl<'a> Lab<'a> {
         seed: u64,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let (given, store) = (HashedBundle::open(model, compute)?, Store::open(work)?);
+        let given = HashedBundle::open(model, compute)?;
+        let store = Store::open(work)?;
         Ok(Self {
             compute,
             seed,
             progress,
             quiet: Quiet(progress),
-            encoder_cache: EncoderCache::new(&compute.device).remembering(),
+            encoder_cache: EncoderCache::new(&compute.device).remembering().into(),
             cached_task: RefCell::default(),
             store,
             given,
@@ -117,44 +120,39 @@ impl<'a> Lab<'a> {
         Ok(known)
     }
 
-    pub(super) fn fit<'b>(
-        &'b self,
-        plan: &'b Plan,
-        task: &'b Task,
-        bundle: &'b Bundle,
-        seed: u64,
-    ) -> Fit<'b> {
-        Fit {
-            plan,
-            classes: &task.classes.labels,
-            bundle,
-            compute: self.compute,
-            encoder_cache: &self.encoder_cache,
-            seed,
+    /// It passes on a fit's stages, but not its notes.
+    pub(super) fn runtime(&self) -> Runtime<'_> {
+        Runtime {
+            compute: self.compute.clone(),
             progress: &self.quiet,
+            encoder_cache: self.encoder_cache.clone(),
         }
     }
 
-    /// The task's training rows, each with oracle attention.
-    pub(super) fn with_oracle(&self, arm: &Arm, task: &Task, bundle: &Bundle) -> Result<Vec<Example>> {
-        let examples = |rows| Example::all(rows, &task.classes, Some(&bundle.lexicon.tokenizer));
-        let mut train = examples(&task.train)?;
-        if let Some(large) = task.large.as_ref().filter(|_| !task.has_oracle_attention()) {
-            let plan = arm.options.plan(Method::Oracle, large.len())?;
-            // It learns from scratch, so of the bundle only the word vectors matter.
-            let vectors = (bundle.lexicon.embed(&train[0].text.pieces.ids), &bundle.info.vectors_credit);
-            let key = ("oracle", Oracle::plan(&plan, large.len()), large, &task.train, vectors, self.seed);
-            let learn = || {
-                let oracle =
-                    Oracle::learn(self.fit(&plan, task, bundle, self.seed), &examples(large)?, &train)?;
-                oracle.dev.inspect(|dev| {
-                    self.progress.note(&format!("The oracle for {}: held-out {dev}", task.name))
-                });
-                Ok(oracle)
-            };
-            self.store.remembered(&key, learn)?.attach(&mut train);
-        }
-        Ok(train)
+    /// The attention for each of the task's training rows, unless they come with it.
+    pub(super) fn oracle_attention(
+        &self,
+        arm: &Arm,
+        task: &Task,
+        bundle: &Bundle,
+    ) -> Result<Option<Vec<Vec<f32>>>> {
+        let Some(large) = task.large.as_ref().filter(|_| !task.has_oracle_attention()) else {
+            return Ok(None);
+        };
+        let plan = arm.options.plan(Method::Oracle, large.len())?;
+        // It learns from scratch, so of the bundle only the word vectors matter.
+        let first = bundle.lexicon.tokenizer.tokenize(&task.train[0].text)?;
+        let vectors = (bundle.lexicon.embed(&first.ids), &bundle.info.vectors_credit);
+        let key = ("oracle", Oracle::plan(&plan, large.len()), large, &task.train, vectors, self.seed);
+        let learn = || {
+            let training = Training { method: Method::Oracle, ..training(arm, task, bundle, self.seed) };
+            let oracle = Oracle::learn(large, &task.train, &training, &self.runtime())?;
+            oracle
+                .dev
+                .inspect(|dev| self.progress.note(&format!("The oracle for {}: held-out {dev}", task.name)));
+            Ok(oracle)
+        };
+        Ok(Some(self.store.remembered(&key, learn)?.attention))
     }
 
     /// Fits `arm` to `size` of the `rows` with each seed. A seed's smaller sets lie within its larger ones.
@@ -166,19 +164,15 @@ impl<'a> Lab<'a> {
         size: usize,
         seeds: &[u64],
     ) -> Result<Vec<Trial>> {
-        let (known, mut plan) = (self.bundle(arm, task)?, arm.options.plan(arm.method, size)?);
-        let large =
-            task.large.as_ref().filter(|_| arm.method == Method::Oracle).map(|large| (large, self.seed));
+        let known = self.bundle(arm, task)?;
+        let (options, pins) = self.pin_models(arm, task, rows)?;
+        let plan = options.plan(arm.method, size)?;
+        let large = task.large.as_ref().filter(|_| arm.method.needs_oracle()).map(|large| (large, self.seed));
         let data = fingerprint(&(rows, &task.dev, &task.test, large, arm.rationales));
-        let models = self
-            .pin_models(&mut plan, task, rows)?
-            .iter()
-            .fold(known.hash.clone(), |hash, pin| fingerprint(&(hash, pin)));
+        let models = pins.iter().fold(known.hash.clone(), |hash, pin| fingerprint(&(hash, pin)));
         let bundle = arm.method.is_neural().then_some(&models);
-        // With no subset or folds to draw, these two methods have no use for a seed.
-        let is_fixed = matches!(arm.method, Method::Loglinear | Method::AnnotatorCrf)
-            && size == rows.len()
-            && task.dev.is_some();
+        // With no subset or folds to draw, some methods have no use for a seed.
+        let is_fixed = !arm.method.is_random() && size == rows.len() && task.dev.is_some();
         let trial = |&seed: &u64| {
             let (asked, run) = self.tally.get();
             self.tally.set((asked + 1, run));
@@ -186,7 +180,7 @@ impl<'a> Lab<'a> {
             let name = format!("{} on {}, {size} rows, seed {seed}", arm.name, task.name);
             let trial = self.store.remembered(&key, || {
                 self.tally.set((asked + 1, run + 1));
-                let trial = self.run_trial(arm, task, rows, size, self.fit(&plan, task, &known.bundle, seed));
+                let trial = self.run_trial(arm, task, rows, size, &options, seed);
                 let trial = trial.with_context(|| name.clone())?;
                 let Trial { accuracy, outcome, seconds, .. } = &trial;
                 let how = outcome
@@ -201,40 +195,52 @@ impl<'a> Lab<'a> {
         seeds.iter().map(trial).collect()
     }
 
-    /// Gives `plan` the same pretrained models for any part of `rows`.
-    fn pin_models(&self, plan: &mut Plan, task: &Task, rows: &[Row]) -> Result<Vec<Pin>> {
-        let Some(search) = &mut plan.search else { return Ok(Vec::new()) };
+    /// The arm's options with the same pretrained models for any part of `rows`, and those models.
+    fn pin_models(&self, arm: &Arm, task: &Task, rows: &[Row]) -> Result<(FitOptions, Vec<Pin>)> {
+        let Some(search) = arm.options.plan(arm.method, rows.len())?.search else {
+            return Ok((arm.options.clone(), Vec::new()));
+        };
         if self.cached_task.replace(task.name.clone()) != task.name {
             self.encoder_cache.forget();
         }
         let texts: Vec<_> = rows.iter().map(|row| row.text.as_str()).collect();
         let encoders = search.encoders(&texts, &self.encoder_cache, self.progress)?;
-        if search.pretrained.is_empty() {
-            search.pretrained = encoders.iter().map(|encoder| encoder.pin.name.clone()).collect();
-        }
-        Ok(encoders.iter().map(|encoder| encoder.pin.clone()).collect())
+        let pins: Vec<_> = encoders.iter().map(|encoder| encoder.pin.clone()).collect();
+        let defaults = FitOptions::with_pretrained(pins.iter().map(|pin| pin.name.clone()).collect());
+        Ok((defaults.overridden(&arm.options), pins))
     }
 
-    fn run_trial(&self, arm: &Arm, task: &Task, rows: &[Row], size: usize, fit: Fit) -> Result<Trial> {
-        let mut all = if arm.method == Method::Oracle {
-            self.with_oracle(arm, task, fit.bundle)?
-        } else {
-            fit.examples(rows)?
-        };
-        if !arm.rationales {
-            all.iter_mut().for_each(|example| example.highlights = None);
-        }
-        let dev = task.dev.as_deref().map(|rows| fit.examples(rows)).transpose()?;
-        let test = fit.examples(&task.test)?;
+    fn run_trial(
+        &self,
+        arm: &Arm,
+        task: &Task,
+        rows: &[Row],
+        size: usize,
+        options: &FitOptions,
+        seed: u64,
+    ) -> Result<Trial> {
+        let bundle = &self.bundle(arm, task)?.bundle;
+        let test = Example::all(&task.test, &task.classes, arm.method.tokenizer(bundle))?;
         self.compute.capacity.check(test.iter().map(|example| example.text.pieces.ids.len()), 1)?;
-        let random = &mut r2a_shared::random::seeded(fit.seed, "subset", 0);
-        let mut chosen = stratified_order(all.iter().map(|example| example.class), random);
+        let classes = rows.iter().map(|row| class_of(row, &task.classes)).collect::<Result<Vec<_>>>()?;
+        let mut chosen = stratified_order(classes.into_iter(), &mut seeded(seed, "subset", 0));
         chosen.truncate(size);
         // In the file's order, so that all the rows give the classifier that `fit` does.
         chosen.sort_unstable();
-        let train: Vec<_> = chosen.into_iter().map(|place| &all[place]).collect();
+        let mut train: Vec<_> = chosen.iter().map(|&place| rows[place].clone()).collect();
+        if !arm.rationales {
+            train.iter_mut().for_each(|row| row.rationales = None);
+        }
+        let oracle = if arm.method.needs_oracle() { self.oracle_attention(arm, task, bundle)? } else { None };
+        let oracle: Option<Vec<_>> =
+            oracle.map(|all| chosen.iter().map(|&place| all[place].clone()).collect());
+        let training = Training {
+            options: options.clone(),
+            oracle_attention: oracle.as_deref(),
+            ..training(arm, task, bundle, seed)
+        };
         let start = Instant::now();
-        let fitted = fit.fit(&train, dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>()).as_deref())?;
+        let fitted = Classifier::fit(&train, &training, &self.runtime())?;
         let seconds = start.elapsed().as_secs_f64();
         let classifications = fitted.predict_all(test.iter().map(|example| &example.text));
         let classes =
@@ -245,7 +251,7 @@ impl<'a> Lab<'a> {
             .collect();
         let accuracy = 100.0 * right.matches('1').count() as f64 / right.len() as f64;
         Ok(Trial {
-            seed: fit.seed,
+            seed,
             rows: size,
             accuracy,
             right,
@@ -253,5 +259,18 @@ impl<'a> Lab<'a> {
             device: fitted.info.device,
             seconds,
         })
+    }
+}
+
+/// How `arm` trains on any of the task's rows.
+pub(super) fn training<'a>(arm: &Arm, task: &'a Task, bundle: &'a Bundle, seed: u64) -> Training<'a> {
+    Training {
+        method: arm.method,
+        options: arm.options.clone(),
+        dev: task.dev.as_deref(),
+        classes: Some(&task.classes.labels),
+        bundle: Some(bundle),
+        seed,
+        ..Training::default()
     }
 }

@@ -1,8 +1,10 @@
 //! Whether one annotator's style predicts another's highlights, on texts that the model has not seen.
 
 use anyhow::{Context, Result, ensure};
+use r2a_formats::Row;
+use r2a_learn::Classifier;
 use r2a_learn::classifier::annotator::Profile;
-use r2a_learn::classifier::{Example, Plan, runs};
+use r2a_learn::classifier::{Example, runs};
 use r2a_learn::sampling::{folds, split_off};
 use r2a_shared::classroom::{Marker, Marking};
 use r2a_shared::random::{Random, seeded};
@@ -10,6 +12,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::lab::training;
 use super::report::{Findings, Table, or_dash};
 use super::task::Task;
 use super::{Arm, Experiment, Lab};
@@ -45,7 +48,7 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
         let shown = Example::all(rows, &task.classes, None)?;
         let key = ("styles", &plan, &task.train, &task.dev, experiment.simulate, rows, lab.seed);
         let Transfer { annotators, bits, evidence } =
-            lab.store.remembered(&key, || measure(lab, arm, task, &plan, experiment.simulate, &shown))?;
+            lab.store.remembered(&key, || measure(lab, arm, task, experiment.simulate, &shown))?;
         for ((row, example), evidence) in rows.iter().zip(&shown).zip(evidence) {
             findings.exhibits.markings.push(Marking {
                 about: findings.about.clone(),
@@ -84,16 +87,8 @@ fn marker(annotator: &Profile, evidence: &[f64]) -> Marker {
     Marker { name: annotator.name.clone(), description: annotator.description.clone(), chances, marks }
 }
 
-fn measure(
-    lab: &Lab,
-    arm: &Arm,
-    task: &Task,
-    plan: &Plan,
-    simulate: bool,
-    shown: &[Example],
-) -> Result<Transfer> {
-    let examples = |rows| Example::all(rows, &task.classes, None);
-    let (mut all, dev) = (examples(&task.train)?, task.dev.as_deref().map(examples).transpose()?);
+fn measure(lab: &Lab, arm: &Arm, task: &Task, simulate: bool, shown: &[Example]) -> Result<Transfer> {
+    let mut all = Example::all(&task.train, &task.classes, None)?;
     let random = &mut seeded(lab.seed, "styles", 0);
     let fold_of = folds(all.iter().map(|example| (&example.key, example.class)), 5, random);
     let fold_of = fold_of.with_context(|| format!("{} has too few texts to hold out a fifth", task.name))?;
@@ -101,9 +96,15 @@ fn measure(
         // Rows often alternate between two classes, and each annotator should get both.
         restyle(example, number / 2 % 4, random);
     }
-    let (kept, held_out) = split_off(&all, &fold_of, 0);
-    let (known, dev) = (lab.bundle(arm, task)?, dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>()));
-    let fitted = lab.fit(plan, task, &known.bundle, lab.seed).fit(&kept, dev.as_deref())?;
+    let (_, held_out) = split_off(&all, &fold_of, 0);
+    let restyled = |(row, example): (&Row, &Example)| Row {
+        annotator: Some(example.annotator.clone()),
+        rationales: example.highlights.clone(),
+        ..row.clone()
+    };
+    let (kept, _) = split_off(task.train.iter().zip(&all).map(restyled), &fold_of, 0);
+    let known = lab.bundle(arm, task)?;
+    let fitted = Classifier::fit(&kept, &training(arm, task, &known.bundle, lab.seed), &lab.runtime())?;
     let mut annotators = fitted.info.annotators.clone();
     ensure!(
         annotators.len() > 1,
@@ -138,7 +139,8 @@ fn measure(
 /// Puts the example's highlights in one of four simulated styles.
 fn restyle(example: &mut Example, style: usize, random: &mut Random) {
     let Some(real) = example.word_marks() else { return };
-    let (terms, mut marks) = (&example.text.terms, vec![false; real.len()]);
+    let terms = &example.text.terms;
+    let mut marks = vec![false; real.len()];
     let is_stop = |term: &String| matches!(term.as_str(), "." | "!" | "?");
     for run in runs(&real) {
         let span = match style {

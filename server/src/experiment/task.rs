@@ -35,10 +35,10 @@ impl Task {
     }
 
     pub fn allows(&self, method: Method) -> bool {
-        match method {
-            Method::Oracle => self.has_oracle_attention() || self.has_large(),
-            _ => method.without_rationales().is_none() || highlighted(&self.train) > 0,
+        if method.needs_oracle() {
+            return self.has_oracle_attention() || self.has_large();
         }
+        method.without_rationales().is_none() || highlighted(&self.train) > 0
     }
 
     /// Whether the training rows come with it.
@@ -62,7 +62,7 @@ impl Task {
         if matches!(kind, Kind::Accuracy | Kind::Curves) && self.test.is_empty() {
             self.test = with_warnings(progress, |warnings| self.files.required_rows(Split::Test, warnings))?;
         }
-        let needs_oracle = kind == Kind::Attention || arms.iter().any(|arm| arm.method == Method::Oracle);
+        let needs_oracle = kind == Kind::Attention || arms.iter().any(|arm| arm.method.needs_oracle());
         if (needs_oracle && !self.has_oracle_attention()) || arms.iter().any(|arm| arm.large) {
             self.large = with_warnings(progress, |warnings| self.files.rows(Split::Large, warnings))?;
         }
@@ -76,7 +76,7 @@ impl Task {
         let mut warnings = Vec::new();
         for arm in arms {
             arm.options.plan(arm.method, self.train.len())?;
-            if (arm.large || arm.method == Method::Oracle) && self.rows_for(arm).is_none() {
+            if (arm.large || arm.method.needs_oracle()) && self.rows_for(arm).is_none() {
                 warnings.push(format!(
                     "{} is left out, for it needs a large labelled set, such as large.jsonl",
                     arm.name
@@ -84,7 +84,7 @@ impl Task {
                 continue;
             }
             ensure!(
-                !arm.large || arm.method != Method::Oracle,
+                !arm.large || !arm.method.needs_oracle(),
                 "the oracle method cannot train on its own large set"
             );
             let rows = self.large.as_ref().filter(|_| arm.large).unwrap_or(&self.train);
@@ -96,10 +96,7 @@ impl Task {
             if kind == Kind::Alignment {
                 arm.recipe(self).context("a plot of source and target texts needs a network, and a [train] table that names the sources")?;
             }
-            ensure!(
-                kind != Kind::Styles || arm.method == Method::AnnotatorCrf,
-                "only annotator-crf has styles"
-            );
+            ensure!(kind != Kind::Styles || arm.method.models_annotators(), "only annotator-crf has styles");
             ensure!(kind != Kind::Attention || arm.method == Method::R2a, "only r2a generates attention");
         }
         for trained in self.large.iter().chain([&self.train]) {

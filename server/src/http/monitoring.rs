@@ -15,6 +15,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Registry, Unit};
+use r2a_shared::api::JobState;
 use r2a_store::Store;
 
 const DATABASE_WAIT: Duration = Duration::from_secs(2);
@@ -74,9 +75,9 @@ impl Monitor {
             self.jobs.clear();
             return false;
         };
-        for state in ["queued", "running"] {
+        for (state, name) in [(JobState::Queued, "queued"), (JobState::Running, "running")] {
             let count = active.iter().filter(|job| job.state == state).count();
-            self.jobs.get_or_create(&[("state", state)]).set(count as i64);
+            self.jobs.get_or_create(&[("state", name)]).set(count as i64);
         }
         true
     }
@@ -103,7 +104,8 @@ async fn record(monitor: State<Arc<Monitor>>, request: Request, next: Next) -> R
     let route = request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str).to_owned();
     let start = Instant::now();
     let response = next.run(request).await;
-    let (status, seconds) = (response.status().as_u16(), start.elapsed().as_secs_f64());
+    let status = response.status().as_u16();
+    let seconds = start.elapsed().as_secs_f64();
     tracing::debug!(method, route, status, seconds, "answered");
     monitor.requests.get_or_create(&RequestKind { method, route, status }).observe(seconds);
     response

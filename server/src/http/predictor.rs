@@ -1,4 +1,4 @@
-//! Answers the predict route, on one thread: a queue keeps a burst of requests from crowding out the workers'.
+//! Answers the predict route, on one thread: a queue keeps a burst of requests from crowding out the annotators'.
 
 use std::sync::mpsc;
 

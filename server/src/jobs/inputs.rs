@@ -1,79 +1,99 @@
-//! Writes what a job reads. It is written once, so that a resumed job sees the same rows.
+//! What a job reads. It is written once, so that a resumed job sees the same rows.
 
 use std::fs::{self, File};
 use std::io::BufWriter;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use r2a_formats::WriteOptions;
-use r2a_shared::api::JobRequest;
-use r2a_store::{Exported, Project};
+use r2a_formats::{Row, WriteOptions};
+use r2a_learn::Runtime;
+use r2a_learn::model_file::open_bundle;
+use r2a_learn::progress::with_warnings;
+use r2a_shared::bundle::Bundle;
+use r2a_store::{Exported, Project, Store};
 
-use super::{Runner, file};
+use super::file;
+use crate::models::Models;
 
-/// More adds little to the language model, and all of it is held in memory.
-const MAX_UNLABELLED: u64 = 50_000;
+/// A file in a job's folder.
+pub enum Input {
+    /// What training reads of the project.
+    Annotations,
+    /// The same of the project with this name, as a dev set.
+    Dev(String),
+    /// The same, as a source task.
+    Source(String),
+    /// The project's texts. Of more than `most`, every so many.
+    Texts { most: u64 },
+    /// Those with no annotation to train on.
+    RemainingTexts,
+    /// The one that the project has published, or else the server's own.
+    Bundle,
+    /// The one that this job made, or else the latest.
+    Classifier(Option<String>),
+}
 
-impl Runner {
-    pub(super) async fn write_inputs(
+impl Input {
+    pub async fn write(
         &self,
         folder: &Path,
         project: &Project,
-        request: &JobRequest,
+        store: &Store,
+        models: &Models,
     ) -> Result<()> {
-        fs::create_dir_all(folder)?;
-        let training = async |project: &Project, path: &Path| {
-            self.write_rows(project, Exported::Training, u64::MAX, path).await
+        let training = async |project: &Project, path| {
+            write_rows(store, project, Exported::Training, u64::MAX, path).await
         };
-        match request {
-            JobRequest::Bundle { sources, adapt, .. } => {
-                for name in sources {
-                    let task = free_folder(&folder.join(file::SOURCES), name);
-                    fs::create_dir_all(&task)?;
-                    training(&self.store.project(name).await?, &task.join("train.jsonl")).await?;
-                }
-                if *adapt {
-                    self.write_rows(project, Exported::Texts, MAX_UNLABELLED, &folder.join(file::TEXTS))
-                        .await?;
-                }
+        let texts =
+            async |which, most| write_rows(store, project, which, most, folder.join(file::TEXTS)).await;
+        match self {
+            Self::Annotations => training(project, folder.join(file::ANNOTATIONS)).await,
+            Self::Dev(name) => training(&store.project(name).await?, folder.join(file::DEV)).await,
+            Self::Source(name) => {
+                let task = free_folder(&folder.join(file::SOURCES), name);
+                fs::create_dir_all(&task)?;
+                training(&store.project(name).await?, task.join("train.jsonl")).await
             }
-            JobRequest::Labels { classifier, every_item, .. } => {
-                let job = self.store.classifier(project, classifier.as_deref()).await?;
-                fs::write(folder.join(file::MODEL), self.store.job_file(&job).await?)?;
-                let texts = if *every_item { Exported::Texts } else { Exported::Remaining };
-                self.write_rows(project, texts, u64::MAX, &folder.join(file::TEXTS)).await?;
-                if *every_item {
-                    training(project, &folder.join(file::ANNOTATIONS)).await?;
-                }
+            Self::Texts { most } => texts(Exported::Texts, *most).await,
+            Self::RemainingTexts => texts(Exported::Remaining, u64::MAX).await,
+            Self::Bundle => {
+                Ok(fs::write(folder.join(file::MODEL), models.get(project.model.as_deref()).await?.bytes())?)
             }
-            JobRequest::Classifier { .. } | JobRequest::Curve {} | JobRequest::Styles {} => {
-                training(project, &folder.join(file::ANNOTATIONS)).await?;
-                if let JobRequest::Classifier { dev: Some(name), .. } = request {
-                    training(&self.store.project(name).await?, &folder.join(file::DEV)).await?;
-                }
-                fs::write(
-                    folder.join(file::MODEL),
-                    self.models.get(project.model.as_deref()).await?.bytes(),
-                )?;
+            Self::Classifier(job) => {
+                let job = store.classifier(project, job.as_deref()).await?;
+                Ok(fs::write(folder.join(file::MODEL), store.job_file(&job).await?)?)
             }
         }
-        Ok(())
-    }
-
-    /// Of more than `most` rows, it writes every so many.
-    async fn write_rows(&self, project: &Project, rows: Exported, most: u64, path: &Path) -> Result<()> {
-        let mut writer = WriteOptions::default().to_stream(BufWriter::new(File::create(path)?))?;
-        let stride = (project.work_items as u64).div_ceil(most).max(1) as usize;
-        let write = |row: r2a_formats::Row| {
-            Ok(if (row.place.number - 1).is_multiple_of(stride) { writer.write(row) } else { Ok(()) }?)
-        };
-        self.store.export(project, rows, write).await?;
-        writer.finish().map(drop)
     }
 }
 
+pub fn read_rows(name: &str, runtime: &Runtime) -> Result<Vec<Row>> {
+    with_warnings(runtime.progress, |warnings| r2a_formats::read_rows(name.as_ref(), warnings))
+}
+
+pub fn read_bundle(runtime: &Runtime) -> Result<Bundle> {
+    Ok(open_bundle(Some(file::MODEL.as_ref()), &runtime.compute.device)?.0)
+}
+
+/// Of more than `most` rows, it writes every so many.
+async fn write_rows(
+    store: &Store,
+    project: &Project,
+    rows: Exported,
+    most: u64,
+    path: PathBuf,
+) -> Result<()> {
+    let mut writer = WriteOptions::default().to_stream(BufWriter::new(File::create(path)?))?;
+    let stride = (project.work_items as u64).div_ceil(most).max(1) as usize;
+    let write = |row: Row| {
+        Ok(if (row.place.number - 1).is_multiple_of(stride) { writer.write(row) } else { Ok(()) }?)
+    };
+    store.export(project, rows, write).await?;
+    writer.finish().map(drop)
+}
+
 /// A task takes its folder's name, and a project's may hold anything.
-fn free_folder(sources: &Path, project: &str) -> std::path::PathBuf {
+fn free_folder(sources: &Path, project: &str) -> PathBuf {
     let name: String = project.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
     let names = [name.clone()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
     names.map(|name| sources.join(name)).find(|folder| !folder.exists()).expect("there is no end of names")

@@ -1,20 +1,33 @@
 //! Training in the server. A job waits in the database, and runs in a process of its own at a low
-//! priority: so it can be stopped at any step, and neither its load nor its crash reaches the workers.
+//! priority: so it can be stopped at any step, and neither its load nor its crash reaches the annotators.
 //!
 //! [`Runner`] writes a job's inputs to a folder, and [`perform`] reads only that folder.
 
 mod admission;
 mod inputs;
-mod labelling;
+mod kinds;
 mod perform;
 mod recorder;
 mod runner;
 
-pub use admission::admit;
+use admission::Admission;
 pub use perform::perform;
-use r2a_shared::api::{JobProgress, JobRequest, JobResult};
+use r2a_shared::api::{JobProgress, JobRequest, JobResult, Report};
+use r2a_store::{Project, Result, Store};
 pub use runner::Runner;
 use serde::{Deserialize, Serialize};
+
+/// The request as it will be stored, with its defaults settled.
+pub async fn admit(
+    request: JobRequest,
+    store: &Store,
+    project: &Project,
+    report: impl AsyncFn(Project) -> Result<Report>,
+) -> Result<JobRequest> {
+    kinds::of(request)
+        .admit(&Admission { store, project, report: &|project| Box::pin(report(project)) })
+        .await
+}
 
 /// The names in a job's folder.
 mod file {
@@ -30,6 +43,7 @@ mod file {
     pub const LOG: &str = "log";
 }
 
+/// What the runner tells the job's process. It is written again for each attempt.
 #[derive(Serialize, Deserialize)]
 struct Order {
     request: JobRequest,

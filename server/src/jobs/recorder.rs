@@ -75,4 +75,8 @@ impl Progress for Recorder {
             progress.notes.drain(..progress.notes.len().saturating_sub(MAX_NOTES));
         });
     }
+
+    fn warn(&self, warning: anyhow::Error) {
+        self.note(&format!("warning: {}", crate::advice::explain(&warning)));
+    }
 }

@@ -1,4 +1,4 @@
-//! Takes jobs from the queue, one at a time, and sees each through.
+//! Takes jobs from the queue, one at a time, and supervises each.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{BufRead, BufReader};
@@ -10,14 +10,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use r2a_files as files;
 use r2a_learn::device::DeviceChoice;
-use r2a_shared::api::{JobProgress, JobRequest, JobResult};
+use r2a_shared::api::{JobProgress, JobResult};
 use r2a_store::{self as store, Claim, Store, Time};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::{Message, Order, file};
+use super::{Message, Order, file, kinds};
 use crate::models::Models;
 
 const BEAT: Duration = Duration::from_millis(500);
@@ -67,25 +67,26 @@ impl Runner {
         while !self.stopping.is_cancelled() {
             self.sweep().await?;
             match self.store.claim_job(Time::now()).await? {
-                Some(claim) => self.see_through(Arc::new(claim)).await?,
+                Some(claim) => self.supervise(Arc::new(claim)).await?,
                 None => self.stopping.run_until_cancelled(listener.wait()).await.unwrap_or(Ok(()))?,
             }
         }
         Ok(())
     }
 
-    async fn see_through(&self, claim: Arc<Claim>) -> Result<()> {
-        let (job, folder) = (&claim.job.id[..], self.folder(&claim.job.id, claim.restarts).join("files"));
-        tracing::info!(job, kind = claim.job.request.kind(), "took a job");
+    async fn supervise(&self, claim: Arc<Claim>) -> Result<()> {
+        let job = &claim.job.id[..];
+        let folder = self.folder(&claim.job.id, claim.restarts).join("files");
+        tracing::info!(job, kind = claim.job.request.kind().name(), "took a job");
         // A checkpoint is on the machine that made it.
-        let resumes =
-            matches!(claim.job.request, JobRequest::Bundle { .. }) && folder.join(file::ORDER).exists();
+        let resumes = kinds::of(claim.job.request.clone()).resumes() && folder.join(file::ORDER).exists();
         let progress =
             watch::Sender::new(if resumes { claim.job.progress.clone() } else { JobProgress::default() });
-        let pulse = tokio::spawn(pulse(self.store.clone(), claim.clone(), progress.subscribe()));
-        let is_lost = || pulse.is_finished() || self.stopping.is_cancelled();
-        let tenancy = occupy(files::folder_of(&folder), is_lost).await;
-        let outcome = match &tenancy {
+        let heartbeats =
+            tokio::spawn(send_heartbeats(self.store.clone(), claim.clone(), progress.subscribe()));
+        let is_lost = || heartbeats.is_finished() || self.stopping.is_cancelled();
+        let folder_lock = lock_folder(files::folder_of(&folder), is_lost).await;
+        let outcome = match &folder_lock {
             Ok(_) => self.run(&claim, &folder, &progress, is_lost).await,
             Err(cause) => Err(anyhow!("{cause:#}")),
         };
@@ -130,7 +131,11 @@ impl Runner {
         if !folder.join(file::ORDER).exists() {
             // What is there is part of an earlier attempt's inputs, or nothing.
             let _ = fs::remove_dir_all(folder);
-            self.write_inputs(folder, &self.store.project_by_id(claim.project).await?, &request).await?;
+            fs::create_dir_all(folder)?;
+            let project = self.store.project_by_id(claim.project).await?;
+            for input in kinds::of(request.clone()).inputs() {
+                input.write(folder, &project, &self.store, &self.models).await?;
+            }
         }
         let order = Order {
             request,
@@ -152,7 +157,8 @@ impl Runner {
                 Ok(Some(Message::Failed(cause))) => bail!(cause),
                 Ok(None) | Err(mpsc::RecvTimeoutError::Timeout) => {}
                 Err(mpsc::RecvTimeoutError::Disconnected) => {
-                    let (status, log) = (process.0.wait()?, fs::read(folder.join(file::LOG))?);
+                    let status = process.0.wait()?;
+                    let log = fs::read(folder.join(file::LOG))?;
                     bail!(
                         "the job's process ended early ({status}), perhaps for lack of memory. {:.1000}",
                         String::from_utf8_lossy(&log).trim()
@@ -192,8 +198,8 @@ impl Runner {
     }
 }
 
-/// Has a job's folder until the file is dropped. A runner on this machine that has lost the job may still be in it.
-async fn occupy(folder: &Path, is_lost: impl Fn() -> bool) -> Result<File> {
+/// Holds a job's folder until the file is dropped. A runner on this machine that has lost the job may still be in it.
+async fn lock_folder(folder: &Path, is_lost: impl Fn() -> bool) -> Result<File> {
     let file = fs::create_dir_all(folder).and_then(|()| File::create(folder.join("lock")));
     let file = file.with_context(|| format!("cannot write to {}", folder.display()))?;
     while let Err(TryLockError::WouldBlock) = file.try_lock() {
@@ -204,7 +210,7 @@ async fn occupy(folder: &Path, is_lost: impl Fn() -> bool) -> Result<File> {
 }
 
 /// Stores the progress as a heartbeat, until the job ends or is no longer this runner's.
-async fn pulse(store: Store, claim: Arc<Claim>, progress: watch::Receiver<JobProgress>) {
+async fn send_heartbeats(store: Store, claim: Arc<Claim>, progress: watch::Receiver<JobProgress>) {
     while progress.has_changed().is_ok() {
         let latest = progress.borrow().clone();
         if !beat(&store, &claim, &latest).await {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use r2a_shared::text::{MarkCounts, PieceCount, Tokenizer};
-use r2a_store::{Handed, Marked, Result, Store};
+use r2a_store::{Handed, Marked, Position, ProjectId, Result, Store};
 
 /// The latest annotations that count. The shares have long settled by then, and memory stays bounded.
 const WINDOW: usize = 2_000;
@@ -12,7 +12,7 @@ const WINDOW: usize = 2_000;
 /// Each project's counts in one vocabulary, brought up to date from the store as they are asked for.
 pub struct Frequencies {
     tokenizer: Arc<Tokenizer>,
-    projects: Mutex<HashMap<i64, Arc<tokio::sync::Mutex<Window>>>>,
+    projects: Mutex<HashMap<ProjectId, Arc<tokio::sync::Mutex<Window>>>>,
 }
 
 struct Window {
@@ -20,9 +20,9 @@ struct Window {
     /// The project's change that it is known to have reached.
     change: i64,
     totals: MarkCounts,
-    /// By item and worker, with the change in which each was written.
-    annotations: BTreeMap<(i64, String), (i64, Vec<PieceCount>)>,
-    oldest_first: BTreeSet<(i64, (i64, String))>,
+    /// By item and annotator, with the change in which each was written.
+    annotations: BTreeMap<(Position, String), (i64, Vec<PieceCount>)>,
+    oldest_first: BTreeSet<(i64, (Position, String))>,
 }
 
 impl Frequencies {
@@ -31,9 +31,15 @@ impl Frequencies {
     }
 
     /// The counts for an item's pieces. They leave out its own annotations, which would otherwise
-    /// show one worker, through the tint, what another had marked.
-    pub async fn of_item(&self, store: &Store, project: i64, handed: &Handed) -> Result<Vec<PieceCount>> {
-        let (position, text) = (handed.position, handed.item.text.clone());
+    /// show one annotator, through the tint, what another had marked.
+    pub async fn of_item(
+        &self,
+        store: &Store,
+        project: ProjectId,
+        handed: &Handed,
+    ) -> Result<Vec<PieceCount>> {
+        let position = handed.position;
+        let text = handed.item.text.clone();
         let window = {
             let mut projects = self.projects.lock().expect("nothing panics under this lock");
             projects.entry(project).or_insert_with(|| Arc::new(Window::new(&self.tokenizer).into())).clone()
@@ -46,7 +52,8 @@ impl Frequencies {
         // Items that were handed out together need only one look.
         let is_behind = window.change < handed.change;
         let marked = if is_behind { store.marked_since(project, since, WINDOW).await? } else { Vec::new() };
-        let (tokenizer, change) = (self.tokenizer.clone(), handed.change);
+        let tokenizer = self.tokenizer.clone();
+        let change = handed.change;
         let count = move || {
             marked.into_iter().rev().for_each(|annotation| window.add(annotation, &tokenizer));
             window.change = window.change.max(change);
@@ -72,7 +79,8 @@ impl Window {
         let tokens = tokenizer.tokenize(&marked.text).unwrap_or_default();
         let mut own = MarkCounts::new(tokenizer.unknown());
         own.add(&tokens.ids, &tokens.marks(&marked.spans));
-        let (key, counts) = ((marked.position, marked.worker), own.counts(&tokens.ids));
+        let key = (marked.position, marked.annotator);
+        let counts = own.counts(&tokens.ids);
         self.remove(&key);
         self.totals.add_counts(&counts);
         self.oldest_first.insert((marked.change, key.clone()));
@@ -82,15 +90,16 @@ impl Window {
         }
     }
 
-    fn remove(&mut self, key: &(i64, String)) {
+    fn remove(&mut self, key: &(Position, String)) {
         if let Some((change, counts)) = self.annotations.remove(key) {
             self.totals.remove_counts(&counts);
             self.oldest_first.remove(&(change, key.clone()));
         }
     }
 
-    fn without(&mut self, position: i64, ids: &[u32]) -> Vec<PieceCount> {
-        let own = self.annotations.range((position, String::new())..(position + 1, String::new()));
+    fn without(&mut self, position: Position, ids: &[u32]) -> Vec<PieceCount> {
+        let own =
+            self.annotations.range((position, String::new())..(Position(position.0 + 1), String::new()));
         own.clone().for_each(|(_, (_, counts))| self.totals.remove_counts(counts));
         let counts = self.totals.counts(ids);
         own.for_each(|(_, (_, counts))| self.totals.add_counts(counts));
@@ -111,14 +120,16 @@ mod tests {
         let mut change = 0;
         let mut add = |window: &mut Window, position, text: &str, span: [usize; 2]| {
             change += 1;
-            let (worker, text, spans) = ("w".into(), text.into(), vec![Span::from(span)]);
-            window.add(Marked { change, position, worker, text, spans }, &tokenizer);
+            let annotator = "w".into();
+            let text = text.into();
+            let spans = vec![Span::from(span)];
+            window.add(Marked { change, position: Position(position), annotator, text, spans }, &tokenizer);
         };
         add(&mut window, 1, "flat beer", [5, 9]);
         add(&mut window, 1, "flat beer", [0, 4]);
-        assert_eq!(window.without(1, &[1, 2]), []);
-        assert_eq!(window.without(2, &[1, 2]), [PieceCount(1, 1, 1), PieceCount(2, 0, 1)]);
+        assert_eq!(window.without(Position(1), &[1, 2]), []);
+        assert_eq!(window.without(Position(2), &[1, 2]), [PieceCount(1, 1, 1), PieceCount(2, 0, 1)]);
         (2..).take(WINDOW).for_each(|position| add(&mut window, position, "beer", [0, 4]));
-        assert_eq!(window.without(0, &[1, 2]), [PieceCount(2, WINDOW as u32, WINDOW as u32)]);
+        assert_eq!(window.without(Position(0), &[1, 2]), [PieceCount(2, WINDOW as u32, WINDOW as u32)]);
     }
 }

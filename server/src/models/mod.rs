@@ -1,4 +1,4 @@
-//! The bundles that workers' pages run: the server's own, and those that projects have published.
+//! The bundles that annotators' pages run: the server's own, and those that projects have published.
 
 mod frequencies;
 

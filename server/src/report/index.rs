@@ -5,17 +5,17 @@ use std::ops::Range;
 
 use r2a_learn::classifier::runs;
 use r2a_shared::text::{Span, overlapped, words};
-use r2a_store::{Project, Result, Store, Written};
+use r2a_store::{Position, Project, Result, Store, Written};
 
 #[derive(Default)]
 pub struct AnnotationIndex {
     /// The project's erasures and latest change, as they were when it was last read.
     erasures: i64,
     change: i64,
-    pub workers: Names,
+    pub annotators: Names,
     pub labels: Names,
     /// Those with an annotation, by position.
-    pub items: BTreeMap<i64, Item>,
+    pub items: BTreeMap<Position, Item>,
 }
 
 /// Numbers strings in the order that they are met.
@@ -29,7 +29,7 @@ pub struct Item {
 }
 
 pub struct IndexedAnswer {
-    pub worker: usize,
+    pub annotator: usize,
     pub label: usize,
     pub seconds: Option<f64>,
     /// The runs of highlighted words, unless the label was imported without any.
@@ -63,11 +63,12 @@ impl AnnotationIndex {
         if project.erasures != self.erasures {
             *self = Self { erasures: project.erasures, ..Self::default() };
         }
-        let (mut latest, mut split) = (self.change, (0, Vec::new()));
+        let mut latest = self.change;
+        let mut split = (None, Vec::new());
         let since = self.change;
         let visit = |written: Written| {
-            if split.0 != written.position {
-                split = (written.position, words(&written.text).map(|word| word.span).collect());
+            if split.0 != Some(written.position) {
+                split = (Some(written.position), words(&written.text).map(|word| word.span).collect());
             }
             latest = written.change;
             self.add(written, &split.1);
@@ -79,7 +80,7 @@ impl AnnotationIndex {
 
     fn add(&mut self, written: Written, words: &[Span]) {
         let answer = IndexedAnswer {
-            worker: self.workers.add(written.worker),
+            annotator: self.annotators.add(written.annotator),
             label: self.labels.add(written.label),
             seconds: written.seconds,
             marks: written.spans.map(|spans| runs(&overlapped(words, &spans)).collect()),
@@ -90,7 +91,7 @@ impl AnnotationIndex {
             words: words.len(),
             answers: Vec::new(),
         });
-        item.answers.retain(|earlier| earlier.worker != answer.worker);
+        item.answers.retain(|earlier| earlier.annotator != answer.annotator);
         item.answers.push(answer);
     }
 }

@@ -1,36 +1,40 @@
-//! A study's figures: progress, agreement and each worker's habits.
+//! A study's figures: progress, agreement and each annotator's habits.
 
+mod annotators;
 mod index;
-mod workers;
 
 use std::collections::{BTreeMap, HashMap};
 
+use annotators::Habits;
 pub use index::AnnotationIndex;
 use index::IndexedAnswer;
 use r2a_formats::fold;
-use r2a_shared::api::{JobResult, LabelCount, Report};
+use r2a_shared::api::{JobKind, JobResult, LabelCount, Report};
 use r2a_statistics::{Agreement, median};
-use r2a_store::{Project, Result, Store};
-use workers::Habits;
+use r2a_store::{Position, Project, Result, Store};
 
 /// A report, and the positions of the items that it counts as disputed and as settled.
 pub struct Analysis {
     pub report: Report,
-    pub disputed: Vec<i64>,
-    pub settled: Vec<i64>,
+    pub disputed: Vec<Position>,
+    pub settled: Vec<Position>,
 }
 
 impl AnnotationIndex {
     pub async fn analyse(&mut self, store: &Store, project: &Project) -> Result<Analysis> {
         self.catch_up(store, project).await?;
-        let (workers, settlements) = (store.workers(project).await?, store.settlements(project).await?);
-        let styles = match store.latest_job(project, "styles").await?.and_then(|job| job.result) {
+        let annotators = store.annotators(project).await?;
+        let settlements = store.settlements(project).await?;
+        let styles = match store.latest_job(project, JobKind::Styles).await?.and_then(|job| job.result) {
             Some(JobResult::Styles { styles }) => styles,
             _ => BTreeMap::new(),
         };
-        let mut excluded = vec![false; self.workers.count()];
-        for worker in workers.iter().filter(|worker| worker.excluded) {
-            self.workers.get(&fold(&worker.worker)).into_iter().for_each(|index| excluded[index] = true);
+        let mut excluded = vec![false; self.annotators.count()];
+        for annotator in annotators.iter().filter(|annotator| annotator.excluded) {
+            self.annotators
+                .get(&fold(&annotator.worker))
+                .into_iter()
+                .for_each(|index| excluded[index] = true);
         }
 
         let overlap = u64::from(project.settings.overlap);
@@ -41,15 +45,18 @@ impl AnnotationIndex {
             annotations_left: items * overlap,
             ..Report::default()
         };
-        let (mut habits, mut seconds) = (vec![Habits::default(); excluded.len()], Vec::new());
-        let (mut on_labels, mut on_words) = (Agreement::default(), Agreement::default());
-        let (mut texts, mut disputed) = (vec![0; self.labels.count()], Vec::new());
+        let mut habits = vec![Habits::default(); excluded.len()];
+        let mut seconds = Vec::new();
+        let mut on_labels = Agreement::default();
+        let mut on_words = Agreement::default();
+        let mut texts = vec![0; self.labels.count()];
+        let mut disputed = Vec::new();
         for (position, item) in &self.items {
-            item.answers.iter().for_each(|answer| habits[answer.worker].add(item, answer));
+            item.answers.iter().for_each(|answer| habits[answer.annotator].add(item, answer));
             if item.gold_label.is_some() {
                 continue;
             }
-            let counted: Vec<_> = item.answers.iter().filter(|answer| !excluded[answer.worker]).collect();
+            let counted: Vec<_> = item.answers.iter().filter(|answer| !excluded[answer.annotator]).collect();
             let answered = counted.len() as u64;
             report.annotations += item.answers.len() as u64;
             // An import may have added items since the project was read.
@@ -77,7 +84,7 @@ impl AnnotationIndex {
                 + settled_as.get(&label[..]).unwrap_or(&0),
         };
         let describe = |summary: r2a_shared::api::WorkerSummary| {
-            let index = self.workers.get(&fold(&summary.worker));
+            let index = self.annotators.get(&fold(&summary.worker));
             let style = styles.get(&summary.worker).cloned();
             index.map(|index| std::mem::take(&mut habits[index])).unwrap_or_default().report(summary, style)
         };
@@ -89,7 +96,7 @@ impl AnnotationIndex {
             highlight_alpha: on_words.alpha(),
             disagreements: disputed.len() as u64,
             settled: settlements.len() as u64,
-            workers: workers.into_iter().map(describe).collect(),
+            workers: annotators.into_iter().map(describe).collect(),
             ..report
         };
         Ok(Analysis { report, disputed, settled: settlements.into_keys().collect() })
@@ -102,7 +109,8 @@ fn add_words(agreement: &mut Agreement, words: usize, answers: &[&IndexedAnswer]
     let coders = marks.clone().count() as u32;
     let mut edges: Vec<_> = marks.flatten().flat_map(|run| [(run.start, 1), (run.end, -1)]).collect();
     edges.sort_unstable();
-    let (mut word, mut marking) = (0, 0);
+    let mut word = 0;
+    let mut marking = 0;
     for (edge, change) in edges.into_iter().chain([(words, 0)]) {
         agreement.add(&[marking, coders - marking], edge - word);
         (word, marking) = (edge, marking.strict_add_signed(change));

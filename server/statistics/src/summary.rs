@@ -48,7 +48,8 @@ impl Spread {
     }
 
     pub fn of(values: impl Iterator<Item = f64> + Clone) -> Self {
-        let (mean, count) = (mean(values.clone()), values.clone().count());
+        let mean = mean(values.clone());
+        let count = values.clone().count();
         let squares: f64 = values.clone().map(|value| (value - mean).powi(2)).sum();
         Self {
             mean,

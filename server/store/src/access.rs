@@ -1,29 +1,32 @@
-//! Tokens: the owner's, invites and workers'. Each is 192 random bits, and only its SHA-256 is stored.
+//! Tokens: the owner's, invites and annotators'. Each is 192 random bits, and only its SHA-256 is stored.
 
 use r2a_shared::api::Invite;
 use sha2::{Digest, Sha256};
 use sqlx::{Any, AnyConnection, Transaction};
 
-use super::{Error, Project, Result, Store, Time, random_hex};
+use super::ids::BatchId;
+use super::states::TokenKind;
+use super::{Error, Project, ProjectId, Result, Store, Time, random_hex};
 
 /// How long the link that a new server prints can be used.
 const SIGN_IN_SECONDS: u32 = 3600;
 const OWNER: &str = "SELECT hash FROM tokens WHERE batch IS NULL AND kind = 'owner'";
 
-/// Whom a worker's token stands for.
+/// Whom an annotator's token stands for.
 #[derive(Clone, Debug, sqlx::FromRow)]
-pub struct Worker {
-    pub project: i64,
+pub struct Annotator {
+    pub project: ProjectId,
     /// The key of the person within the project.
-    pub worker: String,
-    pub batch: String,
+    #[sqlx(rename = "worker")]
+    pub annotator: String,
+    pub(super) batch: BatchId,
     /// The token's hash, which tells one person's devices apart.
     pub(super) hash: String,
     guest: i64,
     declined: i64,
 }
 
-impl Worker {
+impl Annotator {
     /// Whether they have shown no more than the name. A guest can carry on the work, but cannot change
     /// another device's answers, or have the code for work that others did.
     pub(super) fn is_guest(&self) -> bool {
@@ -41,9 +44,9 @@ pub(super) fn hash(token: &str) -> String {
 
 pub(super) async fn issue(
     connection: &mut AnyConnection,
-    kind: &str,
-    project: Option<i64>,
-    batch: Option<&str>,
+    kind: TokenKind,
+    project: Option<ProjectId>,
+    batch: Option<&BatchId>,
 ) -> Result<String> {
     let token = random_hex::<24>();
     sqlx::query("INSERT INTO tokens (hash, kind, project, batch) VALUES ($1, $2, $3, $4)")
@@ -60,7 +63,7 @@ async fn replace_owner(mut transaction: Transaction<'_, Any>) -> Result<String> 
     for statement in ["DELETE FROM tokens WHERE kind = 'owner'", "DELETE FROM sign_ins"] {
         sqlx::query(statement).execute(&mut *transaction).await?;
     }
-    let token = issue(&mut transaction, "owner", None, None).await?;
+    let token = issue(&mut transaction, TokenKind::Owner, None, None).await?;
     transaction.commit().await?;
     Ok(token)
 }
@@ -80,9 +83,7 @@ impl Store {
 
     /// Exchanges a code for the owner's token. Every other code ends with it.
     pub async fn sign_in(&self, code: &str, now: Time) -> Result<String> {
-        const REFUSAL: Error = Error::Unauthorized(
-            "this link has been used, or is over an hour old; `r2a owner-token` makes a new one",
-        );
+        const REFUSAL: Error = Error::SignInExpired;
         let valid = || {
             sqlx::query("SELECT hash FROM sign_ins WHERE hash = $1 AND expires_at > $2")
                 .bind(hash(code))
@@ -110,25 +111,24 @@ impl Store {
     }
 
     pub async fn check_owner(&self, token: &str) -> Result<()> {
-        let kind =
-            sqlx::query_scalar::<_, String>("SELECT kind FROM tokens WHERE hash = $1").bind(hash(token));
-        match kind.fetch_optional(&self.readers).await?.as_deref() {
-            Some("owner") => Ok(()),
-            Some(_) => Err(Error::Forbidden("this needs the owner's token")),
-            None => {
-                Err(Error::Unauthorized("the token is not the owner's; `r2a owner-token` makes a new one"))
+        let kind = sqlx::query_scalar("SELECT kind FROM tokens WHERE hash = $1").bind(hash(token));
+        match kind.fetch_optional(&self.readers).await? {
+            Some(TokenKind::Owner) => Ok(()),
+            Some(TokenKind::Invite | TokenKind::Annotator) => {
+                Err(Error::Forbidden("this needs the owner's token"))
             }
+            None => Err(Error::NotOwner),
         }
     }
 
     pub async fn new_invite(&self, project: &Project) -> Result<Invite> {
         let mut lock = self.lock(project.id).await?;
-        let invite = issue(lock.connection(), "invite", Some(project.id), None).await?;
+        let invite = issue(lock.connection(), TokenKind::Invite, Some(project.id), None).await?;
         lock.commit().await?;
         Ok(Invite { url: project.settings.link(&invite), invite })
     }
 
-    /// Workers who have come in keep their tokens.
+    /// Annotators who have come in keep their tokens.
     pub async fn revoke_invites(&self, project: &Project) -> Result<()> {
         let revoked =
             sqlx::query("DELETE FROM tokens WHERE kind = 'invite' AND project = $1").bind(project.id);
@@ -147,7 +147,7 @@ impl Store {
         .ok_or(Error::Unauthorized("this invite is not valid: its link is incomplete, or has been withdrawn"))
     }
 
-    /// Refuses all but the owner, and the invites and workers of a project that has published this bundle.
+    /// Refuses all but the owner, and the invites and annotators of a project that has published this bundle.
     pub async fn check_bundle_reader(&self, model: &str, token: Option<&str>) -> Result<()> {
         let published = sqlx::query("SELECT id FROM projects WHERE model = $1 LIMIT 1").bind(model);
         if published.fetch_optional(&self.readers).await?.is_none() {
@@ -164,7 +164,7 @@ impl Store {
             .ok_or(Error::Unauthorized("this bundle needs its project's invite, or a token of that project"))
     }
 
-    pub async fn worker(&self, token: &str) -> Result<Worker> {
+    pub async fn annotator(&self, token: &str) -> Result<Annotator> {
         sqlx::query_as(
             "SELECT batches.project, worker, batch, hash, guest, declined
              FROM tokens JOIN batches ON batches.id = tokens.batch WHERE hash = $1",

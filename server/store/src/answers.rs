@@ -6,7 +6,8 @@ use r2a_shared::api::{Answer, CORRECTABLE_ANSWERS, MAX_REASON_CODE_POINTS};
 use r2a_shared::text::{Span, overlapped, words};
 
 use super::leases::{Lease, Leased};
-use super::{Error, Lock, Project, Result, Store, Time, Worker, rules, to_json};
+use super::states::LeaseState;
+use super::{Annotator, Error, LeaseId, Lock, Project, Result, Store, Time, rules, to_json};
 
 const MAX_SECONDS: f64 = 1e7;
 
@@ -20,26 +21,32 @@ struct Earlier {
 
 impl Store {
     /// Stores an answer or a correction. Work is kept even if its lease has run out.
-    pub async fn answer(&self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<Project> {
-        let arguments = (worker.clone(), lease.to_owned(), answer.clone());
-        self.group_commit(worker.project, now, arguments, |lock, (worker, lease, answer), now| {
-            Box::pin(lock.answer(worker, lease, answer, now))
+    pub async fn answer(
+        &self,
+        annotator: &Annotator,
+        lease: &LeaseId,
+        answer: &Answer,
+        now: Time,
+    ) -> Result<Project> {
+        let arguments = (annotator.clone(), lease.clone(), answer.clone());
+        self.group_commit(annotator.project, now, arguments, |lock, (annotator, lease, answer), now| {
+            Box::pin(lock.answer(annotator, lease, answer, now))
         })
         .await
     }
 
-    /// The item goes to another worker, and never to this one again.
-    pub async fn skip(&self, worker: &Worker, lease: &str, reason: &str) -> Result<Project> {
+    /// The item goes to another annotator, and never to this one again.
+    pub async fn skip(&self, annotator: &Annotator, lease: &LeaseId, reason: &str) -> Result<Project> {
         rules::prose("the reason", reason, MAX_REASON_CODE_POINTS).map_err(Error::invalid)?;
         if reason.trim().is_empty() {
             return Err(Error::Invalid("a skip needs a reason".into()));
         }
-        let mut lock = self.lock(worker.project).await?;
-        let lease = lock.leased(worker, lease).await?.lease;
-        if lease.state == "answered" {
+        let mut lock = self.lock(annotator.project).await?;
+        let lease = lock.leased(annotator, lease).await?.lease;
+        if lease.state == LeaseState::Answered {
             return Err(Error::Conflict("the item has been answered".into()));
         }
-        lock.close(worker, &lease, "skipped", Some(reason.trim())).await?;
+        lock.close(annotator, &lease, LeaseState::Skipped, Some(reason.trim())).await?;
         lock.commit_with_project().await
     }
 }
@@ -60,25 +67,32 @@ fn check(answer: &Answer, text: &str, require_highlight: bool) -> Result<()> {
 }
 
 impl Lock<'_> {
-    async fn answer(&mut self, worker: &Worker, lease: &str, answer: &Answer, now: Time) -> Result<Project> {
-        let Leased { lease, text, .. } = self.leased(worker, lease).await?;
+    async fn answer(
+        &mut self,
+        annotator: &Annotator,
+        lease: &LeaseId,
+        answer: &Answer,
+        now: Time,
+    ) -> Result<Project> {
+        let Leased { lease, text, .. } = self.leased(annotator, lease).await?;
         let label = self.project.label(&answer.label)?;
         check(answer, &text, self.project.settings.require_highlight)?;
-        let (rationales, revision) = (to_json(&answer.rationales), answer.revision.map(i64::from));
+        let rationales = to_json(&answer.rationales);
+        let revision = answer.revision.map(i64::from);
         let mut spent = answer.seconds.map(|seconds| (seconds * 1000.0).round() as i64);
 
-        if lease.state == "answered" {
+        if lease.state == LeaseState::Answered {
             let earlier: Earlier = sqlx::query_as(
                 "SELECT * FROM annotations WHERE project = $1 AND position = $2 AND worker = $3",
             )
-            .bind(worker.project)
+            .bind(annotator.project)
             .bind(lease.position)
-            .bind(&worker.worker)
+            .bind(&annotator.annotator)
             .fetch_one(self.connection())
             .await?;
             let is_same = earlier.label == label && earlier.rationales == rationales;
-            let is_own = lease.answered_by.as_ref() == Some(&worker.hash);
-            if !is_own && worker.is_guest() {
+            let is_own = lease.answered_by.as_ref() == Some(&annotator.hash);
+            if !is_own && annotator.is_guest() {
                 return Err(Error::Conflict("this text has been answered in another browser".into()));
             }
             // Each device counts its own revisions, and another's answer is simply the later one.
@@ -90,12 +104,12 @@ impl Lock<'_> {
                 return Err(Error::Conflict("a later revision of this answer is stored".into()));
             }
             if !is_same {
-                self.check_correctable(worker, &earlier).await?;
+                self.check_correctable(annotator, &earlier).await?;
             }
         } else {
             spent.get_or_insert((now.0 - lease.issued_at).max(0));
         }
-        let late = lease.state != "held" && !self.has_room(&lease).await?;
+        let late = lease.state != LeaseState::Held && !self.has_room(&lease).await?;
         sqlx::query(
             "INSERT INTO annotations (project, position, worker, label, rationales, milliseconds, attention, model,
                 late, revision, created_at, change)
@@ -104,9 +118,9 @@ impl Lock<'_> {
                 label = $4, rationales = $5, milliseconds = COALESCE($6, annotations.milliseconds), attention = $7,
                 model = COALESCE($8, annotations.model), revision = COALESCE($10, annotations.revision), change = $12",
         )
-        .bind(worker.project)
+        .bind(annotator.project)
         .bind(lease.position)
-        .bind(&worker.worker)
+        .bind(&annotator.annotator)
         .bind(label)
         .bind(rationales)
         .bind(spent)
@@ -118,16 +132,16 @@ impl Lock<'_> {
         .bind(self.project.change)
         .execute(self.connection())
         .await?;
-        self.close(worker, &lease, "answered", None).await?;
+        self.close(annotator, &lease, LeaseState::Answered, None).await?;
         Ok(self.project.clone())
     }
 
-    async fn check_correctable(&mut self, worker: &Worker, earlier: &Earlier) -> Result<()> {
+    async fn check_correctable(&mut self, annotator: &Annotator, earlier: &Earlier) -> Result<()> {
         let since: i64 = sqlx::query_scalar(
             "SELECT COUNT(*) FROM annotations WHERE project = $1 AND worker = $2 AND created_at > $3",
         )
-        .bind(worker.project)
-        .bind(&worker.worker)
+        .bind(annotator.project)
+        .bind(&annotator.annotator)
         .bind(earlier.created_at)
         .fetch_one(self.connection())
         .await?;
@@ -141,14 +155,14 @@ impl Lock<'_> {
 
     async fn close(
         &mut self,
-        worker: &Worker,
+        annotator: &Annotator,
         lease: &Lease,
-        state: &str,
+        state: LeaseState,
         skip_reason: Option<&str>,
     ) -> Result<()> {
         let closed =
             sqlx::query("UPDATE leases SET state = $1, skip_reason = $2, answered_by = $3 WHERE id = $4");
-        let answered_by = (state == "answered").then_some(&worker.hash);
+        let answered_by = (state == LeaseState::Answered).then_some(&annotator.hash);
         closed
             .bind(state)
             .bind(skip_reason)
@@ -157,8 +171,9 @@ impl Lock<'_> {
             .execute(self.connection())
             .await?;
         // Such an answer keeps the place that its lease had.
-        let keeps_place =
-            state == "answered" && lease.excluded == 0 && matches!(&lease.state[..], "held" | "answered");
+        let keeps_place = state == LeaseState::Answered
+            && lease.excluded == 0
+            && matches!(lease.state, LeaseState::Held | LeaseState::Answered);
         if keeps_place { Ok(()) } else { self.recount(lease.position).await }
     }
 }

@@ -20,6 +20,7 @@ use super::source::{Source, copy_rows};
 /// How many rows of each table.
 pub type Copied = BTreeMap<&'static str, i64>;
 
+/// What a restore brought back.
 pub struct Restored {
     pub copied: Copied,
     /// What the owner should know.
@@ -104,7 +105,8 @@ pub(super) async fn bring_into_use(connection: &mut AnyConnection, keep_tokens: 
 }
 
 async fn count_rows(engine: &Engine, connection: &mut AnyConnection) -> Result<Copied> {
-    let (present, mut copied) = (schema::tables(engine, connection).await?, Copied::new());
+    let present = schema::tables(engine, connection).await?;
+    let mut copied = Copied::new();
     for table in TABLES.into_iter().filter(|table| present.iter().any(|name| name == table)) {
         let count = sqlx::query_scalar(AssertSqlSafe(format!("SELECT COUNT(*) FROM {table}")));
         copied.insert(table, count.fetch_one(&mut *connection).await?);

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use r2a_shared::api::{Agreement, Consent, ConsentRecord};
 
-use super::{Error, Lock, Project, Result, Store, Time, Worker};
+use super::ids::BatchId;
+use super::{Annotator, Error, Lock, Project, Result, Store, Time};
 
 impl Store {
-    pub async fn consent(&self, worker: &Worker, consent: &Consent, now: Time) -> Result<()> {
-        let mut lock = self.lock(worker.project).await?;
-        // It fails for a worker who has just been erased.
-        lock.batch(worker).await?;
-        lock.record_consent(&worker.batch, &worker.hash, consent, now).await?;
+    pub async fn consent(&self, annotator: &Annotator, consent: &Consent, now: Time) -> Result<()> {
+        let mut lock = self.lock(annotator.project).await?;
+        // It fails for an annotator who has just been erased.
+        lock.batch(annotator).await?;
+        lock.record_consent(&annotator.batch, &annotator.hash, consent, now).await?;
         lock.commit().await
     }
 
@@ -41,9 +42,9 @@ impl Store {
         .bind(project.id)
         .fetch_all(&mut *snapshot)
         .await?;
-        for (version, worker, session, time) in agreements {
+        for (version, annotator, session, time) in agreements {
             let agreement = Agreement {
-                worker,
+                worker: annotator,
                 session: Some(session).filter(|id| !id.is_empty()),
                 time: time as u64 / 1000,
             };
@@ -57,7 +58,7 @@ impl Lock<'_> {
     /// Work that has begun was done with consent, so a later refusal stops only the token that gives it.
     pub(super) async fn record_consent(
         &mut self,
-        batch: &str,
+        batch: &BatchId,
         token_hash: &str,
         consent: &Consent,
         now: Time,
@@ -89,7 +90,8 @@ impl Lock<'_> {
 
     /// Keeps the present text, and returns the version of the one that replaces it. A text that comes back has its old one.
     pub(super) async fn replace_consent_text(&mut self, text: &str) -> Result<i64> {
-        let (project, version) = (self.project.id, self.project.consent_version);
+        let project = self.project.id;
+        let version = self.project.consent_version;
         sqlx::query(
             "INSERT INTO consent_texts (project, version, text) VALUES ($1, $2, $3) ON CONFLICT (project, version) DO NOTHING",
         )

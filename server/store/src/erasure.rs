@@ -1,12 +1,12 @@
-//! Deleting items, a worker or a project for good.
+//! Deleting items, an annotator or a project for good.
 
 use r2a_shared::api::{Withdrawal, Withdrawn};
 
 use super::sessions::ban_hash;
-use super::{Error, Project, Result, Store};
+use super::{Error, Position, Project, Result, Store};
 
 /// The items of the project `$1` and the kind `$2`, or the one named `$3`, that can be removed. A practice item
-/// holds no work, so one that workers have had can still be removed by name.
+/// holds no work, so one that annotators have had can still be removed by name.
 macro_rules! unused_items {
     () => {
         " FROM items WHERE project = $1 AND kind = $2 AND name = COALESCE($3, name)
@@ -21,7 +21,8 @@ impl Store {
     /// Undoes an import, as far as that loses nobody's work.
     pub async fn withdraw(&self, project: &Project, withdrawal: &Withdrawal) -> Result<Withdrawn> {
         let mut lock = self.lock(project.id).await?;
-        let (kind, id) = (withdrawal.kind, withdrawal.id.as_deref());
+        let kind = withdrawal.kind;
+        let id = withdrawal.id.as_deref();
         let remove = |statement| sqlx::query(statement).bind(project.id).bind(kind.name()).bind(id);
         remove(concat!(
             "DELETE FROM imported_labels WHERE project = $1 AND position IN (SELECT position",
@@ -45,19 +46,19 @@ impl Store {
     }
 
     /// Deletes their id, answers, skips and consent, and whatever holds those. Their items are handed out again.
-    pub async fn erase_worker(&self, project: &Project, name: &str) -> Result<()> {
+    pub async fn erase_annotator(&self, project: &Project, name: &str) -> Result<()> {
         let mut lock = self.lock(project.id).await?;
-        let worker = lock.known_worker(name).await?;
-        let mut positions: Vec<i64> = Vec::new();
+        let annotator = lock.known_annotator(name).await?;
+        let mut positions: Vec<Position> = Vec::new();
         for statement in [
             "DELETE FROM annotations WHERE project = $1 AND worker = $2 RETURNING position",
             "DELETE FROM leases WHERE batch IN (SELECT id FROM batches WHERE project = $1 AND worker = $2)
              RETURNING position",
         ] {
             positions.extend(
-                sqlx::query_scalar::<_, i64>(statement)
+                sqlx::query_scalar::<_, Position>(statement)
                     .bind(project.id)
-                    .bind(&worker)
+                    .bind(&annotator)
                     .fetch_all(lock.connection())
                     .await?,
             );
@@ -72,8 +73,8 @@ impl Store {
              ON CONFLICT (project, hash) DO NOTHING",
         );
         ban.bind(project.id)
-            .bind(&worker)
-            .bind(ban_hash(project.id, &worker))
+            .bind(&annotator)
+            .bind(ban_hash(project.id, &annotator))
             .execute(lock.connection())
             .await?;
         for statement in [
@@ -84,12 +85,12 @@ impl Store {
             "DELETE FROM imported_labels WHERE project = $1 AND worker = $2",
             "DELETE FROM workers WHERE project = $1 AND worker = $2",
         ] {
-            sqlx::query(statement).bind(project.id).bind(&worker).execute(lock.connection()).await?;
+            sqlx::query(statement).bind(project.id).bind(&annotator).execute(lock.connection()).await?;
         }
         let counted = sqlx::query("UPDATE projects SET erasures = erasures + 1 WHERE id = $1");
         counted.bind(project.id).execute(lock.connection()).await?;
         lock.restart_jobs().await?;
-        lock.delete_results_about_workers().await?;
+        lock.delete_results_about_annotators().await?;
         lock.commit().await?;
         self.engine.empty_log().await;
         Ok(())

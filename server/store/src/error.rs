@@ -7,10 +7,17 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("{0}")]
     Invalid(String),
+    /// Like `Invalid`, with the cause kept so that the caller can tell what would mend it.
+    #[error(transparent)]
+    Input(anyhow::Error),
     #[error("nothing was imported: {0}")]
     Rows(BadRows),
     #[error("{0}")]
     Unauthorized(&'static str),
+    #[error("this link has been used, or is over an hour old")]
+    SignInExpired,
+    #[error("the token is not the owner's")]
+    NotOwner,
     #[error("{0}")]
     Forbidden(&'static str),
     #[error("{0}")]
@@ -23,9 +30,19 @@ pub enum Error {
     Internal(#[from] anyhow::Error),
 }
 
+/// An imported row has the id of an item with another text.
+#[derive(Debug, thiserror::Error)]
+#[error("the project has the id {0:?} with another text")]
+pub struct ClashingId(pub String);
+
+/// An SQLite file is on this kind of file system.
+#[derive(Debug, thiserror::Error)]
+#[error("it is on a network disk ({0}), where SQLite can lose or corrupt data")]
+pub struct NetworkDisk(pub String);
+
 impl Error {
     pub fn invalid(cause: impl Into<anyhow::Error>) -> Self {
-        Self::Invalid(format!("{:#}", cause.into()))
+        Self::Input(cause.into())
     }
 
     /// A row that its format cannot hold is the caller's to mend, and a full disk is not.

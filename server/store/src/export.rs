@@ -6,8 +6,9 @@ use r2a_shared::text::Span;
 use serde::Deserialize;
 
 use super::projects::RightAnswer;
-use super::{Project, Result, Store};
+use super::{Position, Project, ProjectId, Result, Store};
 
+/// Which of a project's rows to export.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -26,7 +27,7 @@ pub enum Exported {
     Unattributed,
     /// A row for each item, with its text alone
     Texts,
-    /// What the console trains on: without excluded workers, and with settled labels
+    /// What the console trains on: without excluded annotators, and with settled labels
     Training,
     /// A row for each item that has nothing to train on
     Remaining,
@@ -105,8 +106,8 @@ struct Stored {
 /// An annotation, as the project's highlight frequencies need it.
 pub struct Marked {
     pub change: i64,
-    pub position: i64,
-    pub worker: String,
+    pub position: Position,
+    pub annotator: String,
     pub text: String,
     pub spans: Vec<Span>,
 }
@@ -142,8 +143,8 @@ impl Store {
     }
 
     /// Of the work items' annotations written after the change `since`, the latest `most`, latest first.
-    pub async fn marked_since(&self, project: i64, since: i64, most: usize) -> Result<Vec<Marked>> {
-        let rows: Vec<(i64, i64, String, String, String)> = sqlx::query_as(
+    pub async fn marked_since(&self, project: ProjectId, since: i64, most: usize) -> Result<Vec<Marked>> {
+        let rows: Vec<(i64, Position, String, String, String)> = sqlx::query_as(
             "SELECT change, annotations.position, worker, text, rationales FROM annotations CROSS JOIN items
              WHERE annotations.project = $1 AND change > $2
              AND items.project = $1 AND items.position = annotations.position AND answer IS NULL
@@ -155,11 +156,11 @@ impl Store {
         .fetch_all(&self.readers)
         .await?;
         let mut marked = Vec::new();
-        for (change, position, worker, text, spans) in rows {
+        for (change, position, annotator, text, spans) in rows {
             // A label that came without highlights says nothing about which words get them.
             let spans: Option<Vec<Span>> = serde_json::from_str(&spans)?;
             let text = if spans.is_some() { text } else { String::new() };
-            marked.push(Marked { change, position, worker, text, spans: spans.unwrap_or_default() });
+            marked.push(Marked { change, position, annotator, text, spans: spans.unwrap_or_default() });
         }
         Ok(marked)
     }

@@ -1,4 +1,4 @@
-//! Workers' requests queue for a project's lock. Those that wait together share one transaction,
+//! Annotators' requests queue for a project's lock. Those that wait together share one transaction,
 //! and so one write to the disk. None is answered before that has been committed.
 
 use std::any::Any;
@@ -11,7 +11,7 @@ use futures_util::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot};
 
 use super::engine::LOCK_TIMEOUT;
-use super::{Error, Lock, Result, Store, Time};
+use super::{Error, Lock, ProjectId, Result, Store, Time};
 
 /// So that another replica, or the owner, does not wait long for the lock.
 const MAX_GROUP: usize = 32;
@@ -27,10 +27,10 @@ struct Write {
 
 /// By project. Each has a task that serves it, and ends with it.
 #[derive(Clone, Default)]
-pub(super) struct WriteQueues(Arc<Mutex<HashMap<i64, mpsc::UnboundedSender<Write>>>>);
+pub(super) struct WriteQueues(Arc<Mutex<HashMap<ProjectId, mpsc::UnboundedSender<Write>>>>);
 
 impl WriteQueues {
-    fn get(&self) -> MutexGuard<'_, HashMap<i64, mpsc::UnboundedSender<Write>>> {
+    fn get(&self) -> MutexGuard<'_, HashMap<ProjectId, mpsc::UnboundedSender<Write>>> {
         self.0.lock().expect("nothing panics under this lock")
     }
 }
@@ -39,7 +39,7 @@ impl Store {
     /// Does `work` under the lock, after the leases that have run out are freed. It may be undone and run again.
     pub(super) async fn group_commit<A: Send + Sync + 'static, T: Send + 'static>(
         &self,
-        project: i64,
+        project: ProjectId,
         now: Time,
         arguments: A,
         work: for<'a> fn(&'a mut Lock<'static>, &'a A, Time) -> BoxFuture<'a, Result<T>>,
@@ -54,7 +54,7 @@ impl Store {
         Ok(*reply.downcast().expect("it is what `work` gave"))
     }
 
-    fn enqueue(&self, project: i64, write: Write) {
+    fn enqueue(&self, project: ProjectId, write: Write) {
         let mut queues = self.queues.get();
         let queue = match queues.entry(project) {
             // It is closed only if its task has panicked.
@@ -69,8 +69,9 @@ impl Store {
         let _ = queue.send(write);
     }
 
-    async fn serve_queue(self, project: i64, mut queue: mpsc::UnboundedReceiver<Write>) {
-        let (mut writes, mut most) = (Vec::new(), MAX_GROUP);
+    async fn serve_queue(self, project: ProjectId, mut queue: mpsc::UnboundedReceiver<Write>) {
+        let mut writes = Vec::new();
+        let mut most = MAX_GROUP;
         loop {
             {
                 let mut queues = self.queues.get();

@@ -1,16 +1,18 @@
 //! Bringing rows into a project: all of them or none, and nothing twice.
 
+use anyhow::anyhow;
 use r2a_formats::{BadRows, Rows, Warnings};
-use r2a_shared::api::{Imported, ItemKind};
+use r2a_shared::api::ItemKind;
 use serde::Deserialize;
 use sqlx::{Any, AnyConnection, Connection, Executor};
 
 use super::leases::recount;
 use super::staging::Staging;
-use super::{Error, Lock, Project, Result, Store, Time, projects};
+use super::{ClashingId, Error, Lock, Project, Result, Store, Time, projects};
 
 const MAX_PRACTICE_ITEMS: usize = 20;
 
+/// What to make of imported rows.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams))]
 #[serde(default)]
@@ -26,11 +28,20 @@ pub struct ImportOptions {
     pub skip_empty: bool,
 }
 
+/// How many rows an import had, and what they gave the project that it did not have.
+#[derive(Debug, Default, PartialEq)]
+pub struct Added {
+    pub rows: u64,
+    pub items: u64,
+    pub annotations: u64,
+    pub unattributed_labels: u64,
+}
+
 /// Finds rows as `(place, id, what it clashes with)`.
 type Clashes<'a> = sqlx::query::QueryAs<'a, Any, (String, String, String), sqlx::any::AnyArguments>;
 
 impl Store {
-    /// `warnings` is the list that the reader of `rows` adds to.
+    /// It adds to `warnings`, as the reader of `rows` does.
     pub async fn import(
         &self,
         project: &Project,
@@ -38,7 +49,7 @@ impl Store {
         importing: &ImportOptions,
         warnings: &Warnings,
         now: Time,
-    ) -> Result<Imported> {
+    ) -> Result<Added> {
         // A connection of its own, whose temporary tables end with it.
         let mut connection = self.engine.connect().await?;
         connection
@@ -66,13 +77,10 @@ impl Store {
         let unattributed_labels = lock.keep_unattributed().await?;
         lock.commit().await?;
         connection.close().await?;
-        Ok(Imported {
-            rows,
-            items,
-            annotations,
-            unattributed_labels,
-            warnings: warnings.take().into_iter().chain(repeats).collect(),
-        })
+        if let Some(warning) = repeats {
+            warnings.add_line(warning);
+        }
+        Ok(Added { rows, items, annotations, unattributed_labels })
     }
 }
 
@@ -80,10 +88,10 @@ async fn report(
     connection: &mut AnyConnection,
     clashes: Clashes<'_>,
     bad: &mut BadRows,
-    cause: impl Fn(String, String) -> String,
+    cause: impl Fn(String, String) -> anyhow::Error,
 ) -> Result<()> {
     for (place, name, other) in clashes.bind(BadRows::MAX_LISTED as i64).fetch_all(connection).await? {
-        bad.add(anyhow::anyhow!("{place}: {}", cause(name, other)))?;
+        bad.add(cause(name, other).context(place))?;
     }
     Ok(())
 }
@@ -109,7 +117,7 @@ async fn clashes_within(connection: &mut AnyConnection, bad: &mut BadRows) -> Re
          WHERE later.text <> earlier.text OR later.answer <> earlier.answer ORDER BY later.number LIMIT $1",
     );
     report(connection, items, bad, |name, first| {
-        format!("the id {name:?} has another text or answer at {first}")
+        anyhow!("the id {name:?} has another text or answer at {first}")
     })
     .await?;
     let annotations = sqlx::query_as(
@@ -121,8 +129,8 @@ async fn clashes_within(connection: &mut AnyConnection, bad: &mut BadRows) -> Re
          JOIN new_annotations later ON later.name = repeated.name AND later.worker = repeated.worker
          WHERE later.label <> earlier.label OR later.rationales <> earlier.rationales ORDER BY later.number LIMIT $1",
     );
-    report(connection, annotations, bad, |worker, first| {
-        format!("{worker:?} gives this item another answer at {first}")
+    report(connection, annotations, bad, |annotator, first| {
+        anyhow!("{annotator:?} gives this item another answer at {first}")
     })
     .await
 }
@@ -136,10 +144,8 @@ impl Lock<'_> {
         );
         let items = items.bind(self.project.id).bind(kind.name());
         report(self.connection(), items, bad, |name, stored| match stored == kind.name() {
-            true => format!(
-                "the project has the id {name:?} with another text; withdraw that item, use a new id, or --id-column '' for none"
-            ),
-            false => format!("the project already has {name:?} as a {stored} item; withdraw it first"),
+            true => ClashingId(name).into(),
+            false => anyhow!("the project already has {name:?} as a {stored} item; withdraw it first"),
         })
         .await?;
         let annotations = sqlx::query_as(
@@ -150,8 +156,8 @@ impl Lock<'_> {
              ORDER BY number LIMIT $2",
         );
         let annotations = annotations.bind(self.project.id);
-        report(self.connection(), annotations, bad, |name, worker| {
-            format!("the project has another answer to {name:?} from {worker:?}")
+        report(self.connection(), annotations, bad, |name, annotator| {
+            anyhow!("the project has another answer to {name:?} from {annotator:?}")
         })
         .await
     }
@@ -213,13 +219,14 @@ impl Lock<'_> {
     }
 
     async fn add_annotations(&mut self) -> Result<u64> {
-        let (project, change) = (self.project.id, self.project.change);
-        let workers = sqlx::query(
+        let project = self.project.id;
+        let change = self.project.change;
+        let annotators = sqlx::query(
             "INSERT INTO workers (project, worker, name)
              SELECT $1, worker, worker_name FROM new_annotations WHERE TRUE
              ON CONFLICT (project, worker) DO NOTHING",
         );
-        workers.bind(project).execute(self.connection()).await?;
+        annotators.bind(project).execute(self.connection()).await?;
         let added = sqlx::query(
             "INSERT INTO annotations (project, position, worker, label, rationales, milliseconds, attention, model,
                 late, created_at, change)
@@ -238,8 +245,8 @@ impl Lock<'_> {
         .bind(change)
         .fetch_all(self.connection())
         .await?;
-        for worker in excluded {
-            self.exclude(&worker, true).await?;
+        for annotator in excluded {
+            self.exclude(&annotator, true).await?;
         }
         let settled = sqlx::query(
             "INSERT INTO settlements (project, position, label)
@@ -257,7 +264,7 @@ impl Lock<'_> {
         Ok(added)
     }
 
-    /// Keeps the labels that make no annotation. One that has now made one gets its worker, and stays so that
+    /// Keeps the labels that make no annotation. One that has now made one gets its annotator, and stays so that
     /// a repeated import does not bring it back.
     async fn keep_unattributed(&mut self) -> Result<u64> {
         let mut added = 0;

@@ -32,7 +32,8 @@ impl Insert {
     }
 
     pub async fn flush(&mut self, connection: &mut AnyConnection) -> Result<()> {
-        let (rows, values) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.values));
+        let rows = std::mem::take(&mut self.rows);
+        let values = std::mem::take(&mut self.values);
         if rows == 0 {
             return Ok(());
         }

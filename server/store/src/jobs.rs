@@ -1,8 +1,9 @@
 //! A project's jobs, and the files that they make.
 
-use r2a_shared::api::{Job, JobRequest, JobResult};
+use r2a_shared::api::{Job, JobKind, JobRequest, JobResult};
 
-use super::{Claim, Error, Lock, Project, Result, Store, Time, random_hex, to_json};
+use super::stored::Stored;
+use super::{Claim, Error, Lock, Project, Result, Store, Time, random_hex};
 
 const MAX_ACTIVE: i64 = 10;
 const LISTED: i64 = 100;
@@ -25,8 +26,8 @@ impl Store {
         )
         .bind(random_hex::<8>())
         .bind(project.id)
-        .bind(request.kind())
-        .bind(to_json(request))
+        .bind(request.kind().name())
+        .bind(request.to_column())
         .bind(now.0)
         .fetch_one(lock.connection())
         .await?;
@@ -50,11 +51,11 @@ impl Store {
     }
 
     /// The latest of that kind that is done.
-    pub async fn latest_job(&self, project: &Project, kind: &str) -> Result<Option<Job>> {
+    pub async fn latest_job(&self, project: &Project, kind: JobKind) -> Result<Option<Job>> {
         let job = sqlx::query_as(
             "SELECT * FROM jobs WHERE project = $1 AND kind = $2 AND state = 'done' ORDER BY created_at DESC LIMIT 1",
         );
-        let job: Option<Claim> = job.bind(project.id).bind(kind).fetch_optional(&self.readers).await?;
+        let job: Option<Claim> = job.bind(project.id).bind(kind.name()).fetch_optional(&self.readers).await?;
         Ok(job.map(|stored| stored.job))
     }
 
@@ -62,7 +63,7 @@ impl Store {
     pub async fn classifier(&self, project: &Project, id: Option<&str>) -> Result<String> {
         let job = match id {
             Some(id) => Some(self.job(project, id).await?),
-            None => self.latest_job(project, "classifier").await?,
+            None => self.latest_job(project, JobKind::Classifier).await?,
         };
         let made = job.filter(|job| matches!(job.result, Some(JobResult::Classifier { .. })));
         made.map(|job| job.id)
@@ -154,11 +155,11 @@ impl Lock<'_> {
         Ok(())
     }
 
-    pub(super) async fn delete_results_about_workers(&mut self) -> Result<()> {
+    pub(super) async fn delete_results_about_annotators(&mut self) -> Result<()> {
         let ended =
             sqlx::query_as("SELECT * FROM jobs WHERE project = $1 AND state NOT IN ('queued', 'running')");
         let ended: Vec<Claim> = ended.bind(self.project.id).fetch_all(self.connection()).await?;
-        for Claim { job, .. } in ended.into_iter().filter(|ended| ended.job.request.describes_workers()) {
+        for Claim { job, .. } in ended.into_iter().filter(|ended| ended.job.request.describes_annotators()) {
             self.delete_job(&job.id).await?;
         }
         Ok(())

@@ -1,9 +1,10 @@
-//! A lease is a worker's claim on one of an item's places, and runs out unless renewed.
+//! A lease is an annotator's claim on one of an item's places, and runs out unless renewed.
 
 use r2a_shared::api::{Outcome, ProjectState};
 
 use super::plan::Tally;
-use super::{Error, Lock, Project, Result, Store, Time, Worker, to_json};
+use super::states::LeaseState;
+use super::{Annotator, Error, LeaseId, Lock, Position, Project, ProjectId, Result, Store, Time, to_json};
 
 /// How many annotations of the row of `items`, in the project `$1`, count towards its overlap.
 macro_rules! counted_annotations {
@@ -27,23 +28,24 @@ pub(super) use recount;
 
 #[derive(sqlx::FromRow)]
 pub(super) struct Lease {
-    pub id: String,
-    project: i64,
-    worker: String,
-    pub position: i64,
+    pub id: LeaseId,
+    project: ProjectId,
+    #[sqlx(rename = "worker")]
+    annotator: String,
+    pub position: Position,
     pub number: i64,
     pub gold: i64,
-    pub state: String,
+    pub state: LeaseState,
     pub issued_at: i64,
     pub attention: String,
     pub model: Option<String>,
     pub answered_by: Option<String>,
-    /// Whether its worker is excluded. Only [`Lock::leased`] reads it.
+    /// Whether its annotator is excluded. Only [`Lock::leased`] reads it.
     #[sqlx(default)]
     pub excluded: i64,
 }
 
-/// Where a worker's batch stands.
+/// Where an annotator's batch stands.
 pub(super) struct Batch {
     /// Their answer to the consent text, if they have given one.
     pub consent: Option<bool>,
@@ -65,24 +67,24 @@ pub(super) struct Leased {
 
 impl Store {
     /// A lease that has run out is renewed too, if its place is still free.
-    pub async fn renew(&self, worker: &Worker, lease: &str, now: Time) -> Result<Project> {
+    pub async fn renew(&self, annotator: &Annotator, lease: &LeaseId, now: Time) -> Result<Project> {
         self.group_commit(
-            worker.project,
+            annotator.project,
             now,
-            (worker.clone(), lease.to_owned()),
-            |lock, (worker, lease), now| Box::pin(lock.renew(worker, lease, now)),
+            (annotator.clone(), lease.clone()),
+            |lock, (annotator, lease), now| Box::pin(lock.renew(annotator, lease, now)),
         )
         .await
     }
 }
 
 impl Lock<'_> {
-    async fn renew(&mut self, worker: &Worker, lease: &str, now: Time) -> Result<Project> {
-        let lease = self.leased(worker, lease).await?.lease;
-        match &lease.state[..] {
-            "held" => {}
-            "expired" => {
-                let tally = self.batch(worker).await?.tally;
+    async fn renew(&mut self, annotator: &Annotator, lease: &LeaseId, now: Time) -> Result<Project> {
+        let lease = self.leased(annotator, lease).await?.lease;
+        match lease.state {
+            LeaseState::Held => {}
+            LeaseState::Expired => {
+                let tally = self.batch(annotator).await?.tally;
                 if self.allowance(tally) == 0 {
                     return Err(Error::Conflict(
                         "the lease ran out, and this worker can take no more".into(),
@@ -92,11 +94,13 @@ impl Lock<'_> {
                     return Err(Error::Conflict("the lease ran out, and another worker has the item".into()));
                 }
             }
-            state => return Err(Error::Conflict(format!("the item has been {state}"))),
+            state @ (LeaseState::Answered | LeaseState::Skipped) => {
+                return Err(Error::Conflict(format!("the item has been {state}")));
+            }
         }
         let held = sqlx::query("UPDATE leases SET state = 'held', expires_at = $1 WHERE id = $2");
         held.bind(self.expiry(now)).bind(&lease.id).execute(self.connection()).await?;
-        if lease.state == "expired" {
+        if lease.state == LeaseState::Expired {
             self.recount(lease.position).await?;
         }
         Ok(self.project.clone())
@@ -113,8 +117,8 @@ impl Lock<'_> {
         limit.map_or(u64::MAX, |limit| u64::from(limit).saturating_sub(tally.answered + tally.held))
     }
 
-    pub(super) async fn batch(&mut self, worker: &Worker) -> Result<Batch> {
-        type Group = (Option<i64>, i64, Option<String>, Option<String>, Option<i64>, i64);
+    pub(super) async fn batch(&mut self, annotator: &Annotator) -> Result<Batch> {
+        type Group = (Option<i64>, i64, Option<String>, Option<LeaseState>, Option<i64>, i64);
         let groups: Vec<Group> = sqlx::query_as(
             "SELECT consent, (SELECT COUNT(*) FROM consents WHERE batch = $1 AND version = $2), outcome,
                 state, gold, COALESCE(count, 0)
@@ -122,7 +126,7 @@ impl Lock<'_> {
                 SELECT state, gold, COUNT(*) AS count FROM leases WHERE batch = $1 GROUP BY state, gold
              ) AS tally ON state <> 'expired' WHERE id = $1",
         )
-        .bind(&worker.batch)
+        .bind(&annotator.batch)
         .bind(self.project.consent_version)
         .fetch_all(self.connection())
         .await?;
@@ -132,8 +136,8 @@ impl Lock<'_> {
         for (.., state, gold, count) in groups {
             let count = count as u64;
             *(if gold == Some(0) { &mut tally.work } else { &mut tally.gold }) += count;
-            tally.answered += if state.as_deref() == Some("answered") { count } else { 0 };
-            tally.held += if state.as_deref() == Some("held") { count } else { 0 };
+            tally.answered += if state == Some(LeaseState::Answered) { count } else { 0 };
+            tally.held += if state == Some(LeaseState::Held) { count } else { 0 };
         }
         Ok(Batch {
             consent: consent.map(|flag| flag != 0),
@@ -143,8 +147,8 @@ impl Lock<'_> {
         })
     }
 
-    /// Another worker's lease is no more to be found than one that does not exist.
-    pub(super) async fn leased(&mut self, worker: &Worker, id: &str) -> Result<Leased> {
+    /// Another annotator's lease is no more to be found than one that does not exist.
+    pub(super) async fn leased(&mut self, annotator: &Annotator, id: &LeaseId) -> Result<Leased> {
         // By its id alone, so that no other index can be chosen.
         let found = sqlx::query_as(
             "SELECT leases.*, name, text,
@@ -153,7 +157,9 @@ impl Lock<'_> {
         );
         let found: Option<Leased> = found.bind(id).fetch_optional(self.connection()).await?;
         found
-            .filter(|Leased { lease, .. }| lease.project == worker.project && lease.worker == worker.worker)
+            .filter(|Leased { lease, .. }| {
+                lease.project == annotator.project && lease.annotator == annotator.annotator
+            })
             .ok_or_else(|| Error::NotFound("this worker has no such lease".into()))
     }
 
@@ -166,7 +172,7 @@ impl Lock<'_> {
     }
 
     pub(super) async fn expire(&mut self, now: Time) -> Result<()> {
-        let positions: Vec<i64> = sqlx::query_scalar(
+        let positions: Vec<Position> = sqlx::query_scalar(
             "UPDATE leases SET state = 'expired' WHERE project = $1 AND state = 'held' AND expires_at <= $2
              RETURNING position",
         )
@@ -181,7 +187,7 @@ impl Lock<'_> {
     }
 
     /// A gold item has a place for everyone, so it is never counted.
-    pub(super) async fn recount(&mut self, position: i64) -> Result<()> {
+    pub(super) async fn recount(&mut self, position: Position) -> Result<()> {
         let counted = sqlx::query(concat!(recount!(), "position = $2 AND answer IS NULL"));
         counted.bind(self.project.id).bind(position).execute(self.connection()).await?;
         Ok(())

@@ -4,6 +4,7 @@
 //! passed in, so that tests need not wait for a lease to run out.
 
 mod access;
+mod annotators;
 mod answers;
 mod attribution;
 mod backup;
@@ -14,6 +15,7 @@ mod erasure;
 mod error;
 mod export;
 mod group_commit;
+mod ids;
 mod import;
 mod insert;
 mod jobs;
@@ -29,20 +31,22 @@ mod schema;
 mod sessions;
 mod source;
 mod staging;
+mod states;
 #[cfg(test)]
 mod store_tests;
-mod workers;
+mod stored;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-pub use access::Worker;
+pub use access::Annotator;
 use engine::Engine;
-pub use error::{Error, Result};
+pub use error::{ClashingId, Error, NetworkDisk, Result};
 pub use export::{Exported, Marked};
-pub use import::ImportOptions;
+pub use ids::{LeaseId, Position, ProjectId};
+pub use import::{Added, ImportOptions};
 pub use offers::{Handed, Offer};
 pub use opening::make_private_folder;
 pub use projects::Project;
@@ -66,13 +70,14 @@ impl Time {
     }
 }
 
+/// An open database. Clones share its connections.
 #[derive(Clone)]
 pub struct Store {
     engine: Engine,
     readers: AnyPool,
     writers: AnyPool,
     /// By project. Writers wait here, so that one busy project cannot take up every connection.
-    project_locks: Arc<Mutex<HashMap<i64, Arc<Mutex<()>>>>>,
+    project_locks: Arc<Mutex<HashMap<ProjectId, Arc<Mutex<()>>>>>,
     queues: group_commit::WriteQueues,
     /// Holds the file, if it is a copy that was made to be read.
     _draft: Option<Arc<Draft>>,
@@ -133,7 +138,7 @@ impl Store {
         Ok(self.readers.begin_with(self.engine.snapshot()).await?)
     }
 
-    async fn lock(&self, project: i64) -> Result<Lock<'static>> {
+    async fn lock(&self, project: ProjectId) -> Result<Lock<'static>> {
         let project_lock = self.project_locks.lock().await.entry(project).or_default().clone();
         let project_lock = project_lock.lock_owned().await;
         Ok(Lock {
@@ -144,7 +149,7 @@ impl Store {
 }
 
 impl<'a> Lock<'a> {
-    async fn take(mut transaction: Transaction<'a, Any>, project: i64) -> Result<Self> {
+    async fn take(mut transaction: Transaction<'a, Any>, project: ProjectId) -> Result<Self> {
         let row = sqlx::query_as("UPDATE projects SET change = change + 1 WHERE id = $1 RETURNING *")
             .bind(project)
             .fetch_optional(&mut *transaction)

@@ -1,4 +1,4 @@
-//! Handing out work: which item a worker gets next, or why none.
+//! Handing out work: which item an annotator gets next, or why none.
 
 use r2a_shared::api::{
     AttentionMode, Completion, Item, ItemKind, NextRequest, Outcome, Progress, ProjectState,
@@ -7,14 +7,14 @@ use url::{Url, form_urlencoded};
 
 use super::leases::{Leased, counted_annotations};
 use super::plan::Plan;
-use super::{Error, Lock, Result, Store, Time, Worker, random_hex, to_json};
+use super::{Annotator, Error, LeaseId, Lock, Position, Result, Store, Time, random_hex, to_json};
 
 /// The most leases that a batch holds at once.
 const MAX_HELD: u64 = 5;
 /// Open items are counted this far, so that the cost does not grow with the project.
 const COUNTED_ITEMS: u64 = 100;
 
-/// That the worker `$2` of the project `$1` has not had the row of `items`, or only on a lease that ran out.
+/// That the annotator `$2` of the project `$1` has not had the row of `items`, or only on a lease that ran out.
 /// PostgreSQL would make a join of `NOT EXISTS`, and in a young project read every lease for it.
 macro_rules! not_had {
     () => {
@@ -25,7 +25,7 @@ macro_rules! not_had {
     };
 }
 
-/// The items of the kind `$3`, with `$4` places each, that the worker can have. Those nearest to their overlap
+/// The items of the kind `$3`, with `$4` places each, that the annotator can have. Those nearest to their overlap
 /// come first, so that a study that stops early has whole items.
 macro_rules! open_items {
     () => {
@@ -37,6 +37,7 @@ macro_rules! open_items {
     };
 }
 
+/// What an annotator who asks for work is told.
 #[derive(Debug, PartialEq)]
 pub enum Offer {
     Item(Handed),
@@ -45,11 +46,12 @@ pub enum Offer {
     Done(Outcome, Completion),
 }
 
+/// An item that has been handed to an annotator, with its lease.
 #[derive(Debug, PartialEq)]
 pub struct Handed {
-    pub lease: String,
+    pub lease: LeaseId,
     pub item: Item,
-    pub position: i64,
+    pub position: Position,
     pub number: u32,
     pub lease_seconds: u32,
     pub progress: Progress,
@@ -61,26 +63,26 @@ pub struct Handed {
     pub study_version: String,
 }
 
-/// The items of one kind that a worker can have.
+/// The items of one kind that an annotator can have.
 #[derive(Default)]
 struct Open {
-    first: Option<i64>,
+    first: Option<Position>,
     count: u64,
 }
 
 impl Store {
-    /// The worker's oldest lease that the client does not have, or else a new one. `model` is the server's
+    /// The annotator's oldest lease that the client does not have, or else a new one. `model` is the server's
     /// own bundle.
     pub async fn next(
         &self,
-        worker: &Worker,
+        annotator: &Annotator,
         request: &NextRequest,
         model: &str,
         now: Time,
     ) -> Result<Offer> {
-        let arguments = (worker.clone(), request.clone(), model.to_owned());
-        self.group_commit(worker.project, now, arguments, |lock, (worker, request, model), now| {
-            Box::pin(lock.offer(worker, request, model, now))
+        let arguments = (annotator.clone(), request.clone(), model.to_owned());
+        self.group_commit(annotator.project, now, arguments, |lock, (annotator, request, model), now| {
+            Box::pin(lock.offer(annotator, request, model, now))
         })
         .await
     }
@@ -89,33 +91,36 @@ impl Store {
 impl Lock<'_> {
     async fn offer(
         &mut self,
-        worker: &Worker,
+        annotator: &Annotator,
         request: &NextRequest,
         model: &str,
         now: Time,
     ) -> Result<Offer> {
         let settings = self.project.settings.clone();
-        let batch = self.batch(worker).await?;
+        let batch = self.batch(annotator).await?;
         let tally = batch.tally;
-        if batch.consent == Some(false) || worker.has_declined() {
+        if batch.consent == Some(false) || annotator.has_declined() {
             // Work done under an earlier text is still finished work.
             let has_earned = batch.has_finished || tally.answered > 0 && !batch.has_agreed;
-            return self.done(worker, if has_earned { Outcome::Finished } else { Outcome::NoConsent }).await;
+            return self
+                .done(annotator, if has_earned { Outcome::Finished } else { Outcome::NoConsent })
+                .await;
         }
-        let work = self.open_items(worker, ItemKind::Work, tally.work).await?;
+        let work = self.open_items(annotator, ItemKind::Work, tally.work).await?;
         let gold = match self.project.gold_items {
             0 => Open::default(),
-            _ => self.open_items(worker, ItemKind::Gold, tally.gold).await?,
+            _ => self.open_items(annotator, ItemKind::Gold, tally.gold).await?,
         };
         let run = u64::from(settings.gold_every) - 1;
-        let plan = Plan { batch: &worker.batch, tally, run, work_left: work.count, gold_left: gold.count };
+        let plan =
+            Plan { batch: &annotator.batch.0, tally, run, work_left: work.count, gold_left: gold.count };
         let used = tally.answered + tally.held;
         let allowed = self.allowance(tally);
         let total = used + plan.left().min(allowed);
         let is_gold = plan.gold_is_due();
         let has_more = tally.held > 0 || allowed > 0 && (is_gold || work.count > 0);
         if batch.has_finished && !has_more {
-            return self.done(worker, Outcome::Finished).await;
+            return self.done(annotator, Outcome::Finished).await;
         }
         if !batch.has_agreed && !settings.consent.trim().is_empty() {
             if batch.consent.is_none() {
@@ -132,40 +137,45 @@ impl Lock<'_> {
 
         let held =
             sqlx::query_scalar("SELECT id FROM leases WHERE batch = $1 AND state = 'held' ORDER BY number");
-        let held: Vec<String> = match tally.held {
+        let held: Vec<LeaseId> = match tally.held {
             0 => Vec::new(),
-            _ => held.bind(&worker.batch).fetch_all(self.connection()).await?,
+            _ => held.bind(&annotator.batch).fetch_all(self.connection()).await?,
         };
-        if let Some((ahead, lease)) = (0..).zip(&held).find(|(_, lease)| !request.holding.contains(lease)) {
-            let leased = self.hand_again(worker, lease, model, now).await?;
+        if let Some((ahead, lease)) = (0..).zip(&held).find(|(_, lease)| !request.holding.contains(&lease.0))
+        {
+            let leased = self.hand_again(annotator, lease, model, now).await?;
             return Ok(self.offer_of(leased, Progress { done: tally.answered + ahead, total }));
         }
         if settings.state == ProjectState::Paused && allowed > 0 {
             return Ok(Offer::Paused);
         }
-        // Another worker could be doing the last item meanwhile.
+        // Another annotator could be doing the last item meanwhile.
         let can_take =
             allowed > 0 && tally.held < MAX_HELD && (is_gold || work.count > u64::from(request.in_advance));
         let Some(position) = (if is_gold { gold.first } else { work.first }).filter(|_| can_take) else {
-            return match (tally.held > 0 || allowed > 0 && self.may_come_back(worker).await?, tally.answered)
-            {
+            return match (
+                tally.held > 0 || allowed > 0 && self.may_come_back(annotator).await?,
+                tally.answered,
+            ) {
                 (true, _) => Ok(Offer::Wait),
-                (false, 0) => self.done(worker, Outcome::NoWork).await,
-                (false, _) => self.done(worker, Outcome::Finished).await,
+                (false, 0) => self.done(annotator, Outcome::NoWork).await,
+                (false, _) => self.done(annotator, Outcome::Finished).await,
             };
         };
-        let leased = self.hand(worker, position, is_gold, model, now).await?;
+        let leased = self.hand(annotator, position, is_gold, model, now).await?;
         Ok(self.offer_of(leased, Progress { done: used, total }))
     }
 
     /// The batch has `had` so many of this kind.
-    async fn open_items(&mut self, worker: &Worker, kind: ItemKind, had: u64) -> Result<Open> {
+    async fn open_items(&mut self, annotator: &Annotator, kind: ItemKind, had: u64) -> Result<Open> {
         let (all, places) = match kind {
             ItemKind::Gold => (self.project.gold_items, i64::MAX),
-            _ => (self.project.work_items, self.project.settings.overlap.into()),
+            ItemKind::Work | ItemKind::Practice => {
+                (self.project.work_items, self.project.settings.overlap.into())
+            }
         };
-        // While plenty are untaken, there is no need to ask of each whether the worker has had it.
-        let (first, counted): (Option<i64>, i64) = sqlx::query_as(concat!(
+        // While plenty are untaken, there is no need to ask of each whether the annotator has had it.
+        let (first, counted): (Option<Position>, i64) = sqlx::query_as(concat!(
             "SELECT (",
             open_items!(),
             " LIMIT 1), COALESCE(
@@ -175,8 +185,8 @@ impl Lock<'_> {
             open_items!(),
             " LIMIT $5) AS counted))"
         ))
-        .bind(worker.project)
-        .bind(&worker.worker)
+        .bind(annotator.project)
+        .bind(&annotator.annotator)
         .bind(kind.name())
         .bind(places)
         .bind(COUNTED_ITEMS as i64)
@@ -191,8 +201,8 @@ impl Lock<'_> {
         Ok(first.map_or_else(Open::default, |_| Open { first, count }))
     }
 
-    /// Whether someone holds an item that this worker could do if they let it go.
-    async fn may_come_back(&mut self, worker: &Worker) -> Result<bool> {
+    /// Whether someone holds an item that this annotator could do if they let it go.
+    async fn may_come_back(&mut self, annotator: &Annotator) -> Result<bool> {
         let held = sqlx::query(concat!(
             "SELECT 1 FROM leases WHERE project = $1 AND state = 'held' AND expires_at >= 0 AND gold = 0 AND EXISTS (
                 SELECT 1 FROM items WHERE project = $1 AND position = leases.position
@@ -202,16 +212,18 @@ impl Lock<'_> {
             not_had!(),
             ") LIMIT 1"
         ));
-        let held =
-            held.bind(worker.project).bind(&worker.worker).bind(i64::from(self.project.settings.overlap));
+        let held = held
+            .bind(annotator.project)
+            .bind(&annotator.annotator)
+            .bind(i64::from(self.project.settings.overlap));
         Ok(held.fetch_optional(self.connection()).await?.is_some())
     }
 
-    /// Leases an item that is open to the worker. The lease records the attention that its page is told to show.
+    /// Leases an item that is open to the annotator. The lease records the attention that its page is told to show.
     async fn hand(
         &mut self,
-        worker: &Worker,
-        position: i64,
+        annotator: &Annotator,
+        position: Position,
         is_gold: bool,
         model: &str,
         now: Time,
@@ -226,10 +238,10 @@ impl Lock<'_> {
              RETURNING *",
         )
         .bind(random_hex::<16>())
-        .bind(worker.project)
+        .bind(annotator.project)
         .bind(position)
-        .bind(&worker.worker)
-        .bind(&worker.batch)
+        .bind(&annotator.annotator)
+        .bind(&annotator.batch)
         .bind(i64::from(is_gold))
         .bind(now.0)
         .bind(self.expiry(now))
@@ -240,12 +252,18 @@ impl Lock<'_> {
         let item = sqlx::query_as(
             "UPDATE items SET taken = taken + $3 WHERE project = $1 AND position = $2 RETURNING name, text",
         );
-        let item = item.bind(worker.project).bind(position).bind(i64::from(!is_gold));
+        let item = item.bind(annotator.project).bind(position).bind(i64::from(!is_gold));
         let (name, text) = item.fetch_one(self.connection()).await?;
         Ok(Leased { lease, name, text })
     }
 
-    async fn hand_again(&mut self, worker: &Worker, lease: &str, model: &str, now: Time) -> Result<Leased> {
+    async fn hand_again(
+        &mut self,
+        annotator: &Annotator,
+        lease: &LeaseId,
+        model: &str,
+        now: Time,
+    ) -> Result<Leased> {
         sqlx::query("UPDATE leases SET expires_at = $1, attention = $2, model = $3 WHERE id = $4")
             .bind(self.expiry(now))
             .bind(self.project.settings.attention.name())
@@ -253,13 +271,13 @@ impl Lock<'_> {
             .bind(lease)
             .execute(self.connection())
             .await?;
-        self.leased(worker, lease).await
+        self.leased(annotator, lease).await
     }
 
     fn offer_of(&self, Leased { lease, name, text }: Leased, progress: Progress) -> Offer {
         let project = &self.project;
         Offer::Item(Handed {
-            item: Item { id: if project.gold_items > 0 { lease.id.clone() } else { name }, text },
+            item: Item { id: if project.gold_items > 0 { lease.id.0.clone() } else { name }, text },
             lease: lease.id,
             position: lease.position,
             number: lease.number as u32,
@@ -273,13 +291,13 @@ impl Lock<'_> {
         })
     }
 
-    async fn done(&mut self, worker: &Worker, outcome: Outcome) -> Result<Offer> {
+    async fn done(&mut self, annotator: &Annotator, outcome: Outcome) -> Result<Offer> {
         let own_answer = sqlx::query("SELECT id FROM leases WHERE batch = $1 AND answered_by = $2 LIMIT 1");
-        if worker.is_guest()
+        if annotator.is_guest()
             && outcome == Outcome::Finished
             && own_answer
-                .bind(&worker.batch)
-                .bind(&worker.hash)
+                .bind(&annotator.batch)
+                .bind(&annotator.hash)
                 .fetch_optional(self.connection())
                 .await?
                 .is_none()
@@ -288,7 +306,8 @@ impl Lock<'_> {
         }
         let name =
             sqlx::query_scalar::<_, String>("SELECT name FROM workers WHERE project = $1 AND worker = $2");
-        let name = name.bind(worker.project).bind(&worker.worker).fetch_one(self.connection()).await?;
+        let name =
+            name.bind(annotator.project).bind(&annotator.annotator).fetch_one(self.connection()).await?;
         let settings = &self.project.settings;
         let Completion { url, code } = match outcome {
             Outcome::Finished => &settings.finished,
@@ -299,10 +318,10 @@ impl Lock<'_> {
         let url = url.as_ref().map(|url| url.replace("{id}", &id));
         let in_url =
             |url: &str| Some(Url::parse(url).ok()?.query_pairs().find(|pair| pair.0 == "cc")?.1.into());
-        let own = (outcome == Outcome::Finished && url.is_none()).then(|| worker.batch.clone());
+        let own = (outcome == Outcome::Finished && url.is_none()).then(|| annotator.batch.0.clone());
         let code = code.clone().or_else(|| in_url(url.as_ref()?)).or(own);
         let told = sqlx::query("UPDATE batches SET outcome = $1, code = $2 WHERE id = $3");
-        told.bind(to_json(&outcome)).bind(&code).bind(&worker.batch).execute(self.connection()).await?;
+        told.bind(to_json(&outcome)).bind(&code).bind(&annotator.batch).execute(self.connection()).await?;
         Ok(Offer::Done(outcome, Completion { url, code }))
     }
 }

@@ -54,10 +54,7 @@ pub(super) async fn migrate_copy(source: &Source, draft: &Draft) -> Result<Engin
 
 pub(super) fn check_local(engine: &Engine) -> Result<()> {
     if let Some(kind) = engine.file.as_deref().and_then(network_file_system) {
-        bail!(
-            "it is on a network disk ({kind}), where SQLite can lose or corrupt data. Give --data-dir a folder on \
-             this machine's own disk, or use PostgreSQL. `r2a restore FILE --data-dir DIR` moves a study there"
-        );
+        bail!(super::NetworkDisk(kind.to_string()));
     }
     Ok(())
 }
@@ -95,7 +92,8 @@ async fn migrate(
     connection: &mut AnyConnection,
     data_folder: &Path,
 ) -> Result<Option<String>> {
-    let (version, mut note) = (schema::version(engine, connection).await?, None);
+    let version = schema::version(engine, connection).await?;
+    let mut note = None;
     if (1..schema::latest()).contains(&version) {
         let file = backup_path(engine, version, data_folder)?;
         let source = Source { engine: engine.clone(), version, draft: None };

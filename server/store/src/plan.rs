@@ -1,4 +1,4 @@
-//! The arithmetic of one worker's batch: when a gold item is due, and how long the whole will be.
+//! The arithmetic of one annotator's batch: when a gold item is due, and how long the whole will be.
 
 use sha2::{Digest, Sha256};
 
@@ -17,7 +17,7 @@ pub struct Plan<'a> {
     pub tally: Tally,
     /// Work items to each gold one.
     pub run: u64,
-    /// The work items and the gold items that the worker could still be given.
+    /// The work items and the gold items that the annotator could still be given.
     pub work_left: u64,
     pub gold_left: u64,
 }
@@ -44,7 +44,8 @@ mod tests {
     /// Whether each item of a whole batch is gold.
     fn walk(batch: &str, work_left: u64, gold_left: u64) -> Vec<bool> {
         let mut plan = Plan { batch, tally: Tally::default(), run: 4, work_left, gold_left };
-        let (total, mut kinds) = (plan.left(), Vec::new());
+        let total = plan.left();
+        let mut kinds = Vec::new();
         while plan.left() > 0 {
             assert_eq!(plan.left() + kinds.len() as u64, total);
             kinds.push(plan.gold_is_due());

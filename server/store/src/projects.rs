@@ -11,11 +11,13 @@ use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
 
 use super::rules::{self, Labels};
-use super::{Error, Result, Store, Time, to_json};
+use super::stored::Stored;
+use super::{Error, ProjectId, Result, Store, Time, to_json};
 
+/// A project's row, as it was when it was read.
 #[derive(Clone, Debug)]
 pub struct Project {
-    pub id: i64,
+    pub id: ProjectId,
     pub name: String,
     pub settings: Settings,
     /// The published bundle.
@@ -30,11 +32,10 @@ pub struct Project {
 
 impl FromRow<'_, AnyRow> for Project {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
-        let settings = serde_json::from_str(&row.try_get::<String, _>("settings")?);
         Ok(Self {
             id: row.try_get("id")?,
             name: row.try_get("name")?,
-            settings: settings.map_err(sqlx::Error::decode)?,
+            settings: Settings::from_column(&row.try_get::<String, _>("settings")?)?,
             model: row.try_get("model")?,
             erasures: row.try_get("erasures")?,
             change: row.try_get("change")?,
@@ -66,8 +67,13 @@ impl Store {
              ON CONFLICT (name) DO NOTHING RETURNING *",
         );
         // Read to its end, which is when SQLite commits a statement that returns rows.
-        let mut created =
-            created.bind(id).bind(name).bind(to_json(&settings)).bind(now.0).fetch_all(&self.writers).await?;
+        let mut created = created
+            .bind(id)
+            .bind(name)
+            .bind(settings.to_column())
+            .bind(now.0)
+            .fetch_all(&self.writers)
+            .await?;
         created.pop().ok_or_else(|| Error::Conflict(format!("there is already a project \"{name}\"")))
     }
 
@@ -86,7 +92,7 @@ impl Store {
         Err(Error::NotFound(format!("there is no project {name:?} in this database, which has {names:?}")))
     }
 
-    pub async fn project_by_id(&self, id: i64) -> Result<Project> {
+    pub async fn project_by_id(&self, id: ProjectId) -> Result<Project> {
         let found =
             sqlx::query_as("SELECT * FROM projects WHERE id = $1").bind(id).fetch_optional(&self.readers);
         found.await?.ok_or_else(|| Error::NotFound("the project is gone".into()))
@@ -117,7 +123,7 @@ impl Store {
         };
         let changed = sqlx::query("UPDATE projects SET settings = $1, consent_version = $2 WHERE id = $3");
         changed
-            .bind(to_json(&settings))
+            .bind(settings.to_column())
             .bind(consent_version)
             .bind(project.id)
             .execute(lock.connection())
@@ -151,10 +157,11 @@ impl Store {
 
     pub async fn study(&self, project: Project, attention: Attention) -> Result<Study> {
         let practice = practice(&mut *self.readers.acquire().await?, project.id).await?;
-        let (version, settings) = (project.study_version(), project.settings);
+        let version = project.study_version();
+        let settings = project.settings;
         Ok(Study {
             version,
-            id: format!("{:08x}", project.id),
+            id: format!("{:08x}", project.id.0),
             name: project.name,
             labels: settings.labels,
             instructions: settings.instructions,
@@ -187,7 +194,10 @@ impl Project {
     }
 }
 
-pub(super) async fn practice(connection: &mut sqlx::AnyConnection, project: i64) -> Result<Vec<Practice>> {
+pub(super) async fn practice(
+    connection: &mut sqlx::AnyConnection,
+    project: ProjectId,
+) -> Result<Vec<Practice>> {
     // In the order of the index, so that the project's other items are not read.
     let rows: Vec<(String, String)> = sqlx::query_as(
         "SELECT text, answer FROM items WHERE project = $1 AND kind = $2 ORDER BY taken DESC, position",

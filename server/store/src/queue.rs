@@ -3,12 +3,14 @@
 use std::io::Read;
 use std::time::Duration;
 
-use r2a_shared::api::{Job, JobProgress, JobResult};
+use r2a_shared::api::{Job, JobProgress, JobRequest, JobResult, JobState};
 use sqlx::any::AnyRow;
 use sqlx::postgres::PgListener;
 use sqlx::{AnyConnection, AssertSqlSafe, FromRow, Row};
 
-use super::{Error, Result, Store, Time, to_json};
+use super::states::QueueState;
+use super::stored::Stored;
+use super::{Error, ProjectId, Result, Store, Time, to_json};
 
 const SILENT_MILLISECONDS: i64 = 10_000;
 const PART_BYTES: u64 = 1 << 20;
@@ -17,7 +19,7 @@ const CHANNEL: &str = "r2a_jobs";
 /// A job, and which of the attempts at it this is.
 pub struct Claim {
     pub job: Job,
-    pub project: i64,
+    pub project: ProjectId,
     pub attempt: i64,
     /// How often a ruling has made its inputs stale. Each time, its attempts count from the start.
     pub restarts: i64,
@@ -27,7 +29,8 @@ pub struct Claim {
 #[derive(FromRow)]
 pub struct ActiveJob {
     pub id: String,
-    pub state: String,
+    #[sqlx(try_from = "QueueState")]
+    pub state: JobState,
     pub restarts: i64,
 }
 
@@ -39,8 +42,8 @@ impl FromRow<'_, AnyRow> for Claim {
         let text = |column| row.try_get::<String, _>(column);
         let job = Job {
             id: text("id")?,
-            request: parse(&text("request")?)?,
-            state: parse(&to_json(&text("state")?))?,
+            request: JobRequest::from_column(&text("request")?)?,
+            state: row.try_get::<QueueState, _>("state")?.into(),
             created: row.try_get::<i64, _>("created_at")? as u64 / 1000,
             progress: parse(&text("progress")?)?,
             result: row.try_get::<Option<String>, _>("result")?.as_deref().map(parse).transpose()?,
@@ -63,8 +66,8 @@ impl JobListener {
     pub async fn wait(&mut self) -> Result<()> {
         match &mut self.0 {
             Some(listener) => {
-                let rung = tokio::time::timeout(Duration::from_secs(3), listener.try_recv()).await;
-                rung.unwrap_or(Ok(None))?;
+                let notified = tokio::time::timeout(Duration::from_secs(3), listener.try_recv()).await;
+                notified.unwrap_or(Ok(None))?;
             }
             None => tokio::time::sleep(Duration::from_millis(500)).await,
         }
@@ -143,8 +146,8 @@ impl Store {
         outcome: Result<(JobResult, Option<impl Read>), String>,
     ) -> Result<()> {
         let (state, result, file, error) = match outcome {
-            Ok((result, file)) => ("done", Some(result), file, None),
-            Err(cause) => ("failed", None, None, Some(cause.replace('\0', ""))),
+            Ok((result, file)) => (QueueState::Done, Some(result), file, None),
+            Err(cause) => (QueueState::Failed, None, None, Some(cause.replace('\0', ""))),
         };
         let model = if let Some(JobResult::Bundle { model, .. }) = &result { Some(model) } else { None };
         let mut lock = match self.lock(claim.project).await {

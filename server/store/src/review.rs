@@ -8,15 +8,15 @@ use r2a_shared::text::Span;
 use sqlx::AnyExecutor;
 
 use super::projects::RightAnswer;
-use super::{Error, Project, Result, Store};
+use super::{Error, Position, Project, ProjectId, Result, Store};
 
 /// An annotation with its item.
 pub struct Written {
     pub change: i64,
-    pub position: i64,
+    pub position: Position,
     pub text: String,
     pub gold_label: Option<String>,
-    pub worker: String,
+    pub annotator: String,
     pub label: String,
     pub spans: Option<Vec<Span>>,
     pub seconds: Option<f64>,
@@ -26,11 +26,11 @@ impl Store {
     /// Visits each annotation written after the change `since`, in the order of writing.
     pub async fn written_since(
         &self,
-        project: i64,
+        project: ProjectId,
         since: i64,
         mut visit: impl FnMut(Written),
     ) -> Result<()> {
-        let mut rows = sqlx::query_as::<_, (i64, i64, String, Option<String>, String, String, String, Option<i64>)>(
+        let mut rows = sqlx::query_as::<_, (i64, Position, String, Option<String>, String, String, String, Option<i64>)>(
             "SELECT change, annotations.position, text, answer, worker, label, rationales, milliseconds
              FROM annotations CROSS JOIN items WHERE annotations.project = $1 AND change > $2
              AND items.project = $1 AND items.position = annotations.position ORDER BY change, annotations.position",
@@ -38,18 +38,18 @@ impl Store {
         .bind(project)
         .bind(since)
         .fetch(&self.readers);
-        while let Some((change, position, text, answer, worker, label, spans, spent)) =
+        while let Some((change, position, text, answer, annotator, label, spans, spent)) =
             rows.try_next().await?
         {
             let answer = answer.as_deref().map(serde_json::from_str::<RightAnswer>).transpose()?;
-            let (gold_label, seconds) =
-                (answer.map(|answer| answer.label), spent.map(|spent| spent as f64 / 1000.0));
+            let gold_label = answer.map(|answer| answer.label);
+            let seconds = spent.map(|spent| spent as f64 / 1000.0);
             visit(Written {
                 change,
                 position,
                 text,
                 gold_label,
-                worker,
+                annotator,
                 label,
                 spans: serde_json::from_str(&spans)?,
                 seconds,
@@ -59,19 +59,19 @@ impl Store {
     }
 
     /// The settled label at each position.
-    pub async fn settlements(&self, project: &Project) -> Result<BTreeMap<i64, String>> {
+    pub async fn settlements(&self, project: &Project) -> Result<BTreeMap<Position, String>> {
         let rows =
             sqlx::query_as("SELECT position, label FROM settlements WHERE project = $1").bind(project.id);
         Ok(rows.fetch_all(&self.readers).await?.into_iter().collect())
     }
 
     /// The place of the item with this id, unless it is a gold one.
-    pub async fn position_of(&self, project: &Project, id: &str) -> Result<i64> {
+    pub async fn position_of(&self, project: &Project, id: &str) -> Result<Position> {
         position_of(&self.readers, project, id).await
     }
 
-    /// An item with the answers of the workers who are not excluded.
-    pub async fn disagreement(&self, project: &Project, position: i64) -> Result<Disagreement> {
+    /// An item with the answers of the annotators who are not excluded.
+    pub async fn disagreement(&self, project: &Project, position: Position) -> Result<Disagreement> {
         let (id, text, settled_label) = sqlx::query_as(
             "SELECT name, text, label FROM items LEFT JOIN settlements USING (project, position)
              WHERE project = $1 AND position = $2",
@@ -88,9 +88,9 @@ impl Store {
         .bind(position)
         .fetch_all(&self.readers)
         .await?;
-        let opinion = |(worker, label, spans): (_, _, String)| {
+        let opinion = |(annotator, label, spans): (_, _, String)| {
             Ok(Opinion {
-                worker,
+                worker: annotator,
                 label,
                 rationales: serde_json::from_str::<Option<_>>(&spans)?.unwrap_or_default(),
             })
@@ -122,7 +122,7 @@ impl Store {
     }
 }
 
-async fn position_of(database: impl AnyExecutor<'_>, project: &Project, id: &str) -> Result<i64> {
+async fn position_of(database: impl AnyExecutor<'_>, project: &Project, id: &str) -> Result<Position> {
     let item =
         sqlx::query_scalar("SELECT position FROM items WHERE project = $1 AND name = $2 AND answer IS NULL");
     let position = item.bind(project.id).bind(id).fetch_optional(database).await?;

@@ -80,7 +80,7 @@ fn settings(mut settings: Settings) -> Result<Settings> {
     }
     for Completion { url, code } in [&settings.finished, &settings.no_consent, &settings.no_work] {
         code.as_deref().map(|code| name("a completion code", code)).transpose()?;
-        // Any other scheme could run a script in the worker's page.
+        // Any other scheme could run a script in the annotator's page.
         let is_web = |url: &String| Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
         ensure!(
             url.as_ref().is_none_or(is_web),

@@ -1,10 +1,12 @@
-//! Letting workers in, and telling one who comes back from someone who only knows their name.
+//! Letting annotators in, and telling one who comes back from someone who only knows their name.
 
 use r2a_formats::fold;
 use r2a_shared::api::{Consent, Invite, NewSession, Session, personal_link};
 
 use super::access::{self, hash};
-use super::{Error, Lock, Project, Result, Store, Time, random_hex, rules};
+use super::ids::BatchId;
+use super::states::TokenKind;
+use super::{Error, Lock, Project, ProjectId, Result, Store, Time, random_hex, rules};
 
 const KEY_LENGTHS: std::ops::RangeInclusive<usize> = 32..=200;
 
@@ -18,13 +20,13 @@ enum Proof {
     NameOnly,
 }
 
-/// How a worker who was shut out is known once they have been erased.
-pub(super) fn ban_hash(project: i64, worker: &str) -> String {
-    hash(&format!("{project} {worker}"))
+/// How an annotator who was shut out is known once they have been erased.
+pub(super) fn ban_hash(ProjectId(project): ProjectId, annotator: &str) -> String {
+    hash(&format!("{project} {annotator}"))
 }
 
 impl Store {
-    /// The same worker and session come back to the same batch, under one more token.
+    /// The same annotator and session come back to the same batch, under one more token.
     /// `is_signed` says that the request's signature has been verified.
     pub async fn enter(
         &self,
@@ -47,7 +49,8 @@ impl Store {
         if let Some(key) = request.key.as_deref().filter(|_| proof == Proof::Secret) {
             lock.add_key(&batch, key, false).await?;
         }
-        let token = access::issue(lock.connection(), "worker", Some(project.id), Some(&batch)).await?;
+        let token =
+            access::issue(lock.connection(), TokenKind::Annotator, Some(project.id), Some(&batch)).await?;
         if proof == Proof::NameOnly {
             let guest = sqlx::query("UPDATE tokens SET guest = 1 WHERE hash = $1").bind(hash(&token));
             guest.execute(lock.connection()).await?;
@@ -66,14 +69,14 @@ impl Store {
         Ok(Session { token, started })
     }
 
-    /// A link with which this worker can work on any device. From then on, their name alone lets nobody in.
+    /// A link with which this annotator can work on any device. From then on, their name alone lets nobody in.
     pub async fn personal_link(&self, project: &Project, name: &str, now: Time) -> Result<Invite> {
         let name = rules::name("the worker's id", name).map_err(Error::invalid)?;
         let mut lock = self.lock(project.id).await?;
         let (batch, _) = lock.batch_of(name, None, now).await?;
         let key = random_hex::<24>();
         lock.add_key(&batch, &key, true).await?;
-        let invite = access::issue(lock.connection(), "invite", Some(project.id), None).await?;
+        let invite = access::issue(lock.connection(), TokenKind::Invite, Some(project.id), None).await?;
         let project = lock.commit_with_project().await?;
         Ok(Invite {
             url: personal_link(&invite, project.settings.id_parameter.as_deref(), name, &key),
@@ -84,20 +87,21 @@ impl Store {
 
 impl Lock<'_> {
     /// The batch's id, and whether it has just been made.
-    async fn batch_of(&mut self, name: &str, session: Option<&str>, now: Time) -> Result<(String, bool)> {
-        let (project, worker) = (self.project.id, fold(name));
+    async fn batch_of(&mut self, name: &str, session: Option<&str>, now: Time) -> Result<(BatchId, bool)> {
+        let project = self.project.id;
+        let annotator = fold(name);
         let revoked: i64 = sqlx::query_scalar(
             "INSERT INTO workers (project, worker, name) VALUES ($1, $2, $3)
              ON CONFLICT (project, worker) DO UPDATE SET name = workers.name RETURNING revoked",
         )
         .bind(project)
-        .bind(&worker)
+        .bind(&annotator)
         .bind(name)
         .fetch_one(self.connection())
         .await?;
         let ban = sqlx::query("SELECT hash FROM bans WHERE project = $1 AND hash = $2");
         let ban =
-            ban.bind(project).bind(ban_hash(project, &worker)).fetch_optional(self.connection()).await?;
+            ban.bind(project).bind(ban_hash(project, &annotator)).fetch_optional(self.connection()).await?;
         if revoked != 0 || ban.is_some() {
             return Err(Error::Forbidden("the study's owner has closed it to this worker"));
         }
@@ -107,17 +111,17 @@ impl Lock<'_> {
              ORDER BY created_at DESC LIMIT 1",
         );
         if let Some(batch) =
-            found.bind(project).bind(&worker).bind(session).fetch_optional(self.connection()).await?
+            found.bind(project).bind(&annotator).bind(session).fetch_optional(self.connection()).await?
         {
             return Ok((batch, false));
         }
-        let batch = random_hex::<6>().to_uppercase();
+        let batch = BatchId(random_hex::<6>().to_uppercase());
         sqlx::query(
             "INSERT INTO batches (id, project, worker, session, created_at) VALUES ($1, $2, $3, $4, $5)",
         )
         .bind(&batch)
         .bind(project)
-        .bind(&worker)
+        .bind(&annotator)
         .bind(session.unwrap_or_default())
         .bind(now.0)
         .execute(self.connection())
@@ -128,7 +132,7 @@ impl Lock<'_> {
     /// Refuses a request that may not enter the batch even as a guest.
     async fn proof(
         &mut self,
-        batch: &str,
+        batch: &BatchId,
         request: &NewSession,
         is_new: bool,
         is_signed: bool,
@@ -173,7 +177,7 @@ impl Lock<'_> {
     }
 
     /// Whether this is the name of an annotator from a file, who has had no other batch.
-    async fn has_only_imported_answers(&mut self, name: &str, batch: &str) -> Result<bool> {
+    async fn has_only_imported_answers(&mut self, name: &str, batch: &BatchId) -> Result<bool> {
         let answer = sqlx::query(
             "SELECT 1 FROM annotations WHERE project = $1 AND worker = $2
              AND NOT EXISTS (SELECT 1 FROM batches WHERE project = $1 AND worker = $2 AND id <> $3) LIMIT 1",
@@ -182,7 +186,7 @@ impl Lock<'_> {
         Ok(answer.fetch_optional(self.connection()).await?.is_some())
     }
 
-    async fn add_key(&mut self, batch: &str, key: &str, is_personal: bool) -> Result<()> {
+    async fn add_key(&mut self, batch: &BatchId, key: &str, is_personal: bool) -> Result<()> {
         let added = sqlx::query(
             "INSERT INTO batch_keys (batch, hash, personal) VALUES ($1, $2, $3) ON CONFLICT (batch, hash) DO NOTHING",
         );
@@ -190,7 +194,7 @@ impl Lock<'_> {
         Ok(())
     }
 
-    pub(super) async fn has_started(&mut self, batch: &str) -> Result<bool> {
+    pub(super) async fn has_started(&mut self, batch: &BatchId) -> Result<bool> {
         let lease = sqlx::query("SELECT id FROM leases WHERE batch = $1 LIMIT 1").bind(batch);
         Ok(lease.fetch_optional(self.connection()).await?.is_some())
     }

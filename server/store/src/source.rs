@@ -84,7 +84,8 @@ fn copy_files(from: &Path, to: &Path) -> Result<()> {
         |suffix| fs::metadata(with_suffix(from, suffix)).ok().map(|file| (file.len(), file.modified().ok()));
     let before = SUFFIXES.map(state);
     for suffix in SUFFIXES {
-        let (from, to) = (with_suffix(from, suffix), with_suffix(to, suffix));
+        let from = with_suffix(from, suffix);
+        let to = with_suffix(to, suffix);
         match fs::File::open(&from) {
             Err(error) if error.kind() == NotFound => {}
             // Not `fs::copy`, which would make the copy read-only too.
@@ -105,7 +106,8 @@ fn copy_files(from: &Path, to: &Path) -> Result<()> {
 
 /// All or nothing, between databases of one version. One of the two is SQLite, which tells the columns' types.
 pub async fn copy_rows(from: &Engine, to: &Engine) -> Result<()> {
-    let (mut source, mut target) = (from.connect().await?, to.connect().await?);
+    let mut source = from.connect().await?;
+    let mut target = to.connect().await?;
     let mut reading = source.begin_with(from.snapshot()).await?;
     let mut writing = target.begin_with(to.either("BEGIN IMMEDIATE", "BEGIN")).await?;
     let project = writing.fetch_optional("SELECT id FROM projects LIMIT 1").await?;

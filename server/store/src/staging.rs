@@ -45,9 +45,9 @@ struct Checked {
 }
 
 /// Tells an item's imported labels apart.
-fn digest(row: &Row, worker: Option<&str>) -> String {
+fn digest(row: &Row, annotator: Option<&str>) -> String {
     let label = row.label.as_ref().map(Label::to_string);
-    hex::encode(&Sha256::digest(to_json(&(label, &row.rationales, worker)))[..12])
+    hex::encode(&Sha256::digest(to_json(&(label, &row.rationales, annotator)))[..12])
 }
 
 impl Staging<'_> {
@@ -55,7 +55,8 @@ impl Staging<'_> {
     pub async fn stage(&self, connection: &mut AnyConnection, rows: Rows, bad: &mut BadRows) -> Result<u64> {
         connection.execute(TABLES).await?;
         let labels = Labels::new(&self.project.settings.labels);
-        let (mut items, mut annotations) = (Insert::new("new_items"), Insert::new("new_annotations"));
+        let mut items = Insert::new("new_items");
+        let mut annotations = Insert::new("new_annotations");
         let mut unattributed = Insert::new("new_labels");
         let mut number = 0;
         for row in rows {
@@ -81,33 +82,39 @@ impl Staging<'_> {
             }
             let place = row.place.to_string();
             if is_unattributed {
-                let worker = row.annotator.as_deref().map(fold);
-                (unattributed.add(&name).add(digest(&row, worker.as_deref())))
+                let annotator = row.annotator.as_deref().map(fold);
+                (unattributed.add(&name).add(digest(&row, annotator.as_deref())))
                     .add(row.label.as_ref().map(Label::to_string))
                     .add(to_json(&row.rationales))
-                    .add(worker)
+                    .add(annotator)
                     .add(row.annotator.as_deref().map(str::trim))
                     .end_row(connection)
                     .await?;
             }
-            if let Some((worker, label)) = annotation {
+            if let Some((annotator, label)) = annotation {
                 // The row may have been imported before, without an annotator.
                 let digest = row.annotator.is_none().then(|| digest(&row, None));
                 let details = row.details;
                 let submitted =
                     details.submitted.map(|seconds| seconds.saturating_mul(1000).min(i64::MAX as u64) as i64);
-                (annotations.add(number).add(&place).add(&name).add(fold(&worker)).add(worker).add(label))
-                    .add(to_json(&row.rationales))
-                    .add(details.seconds.map(|seconds| (seconds * 1000.0).round() as i64))
-                    .add(details.attention)
-                    .add(details.model)
-                    .add(i64::from(details.late == Some(true)))
-                    .add(submitted.unwrap_or(self.now.0))
-                    .add(i64::from(details.excluded == Some(true)))
-                    .add(settled_label)
-                    .add(digest)
-                    .end_row(connection)
-                    .await?;
+                (annotations
+                    .add(number)
+                    .add(&place)
+                    .add(&name)
+                    .add(fold(&annotator))
+                    .add(annotator)
+                    .add(label))
+                .add(to_json(&row.rationales))
+                .add(details.seconds.map(|seconds| (seconds * 1000.0).round() as i64))
+                .add(details.attention)
+                .add(details.model)
+                .add(i64::from(details.late == Some(true)))
+                .add(submitted.unwrap_or(self.now.0))
+                .add(i64::from(details.excluded == Some(true)))
+                .add(settled_label)
+                .add(digest)
+                .end_row(connection)
+                .await?;
             }
             items
                 .add(number)
@@ -158,9 +165,9 @@ impl Staging<'_> {
             return Ok(checked);
         }
         match (&row.label, row.annotator.as_ref().or(self.importing.annotator.as_ref())) {
-            (Some(label), Some(worker)) => {
+            (Some(label), Some(annotator)) => {
                 checked.annotation =
-                    Some((rules::name("the annotator", worker)?.into(), labels.find(label)?));
+                    Some((rules::name("the annotator", annotator)?.into(), labels.find(label)?));
                 let settled = row.details.settled_label.clone().map(Label::Text);
                 checked.settled_label = settled.map(|label| labels.find(&label)).transpose()?;
             }

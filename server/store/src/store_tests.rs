@@ -9,13 +9,15 @@ use std::io::Cursor;
 use postgres::Postgres;
 use r2a_formats::{Needs, ReadOptions, Row, Warnings};
 use r2a_shared::api::{
-    Answer, Completion, Imported, ItemKind, NewSession, NextRequest, Outcome, Settings, SettingsPatch,
+    Answer, Completion, ItemKind, NewSession, NextRequest, Outcome, Settings, SettingsPatch,
 };
 use r2a_shared::text::Span;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Error, Exported, Handed, ImportOptions, Offer, Project, Result, Store, Time, Worker};
+use super::{
+    Added, Annotator, Error, Exported, Handed, ImportOptions, LeaseId, Offer, Project, Result, Store, Time,
+};
 
 const START: Time = Time(1_000);
 /// Past the end of a lease from `START`.
@@ -32,8 +34,8 @@ struct Study {
 
 impl Study {
     async fn new(items: usize, settings: Settings) -> Self {
-        let (folder, postgres) =
-            (TempDir::with_prefix("a dir?#%20é").unwrap(), Postgres::is_asked_for().then(Postgres::new));
+        let folder = TempDir::with_prefix("a dir?#%20é").unwrap();
+        let postgres = Postgres::is_asked_for().then(Postgres::new);
         let url = postgres.as_ref().map_or_else(|| Store::url_in(folder.path()).unwrap(), Postgres::url);
         let store = Store::open(&url, folder.path()).await.unwrap().0;
         let settings = Settings { labels: vec!["pos".into(), "neg".into()], ..settings };
@@ -49,52 +51,50 @@ impl Study {
         study
     }
 
-    async fn import(&self, kind: ItemKind, rows: &[Value]) -> Result<Imported> {
-        let (file, warnings) =
-            (rows.iter().map(|row| format!("{row}\n")).collect::<String>(), Warnings::default());
+    async fn import(&self, kind: ItemKind, rows: &[Value]) -> Result<Added> {
+        self.import_with(kind, rows, &Warnings::default()).await
+    }
+
+    async fn import_with(&self, kind: ItemKind, rows: &[Value], warnings: &Warnings) -> Result<Added> {
+        let file: String = rows.iter().map(|row| format!("{row}\n")).collect();
         let rows =
-            ReadOptions::default().read(Cursor::new(file), "f".as_ref(), Needs::Labels, &warnings).unwrap();
+            ReadOptions::default().read(Cursor::new(file), "f".as_ref(), Needs::Labels, warnings).unwrap();
         self.store
-            .import(
-                &self.project,
-                rows,
-                &ImportOptions { kind, ..ImportOptions::default() },
-                &warnings,
-                START,
-            )
+            .import(&self.project, rows, &ImportOptions { kind, ..ImportOptions::default() }, warnings, START)
             .await
     }
 
-    async fn enter_as(&self, name: &str, session: Option<&str>, consent: Option<bool>) -> Result<Worker> {
-        let (invite, session) = (self.invite.clone(), session.map(Into::into));
+    async fn enter_as(&self, name: &str, session: Option<&str>, consent: Option<bool>) -> Result<Annotator> {
+        let invite = self.invite.clone();
+        let session = session.map(Into::into);
         let key = Some("the key of each worker's own browser".into());
         let request =
             NewSession { invite, worker: name.into(), session, consent, key, ..NewSession::default() };
         let session = self.store.enter(&self.project, &request, false, START).await?;
-        self.store.worker(&session.token).await
+        self.store.annotator(&session.token).await
     }
 
-    async fn enter(&self, name: &str) -> Worker {
+    async fn enter(&self, name: &str) -> Annotator {
         self.enter_as(name, None, None).await.unwrap()
     }
 
-    async fn next(&self, worker: &Worker, now: Time) -> Offer {
-        self.store.next(worker, &NextRequest::default(), "m1", now).await.unwrap()
+    async fn next(&self, annotator: &Annotator, now: Time) -> Offer {
+        self.store.next(annotator, &NextRequest::default(), "m1", now).await.unwrap()
     }
 
-    async fn take(&self, worker: &Worker, now: Time) -> Handed {
-        match self.next(worker, now).await {
+    async fn take(&self, annotator: &Annotator, now: Time) -> Handed {
+        match self.next(annotator, now).await {
             Offer::Item(handed) => handed,
             other => panic!("{other:?}"),
         }
     }
 
     /// Answers until there is no more, and returns what was handed out.
-    async fn work(&self, worker: &Worker) -> Vec<Handed> {
+    async fn work(&self, annotator: &Annotator) -> Vec<Handed> {
         let mut all = Vec::new();
-        while let Offer::Item(handed) = self.next(worker, START).await {
+        while let Offer::Item(handed) = self.next(annotator, START).await {
             let now = Time(START.0 + all.len() as i64);
-            self.store.answer(worker, &handed.lease, &answer("neg"), now).await.unwrap();
+            self.store.answer(annotator, &handed.lease, &answer("neg"), now).await.unwrap();
             all.push(handed);
         }
         all
@@ -130,7 +130,8 @@ fn outcome(offer: Offer) -> Option<Outcome> {
 #[tokio::test]
 async fn case_13_a_held_item_means_wait_and_passes_on_when_its_lease_runs_out() {
     let study = Study::new(1, Settings::default()).await;
-    let (ann, bob) = (study.enter("ann").await, study.enter("bob").await);
+    let ann = study.enter("ann").await;
+    let bob = study.enter("bob").await;
     let held = study.take(&ann, START).await;
     assert_eq!(Handed { change: held.change, ..study.take(&ann, START).await }, held);
     assert_eq!(study.next(&bob, START).await, Offer::Wait);
@@ -149,8 +150,11 @@ async fn case_13_a_held_item_means_wait_and_passes_on_when_its_lease_runs_out() 
 #[tokio::test]
 async fn an_answer_that_outlives_its_lease_is_kept_and_marked_only_if_its_place_has_gone() {
     let study = Study::new(2, Settings::default()).await;
-    let (ann, bob, cy) = (study.enter("ann").await, study.enter("bob").await, study.enter("cy").await);
-    let (first, second) = (study.take(&ann, START).await, study.take(&bob, START).await);
+    let ann = study.enter("ann").await;
+    let bob = study.enter("bob").await;
+    let cy = study.enter("cy").await;
+    let first = study.take(&ann, START).await;
+    let second = study.take(&bob, START).await;
     assert_eq!(study.take(&cy, LATER).await.item, first.item);
     study.store.answer(&ann, &first.lease, &answer("pos"), LATER).await.unwrap();
     study.store.answer(&bob, &second.lease, &answer("pos"), LATER).await.unwrap();
@@ -173,10 +177,10 @@ async fn case_14_each_item_gets_its_overlap_of_different_people_imported_ones_in
 async fn an_item_comes_in_advance_unless_it_is_the_last() {
     let study = Study::new(3, Settings::default()).await;
     let ann = study.enter("ann").await;
-    let mut ahead = NextRequest { holding: vec![study.take(&ann, START).await.lease], in_advance: true };
+    let mut ahead = NextRequest { holding: vec![study.take(&ann, START).await.lease.0], in_advance: true };
     let Offer::Item(spare) = study.store.next(&ann, &ahead, "m1", START).await.unwrap() else { panic!() };
     assert_eq!((&spare.item.id[..], spare.progress.done, spare.progress.total), ("2", 1, 3));
-    ahead.holding.push(spare.lease);
+    ahead.holding.push(spare.lease.0);
     assert_eq!(study.store.next(&ann, &ahead, "m1", START).await.unwrap(), Offer::Wait);
     assert_eq!(study.take(&study.enter("bob").await, START).await.item.id, "3");
 }
@@ -201,7 +205,7 @@ async fn a_lease_that_ran_out_comes_back_only_within_the_limit() {
     let study = Study::new(2, Settings { worker_limit: Some(2), ..Settings::default() }).await;
     let ann = study.enter("ann").await;
     let first = study.take(&ann, START).await.lease;
-    let ahead = NextRequest { holding: vec![first.clone()], in_advance: false };
+    let ahead = NextRequest { holding: vec![first.0.clone()], in_advance: false };
     let Offer::Item(second) = study.store.next(&ann, &ahead, "m1", START).await.unwrap() else { panic!() };
     study
         .store
@@ -213,7 +217,7 @@ async fn a_lease_that_ran_out_comes_back_only_within_the_limit() {
 }
 
 #[tokio::test]
-async fn a_skipped_item_goes_to_another_worker_and_its_reason_to_the_owner() {
+async fn a_skipped_item_goes_to_another_annotator_and_its_reason_to_the_owner() {
     let study = Study::new(2, Settings { worker_limit: Some(1), ..Settings::default() }).await;
     let ann = study.enter("ann").await;
     let lease = study.take(&ann, START).await.lease;
@@ -249,7 +253,7 @@ async fn gold_goes_to_everyone_unmarked_and_stays_out_of_the_export() {
     for name in ["ann", "bob"] {
         let handed = study.work(&study.enter(name).await).await;
         assert_eq!(handed.iter().filter(|one| one.item.text == "fine gold").count(), 1);
-        assert!(handed.iter().all(|one| one.item.id == one.lease && one.progress.total == 4));
+        assert!(handed.iter().all(|one| one.item.id == one.lease.0 && one.progress.total == 4));
     }
     assert_eq!(study.labels().await.len(), 6);
     let gold = study.rows(Exported::Gold).await;
@@ -261,8 +265,8 @@ async fn gold_goes_to_everyone_unmarked_and_stays_out_of_the_export() {
 #[tokio::test]
 async fn consent_comes_first_and_each_ending_has_its_own_way_back() {
     let way = |url: &str| Completion { url: Some(url.into()), code: None };
-    let (finished, no_consent) =
-        (way("https://example.org/done?cc=C1&who={id}"), way("https://example.org/?cc=NO"));
+    let finished = way("https://example.org/done?cc=C1&who={id}");
+    let no_consent = way("https://example.org/?cc=NO");
     let study =
         Study::new(1, Settings { consent: "May we?".into(), finished, no_consent, ..Settings::default() })
             .await;
@@ -285,10 +289,10 @@ async fn consent_comes_first_and_each_ending_has_its_own_way_back() {
 }
 
 #[tokio::test]
-async fn a_revoked_worker_stays_out_and_their_item_is_freed() {
+async fn a_revoked_annotator_stays_out_and_their_item_is_freed() {
     let study = Study::new(1, Settings::default()).await;
     study.take(&study.enter("ann").await, START).await;
-    study.store.revoke_worker(&study.project, "ANN").await.unwrap();
+    study.store.revoke_annotator(&study.project, "ANN").await.unwrap();
     assert!(matches!(study.enter_as("ann", None, None).await, Err(Error::Forbidden(_))));
     study.take(&study.enter("bob").await, START).await;
 }
@@ -330,7 +334,7 @@ async fn a_repeated_import_adds_nothing_in_any_order_with_or_without_ids() {
     let row =
         |index: usize| json!({"text": format!("text {}", index / 2), "label": "POS", "annotator": index % 2});
     let mut rows: Vec<_> = (0..60).map(row).chain([json!({"id": "x", "text": "text 0"})]).collect();
-    let counts = |imported: Imported| [imported.rows, imported.items, imported.annotations];
+    let counts = |imported: Added| [imported.rows, imported.items, imported.annotations];
     assert_eq!(counts(study.import(ItemKind::Work, &rows).await.unwrap()), [61, 31, 60]);
     rows.reverse();
     assert_eq!(counts(study.import(ItemKind::Work, &rows).await.unwrap()), [61, 0, 0]);
@@ -345,11 +349,12 @@ async fn a_repeated_import_adds_nothing_in_any_order_with_or_without_ids() {
 async fn rows_that_become_one_item_are_reported_unless_each_is_an_annotation() {
     let study = Study::new(0, Settings::default()).await;
     let by = |name| json!({"text": "flat", "label": "neg", "annotator": name});
-    assert_eq!(study.import(ItemKind::Work, &[by("ann"), by("bob")]).await.unwrap().warnings, [""; 0]);
+    let warnings = Warnings::default();
+    study.import_with(ItemKind::Work, &[by("ann"), by("bob")], &warnings).await.unwrap();
+    assert!(warnings.take().is_empty());
     let rows = [json!({"text": "N/A"}), json!({"text": "N/A"}), by("cy"), by("cy")];
-    assert!(
-        study.import(ItemKind::Work, &rows).await.unwrap().warnings[0].starts_with("2 of the rows repeat")
-    );
+    study.import_with(ItemKind::Work, &rows, &warnings).await.unwrap();
+    assert!(warnings.take()[0].to_string().starts_with("2 of the rows repeat"));
 }
 
 #[tokio::test]
@@ -381,18 +386,18 @@ async fn a_refusal_among_answers_that_share_a_transaction_costs_the_others_nothi
     let study = Study::new(50, Settings::default()).await;
     let mut requests = Vec::new();
     for number in 0..50 {
-        let worker = study.enter(&number.to_string()).await;
-        let lease = study.take(&worker, START).await.lease;
+        let annotator = study.enter(&number.to_string()).await;
+        let lease = study.take(&annotator, START).await.lease;
         // PostgreSQL refuses a NUL itself, and then will not commit the transaction.
         let (lease, label) = match number % 5 {
-            1 => ("\0".into(), "neg"),
+            1 => (LeaseId("\0".into()), "neg"),
             2 => (lease, "no such label"),
             _ => (lease, "neg"),
         };
-        requests.push((worker, lease, answer(label)));
+        requests.push((annotator, lease, answer(label)));
     }
     let answers =
-        requests.iter().map(|(worker, lease, answer)| study.store.answer(worker, lease, answer, START));
+        requests.iter().map(|(annotator, lease, answer)| study.store.answer(annotator, lease, answer, START));
     let taken: Vec<_> = futures_util::future::join_all(answers).await.iter().map(Result::is_ok).collect();
     assert_eq!(taken, [true, false, false, true, true].repeat(10));
     assert_eq!(study.rows(Exported::Annotations).await.len(), 30);
@@ -401,10 +406,11 @@ async fn a_refusal_among_answers_that_share_a_transaction_costs_the_others_nothi
 #[tokio::test]
 async fn of_the_links_of_servers_that_start_together_one_signs_in_and_none_after_an_hour() {
     let study = Study::new(0, Settings::default()).await;
-    let (one, other) = (&study.store, Store::open(&study.url, study.folder.path()).await.unwrap().0);
+    let one = &study.store;
+    let other = Store::open(&study.url, study.folder.path()).await.unwrap().0;
     let (first, second) = tokio::join!(one.sign_in_code(START), other.sign_in_code(START));
     let [first, second] = [first, second].map(|code| code.unwrap().unwrap());
-    assert!(matches!(one.sign_in(&first, START.after(3600)).await, Err(Error::Unauthorized(_))));
+    assert!(matches!(one.sign_in(&first, START.after(3600)).await, Err(Error::SignInExpired)));
     let (first, second) = tokio::join!(one.sign_in(&first, LATER), other.sign_in(&second, LATER));
     other.check_owner(&first.ok().xor(second.ok()).unwrap()).await.unwrap();
     assert_eq!(one.sign_in_code(LATER).await.unwrap(), None);

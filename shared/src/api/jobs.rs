@@ -1,4 +1,5 @@
-//! Training in the server, and using what it makes. Requests, progress and results are also stored in these forms.
+//! Training in the server, and using what it makes. Progress and results are also stored in these forms,
+//! so they only gain fields with defaults.
 
 use std::collections::BTreeMap;
 
@@ -35,7 +36,7 @@ pub enum JobRequest {
     },
     /// Cross-validates learning with and without the highlights.
     Curve {},
-    /// Fits the annotator model, for each worker's style.
+    /// Fits the annotator model, for each annotator's style.
     Styles {},
     /// Labels the items that have no annotation to train on.
     Labels {
@@ -52,14 +53,36 @@ pub enum JobRequest {
     },
 }
 
-impl JobRequest {
-    pub fn kind(&self) -> &'static str {
+/// Which variant a [`JobRequest`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobKind {
+    Classifier,
+    Bundle,
+    Curve,
+    Styles,
+    Labels,
+}
+
+impl JobKind {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Classifier { .. } => "classifier",
-            Self::Bundle { .. } => "bundle",
-            Self::Curve {} => "curve",
-            Self::Styles {} => "styles",
-            Self::Labels { .. } => "labels",
+            Self::Classifier => "classifier",
+            Self::Bundle => "bundle",
+            Self::Curve => "curve",
+            Self::Styles => "styles",
+            Self::Labels => "labels",
+        }
+    }
+}
+
+impl JobRequest {
+    pub fn kind(&self) -> JobKind {
+        match self {
+            Self::Classifier { .. } => JobKind::Classifier,
+            Self::Bundle { .. } => JobKind::Bundle,
+            Self::Curve {} => JobKind::Curve,
+            Self::Styles {} => JobKind::Styles,
+            Self::Labels { .. } => JobKind::Labels,
         }
     }
 
@@ -74,8 +97,8 @@ impl JobRequest {
         }
     }
 
-    /// Whether what it makes holds single workers' answers or styles.
-    pub fn describes_workers(&self) -> bool {
+    /// Whether what it makes holds single annotators' answers or styles.
+    pub fn describes_annotators(&self) -> bool {
         match self {
             Self::Classifier { method, .. } => method.as_deref() == Some("annotator-crf"),
             Self::Styles {} => true,

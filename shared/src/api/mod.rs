@@ -1,10 +1,13 @@
 //! The bodies of the HTTP API's requests and answers.
 
+pub mod advice;
+mod choices;
 mod jobs;
 mod project;
 mod report;
 mod work;
 
+pub use choices::*;
 pub use jobs::*;
 pub use project::*;
 pub use report::*;
@@ -13,7 +16,7 @@ pub use work::*;
 
 /// The most code points in a project's text.
 pub const MAX_ITEM_CODE_POINTS: usize = 100_000;
-/// The most workers who annotate one item.
+/// The most annotators who annotate one item.
 pub const MAX_OVERLAP: u32 = 1_000;
 /// The most spans in one annotation.
 pub const MAX_SPANS: usize = 2_000;
@@ -21,7 +24,7 @@ pub const MAX_SPANS: usize = 2_000;
 pub const MAX_NAME_CODE_POINTS: usize = 200;
 /// The most code points in the reason for a skip.
 pub const MAX_REASON_CODE_POINTS: usize = 1_000;
-/// How many of a worker's latest answers can be corrected.
+/// How many of an annotator's latest answers can be corrected.
 pub const CORRECTABLE_ANSWERS: usize = 5;
 
 /// The body of every answer that is not a success.

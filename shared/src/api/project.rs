@@ -3,27 +3,27 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-/// A project's settings. They are also stored in this form, so a new one needs a default.
+/// A project's settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Settings {
     pub state: ProjectState,
     pub labels: Vec<String>,
-    /// How many different workers annotate each item.
+    /// How many different annotators annotate each item.
     pub overlap: u32,
     /// Plain text.
     pub instructions: String,
-    /// Plain text. If there is any, a worker gets no item before agreeing to it.
+    /// Plain text. If there is any, an annotator gets no item before agreeing to it.
     pub consent: String,
     pub attention: AttentionMode,
     pub require_highlight: bool,
-    /// The most items that a worker answers in one batch.
+    /// The most items that an annotator answers in one batch.
     pub worker_limit: Option<u32>,
-    /// One item in this many is gold, while there are gold items that the worker has not had.
+    /// One item in this many is gold, while there are gold items that the annotator has not had.
     pub gold_every: u32,
     pub lease_seconds: u32,
-    /// The link's parameter that holds the worker's id. Without one it is `worker`, and may be left out.
+    /// The link's parameter that holds the annotator's id. Without one it is `worker`, and may be left out.
     pub id_parameter: Option<String>,
     /// The link's parameter that tells one person's submissions apart.
     pub session_parameter: Option<String>,
@@ -67,12 +67,12 @@ impl Settings {
         self.id_parameter.as_deref() == Some("PROLIFIC_PID")
     }
 
-    /// Whether each worker types a name of their own.
+    /// Whether each annotator types a name of their own.
     pub fn asks_for_names(&self) -> bool {
         self.id_parameter.as_deref() == Some(NAME_PARAMETER)
     }
 
-    /// Whether workers' ids come from a crowd platform.
+    /// Whether annotators' ids come from a crowd platform.
     pub fn is_for_platform(&self) -> bool {
         self.id_parameter.is_some() && !self.asks_for_names()
     }
@@ -89,10 +89,10 @@ impl Settings {
     }
 }
 
-/// The link's parameter for a worker's name, where no platform gives an id.
+/// The link's parameter for an annotator's name, where no platform gives an id.
 pub const NAME_PARAMETER: &str = "worker";
 
-/// One worker's own link, from the server's root. Its key is in the fragment, which no proxy sees.
+/// One annotator's own link, from the server's root. Its key is in the fragment, which no proxy sees.
 pub fn personal_link(invite: &str, id_parameter: Option<&str>, worker: &str, key: &str) -> String {
     let mut query = form_urlencoded::Serializer::new(String::new());
     query.append_pair("invite", invite).append_pair(id_parameter.unwrap_or(NAME_PARAMETER), worker);
@@ -116,9 +116,9 @@ pub struct SignedLinks {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum ProjectState {
     Open,
-    /// Workers are told to wait.
+    /// Annotators are told to wait.
     Paused,
-    /// Workers are told that they are done.
+    /// Annotators are told that they are done.
     Closed,
 }
 
@@ -134,7 +134,7 @@ impl ProjectState {
     }
 }
 
-/// When a worker sees the attention that their highlight gives.
+/// When an annotator sees the attention that their highlight gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -156,12 +156,12 @@ impl AttentionMode {
     }
 }
 
-/// How a worker goes back to their platform.
+/// How an annotator goes back to their platform.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Completion {
-    /// In the settings, `{id}` stands for the worker's id.
+    /// In the settings, `{id}` stands for the annotator's id.
     pub url: Option<String>,
     /// By default, the URL's `cc` parameter.
     pub code: Option<String>,
@@ -332,7 +332,7 @@ pub struct Withdrawal {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Withdrawn {
     pub removed: u64,
-    /// Those that stay, because a worker has had them or they have an annotation.
+    /// Those that stay, because an annotator has had them or they have an annotation.
     pub kept: u64,
 }
 
@@ -348,12 +348,12 @@ pub struct WorkerName {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct BatchSummary {
     pub session: Option<String>,
-    /// Null if the worker has not said.
+    /// Null if the annotator has not said.
     pub consent: Option<bool>,
     /// Whether they declined after starting, as when the text had changed.
     pub declined_later: bool,
     pub answered: u64,
-    /// Null until the worker has been told that they are done.
+    /// Null until the annotator has been told that they are done.
     pub outcome: Option<super::Outcome>,
     /// The completion code that they were shown.
     pub code: Option<String>,
@@ -386,7 +386,3 @@ pub struct SignIn {
 
 /// The header of an export that says how many answers its format made it leave out.
 pub const LEFT_OUT_HEADER: &str = "r2a-left-out";
-
-/// Ends the refusal of a file with no text column. The console puts its own advice in its place.
-pub const TEXT_COLUMN_ADVICE: &str =
-    "Name the text's with --text-column in `r2a convert` or `r2a project import`, or text_column in the API";

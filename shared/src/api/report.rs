@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::WorkerSummary;
 use crate::text::Span;
 
-/// Gold items count only towards workers' figures, and excluded workers towards neither agreement nor progress.
+/// Gold items count only towards annotators' figures, and excluded annotators towards neither agreement nor progress.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Report {
@@ -54,7 +54,7 @@ pub struct WorkerReport {
     pub flags: Vec<Flag>,
 }
 
-/// A reason to look at a worker's answers, and no more than that.
+/// A reason to look at an annotator's answers, and no more than that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

@@ -1,4 +1,4 @@
-//! What a worker sends and sees.
+//! What an annotator sends and sees.
 
 use serde::{Deserialize, Serialize};
 
@@ -56,27 +56,27 @@ pub struct NewSession {
     pub worker: String,
     /// The platform's id for this submission. It counts only if the project has a session parameter.
     pub session: Option<String>,
-    /// The worker's answer to the consent text. Without it, an earlier answer stands.
+    /// The annotator's answer to the consent text. Without it, an earlier answer stands.
     pub consent: Option<bool>,
-    /// That of the text which the worker read. By default, the present one.
+    /// That of the text which the annotator read. By default, the present one.
     pub consent_version: Option<u32>,
     /// A secret of 32 to 200 characters that shows who is coming back: the one that the client chose for the
     /// first session, the one in a personal link, or the first session's token.
     pub key: Option<String>,
-    /// True if the worker typed their id, and no link held it.
+    /// True if the annotator typed their id, and no link held it.
     #[serde(default)]
     pub typed: bool,
     /// The JSON Web Token in a signed link from Prolific.
     pub signature: Option<String>,
 }
 
-/// A worker's answer to the consent text.
+/// An annotator's answer to the consent text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Consent {
     pub agreed: bool,
-    /// That of the text which the worker read. By default, the present one.
+    /// That of the text which the annotator read. By default, the present one.
     pub version: Option<u32>,
 }
 
@@ -84,7 +84,7 @@ pub struct Consent {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Session {
     pub token: String,
-    /// Whether the worker has had an item in this batch.
+    /// Whether the annotator has had an item in this batch.
     pub started: bool,
 }
 
@@ -94,7 +94,7 @@ pub struct Session {
 pub struct NextRequest {
     /// Leases that the client has already, and does not want again.
     pub holding: Vec<String>,
-    /// True if the worker is still busy with one of them. The last free item is never given in advance.
+    /// True if the annotator is still busy with one of them. The last free item is never given in advance.
     pub in_advance: bool,
 }
 
@@ -103,7 +103,7 @@ pub struct NextRequest {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Next {
     Item(Assignment),
-    /// The study is paused, work may still come back from another worker, or this one has yet to answer what they hold.
+    /// The study is paused, work may still come back from another annotator, or this one has yet to answer what they hold.
     Wait {
         retry_seconds: u32,
         paused: bool,
@@ -129,7 +129,7 @@ pub enum Outcome {
 pub struct Assignment {
     pub lease: String,
     pub item: Item,
-    /// Its place among the worker's leases, from 1.
+    /// Its place among the annotator's leases, from 1.
     pub number: u32,
     /// How long the lease lasts unless it is renewed.
     pub lease_seconds: u32,
@@ -151,9 +151,9 @@ pub struct Item {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Progress {
-    /// The worker's answers, and the items that they hold ahead of this one.
+    /// The annotator's answers, and the items that they hold ahead of this one.
     pub done: u64,
-    /// It falls as other workers take items.
+    /// It falls as other annotators take items.
     pub total: u64,
 }
 

@@ -115,7 +115,8 @@ fn json(line: &str) -> Result<(String, Question), String> {
     if row.offsets.is_some_and(|unit| unit != "code-points") {
         return Err("its offsets are not code points; pass the file through `r2a convert`".into());
     }
-    let (name, highlights) = (row.question.unwrap_or_default(), row.rationales.unwrap_or_default());
+    let name = row.question.unwrap_or_default();
+    let highlights = row.rationales.unwrap_or_default();
     Ok((row.text, Question { name: name.trim().into(), highlights }))
 }
 

@@ -94,8 +94,8 @@ impl Open {
         oracle: Option<&(Lexicon, ClassifierNetwork)>,
         text: &str,
     ) -> Result<Option<Self>, TextError> {
-        let (tokens, device) =
-            (bundle.lexicon.tokenizer.tokenize(text)?, bundle.model.invariant_map.weight.device());
+        let tokens = bundle.lexicon.tokenizer.tokenize(text)?;
+        let device = bundle.model.invariant_map.weight.device();
         if tokens.ids.is_empty() {
             return Ok(None);
         }

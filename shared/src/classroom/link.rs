@@ -43,7 +43,8 @@ impl Link {
     pub fn from_fragment(fragment: &str) -> Result<Self, DamagedLink> {
         let mut pairs: Vec<_> = form_urlencoded::parse(fragment.as_bytes()).into_owned().collect();
         let mut take = |name: &str| Some(pairs.remove(pairs.iter().position(|pair| pair.0 == name)?).1);
-        let (step, check) = (take("step").unwrap_or_default(), take("check"));
+        let step = take("step").unwrap_or_default();
+        let check = take("check");
         match &pairs[..] {
             [] if check.is_none() => Ok(Self { step, lesson: None }),
             _ if check != Some(checksum(&pairs)) => Err(DamagedLink::Changed),

@@ -12,7 +12,8 @@ pub fn cosine_distance(a: &[f32], b: &[f32]) -> Option<f64> {
 /// The mean cosine distance over all pairs of those rows that are not all zeros, if there are two.
 pub fn spread(rows: &[impl AsRef<[f32]>]) -> Option<f64> {
     // The square of the unit vectors' sum holds every pair's cosine twice, and each row's own 1.
-    let (mut sum, mut count) = (vec![0.0; rows.first()?.as_ref().len()], 0.0);
+    let mut sum = vec![0.0; rows.first()?.as_ref().len()];
+    let mut count = 0.0;
     for row in rows.iter().map(AsRef::as_ref) {
         let norm = row.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
         if norm > 0.0 {
@@ -48,7 +49,8 @@ mod tests {
 
     #[test]
     fn marks_move_off_either_end_and_flip_under_the_noise() {
-        let (marks, draws) = ([true, false, true], [0.9, 0.1, 0.5]);
+        let marks = [true, false, true];
+        let draws = [0.9, 0.1, 0.5];
         assert_eq!(disturbed(&marks, 1, 0.0, &draws), [false, true, false]);
         assert_eq!(disturbed(&marks, -2, 0.0, &draws), [true, false, false]);
         assert_eq!(disturbed(&marks, 0, 0.6, &draws), [true, true, false]);

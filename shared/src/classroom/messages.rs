@@ -1,4 +1,4 @@
-//! What the classroom and its worker say to each other.
+//! What the classroom and its Web Worker say to each other.
 //!
 //! The page posts a [`Query`] as JSON text, or a [`ModelKind`] with a file's bytes attached: for a bundle
 //! in parts, those of both. Each gets one [`Finding`].
@@ -34,14 +34,14 @@ pub struct Highlight {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Finding {
-    /// The worker is listening.
+    /// The Web Worker is listening.
     Started,
     Bundle(ModelSummary),
     Oracle,
     /// The file cannot be used, and the models are as they were.
     Refused(String),
     Reading(Reading),
-    /// The worker is of no more use.
+    /// The Web Worker is of no more use.
     Failed(String),
 }
 

@@ -28,7 +28,8 @@ impl Batch {
             ids.extend_from_slice(text);
             text.len()
         }));
-        let (mut distinct, mut row_of) = (Vec::new(), HashMap::new());
+        let mut distinct = Vec::new();
+        let mut row_of = HashMap::new();
         let mut row = |&id: &u32| {
             *row_of.entry(id).or_insert_with(|| {
                 distinct.push(id);

@@ -58,7 +58,8 @@ impl MarkCounts {
 
     /// For a text that is being highlighted, and has not been added.
     pub fn open(&self, ids: &[u32]) -> OpenCounts {
-        let (mut totals, mut place_of) = (Vec::new(), HashMap::new());
+        let mut totals = Vec::new();
+        let mut place_of = HashMap::new();
         let mut place = |id: &u32| {
             let place = *place_of.entry(*id).or_insert_with(|| {
                 totals.push(self.get(id));
@@ -104,7 +105,8 @@ mod tests {
     fn the_live_figure_is_the_one_stored_afterwards() {
         let mut counts = MarkCounts::new(0);
         counts.add(&[1, 1, 2, 0], &[true, false, false, true]);
-        let (ids, marks) = ([1, 1, 3, 0, 2], [true, true, true, true, false]);
+        let ids = [1, 1, 3, 0, 2];
+        let marks = [true, true, true, true, false];
         assert_eq!(counts.frequencies(&ids), [0.5, 0.5, 0.0, 0.0, 0.0]);
         let live = counts.open(&ids).frequencies(&marks);
         assert_eq!(live, [0.75, 0.75, 1.0, 0.0, 0.0]);

@@ -58,7 +58,9 @@ pub fn overlapped(units: &[Span], highlights: &[Span]) -> Vec<bool> {
 
 /// A text and its highlights, from one in which `[` and `]` enclose each.
 pub fn from_brackets(marked: &str) -> (String, Vec<Span>) {
-    let (mut text, mut highlights, mut start) = (String::new(), Vec::new(), 0);
+    let mut text = String::new();
+    let mut highlights = Vec::new();
+    let mut start = 0;
     for (index, part) in marked.split(['[', ']']).enumerate() {
         let end = start + part.chars().count();
         text.push_str(part);

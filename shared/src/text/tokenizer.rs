@@ -88,7 +88,9 @@ impl Tokenizer {
     /// A lone character of another script does not count: an English vocabulary lists many.
     pub fn is_unfamiliar(&self, text: &str) -> bool {
         let lettered = words(text).filter(|word| word.text.chars().any(char::is_alphabetic));
-        let (mut known, mut common, mut all) = (0, 0, 0);
+        let mut known = 0;
+        let mut common = 0;
+        let mut all = 0;
         for word in lettered.take(Self::SAMPLE_WORDS) {
             let spelling = Self::spelling(word.text.split(['\'', '’']).next().unwrap_or_default());
             let is_word = spelling.is_ascii() || spelling.chars().count() > 1;

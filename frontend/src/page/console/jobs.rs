@@ -2,7 +2,7 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Job, JobProgress, JobResult, JobState, Publication};
+use r2a_shared::api::{Job, JobKind, JobProgress, JobResult, JobState, Publication};
 
 use super::address::Tab;
 use super::charts::{CurveChart, LossChart};
@@ -12,7 +12,7 @@ use crate::page::wording::{counted, sentence, share};
 
 /// The jobs of one kind: the latest `max_shown`, and any other that is active or published.
 #[component]
-pub fn Jobs(project: Project, kind: &'static str, max_shown: usize) -> impl IntoView {
+pub fn Jobs(project: Project, kind: JobKind, max_shown: usize) -> impl IntoView {
     let user_action = UserAction::default();
     let show_all = RwSignal::new(false);
     let all = Memo::new(move |_| {
@@ -68,7 +68,7 @@ fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobPr
         }
     };
     let download = job.request.file_name().filter(|_| state == JobState::Done).map(|file| {
-        let words = format!("Download the {}", job.request.kind());
+        let words = format!("Download the {}", job.request.kind().name());
         view! { <button on:click=move |_| project.download(user_action, &(route.get_value() + "/file"), file)>{words}</button> }
     });
     let status = match state {
@@ -94,7 +94,7 @@ fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobPr
             })
             .collect_view()
     };
-    let kind = job.request.kind();
+    let kind = job.request.kind().name();
     let kept = StoredValue::new(job.clone());
     let outcome = job.result.map(|result| match result {
         JobResult::Classifier { method, annotations, accuracy, explanation, .. } => view! {

@@ -2,7 +2,7 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Job, JobRequest, ProjectSummary, Report};
+use r2a_shared::api::{Choice, Choices, Job, JobRequest, ProjectSummary, Report};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -18,6 +18,8 @@ pub struct Project {
     pub name: StoredValue<String>,
     pub summary: Polled<ProjectSummary>,
     pub jobs: Polled<Vec<Job>>,
+    /// The server's methods and formats, which have loaded before any tab is drawn.
+    pub choices: Polled<Choices>,
 }
 
 impl Project {
@@ -34,6 +36,7 @@ impl Project {
             name: StoredValue::new(name.to_owned()),
             summary: Polled::new(route(""), |_| 10_000),
             jobs: Polled::new(route("/jobs"), jobs_pause),
+            choices: Polled::new(|| "choices".into(), |_| 600_000),
         }
     }
 
@@ -45,6 +48,20 @@ impl Project {
     /// Reads from the summary, which has loaded before any tab is drawn.
     pub fn with<T>(self, read: impl FnOnce(&ProjectSummary) -> T) -> T {
         read(self.summary.value.read().as_ref().expect("tabs wait for the summary"))
+    }
+
+    /// One of the server's lists, as a dropdown's options.
+    pub fn options(self, list: fn(Choices) -> Vec<Choice>) -> Signal<Vec<(String, String)>> {
+        let options = Memo::new(move |_| {
+            self.choices
+                .value
+                .get()
+                .into_iter()
+                .flat_map(list)
+                .map(|choice| (choice.name, choice.title))
+                .collect()
+        });
+        options.into()
     }
 
     /// Polls the project's figures for as long as the calling component lives.

@@ -19,7 +19,8 @@ use crate::page::user_action::Alert;
 pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     document().set_title(&format!("{name} · r2a"));
     let project = Project::open(&name);
-    let is_loaded = Memo::new(move |_| project.summary.value.read().is_some());
+    let is_loaded =
+        Memo::new(move |_| project.summary.value.read().is_some() && project.choices.value.read().is_some());
     // Once opened, the form stays in the page, so that a look at another tab loses nothing typed.
     let has_form =
         Memo::new(move |had| is_loaded.get() && (had == Some(&true) || tab.get() == Tab::Settings));

@@ -1,28 +1,54 @@
 //! CSV and TSV.
 
 use std::borrow::Cow;
-use std::io::{self, BufRead, Cursor, Read, Write};
+use std::io::{self, Cursor, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use csv::{ByteRecord, QuoteStyle};
 use r2a_files::cannot_read;
 
-use super::{Cells, Records, TITLE_ROWS, cell_text, has_column};
+use super::{Cells, Records, TITLE_ROWS, Table, cell_text, has_column};
+use crate::definition::{Definition, Reader, Signature, Writer};
 use crate::lines::{self, MAX_LINE_BYTES, NOT_UTF8};
-use crate::writing::Sink;
+use crate::sink::Sink;
+use crate::source::Input;
 use crate::{Place, ReadOptions, Row, Unit, own};
+
+pub const CSV: Definition = Definition {
+    endings: &["csv"],
+    download_ending: "csv",
+    import_title: Some("CSV or TSV"),
+    export_title: Some("CSV"),
+    unit: Unit::CodePoints,
+    writes_other_units: true,
+    loses_rulings: false,
+    reader: Reader::Table(Table { records: read, is_delimited: true }),
+    writer: Writer::Stream(|out, unit| Ok(Box::new(DelimitedWriter::new(out, b',', unit)?))),
+    signature: Signature::OwnKeys,
+};
+
+pub const TSV: Definition = Definition {
+    endings: &["tsv", "tab"],
+    download_ending: "tsv",
+    import_title: None,
+    export_title: None,
+    writer: Writer::Stream(|out, unit| Ok(Box::new(DelimitedWriter::new(out, b'\t', unit)?))),
+    ..CSV
+};
 
 pub const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Stands in for the separator of a table with one column. UTF-8 has no such byte.
 const NO_SEPARATOR: u8 = 0xff;
 
-pub fn read(mut input: impl BufRead + 'static, name: &Path, options: &ReadOptions) -> Result<Records> {
+fn read(mut input: Input, name: &Path, options: &ReadOptions) -> Result<Records> {
     let mut start = Vec::new();
     input.by_ref().take(1 << 16).read_to_end(&mut start).with_context(|| cannot_read(name))?;
     let separator = separator(&start, options.text_column());
     let mut reader = reader(Recorder { input: Cursor::new(start).chain(input), seen: Vec::new() }, separator);
-    let (mut record, mut place, mut position) = (ByteRecord::new(), Place::line(name.into(), 1), 0);
+    let mut record = ByteRecord::new();
+    let mut place = Place::line(name.into(), 1);
+    let mut position = 0;
     let records = lines::until_fault(move || {
         let outcome = reader.read_byte_record(&mut record);
         let length = (reader.position().byte() - position) as usize;
@@ -134,13 +160,13 @@ pub fn spreadsheet_line(cells: impl IntoIterator<Item = String>) -> Result<Vec<u
     Ok(writer.into_inner()?)
 }
 
-pub struct DelimitedWriter<W: Write> {
+struct DelimitedWriter<W: Write> {
     writer: csv::Writer<W>,
     unit: Unit,
 }
 
 impl<W: Write> DelimitedWriter<W> {
-    pub fn new(mut out: W, separator: u8, unit: Unit) -> Result<Self> {
+    fn new(mut out: W, separator: u8, unit: Unit) -> Result<Self> {
         // Without the mark, Excel does not read the file as UTF-8.
         writeln!(out, "\u{feff}{}", own::KEYS.join(&char::from(separator).to_string()))?;
         Ok(Self { writer: writer(out, separator), unit })

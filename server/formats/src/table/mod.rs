@@ -1,20 +1,17 @@
 //! Tables: CSV, TSV and xlsx. The header is the first row that names the text's column.
 
-mod delimited;
-mod workbook;
+pub mod delimited;
+pub mod workbook;
 
-use std::io::BufRead;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-pub use delimited::{DelimitedWriter, spreadsheet_line};
-use r2a_shared::api::TEXT_COLUMN_ADVICE;
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
-pub use workbook::WorkbookWriter;
 
 use super::fields::{Fields, same_name};
 use super::own::FORMAT_KEY;
-use super::{Format, Place, ReadOptions};
+use super::source::Input;
+use super::{FormatError, Place, ReadOptions};
 
 /// How many rows may stand above the header.
 const TITLE_ROWS: usize = 20;
@@ -23,30 +20,39 @@ const TITLE_ROWS: usize = 20;
 type Cells = Vec<(usize, String)>;
 type Records = Box<dyn Iterator<Item = Result<(Place, Cells)>>>;
 
+/// One way of storing a table.
+pub struct Table {
+    records: fn(Input, &Path, &ReadOptions) -> Result<Records>,
+    /// Whether a separator divides the cells. Then a stray one makes too many, and an export guards against formulas.
+    is_delimited: bool,
+}
+
 pub fn read(
-    input: impl BufRead + 'static,
+    input: Input,
     name: &Path,
-    format: Format,
+    table: &Table,
     options: &ReadOptions,
-) -> Result<impl Iterator<Item = Result<(Place, Fields)>> + 'static> {
-    let mut records = records(input, name, format, options)?;
+) -> Result<impl Iterator<Item = Result<(Place, Fields)>> + use<>> {
+    let mut records = records(input, name, table, options)?;
     let header = checked(likeliest_header(&mut records, options)?, options)
         .with_context(|| name.display().to_string())?;
+    let is_delimited = table.is_delimited;
     let is_export = header.iter().any(|(_, name)| name == FORMAT_KEY);
-    let (text, named) = (options.text_column().to_owned(), options.named_columns().count() > 0);
+    let text = options.text_column().to_owned();
+    let named = options.named_columns().count() > 0;
     // As in "id, text": there the space belongs to the separator.
     let is_padded = header.len() > 1 && header[1..].iter().all(|(_, name)| name.starts_with(' '));
     let width = header.last().map_or(0, |(column, _)| column + 1);
     Ok(records.map(move |record| {
         let (place, mut cells) = record?;
         ensure!(
-            format == Format::Xlsx || cells.iter().all(|(column, cell)| *column < width || is_blank(cell)),
+            !is_delimited || cells.iter().all(|(column, cell)| *column < width || is_blank(cell)),
             "{place}: the row has more cells than the header's {width}; a text that holds the separator needs quotes"
         );
         let field = |(column, name): &(usize, String)| {
             let found = cells.binary_search_by_key(column, |cell| cell.0).ok();
             let value = match found.map(|index| std::mem::take(&mut cells[index].1)) {
-                Some(cell) if is_export && format != Format::Xlsx => delimited::unguard(&cell).into(),
+                Some(cell) if is_export && is_delimited => delimited::unguard(&cell).into(),
                 Some(cell) if is_padded && *column > 0 => cell.strip_prefix(' ').unwrap_or(&cell).into(),
                 Some(cell) => cell.into(),
                 None if same_name(name, &text) => "".into(),
@@ -75,27 +81,14 @@ fn has_column(cells: &Cells, name: &str) -> bool {
 }
 
 /// The names of the columns, even if none is the text's.
-pub fn headers(
-    input: impl BufRead + 'static,
-    name: &Path,
-    format: Format,
-    options: &ReadOptions,
-) -> Result<Vec<String>> {
-    let header = likeliest_header(&mut records(input, name, format, options)?, options)?;
+pub fn headers(input: Input, name: &Path, table: &Table, options: &ReadOptions) -> Result<Vec<String>> {
+    let header = likeliest_header(&mut records(input, name, table, options)?, options)?;
     Ok(header.into_iter().map(|(_, name)| name.trim().into()).collect())
 }
 
 /// The rows that are not blank.
-fn records(
-    input: impl BufRead + 'static,
-    name: &Path,
-    format: Format,
-    options: &ReadOptions,
-) -> Result<Records> {
-    let records = match format {
-        Format::Xlsx => workbook::read(input, name, options)?,
-        _ => delimited::read(input, name, options)?,
-    };
+fn records(input: Input, name: &Path, table: &Table, options: &ReadOptions) -> Result<Records> {
+    let records = (table.records)(input, name, options)?;
     Ok(Box::new(
         records
             .filter(|record| !matches!(record, Ok((_, cells)) if cells.iter().all(|cell| is_blank(&cell.1)))),
@@ -122,9 +115,11 @@ fn checked(header: Cells, options: &ReadOptions) -> Result<Cells> {
     let mut wanted = [options.text_column()].into_iter().chain(options.named_columns());
     let Some(missing) = wanted.find(|name| !has_column(&header, name)) else { return Ok(header) };
     let seen: Vec<_> = header.iter().take(30).map(|(_, cell)| format!("{cell:.40}")).collect();
-    let advice =
-        if missing == options.text_column() { format!(". {TEXT_COLUMN_ADVICE}") } else { String::new() };
-    anyhow::bail!("there is no column \"{missing}\"; the headers seen are {seen:?}{advice}")
+    ensure!(
+        missing != options.text_column(),
+        FormatError::NoTextColumn { name: missing.into(), headers: seen }
+    );
+    bail!("there is no column \"{missing}\"; the headers seen are {seen:?}")
 }
 
 /// A value as a cell shows it: a string bare, and a list as JSON.

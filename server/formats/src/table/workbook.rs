@@ -4,20 +4,36 @@ use std::io::{self, Cursor, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use calamine::{DataRef, Reader, Xlsx};
+use calamine::{DataRef, Reader as _, Xlsx};
 use serde_json::Value;
 
-use super::{Cells, Records, TITLE_ROWS, cell_text, has_column};
+use super::{Cells, Records, TITLE_ROWS, Table, cell_text, has_column};
+use crate::definition::{Definition, Reader, Signature, Writer};
 use crate::fields::same_name;
-use crate::writing::Sink;
-use crate::{Place, ReadOptions, Row, Unit, own};
+use crate::sink::Sink;
+use crate::source::Input;
+use crate::{FormatError, Place, ReadOptions, Row, Unit, own};
+
+pub const XLSX: Definition = Definition {
+    // The others get a message that says to save them as xlsx.
+    endings: &["xlsx", "xlsm", "xls", "ods"],
+    download_ending: "xlsx",
+    import_title: Some("Excel"),
+    export_title: Some("Excel"),
+    unit: Unit::CodePoints,
+    writes_other_units: true,
+    loses_rulings: false,
+    reader: Reader::Table(Table { records: read, is_delimited: false }),
+    writer: Writer::Stream(|out, unit| Ok(Box::new(WorkbookWriter::new(out, unit)?))),
+    signature: Signature::OwnKeys,
+};
 
 const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 const TOO_LARGE: &str = "the workbook unpacks to more than the limit of 256 MiB; save it as CSV";
 
 type Sheet = Vec<(usize, Cells)>;
 
-pub fn read(input: impl Read, name: &Path, options: &ReadOptions) -> Result<Records> {
+fn read(input: Input, name: &Path, options: &ReadOptions) -> Result<Records> {
     let sheet = chosen_sheet(input, options).with_context(|| name.display().to_string())?;
     let place = Place { file: name.into(), unit: "row", number: 0 };
     Ok(Box::new(sheet.into_iter().map(move |(number, cells)| Ok((Place { number, ..place.clone() }, cells)))))
@@ -40,7 +56,7 @@ fn chosen_sheet(input: impl Read, options: &ReadOptions) -> Result<Sheet> {
         let top = sheet(&mut workbook, name, TITLE_ROWS + 1).unwrap_or_default();
         top.iter().any(|(_, cells)| has_column(cells, options.text_column()))
     });
-    ensure!(names.len() < 2, "the sheets {names:?} each have a text column; choose one with --sheet");
+    ensure!(names.len() < 2, FormatError::SeveralSheets(names));
     sheet(&mut workbook, names.first().unwrap_or(&first), usize::MAX)
 }
 
@@ -62,10 +78,13 @@ fn check_size(bytes: &[u8]) -> Result<()> {
 }
 
 fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, most_rows: usize) -> Result<Sheet> {
-    let (mut reader, mut rows, mut size) = (workbook.worksheet_cells_reader(name)?, Sheet::new(), 0);
+    let mut reader = workbook.worksheet_cells_reader(name)?;
+    let mut rows = Sheet::new();
+    let mut size = 0;
     while let Some(cell) = reader.next_cell()? {
         let (row, column) = cell.get_position();
-        let (row, text) = (row as usize + 1, text(cell.get_value()));
+        let row = row as usize + 1;
+        let text = text(cell.get_value());
         // Any number of cells can show one long string.
         size += text.len() as u64;
         ensure!(size <= MAX_UNPACKED_BYTES, TOO_LARGE);
@@ -104,7 +123,7 @@ fn text(value: &DataRef) -> String {
 }
 
 /// Its cells have types, so a text needs no guard against being read as a formula or a number.
-pub struct WorkbookWriter<W> {
+struct WorkbookWriter<W> {
     out: W,
     sheet: rust_xlsxwriter::Worksheet,
     rows: u32,
@@ -112,7 +131,7 @@ pub struct WorkbookWriter<W> {
 }
 
 impl<W: Write> WorkbookWriter<W> {
-    pub fn new(out: W, unit: Unit) -> Result<Self> {
+    fn new(out: W, unit: Unit) -> Result<Self> {
         let mut sheet = rust_xlsxwriter::Worksheet::new();
         sheet.write_row(0, 0, own::KEYS)?;
         Ok(Self { out, sheet, rows: 0, unit })
@@ -178,7 +197,7 @@ mod tests {
     #[test]
     fn an_unclear_workbook_is_refused() {
         for (bytes, cause) in [
-            (workbook(&["text", "Text"]), "choose one with --sheet"),
+            (workbook(&["text", "Text"]), "each have a text column"),
             (workbook(&["Notes"]), r#"["ID", "Notes", "Label"]"#),
             (b"text\nplain".into(), "not an xlsx workbook"),
         ] {

@@ -3,23 +3,45 @@
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use super::SPAN_NAME;
+use super::{SPAN_NAME, is_own_entry};
+use crate::definition::{Definition, Reader, Signature, Writer};
 use crate::fields::{Fields, offsets, only_label};
 use crate::offsets::OffsetMap;
-use crate::reading::{Quoted, Source};
-use crate::{Format, Needs, Place, Row, Unit};
+use crate::source::{Quoted, Source};
+use crate::{FormatError, Needs, Place, ReadOptions, Row, Unit, sink};
 
-pub fn wrote(fields: &Fields) -> bool {
+pub const DOCCANO: Definition = Definition {
+    endings: &[],
+    download_ending: "doccano.jsonl",
+    import_title: None,
+    export_title: Some("doccano"),
+    unit: Unit::Utf16,
+    writes_other_units: true,
+    loses_rulings: true,
+    reader: Reader::Json {
+        recognises,
+        parse: |fields, place, source| Ok(vec![parse(fields, place, source)?]),
+    },
+    writer: Writer::Stream(|out, unit| {
+        Ok(sink::lines(out, move |rows| rows.iter().map(|row| to_json(row, unit).to_string()).collect()))
+    }),
+    signature: Signature::Start(|first, _| {
+        is_own_entry(first, "cats", &["annotator", "entities", "id", "text"])
+    }),
+};
+
+fn recognises(fields: &Fields, _: &ReadOptions) -> bool {
     ["cats", "entities", "label"].iter().any(|key| fields.get(key).is_some_and(Value::is_array))
 }
 
-pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> {
+fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> {
     let mut row = Row::new(place, fields.text(source.options.text_column())?);
     row.id = fields.take(source.options.id_column())?.unwrap_or_default();
     if source.needs == Needs::Text {
         return Ok(row);
     }
-    let (mut labels, mut spans) = (fields.list("cats")?.unwrap_or_default(), fields.list("entities")?);
+    let mut labels = fields.list("cats")?.unwrap_or_default();
+    let mut spans = fields.list("entities")?;
     match fields.take("label")?.or(fields.take("labels")?) {
         Some(Value::Array(list)) if list.iter().any(Value::is_array) => spans = Some(list),
         Some(Value::Array(list)) if list.iter().any(Value::is_object) => {
@@ -35,15 +57,11 @@ pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> 
         let found = spans.iter().map(span).collect::<Option<Vec<_>>>().context(
             "a doccano span must be [start, end, name], or an object with start_offset and end_offset",
         )?;
-        let spans = source.spans(&row.text, &found, Format::Doccano.unit())?;
+        let spans = source.spans(&row.text, &found, DOCCANO.unit)?;
         let graphemes = OffsetMap::new(&row.text, Unit::Graphemes);
         let unit_matters = spans.iter().zip(&found).any(|(&span, found)| graphemes.write(span) != found.0);
         if unit_matters && source.options.offsets.is_none() {
-            source.warnings.add(
-                place,
-                "doccano does not record what its offsets count, and here it matters. They were read as utf16, \
-                 its default; for a project that counts grapheme clusters, give --offsets graphemes",
-            );
+            source.warnings.add_doubt(place, FormatError::UnitAssumed);
         }
         row.rationales = Some(spans);
     }
@@ -56,7 +74,7 @@ fn span(span: &Value) -> Option<Quoted> {
 }
 
 /// doccano keeps the keys that it does not know as an example's metadata.
-pub fn to_json(row: &Row, unit: Unit) -> Value {
+fn to_json(row: &Row, unit: Unit) -> Value {
     let labels: Vec<_> = row.label.iter().map(ToString::to_string).collect();
     let mut object = json!({"text": row.text, "cats": labels});
     if let Some(spans) = &row.rationales {

@@ -12,18 +12,32 @@ use r2a_shared::text::Span;
 use serde_json::{Value, json};
 
 use super::{cut, token_range};
+use crate::definition::{Definition, Reader, Signature, Writer};
 use crate::fields::{Fields, offsets};
 use crate::lines::{self, MAX_LINE_BYTES, plain_name};
 use crate::offsets::quotes;
-use crate::reading::{Source, each};
-use crate::writing::Sink;
-use crate::{Place, Row, Rows, Unit, json};
+use crate::sink::Sink;
+use crate::source::{Rows, Source, each};
+use crate::{FormatError, Place, Row, Unit, json};
+
+pub const ERASER: Definition = Definition {
+    endings: &[],
+    download_ending: "jsonl",
+    import_title: None,
+    export_title: None,
+    unit: Unit::CodePoints,
+    writes_other_units: false,
+    loses_rulings: true,
+    reader: Reader::Folder { title: "ERASER", holds, read },
+    writer: Writer::Folder { title: "ERASER", create: |folder| Ok(Box::new(EraserWriter::new(folder)?)) },
+    signature: Signature::None,
+};
 
 const SPLITS: [&str; 3] = ["train.jsonl", "val.jsonl", "test.jsonl"];
 const QUERY: &str = "What is the label of this text?";
 
 /// Whether this is an ERASER folder, or one of its splits.
-pub fn holds(path: &Path) -> bool {
+fn holds(path: &Path) -> bool {
     let is_split = SPLITS.contains(&&plain_name(path)[..]);
     let folder = if path.is_dir() { path } else { folder_of(path) };
     let has_documents = folder.join("docs.jsonl").is_file() || folder.join("docs").is_dir();
@@ -34,10 +48,10 @@ pub fn holds(path: &Path) -> bool {
     has_documents && (path.is_dir() || is_split && has_evidence())
 }
 
-pub fn read(path: &Path, source: Rc<Source>) -> Result<Rows> {
+fn read(path: &Path, source: Rc<Source>) -> Result<Rows> {
     ensure!(
         source.options.offsets.is_none_or(|unit| unit == Unit::CodePoints),
-        "ERASER's offsets count tokens, so --offsets cannot apply"
+        FormatError::OffsetsCountTokens
     );
     let (folder, splits) = match path.is_dir() {
         true => (path, SPLITS.iter().map(|name| path.join(name)).filter(|split| split.is_file()).collect()),
@@ -142,7 +156,8 @@ impl Documents {
 
     /// As ERASER's two loaders count them: only that of `docs.jsonl` keeps the empty ones.
     fn tokens(&self, text: &str) -> Vec<Span> {
-        let (mut tokens, mut line_start) = (Vec::new(), 0);
+        let mut tokens = Vec::new();
+        let mut line_start = 0;
         let count = |text: &str| text.chars().count();
         for line in text.split('\n') {
             let mut start = line_start + count(line) - count(line.trim_start_matches(is_space));
@@ -164,7 +179,7 @@ fn is_space(c: char) -> bool {
 }
 
 /// Puts every row in `train.jsonl`. The folder appears once it is whole.
-pub struct EraserWriter {
+struct EraserWriter {
     folder: PathBuf,
     draft: Draft,
     annotations: BufWriter<File>,
@@ -173,14 +188,15 @@ pub struct EraserWriter {
 }
 
 impl EraserWriter {
-    pub fn new(folder: &Path) -> Result<Self> {
+    fn new(folder: &Path) -> Result<Self> {
         let is_free = fs::read_dir(folder).map_or(!folder.exists(), |mut entries| entries.next().is_none());
         ensure!(is_free, "ERASER data needs a new or empty folder, and {} is neither", folder.display());
         let draft = Draft::new_in(folder_of(folder))?;
         let create = |name| File::create(draft.path(name)).map(BufWriter::new);
         // Its loader opens all three.
         create(SPLITS[1]).and(create(SPLITS[2]))?;
-        let (annotations, documents) = (create(SPLITS[0])?, create("docs.jsonl")?);
+        let annotations = create(SPLITS[0])?;
+        let documents = create("docs.jsonl")?;
         Ok(Self { folder: folder.into(), draft, annotations, documents, used: HashMap::new() })
     }
 
@@ -205,7 +221,8 @@ impl Sink for EraserWriter {
         });
         let tokens = cut(spaced, rows.iter().flat_map(|row| row.rationales.iter().flatten().copied()));
         let texts = quotes(&rows[0].text, &tokens);
-        let (mut document, mut sentences) = (String::new(), Vec::new());
+        let mut document = String::new();
+        let mut sentences = Vec::new();
         for (index, text) in texts.iter().enumerate() {
             let gap =
                 index.checked_sub(1).map(|before| &characters[tokens[before].end.0..tokens[index].start.0]);
@@ -297,6 +314,6 @@ mod tests {
         let options =
             ReadOptions { from: Some(Format::Eraser), offsets: Some(Unit::Utf16), ..ReadOptions::default() };
         let opened = options.open(Path::new("folder"), Needs::Labels, &Warnings::default());
-        assert!(opened.is_err_and(|fault| fault.to_string().contains("--offsets cannot apply")));
+        assert!(opened.is_err_and(|fault| fault.to_string().contains("offsets count tokens")));
     }
 }

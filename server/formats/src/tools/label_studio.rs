@@ -1,25 +1,60 @@
 //! Label Studio's JSON: a list of tasks, each with its annotations.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::SPAN_NAME;
+use super::{SPAN_NAME, is_own_entry};
+use crate::definition::{Definition, Output, Reader, Signature, Writer};
 use crate::fields::{Fields, number, offsets, only_label};
 use crate::offsets::{OffsetMap, quotes};
-use crate::reading::Source;
-use crate::{Needs, Place, Row, Unit};
+use crate::sink::{self, Sink};
+use crate::source::Source;
+use crate::{Needs, Place, ReadOptions, Row, Unit};
+
+pub const TASKS: Definition = Definition {
+    endings: &[],
+    download_ending: "label-studio.json",
+    import_title: None,
+    export_title: Some("Label Studio"),
+    unit: Unit::CodePoints,
+    writes_other_units: true,
+    loses_rulings: true,
+    reader: Reader::Json { recognises, parse },
+    writer: Writer::Stream(|out, unit| {
+        Ok(sink::list(out, move |rows| vec![to_json(rows, unit).to_string()]))
+    }),
+    signature: Signature::Start(|first, second| {
+        (first, second) == ("[]", "")
+            || first == "[" && is_own_entry(second.trim_end_matches(','), "annotations", &["data"])
+    }),
+};
+
+pub const CONFIG: Definition = Definition {
+    download_ending: "label-studio.xml",
+    export_title: Some("Label Studio's config"),
+    loses_rulings: false,
+    reader: Reader::Stream(|_, _, _| bail!("a Label Studio config holds no rows")),
+    writer: Writer::Stream(|out, _| Ok(Box::new(ConfigWriter { out, labels: BTreeSet::new() }))),
+    signature: Signature::Start(|first, _| {
+        config(&BTreeSet::new())
+            .split_once("</Choices>")
+            .is_some_and(|(opening, _)| first.starts_with(opening))
+    }),
+    ..TASKS
+};
 
 /// Each annotation becomes a row, with its own copy of the task's text and id.
 const MAX_COPIED_BYTES: usize = 256 << 20;
 
-pub fn wrote(fields: &Fields) -> bool {
+fn recognises(fields: &Fields, _: &ReadOptions) -> bool {
     fields.get("data").is_some_and(Value::is_object) && fields.get("text").is_none()
 }
 
 /// A row for each annotation, or one for the bare task. Predictions are nobody's work, and are left out.
-pub fn parse(mut task: Fields, place: &Place, source: &Source) -> Result<Vec<Row>> {
+fn parse(mut task: Fields, place: &Place, source: &Source) -> Result<Vec<Row>> {
     let data = task.take("data")?.context("the task has no \"data\"; export it as JSON, not JSON-MIN")?;
     let mut data = Fields::of(data)?;
     let id = data.take(source.options.id_column())?.or(task.take("id")?);
@@ -49,7 +84,8 @@ pub fn parse(mut task: Fields, place: &Place, source: &Source) -> Result<Vec<Row
 
 fn annotated(mut row: Row, annotation: &Value, source: &Source) -> Result<Row> {
     let results = annotation["result"].as_array().context("an annotation has no \"result\" list")?;
-    let (mut labels, mut found) = (Vec::new(), Vec::new());
+    let mut labels = Vec::new();
+    let mut found = Vec::new();
     for result in results {
         let value = &result["value"];
         match (result["type"].as_str(), offsets(&value["start"], &value["end"])) {
@@ -76,8 +112,9 @@ fn annotated(mut row: Row, annotation: &Value, source: &Source) -> Result<Row> {
 }
 
 /// One task. Label Studio refuses a `completed_by` that is not one of its users, so names go in `meta`.
-pub fn to_json(rows: &[Row], unit: Unit) -> Value {
-    let (text, offset_map) = (&rows[0].text, OffsetMap::new(&rows[0].text, unit));
+fn to_json(rows: &[Row], unit: Unit) -> Value {
+    let text = &rows[0].text;
+    let offset_map = OffsetMap::new(&rows[0].text, unit);
     let annotation = |row: &Row| {
         let result = |from: &str, kind: &str, value: Value| {
             let mut result = json!({"from_name": from, "to_name": "text", "type": kind, "value": value});
@@ -108,8 +145,25 @@ pub fn to_json(rows: &[Row], unit: Unit) -> Value {
     task
 }
 
+struct ConfigWriter<'a> {
+    out: Output<'a>,
+    labels: BTreeSet<String>,
+}
+
+impl Sink for ConfigWriter<'_> {
+    fn item(&mut self, rows: &[Row]) -> Result<()> {
+        self.labels.extend(rows.iter().flat_map(|row| &row.label).map(ToString::to_string));
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.out.write_all(config(&self.labels).as_bytes())?;
+        Ok(self.out.flush()?)
+    }
+}
+
 /// The labelling interface whose names the tasks use.
-pub fn config(labels: &BTreeSet<String>) -> String {
+fn config(labels: &BTreeSet<String>) -> String {
     let view = maud::html! {
         View {
             Labels name="rationale" toName="text" { Label value=(SPAN_NAME) {} }
@@ -147,8 +201,8 @@ mod tests {
     #[test]
     fn an_old_export_in_utf16_is_caught_by_its_quotes() {
         let message = fault(&task(5, 14));
-        assert!(message.starts_with("f, entry 1: ") && message.ends_with("--offsets utf16"), "{message}");
-        assert!(fault(&task(4, 6)).ends_with("--ignore-quotes trusts the offsets"));
+        assert!(message.starts_with("f, entry 1: ") && message.contains("the file quotes"), "{message}");
+        assert!(fault(&task(4, 6)).contains("the file quotes"));
     }
 
     #[test]

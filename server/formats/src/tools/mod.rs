@@ -1,4 +1,4 @@
-//! Other annotation tools' files. Each has `wrote`, which knows its rows by their keys.
+//! Other annotation tools' files.
 
 pub mod doccano;
 pub mod eraser;
@@ -6,9 +6,19 @@ pub mod label_studio;
 pub mod prodigy;
 
 use r2a_shared::text::{CodePoint, Span};
+use serde_json::Value;
 
 /// These tools want a name for each span.
 const SPAN_NAME: &str = "why";
+
+/// Another tool's layout has no mark of ours. But r2a writes only these keys, in order and with no spaces.
+fn is_own_entry(line: &str, required: &str, others: &[&str]) -> bool {
+    let Ok(entry @ Value::Object(_)) = serde_json::from_str(line) else { return false };
+    let mut keys = entry.as_object().into_iter().flat_map(|object| object.keys());
+    entry.get(required).is_some()
+        && keys.all(|key| key == required || others.contains(&&key[..]))
+        && serde_json::to_string(&entry).is_ok_and(|written| written == line)
+}
 
 /// The tokens, cut again wherever a span starts or ends inside one.
 fn cut(tokens: impl Iterator<Item = Span>, spans: impl Iterator<Item = Span>) -> Vec<Span> {

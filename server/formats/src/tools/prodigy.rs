@@ -4,20 +4,42 @@ use anyhow::{Context, Result, bail};
 use r2a_shared::text::{Span, words};
 use serde_json::{Value, json};
 
-use super::{SPAN_NAME, cut, token_range};
+use super::{SPAN_NAME, cut, is_own_entry, token_range};
+use crate::definition::{Definition, Reader, Signature, Writer};
 use crate::fields::{Fields, offsets, only_label};
 use crate::offsets::quotes;
-use crate::reading::Source;
-use crate::{Needs, Place, Row, Unit};
+use crate::source::Source;
+use crate::{Needs, Place, ReadOptions, Row, Unit, sink};
 
-pub fn wrote(fields: &Fields) -> bool {
+pub const PRODIGY: Definition = Definition {
+    endings: &[],
+    download_ending: "prodigy.jsonl",
+    import_title: None,
+    export_title: Some("Prodigy"),
+    unit: Unit::CodePoints,
+    writes_other_units: false,
+    loses_rulings: true,
+    reader: Reader::Json {
+        recognises,
+        parse: |fields, place, source| Ok(parse(fields, place, source)?.into_iter().collect()),
+    },
+    writer: Writer::Stream(|out, _| {
+        Ok(sink::lines(out, |rows| rows.iter().map(|row| to_json(row).to_string()).collect()))
+    }),
+    signature: Signature::Start(|first, _| {
+        let others = ["_annotator_id", "_session_id", "accept", "answer", "meta", "spans", "text"];
+        is_own_entry(first, "tokens", &others)
+    }),
+};
+
+fn recognises(fields: &Fields, _: &ReadOptions) -> bool {
     let answer = fields.get("answer").and_then(Value::as_str).map(str::to_lowercase);
     matches!(answer.as_deref(), Some("accept" | "reject" | "ignore"))
         || fields.get("_input_hash").is_some()
         || ["spans", "accept"].iter().any(|key| fields.get(key).is_some_and(Value::is_array))
 }
 
-pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Option<Row>> {
+fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Option<Row>> {
     let mut row = Row::new(place, fields.text(source.options.text_column())?);
     let id = source.options.id_column();
     let in_meta = fields.take("meta")?.and_then(|meta| meta.get(id).cloned());
@@ -54,7 +76,7 @@ pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Optio
 }
 
 /// Prodigy wants a span to start and end with a token, so one loses any space at its edges.
-pub fn to_json(row: &Row) -> Value {
+fn to_json(row: &Row) -> Value {
     let spans = row.rationales.as_deref().unwrap_or_default();
     let tokens = cut(words(&row.text).map(|word| word.span), spans.iter().copied());
     let token = |(id, (span, text)): (usize, (&Span, &str))| {
@@ -65,8 +87,10 @@ pub fn to_json(row: &Row) -> Value {
     let mut object = json!({"text": row.text, "tokens": listed});
     if row.rationales.is_some() {
         let span = |range: std::ops::Range<usize>| {
-            let (first, last) = (range.start, range.end - 1);
-            let (start, end) = (tokens[first].start.0, tokens[last].end.0);
+            let first = range.start;
+            let last = range.end - 1;
+            let start = tokens[first].start.0;
+            let end = tokens[last].end.0;
             json!({"start": start, "end": end, "token_start": first, "token_end": last, "label": SPAN_NAME})
         };
         object["spans"] = spans.iter().filter_map(|&span| token_range(&tokens, span)).map(span).collect();

@@ -11,15 +11,64 @@ use r2a_shared::model::{Batch, ClassifierNetwork, Dropout, Head, cosine_distance
 use r2a_shared::text::Tokenizer;
 
 use super::calibration::Calibration;
+use super::definition::{Definition, Supervision};
+use super::selection::select;
 use super::setting::LAMBDA;
 use super::{Example, Fit, Learner, Method, Model, ModelOutput, Stop, Text, Trainer};
+use crate::Preset;
 use crate::attend::{Highlighted, attend};
 use crate::document::{Document, count_marks};
 use crate::sampling::Batches;
 use crate::score::{as_attention, label_loss};
 use crate::supervised::{self, Trained};
 
-pub struct Transfer<'a>(pub Fit<'a>);
+pub(super) const TRANS: Definition = Definition {
+    title: Some("labels alone"),
+    is_neural: true,
+    is_random: true,
+    needs: Supervision::Labels,
+    // With no lambda, the targets have no weight.
+    grid: |_| &[],
+    fit: |fit, train, dev| select(fit, &Transfer { fit, target: Target::Rationale }, train, dev),
+    profiles: None,
+    load: |reader, _, classes, device| Ok(Box::new(AttentionModel::load(reader, classes, device)?)),
+};
+
+pub(super) const RA_TRANS: Definition = Definition {
+    title: Some("the highlight itself as attention"),
+    needs: Supervision::Rationales { plain: Method::Trans },
+    grid: |preset| match preset {
+        Preset::Default => &[(LAMBDA, &[0.1, 1.0, 10.0])],
+        Preset::Paper => &[(LAMBDA, &[100.0, 10.0, 1.0, 0.1, 0.01])],
+    },
+    ..TRANS
+};
+
+pub(super) const R2A: Definition = Definition {
+    title: Some("learns from highlights"),
+    fit: |fit, train, dev| select(fit, &Transfer { fit, target: Target::Generated }, train, dev),
+    ..RA_TRANS
+};
+
+pub(super) const ORACLE: Definition = Definition {
+    title: None,
+    needs: Supervision::OracleAttention,
+    fit: |fit, train, dev| select(fit, &Transfer { fit, target: Target::Oracle }, train, dev),
+    ..RA_TRANS
+};
+
+struct Transfer<'a> {
+    fit: Fit<'a>,
+    target: Target,
+}
+
+/// What the attention is drawn towards.
+#[derive(Clone, Copy, PartialEq)]
+enum Target {
+    Rationale,
+    Generated,
+    Oracle,
+}
 
 pub struct AttentionModel {
     lexicon: Lexicon,
@@ -28,22 +77,23 @@ pub struct AttentionModel {
 
 impl Learner for Transfer<'_> {
     fn prepare<'a>(&'a self, train: &'a [&'a Example]) -> Result<Trainer<'a>> {
-        let fit = self.0;
+        let fit = self.fit;
         let documents: Vec<_> = train.iter().map(|example| example.document()).collect();
-        let mut targets: Vec<_> = match fit.plan.method {
-            Method::R2a => generated_attention(fit.bundle, &documents),
-            Method::Oracle => train.iter().flat_map(|example| example.oracle.clone()).collect(),
-            _ => documents.iter().map(Document::rationale_weights).collect(),
+        let mut targets: Vec<_> = match self.target {
+            Target::Generated => generated_attention(fit.bundle, &documents),
+            Target::Oracle => train.iter().flat_map(|example| example.oracle.clone()).collect(),
+            Target::Rationale => documents.iter().map(Document::rationale_weights).collect(),
         };
         // A target of zeros pulls nowhere.
         for (target, example) in targets.iter_mut().zip(train) {
-            if fit.plan.method != Method::Oracle && !example.is_highlighted() {
+            if self.target != Target::Oracle && !example.is_highlighted() {
                 target.fill(0.0);
             }
         }
         let lessons: Vec<_> = documents.into_iter().zip(targets).collect();
         Ok(Box::new(move |setting, stop| {
-            let (encoder, lambda) = (fit.bundle.model.encoder.clone(), setting.get(&LAMBDA) as f32);
+            let encoder = fit.bundle.model.encoder.clone();
+            let lambda = setting.get(&LAMBDA) as f32;
             fit.progress.begin(
                 &format!("{} on {} rows, lambda {lambda}", fit.plan.method, train.len()),
                 stop.schedule(fit).max_steps,
@@ -100,11 +150,12 @@ impl AttentionModel {
 
     /// Each text's logits, and its attention by piece.
     pub fn forward(&self, texts: &[&Text]) -> Vec<(Vec<f32>, Vec<f32>)> {
-        let (ids, device) =
-            (texts.iter().map(|text| &text.pieces.ids[..]), self.network.encoder.recurrent.device());
+        let ids = texts.iter().map(|text| &text.pieces.ids[..]);
+        let device = self.network.encoder.recurrent.device();
         let batch = Batch::new(ids, &self.lexicon, &mut Dropout::off(), &device);
         let prediction = self.network.forward(&batch, &mut Dropout::off());
-        let (logits, attention) = (values(prediction.logits), values(prediction.attention.sum_dim(0)));
+        let logits = values(prediction.logits);
+        let attention = values(prediction.attention.sum_dim(0));
         let by_text = logits.chunks(logits.len() / texts.len()).zip(batch.lengths.ranges());
         by_text.map(|(logits, text)| (logits.into(), attention[text].into())).collect()
     }

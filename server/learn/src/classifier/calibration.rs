@@ -63,7 +63,8 @@ impl Calibration {
     fn fit(samples: &[Sample], classes: usize) -> Self {
         let mut best = Self::identity(classes);
         for _ in 0..ITERATIONS {
-            let (objective, step) = (best.objective(samples), best.newton_step(samples));
+            let objective = best.objective(samples);
+            let step = best.newton_step(samples);
             let mut tries = (0..10).map(|halvings| best.moved(&step, 0.5f64.powi(halvings)));
             match tries.find(|moved| moved.objective(samples) < objective - 1e-6) {
                 Some(moved) => best = moved,
@@ -105,9 +106,11 @@ impl Calibration {
         let mut gradient = Self { scale: self.scale - 1.0, biases: self.biases.clone() };
         let mut curvature = Self { scale: 1.0, biases: vec![1.0; self.biases.len()] };
         for sample in samples {
-            let (mut mean, mut square) = (0.0, 0.0);
+            let mut mean = 0.0;
+            let mut square = 0.0;
             for (class, log_probability) in self.log_probabilities(sample).into_iter().enumerate() {
-                let (probability, logit) = (log_probability.exp(), f64::from(sample.logits[class]));
+                let probability = log_probability.exp();
+                let logit = f64::from(sample.logits[class]);
                 gradient.biases[class] += probability - f64::from(class == sample.class);
                 curvature.biases[class] += probability * (1.0 - probability);
                 mean += probability * logit;

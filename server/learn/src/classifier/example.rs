@@ -42,7 +42,8 @@ pub struct Example {
 
 impl Text {
     pub fn new(row: &Row, tokenizer: Option<&Tokenizer>) -> Result<Self> {
-        let (source, excerpt) = (row.text.clone(), Excerpt::default());
+        let source = row.text.clone();
+        let excerpt = Excerpt::default();
         let Some(tokenizer) = tokenizer else {
             let (words, terms) = words(&source).map(|word| (word.span, word.text.to_lowercase())).unzip();
             return Ok(Self { source, words, terms, pieces: Tokens::default(), excerpt });
@@ -143,7 +144,8 @@ impl Example {
     pub fn marked_up(markup: &str, class: usize) -> Self {
         let (text, highlights) = r2a_shared::text::from_brackets(markup);
         let row = Row::new(&r2a_formats::Place::line(std::path::Path::new("f").into(), 1), text);
-        let (text, key) = (Text::new(&row, None).unwrap(), row.text_key());
+        let text = Text::new(&row, None).unwrap();
+        let key = row.text_key();
         Self { text, class, highlights: Some(highlights), annotator: UNNAMED.into(), oracle: None, key }
     }
 }

@@ -1,38 +1,59 @@
+//! The list of methods. The flags, the API, the console and `compare` all offer what is here.
+
 use anyhow::{Result, ensure};
 use r2a_shared::bundle::Bundle;
 use r2a_shared::text::Tokenizer;
 use serde::{Deserialize, Serialize};
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Default, Serialize, Deserialize, strum::Display, strum::VariantArray,
-)]
-#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Method {
-    /// A mix of r2a, an SVM and attention on pretrained models, weighed on held-out rows
-    #[default]
-    Auto,
-    /// A linear SVM on n-grams; labels alone
-    Svm,
-    /// That SVM, made less sure of a text whose rationale is cut out
-    RaSvm,
-    /// Logistic regression on words; labels alone
-    Loglinear,
-    /// That regression, with a model of how each annotator highlights
-    AnnotatorCrf,
-    /// A convolutional network that weighs sentences by how much they look like rationales
-    RaCnn,
-    /// R2A's encoder under a new attention head; labels alone
-    Trans,
-    /// That head's attention is drawn towards the rationale itself
-    RaTrans,
-    /// That head's attention is drawn towards what R2A makes of the rationale
-    R2a,
-    /// That head's attention is drawn towards the attention of a network trained on many labels
-    Oracle,
+use super::definition::{Definition, Supervision};
+use super::{annotator, attention, auto, cnn, linear};
+
+macro_rules! methods {
+    ($($(#[$attribute:meta])* $name:ident => $definition:path,)*) => {
+        /// A way to fit a classifier. Its name is stored in the classifier's file.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Default, Serialize, Deserialize, strum::Display, strum::VariantArray)]
+        #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+        #[serde(rename_all = "kebab-case")]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum Method {
+            $($(#[$attribute])* $name,)*
+        }
+
+        impl Method {
+            pub(super) fn definition(self) -> &'static Definition {
+                match self {
+                    $(Self::$name => &$definition,)*
+                }
+            }
+        }
+    };
 }
 
+methods! {
+    /// A mix of r2a, an SVM and attention on pretrained models, weighed on held-out rows
+    #[default]
+    Auto => auto::AUTO,
+    /// A linear SVM on n-grams; labels alone
+    Svm => linear::SVM,
+    /// That SVM, made less sure of a text whose rationale is cut out
+    RaSvm => linear::RA_SVM,
+    /// Logistic regression on words; labels alone
+    Loglinear => annotator::LOGLINEAR,
+    /// That regression, with a model of how each annotator highlights
+    AnnotatorCrf => annotator::ANNOTATOR_CRF,
+    /// A convolutional network that weighs sentences by how much they look like rationales
+    RaCnn => cnn::RA_CNN,
+    /// R2A's encoder under a new attention head; labels alone
+    Trans => attention::TRANS,
+    /// That head's attention is drawn towards the rationale itself
+    RaTrans => attention::RA_TRANS,
+    /// That head's attention is drawn towards what R2A makes of the rationale
+    R2a => attention::R2A,
+    /// That head's attention is drawn towards the attention of a network trained on many labels
+    Oracle => attention::ORACLE,
+}
+
+/// The method needs highlights, and the rows have none.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "{method} needs rationales, and none of the {rows} training rows has a highlight; {plain} needs none"
@@ -44,8 +65,29 @@ pub struct NoRationales {
 }
 
 impl Method {
+    /// What the console says of it, if a job can run it.
+    pub fn title(self) -> Option<&'static str> {
+        self.definition().title
+    }
+
+    /// Whether it reads a bundle's word pieces, and can use the GPU.
     pub fn is_neural(self) -> bool {
-        !matches!(self, Self::Svm | Self::RaSvm | Self::Loglinear | Self::AnnotatorCrf)
+        self.definition().is_neural
+    }
+
+    /// Whether the seed matters even when the rows and the dev set are given.
+    pub fn is_random(self) -> bool {
+        self.definition().is_random
+    }
+
+    /// Whether it learns from [oracle attention](super::oracle).
+    pub fn needs_oracle(self) -> bool {
+        self.definition().needs == Supervision::OracleAttention
+    }
+
+    /// Whether it describes each annotator's style.
+    pub fn models_annotators(self) -> bool {
+        self.definition().profiles.is_some()
     }
 
     /// The networks read the bundle's pieces, and the other methods whole words.
@@ -55,11 +97,9 @@ impl Method {
 
     /// For a method that needs rationales, its counterpart that does not.
     pub fn without_rationales(self) -> Option<Self> {
-        match self {
-            Self::RaSvm => Some(Self::Svm),
-            Self::AnnotatorCrf => Some(Self::Loglinear),
-            Self::RaCnn | Self::RaTrans | Self::R2a => Some(Self::Trans),
-            Self::Auto | Self::Svm | Self::Loglinear | Self::Trans | Self::Oracle => None,
+        match self.definition().needs {
+            Supervision::Rationales { plain } => Some(plain),
+            Supervision::Labels | Supervision::OracleAttention => None,
         }
     }
 

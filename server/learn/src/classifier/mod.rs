@@ -1,4 +1,4 @@
-//! Fits a target task's classifier. Each method is a [`Learner`]; what they share is the choice of
+//! Fits a target task's classifier. Each method is a `Definition`; what they share is the choice of
 //! settings, the calibration and the file.
 
 pub mod annotator;
@@ -6,6 +6,7 @@ mod attention;
 mod auto;
 mod calibration;
 mod cnn;
+mod definition;
 mod example;
 mod linear;
 mod method;
@@ -94,7 +95,7 @@ struct ModelOutput {
 }
 
 #[derive(Clone, Copy)]
-pub struct Fit<'a> {
+struct Fit<'a> {
     pub plan: &'a Plan,
     pub classes: &'a [Label],
     pub bundle: &'a Bundle,
@@ -106,18 +107,18 @@ pub struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     /// The rows as this method reads them.
-    pub fn examples(self, rows: &[Row]) -> Result<Vec<Example>> {
+    fn examples(self, rows: &[Row]) -> Result<Vec<Example>> {
         Example::all(rows, &Classes::of(self.classes), self.plan.method.tokenizer(self.bundle))
     }
 
     /// Chooses a setting on `dev`, or else by cross-validation, and gives the classifier that has it.
-    pub fn fit(self, train: &[&Example], dev: Option<&[&Example]>) -> Result<Classifier> {
+    fn fit(self, train: &[&Example], dev: Option<&[&Example]>) -> Result<Classifier> {
         let method = self.plan.method;
         let highlighted = train.iter().filter(|example| example.is_highlighted()).count();
         if let Some(note) = method.check_rationales(highlighted, train.len())? {
             self.progress.note(&note);
         }
-        if method == Method::Oracle && train.iter().any(|example| example.oracle.is_none()) {
+        if method.needs_oracle() && train.iter().any(|example| example.oracle.is_none()) {
             bail!("the oracle method needs oracle attention for every training row");
         }
         let pieces =
@@ -125,22 +126,14 @@ impl<'a> Fit<'a> {
         self.compute.capacity.check(pieces, self.plan.batch_size)?;
         let texts = train.iter().map(|example| &example.text.pieces.ids[..]);
         self.run().warn_of_unknown_words(texts);
-        let Chosen { model, calibration, outcome, .. } = match &self.plan.search {
-            Some(search) => auto::fit(self, search, train, dev)?,
-            None => selection::select(self, &*self.learner(), train, dev)?,
-        };
-        if outcome.dev.is_some_and(|dev| f64::from(dev.loss) > 0.99 * (self.classes.len() as f64).ln()) {
+        let chosen = (method.definition().fit)(self, train, dev)?;
+        if chosen.outcome.dev.is_some_and(|dev| f64::from(dev.loss) > 0.99 * (self.classes.len() as f64).ln())
+        {
             self.progress.note("warning: on held-out rows, this classifier is no better than guessing");
         }
-        let annotators = match method {
-            Method::AnnotatorCrf => annotator::profiles(
-                &*self.learner(),
-                (&*model, &outcome.setting),
-                train,
-                &mut self.run().random("halves", 0),
-            )?,
-            _ => Vec::new(),
-        };
+        let annotators = method.definition().profiles.map(|profiles| profiles(self, &chosen, train));
+        let annotators = annotators.transpose()?.unwrap_or_default();
+        let Chosen { model, calibration, outcome, .. } = chosen;
         let info = ClassifierInfo {
             method,
             classes: self.classes.into(),
@@ -154,18 +147,6 @@ impl<'a> Fit<'a> {
         Ok(Classifier { info, model, capacity: self.compute.capacity })
     }
 
-    fn learner(self) -> Box<dyn Learner + 'a> {
-        match self.plan.method {
-            Method::Svm | Method::RaSvm => Box::new(linear::Svm(self)),
-            Method::Loglinear | Method::AnnotatorCrf => Box::new(annotator::JointModel(self)),
-            Method::RaCnn => Box::new(cnn::RaCnn(self)),
-            Method::Trans | Method::RaTrans | Method::R2a | Method::Oracle => {
-                Box::new(attention::Transfer(self))
-            }
-            Method::Auto => unreachable!("its candidates have the learners"),
-        }
-    }
-
     fn run(self) -> Run<'a> {
         Run::new(&self.bundle.lexicon, self.compute, self.seed, self.progress)
     }
@@ -173,7 +154,8 @@ impl<'a> Fit<'a> {
 
 /// Scales weights to sum to 1, or spreads that evenly if there are none.
 fn normalized(mut weights: Vec<f32>) -> Vec<f32> {
-    let (total, even) = (weights.iter().sum::<f32>(), 1.0 / weights.len() as f32);
+    let total = weights.iter().sum::<f32>();
+    let even = 1.0 / weights.len() as f32;
     weights.iter_mut().for_each(|weight| *weight = if total > 0.0 { *weight / total } else { even });
     weights
 }

@@ -1,13 +1,15 @@
 //! Oracle attention: what the target network attends to once it has learnt, from scratch, on many labels.
 
 use anyhow::{Result, ensure};
+use r2a_formats::Row;
 use r2a_shared::lstm::PackedBiLstm;
 use r2a_shared::model::ENCODER_UNITS;
 use serde::{Deserialize, Serialize};
 
 use super::attention::train_network;
 use super::selection::Dev;
-use super::{Example, Fit, Plan, Stop};
+use super::{Example, Fit, Plan, Stop, Training};
+use crate::Runtime;
 use crate::sampling::{folds, inference_batches, split_off};
 use crate::schedule::Schedule;
 use crate::score::Score;
@@ -15,6 +17,7 @@ use crate::score::Score;
 /// Enough to choose the step by. More would only take time.
 const MAX_HELD_OUT: usize = 500;
 
+/// What a network that has learnt from many labels attends to in the training rows.
 #[derive(Serialize, Deserialize)]
 pub struct Oracle {
     /// For each training row, by piece.
@@ -37,7 +40,14 @@ impl Oracle {
     }
 
     /// Learns from `large`, and attends to `train`.
-    pub fn learn(fit: Fit, large: &[Example], train: &[Example]) -> Result<Self> {
+    pub fn learn(large: &[Row], train: &[Row], training: &Training, runtime: &Runtime) -> Result<Self> {
+        training.with_fit(train, runtime, |fit| {
+            let train = fit.examples(train)?;
+            Self::learn_examples(fit, &fit.examples(large)?, &train)
+        })
+    }
+
+    fn learn_examples(fit: Fit, large: &[Example], train: &[Example]) -> Result<Self> {
         let plan = Self::plan(fit.plan, large.len());
         let (fit, run) = (Fit { plan: &plan, ..fit }, fit.run());
         fit.compute
@@ -59,12 +69,5 @@ impl Oracle {
         let attention =
             batches.flat_map(|texts| trained.model.forward(&texts)).map(|(_, attention)| attention);
         Ok(Self { attention: attention.collect(), dev: trained.dev })
-    }
-
-    pub fn attach(self, train: &mut [Example]) {
-        train
-            .iter_mut()
-            .zip(self.attention)
-            .for_each(|(example, attention)| example.oracle = Some(attention));
     }
 }

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Method;
-use super::auto::Search;
-use super::setting::{Hyperparameter, LAMBDA, Setting, grid, narrowed};
+use super::auto::{BUILT_IN, Search};
+use super::setting::{Grid, Hyperparameter, LAMBDA, Setting};
 use crate::Preset;
 use crate::schedule::Schedule;
 
@@ -57,7 +57,7 @@ pub struct Plan {
     pub schedule: Schedule,
     /// Whether the held-out rows also calibrate the probabilities.
     pub calibrates: bool,
-    /// Whether, without a dev set, it cross-validates.
+    /// Whether, without a dev set, it cross-validates. If not, it fits once, with the middle setting and half of the most steps.
     #[serde(skip)]
     pub validates: bool,
     /// For `auto` alone.
@@ -66,6 +66,7 @@ pub struct Plan {
 }
 
 impl FitOptions {
+    /// The defaults, with these models for `auto`.
     pub fn with_pretrained(pretrained: Vec<String>) -> Self {
         Self { pretrained, ..Self::default() }
     }
@@ -100,7 +101,7 @@ impl FitOptions {
 
     /// Refuses a setting that none of `methods` has.
     pub fn check_names(&self, methods: &[Method]) -> Result<()> {
-        let hyperparameters = methods.iter().flat_map(|&method| grid(method, Preset::Default));
+        let hyperparameters = methods.iter().flat_map(|&method| (method.definition().grid)(Preset::Default));
         let names: BTreeSet<_> = hyperparameters.map(|(hyperparameter, _)| hyperparameter.name).collect();
         for (name, _) in &self.set {
             let methods = methods.iter().map(Method::to_string).collect::<Vec<_>>().join(", ");
@@ -113,8 +114,9 @@ impl FitOptions {
     /// The plan for a training set of so many rows.
     pub fn plan(&self, method: Method, rows: usize) -> Result<Plan> {
         let preset = self.preset.unwrap_or_default();
-        let (mut settings, mut middle) = (vec![Setting::default()], Setting::default());
-        for (Hyperparameter { name, allowed, whole }, defaults) in grid(method, preset) {
+        let mut settings = vec![Setting::default()];
+        let mut middle = Setting::default();
+        for &(Hyperparameter { name, ref allowed, whole }, defaults) in (method.definition().grid)(preset) {
             let values =
                 self.values().filter(|given| given.0 == name).last().map_or(defaults, |given| given.1);
             ensure!(
@@ -163,27 +165,17 @@ impl FitOptions {
             self.time_budget.is_none_or(|seconds| seconds > 0.0 && seconds <= MAX_SECONDS),
             "the time budget is a number of seconds, above 0 and at most {MAX_SECONDS}"
         );
-        let plan = |method| {
-            let set = narrowed(method)
-                .into_iter()
-                .map(|(hyperparameter, values)| (hyperparameter.name.into(), values.into()));
+        let plan = |(method, narrowed): (Method, Grid)| {
+            let set =
+                narrowed.iter().map(|(hyperparameter, values)| (hyperparameter.name.into(), values.to_vec()));
             Self { set: set.collect(), ..Self::default() }.overridden(self).plan(method, rows)
         };
+        let plans = |[guided, plain]: [_; 2]| Ok([plan(guided)?, plan(plain)?]);
         Ok(Search {
-            built_in: [
-                [plan(Method::RaSvm)?, plan(Method::Svm)?],
-                [plan(Method::R2a)?, plan(Method::Trans)?],
-            ],
+            built_in: BUILT_IN.into_iter().map(plans).collect::<Result<_>>()?,
             pretrained: self.pretrained.clone(),
             seconds: self.time_budget,
         })
-    }
-}
-
-impl Plan {
-    /// One fit, with the middle setting and half of the most steps, and no rows held out.
-    pub fn unchecked(self) -> Self {
-        Self { validates: false, ..self }
     }
 }
 

@@ -27,6 +27,7 @@ pub struct Outcome {
     pub auto: Option<Choice>,
 }
 
+/// Which rows chose the setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Validation {
@@ -69,7 +70,8 @@ pub struct Dev<'a> {
 
 impl<'a> Dev<'a> {
     pub fn new(fit: Fit, examples: &'a [&'a Example]) -> Self {
-        let (classes, seen) = (fit.classes.len(), examples.iter().map(|example| example.class));
+        let classes = fit.classes.len();
+        let seen = examples.iter().map(|example| example.class);
         let calibrates = fit.plan.calibrates && seen.collect::<BTreeSet<_>>().len() == classes;
         Self {
             examples,
@@ -141,14 +143,16 @@ fn on_dev(fit: Fit, learner: &dyn Learner, train: &[&Example], dev: Dev) -> Resu
     if fit.plan.calibrates && !dev.calibrates {
         fit.progress.note("The dev set lacks a class, so the probabilities are not calibrated on it");
     }
-    let (mut trainer, mut best) = (learner.prepare(train)?, None::<(f32, Chosen)>);
+    let mut trainer = learner.prepare(train)?;
+    let mut best = None::<(f32, Chosen)>;
     for setting in &fit.plan.settings {
         let trained = trainer(setting, Stop::AtBest(dev))?;
         let samples = dev.samples(&*trained.model);
         let (calibration, score) = dev.calibrate(&samples);
         fit.progress.note(&format!("{setting}: dev {score}"));
         if best.as_ref().is_none_or(|(loss, _)| score.loss < *loss) {
-            let (setting, validation) = (setting.clone(), Validation::DevFile);
+            let setting = setting.clone();
+            let validation = Validation::DevFile;
             let outcome = Outcome { setting, steps: trained.steps, validation, dev: Some(score), auto: None };
             let held_out = samples.into_iter().map(|sample| Some(sample.logits)).collect();
             best = Some((score.loss, Chosen { model: trained.model, calibration, outcome, held_out }));
@@ -162,7 +166,8 @@ fn by_cross_validation(
     learner: &dyn Learner,
     train: &[&Example],
 ) -> Result<(Calibration, Outcome, HeldOut)> {
-    let (settings, count) = (&fit.plan.settings, if fit.plan.method.is_neural() { 3 } else { 5 });
+    let settings = &fit.plan.settings;
+    let count = if fit.plan.method.is_neural() { 3 } else { 5 };
     let unchecked = |steps| {
         let outcome = Outcome {
             setting: fit.plan.middle.clone(),
@@ -205,7 +210,8 @@ fn by_cross_validation(
     let judge = |(setting, (samples, steps)): (&Setting, (Vec<Sample>, usize))| {
         let (calibration, score) = Dev::new(fit, &rows).calibrate(&samples);
         fit.progress.note(&format!("{setting}: cross-validated {score}"));
-        let (steps, validation) = (steps.div_ceil(count), Validation::CrossValidation);
+        let steps = steps.div_ceil(count);
+        let validation = Validation::CrossValidation;
         let outcome = Outcome { setting: setting.clone(), steps, validation, dev: Some(score), auto: None };
         (score.loss, calibration, outcome, samples)
     };

@@ -1,13 +1,10 @@
-//! Each method's settings, and the values that are tried.
+//! The hyperparameters, and their values in one fit.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
-
-use super::Method;
-use crate::Preset;
 
 /// A value for each of a method's hyperparameters.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,40 +27,8 @@ pub const VARIANCE: Hyperparameter = Hyperparameter { name: "variance", allowed:
 pub const RATIONALE_WEIGHT: Hyperparameter =
     Hyperparameter { name: "rationale-weight", allowed: 0.0..=10.0, whole: false };
 
-/// Those that change the features come first, so that they change least often.
-pub(super) fn grid(method: Method, preset: Preset) -> Vec<(Hyperparameter, &'static [f64])> {
-    match method {
-        Method::Auto => vec![(LAMBDA, &[1.0])],
-        Method::Svm => vec![(NGRAMS, &[3.0]), (COST, &[1e-3, 0.01, 0.1, 1.0, 10.0, 100.0, 1e3])],
-        Method::RaSvm => vec![
-            (NGRAMS, &[1.0, 3.0]),
-            (COST, &[0.01, 0.1, 1.0, 10.0]),
-            (MARGIN, &[0.01, 0.1, 1.0]),
-            (CONTRAST, &[0.01, 0.1, 1.0]),
-        ],
-        Method::Loglinear => vec![(MIN_COUNT, &[1.0, 4.0]), (VARIANCE, &[0.01, 0.1, 1.0, 10.0])],
-        Method::AnnotatorCrf => vec![
-            (MIN_COUNT, &[1.0, 4.0]),
-            (VARIANCE, &[0.01, 0.1, 1.0]),
-            (RATIONALE_WEIGHT, &[0.003, 0.02, 0.1]),
-        ],
-        Method::RaCnn => vec![(DROPOUT, &[0.5])],
-        Method::Trans => Vec::new(),
-        Method::RaTrans | Method::R2a | Method::Oracle => match preset {
-            Preset::Default => vec![(LAMBDA, &[0.1, 1.0, 10.0])],
-            Preset::Paper => vec![(LAMBDA, &[100.0, 10.0, 1.0, 0.1, 0.01])],
-        },
-    }
-}
-
-/// What `auto` tries of a built-in candidate's settings, in the place of the whole grid.
-pub(super) fn narrowed(method: Method) -> Vec<(Hyperparameter, &'static [f64])> {
-    match method {
-        Method::Svm => vec![(COST, &[1.0, 100.0])],
-        Method::RaSvm => vec![(COST, &[1.0]), (MARGIN, &[0.1, 1.0]), (CONTRAST, &[0.01, 1.0])],
-        _ => vec![(LAMBDA, &[1.0])],
-    }
-}
+/// The values to try. Hyperparameters that change the features come first, so that they change least often.
+pub type Grid = &'static [(Hyperparameter, &'static [f64])];
 
 impl Setting {
     /// Zero for a hyperparameter that the method lacks, which switches that part of the model off.

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::Context;
-use burn::prelude::*;
 use r2a_formats::{Label, Place, Row};
 use r2a_shared::api::Prediction;
 use r2a_shared::archive::{ArchiveError, Header, Reader, Writer};
@@ -14,8 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::annotator::Profile;
 use super::auto::Stack;
 use super::calibration::{Calibration, log_softmax};
-use super::linear::Weighting;
-use super::{Method, Model, Outcome, Setting, Text, attention, cnn, linear};
+use super::{Method, Model, Outcome, Text};
 use crate::Runtime;
 use crate::attend::skipping_empty;
 use crate::device::Capacity;
@@ -29,6 +27,7 @@ pub struct Classifier {
     pub(super) capacity: Capacity,
 }
 
+/// How a classifier was made, and what it predicts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ClassifierInfo {
     pub method: Method,
@@ -63,27 +62,13 @@ impl Header for Stored {
     const VERSION: u32 = ClassifierInfo::VERSION;
 }
 
+/// What a classifier makes of one text.
 pub struct Classification {
     pub class: usize,
     /// In the order of [`ClassifierInfo::classes`].
     pub probabilities: Vec<f32>,
     /// By word, summing to 1.
     pub weights: Vec<f32>,
-}
-
-pub(super) fn load_method(
-    reader: &Reader,
-    method: Method,
-    setting: &Setting,
-    classes: usize,
-    device: &Device,
-) -> Result<Box<dyn Model>, ArchiveError> {
-    Ok(match method {
-        Method::Auto => return Err(ArchiveError::damaged("auto", "is missing")),
-        Method::RaCnn => Box::new(cnn::CnnModel::load(reader, classes, device)?),
-        method if method.is_neural() => Box::new(attention::AttentionModel::load(reader, classes, device)?),
-        _ => Box::new(linear::LinearModel::load(reader, Weighting::of(method, setting), classes)?),
-    })
 }
 
 impl Classifier {
@@ -109,6 +94,7 @@ impl Classifier {
         self.predict_rows(&rows)
     }
 
+    /// The contents of its file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut writer = Writer::default();
         self.model.write(&mut writer);
@@ -118,6 +104,7 @@ impl Classifier {
         })
     }
 
+    /// [`load`](Self::load), from memory.
     pub fn from_bytes(bytes: &[u8], runtime: &Runtime) -> anyhow::Result<Self> {
         let Runtime { encoder_cache, progress, compute } = runtime;
         let (reader, Stored { mut info, lambda }) = Reader::open(bytes)?;
@@ -131,7 +118,12 @@ impl Classifier {
         }
         let model = match &info.outcome.auto {
             Some(choice) => Box::new(Stack::load(&reader, choice, classes, encoder_cache, *progress)?),
-            None => load_method(&reader, info.method, &info.outcome.setting, classes, &encoder_cache.device)?,
+            None => (info.method.definition().load)(
+                &reader,
+                &info.outcome.setting,
+                classes,
+                &encoder_cache.device,
+            )?,
         };
         Ok(Self { info, model, capacity: compute.capacity })
     }
@@ -141,7 +133,7 @@ impl Classifier {
         self.model.tokenizer()
     }
 
-    /// A verdict for each text of one batch, or `None` for an empty one.
+    /// A classification for each text of one batch, or `None` for an empty one.
     fn predict_batch(&self, texts: &[&Text]) -> Vec<Option<Classification>> {
         let calibration =
             self.info.calibration.clone().unwrap_or(Calibration::identity(self.info.classes.len()));

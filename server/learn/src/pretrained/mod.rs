@@ -38,6 +38,7 @@ pub struct EncoderCache {
     open: RefCell<HashMap<String, Arc<Encoder>>>,
 }
 
+/// A pretrained model, with its tokenizer.
 pub struct Encoder {
     pub pin: Pin,
     tokenizer: Tokenizer,
@@ -141,7 +142,8 @@ impl Encoder {
 
         // In passes of about equal size, so that the last is not a sliver.
         let pieces: usize = fresh.iter().map(|ids| ids.len()).sum();
-        let (share, mut rest) = (pieces / pieces.div_ceil(self.pieces_at_once).max(1), &fresh[..]);
+        let share = pieces / pieces.div_ceil(self.pieces_at_once).max(1);
+        let mut rest = &fresh[..];
         while !rest.is_empty() {
             let mut taken = 0;
             let has_room = |ids: &&&[u32]| {

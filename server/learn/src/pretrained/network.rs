@@ -1,9 +1,10 @@
 //! The frozen transformer. Sentences are packed as `[tokens, width]`, with no padding and so no mask.
 
 use anyhow::Result;
+use burn::module::Param;
+use burn::nn::{LayerNorm, LayerNormConfig, Linear};
 use burn::prelude::*;
 use burn::tensor::activation::softmax;
-use burn::tensor::module::layer_norm;
 use r2a_shared::lstm::gelu;
 use r2a_shared::model::{indices, matrix};
 
@@ -22,45 +23,36 @@ pub struct Network {
     positions: Vec<f32>,
     /// `[heads, BUCKETS]`.
     distances: Option<Tensor<2>>,
-    norm: Norm,
+    norm: LayerNorm,
     layers: Vec<Layer>,
 }
 
 struct Layer {
     /// Query, key, value and output.
-    attention: [Dense; 4],
-    feed_forward: [Dense; 2],
-    norms: [Norm; 2],
-}
-
-struct Dense {
-    weight: Tensor<2>,
-    bias: Tensor<2>,
-}
-
-struct Norm {
-    scale: Tensor<1>,
-    shift: Tensor<1>,
-    epsilon: f64,
+    attention: [Linear; 4],
+    feed_forward: [Linear; 2],
+    norms: [LayerNorm; 2],
 }
 
 impl Network {
     pub fn load(family: Family, config: &Config, weights: &Weights, device: &Device) -> Result<Self> {
-        let (width, inner, heads) =
-            (config.hidden_size, config.intermediate_size, config.num_attention_heads);
+        let Config { hidden_size: width, intermediate_size: inner, num_attention_heads: heads, .. } = *config;
         let dense = |name: String, d_input, d_output| -> Result<_> {
-            Ok(Dense {
-                weight: weights.tensor(&format!("{name}.weight"), [d_output, d_input], device)?.transpose(),
-                bias: weights.tensor(&format!("{name}.bias"), [d_output], device)?.unsqueeze(),
+            let weight = weights.tensor(&format!("{name}.weight"), [d_output, d_input], device)?;
+            let bias = weights.tensor(&format!("{name}.bias"), [d_output], device)?;
+            Ok(Linear {
+                weight: Param::from_tensor(weight.transpose()),
+                bias: Some(Param::from_tensor(bias)),
             })
         };
         let norm = |name: String| -> Result<_> {
-            let part = |part| weights.tensor(&format!("{name}.{part}"), [width], device);
-            Ok(Norm {
-                scale: part("weight")?,
-                shift: part("bias")?,
-                epsilon: config.layer_norm_eps.unwrap_or(1e-12),
-            })
+            let part =
+                |part| weights.tensor(&format!("{name}.{part}"), [width], device).map(Param::from_tensor);
+            let epsilon = config.layer_norm_eps.unwrap_or(1e-12);
+            let mut norm = LayerNormConfig::new(width).with_epsilon(epsilon).init(device);
+            norm.gamma = part("weight")?;
+            norm.beta = Some(part("bias")?);
+            Ok(norm)
         };
         let names = family.layer_names();
         let layer = |number| -> Result<_> {
@@ -109,7 +101,7 @@ impl Network {
             let word = &self.words[id as usize * self.width..][..self.width];
             embedded.extend(word.iter().zip(position).map(|(word, position)| word + position));
         }
-        let mut states = self.norm.forward(matrix(embedded, self.width, &self.norm.scale.device()));
+        let mut states = self.norm.forward(matrix(embedded, self.width, &self.norm.gamma.device()));
         for Layer { attention: [query, key, value, output], feed_forward: [widen, narrow], norms } in
             &self.layers
         {
@@ -123,9 +115,11 @@ impl Network {
 
     /// Each run of equally long sentences is one batch.
     fn attend(&self, projected: [Tensor<2>; 3], sentences: &[&[u32]]) -> Tensor<2> {
-        let (size, mut end) = (self.width / self.heads, 0);
+        let size = self.width / self.heads;
+        let mut end = 0;
         let runs = sentences.chunk_by(|a, b| a.len() == b.len()).map(|run| {
-            let (length, tokens) = (run[0].len(), run.len() * run[0].len());
+            let length = run[0].len();
+            let tokens = run.len() * run[0].len();
             end += tokens;
             let [query, key, value] = projected.clone().map(|all| {
                 all.narrow(0, end - tokens, tokens)
@@ -149,18 +143,6 @@ fn bucket(from: usize, to: usize) -> usize {
     let distance = from.abs_diff(to);
     let kind = if distance < 8 { distance } else { (2 + (distance * distance).ilog2() as usize).min(15) };
     kind + if to > from { BUCKETS / 2 } else { 0 }
-}
-
-impl Dense {
-    fn forward(&self, inputs: Tensor<2>) -> Tensor<2> {
-        inputs.matmul(self.weight.clone()) + self.bias.clone()
-    }
-}
-
-impl Norm {
-    fn forward(&self, inputs: Tensor<2>) -> Tensor<2> {
-        layer_norm(inputs, self.scale.clone(), Some(self.shift.clone()), self.epsilon)
-    }
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 use super::hub::Repository;
 use crate::progress::Progress;
 
+/// Exactly which files of a pretrained model a classifier needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
     /// A name on the hub, or a folder's whole path.

@@ -101,7 +101,8 @@ fn train(task: &SourceTask, settings: &Settings, run: Run) -> Result<Rationalize
             .map(|document| Document { ids: ids(document), answer: document.answer, marks: None })
             .collect()
     };
-    let (train, dev) = (cut(&task.train), cut(&task.dev));
+    let train = cut(&task.train);
+    let dev = cut(&task.dev);
     let mut batches = Batches::new(run.seed, &purpose, train.len(), BATCH_SIZE);
     let schedule = settings.schedule(batches.per_pass());
     let loss = |model: &Rationalizer, step| {

@@ -76,7 +76,8 @@ mod tests {
 
     #[test]
     fn windows_and_maxima_stay_within_a_text() {
-        let (device, lengths) = (Device::flex(), Lengths::new([2, 1]));
+        let device = Device::flex();
+        let lengths = Lengths::new([2, 1]);
         let rows = matrix(vec![-1.0, -2.0, -3.0, 0.0], 1, &device);
         assert_eq!(
             values(windows(rows.clone(), &lengths, 3)),

@@ -97,7 +97,8 @@ impl Encoded {
         counts: &MarkCounts,
         dropout: &mut Dropout,
     ) -> TaskTerms {
-        let (lengths, device) = (&self.batch.lengths, self.states.device());
+        let lengths = &self.batch.lengths;
+        let device = self.states.device();
         let head = model.heads[task].forward(self.states.clone(), lengths, dropout);
         let marks: Vec<_> = documents.iter().flat_map(|document| document.marks_or_none()).collect();
         let features = rationale_features(&marks, &counts.frequencies(&self.batch.ids), &device);

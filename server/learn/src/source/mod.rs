@@ -46,7 +46,8 @@ pub fn train(
         ));
     }
     for (index, task) in tasks.iter_mut().enumerate() {
-        let (is_new, before) = (index == state.position.rationales.len(), task.train.len());
+        let is_new = index == state.position.rationales.len();
+        let before = task.train.len();
         if is_new {
             let complete = task.documents().all(|document| document.marks.is_some());
             let machine = if complete { Vec::new() } else { rationalize(task, &settings.rationalizer, run)? };
@@ -67,12 +68,15 @@ pub fn train(
                 before - task.train.len()
             ));
         }
-        let (name, texts, marked) = (&task.about.name, task.train.len(), 100.0 * task.marked_share());
+        let name = &task.about.name;
+        let texts = task.train.len();
+        let marked = 100.0 * task.marked_share();
         run.progress
             .note(&format!("{name}: rationales mark {marked:.0}% of the pieces in {texts} training texts"));
     }
 
-    let (problem, schedule) = (Problem::new(tasks, &unlabelled, settings, run), &settings.schedule);
+    let problem = Problem::new(tasks, &unlabelled, settings, run);
+    let schedule = &settings.schedule;
     let mut streams = PHASES.map(|phase| problem.streams(phase));
     run.progress.begin("R2A", schedule.max_steps);
     while !schedule.is_over(state.position.updates, &state.position.overall) {
@@ -81,7 +85,8 @@ pub fn train(
         run.progress.reached(updates);
         if schedule.checks_at(updates) {
             let dev = DevFigures::measure(&problem, &state.model.valid(), &state.critic.valid(), updates);
-            let (loss, figures) = (dev.label_loss, dev.to_string());
+            let loss = dev.label_loss;
+            let figures = dev.to_string();
             state.observe(dev, &settings.weights)?;
             state.save(checkpoint)?;
             run.progress.figures(loss, &figures);
@@ -100,8 +105,8 @@ pub fn time_updates(
 ) -> Result<Vec<f64>> {
     let unlabelled = settings.cut(unlabelled);
     let problem = Problem::new(tasks, &unlabelled, settings, run);
-    let (mut state, mut streams) =
-        (State::new(tasks, String::new(), run), PHASES.map(|phase| problem.streams(phase)));
+    let mut state = State::new(tasks, String::new(), run);
+    let mut streams = PHASES.map(|phase| problem.streams(phase));
     let time = |_| {
         let start = Instant::now();
         problem.update(&mut state, &mut streams);

@@ -67,8 +67,7 @@ impl SourceTask {
         }
         ensure!(
             !self.train.is_empty() && !self.dev.is_empty(),
-            "the paper's clean-up discarded every machine rationale for {}; allow more --rationale-steps, use the default preset, or give rationales",
-            self.about.name
+            crate::LearnError::NoMachineRationales { task: self.about.name.clone() }
         );
         Ok(())
     }

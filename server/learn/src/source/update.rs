@@ -84,7 +84,9 @@ impl<'a> Problem<'a> {
     }
 
     fn train_critic(&self, state: &mut State, streams: &mut Streams) {
-        let (model, settings, first) = (state.model.valid(), self.settings, state.position.critic_steps);
+        let model = state.model.valid();
+        let settings = self.settings;
+        let first = state.position.critic_steps;
         // The encoder stands still meanwhile, so it reads for all the steps that are certain at once.
         let mut ready = self.summaries(&model, streams, first..first + settings.min_critic_steps).into_iter();
         for done in 1..=settings.max_critic_steps {
@@ -113,7 +115,9 @@ impl<'a> Problem<'a> {
     }
 
     fn train_model(&self, state: &mut State, streams: &mut Streams) {
-        let (model, critic, weights) = (state.model.valid(), state.critic.valid(), &self.settings.weights);
+        let model = state.model.valid();
+        let critic = state.critic.valid();
+        let weights = &self.settings.weights;
         let parts = self.parts(state.position.updates, streams);
         let mut sum = GradientsAccumulator::new();
         for gradients in self.run.capacity.map(parts, |part| part.gradients(&model, &critic, weights)) {
@@ -122,8 +126,8 @@ impl<'a> Problem<'a> {
         let mut gradients = sum.grads();
         let State { model, optimizer, position, .. } = state;
         let schedule = &self.settings.schedule;
-        let (encoder_rate, generator_rate) =
-            (position.encoder.rate(schedule), position.generator.rate(schedule));
+        let encoder_rate = position.encoder.rate(schedule);
+        let generator_rate = position.generator.rate(schedule);
         optimizer.step("encoder", &mut model.encoder, &mut gradients, encoder_rate);
         optimizer.step("language_model", &mut model.language_model, &mut gradients, encoder_rate);
         optimizer.step("invariant_map", &mut model.invariant_map, &mut gradients, generator_rate);
@@ -136,7 +140,8 @@ impl<'a> Problem<'a> {
 
     /// One update's batches, which share a stream of dropout.
     fn parts(&self, update: usize, streams: &mut Streams) -> Vec<Part<'_>> {
-        let (mut dropout, mut parts) = (Dropout::on(self.run.random("dropout", update)), Vec::new());
+        let mut dropout = Dropout::on(self.run.random("dropout", update));
+        let mut parts = Vec::new();
         let sharing = if self.settings.target_batch_per_task { 1 } else { self.tasks.len() };
         for (task, (source, counts)) in self.tasks.iter().zip(&self.counts).enumerate() {
             if task % sharing == 0 {

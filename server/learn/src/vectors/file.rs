@@ -27,8 +27,12 @@ pub fn lexicon_of(file: &Path, common_words: usize) -> Result<Lexicon> {
 }
 
 fn parse(lines: impl Iterator<Item = Result<(Place, String)>>, common_words: usize) -> Result<Lexicon> {
-    let (mut vocabulary, mut kept, mut vectors) = (String::from("[UNK]"), HashSet::new(), Vec::new());
-    let (mut promised, mut listed, mut width) = (None, 0, 0);
+    let mut vocabulary = String::from("[UNK]");
+    let mut kept = HashSet::new();
+    let mut vectors = Vec::new();
+    let mut promised = None;
+    let mut listed = 0;
+    let mut width = 0;
     for line in lines {
         let (place, line) = line?;
         let fields: Vec<_> = line.split_ascii_whitespace().collect();

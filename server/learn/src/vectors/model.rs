@@ -6,6 +6,7 @@ use r2a_shared::lexicon::Lexicon;
 use safetensors::{Dtype, SafeTensors};
 
 use super::MAX_WIDTH;
+use crate::pca::leading_axes;
 use crate::pretrained::Origin;
 use crate::progress::Progress;
 
@@ -43,11 +44,8 @@ fn principal_components(mut vectors: DMatrix<f32>, count: usize) -> Result<DMatr
     );
     let mean = vectors.column_mean();
     vectors.column_iter_mut().for_each(|mut vector| vector -= &mean);
-    let eigen = (&vectors * vectors.transpose()).cast::<f64>().symmetric_eigen();
-    let mut order: Vec<usize> = (0..vectors.nrows()).collect();
-    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-    order.truncate(count);
-    let projected = eigen.eigenvectors.select_columns(&order).transpose().cast::<f32>() * vectors;
+    let (axes, _) = leading_axes((&vectors * vectors.transpose()).cast(), count);
+    let projected = axes.transpose().cast::<f32>() * vectors;
     let variance =
         projected.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>() / projected.len() as f64;
     Ok(projected * (DEVIATION / (variance.sqrt() as f32).max(1e-12)))

@@ -14,6 +14,7 @@ use super::address::Address;
 use super::output::Output;
 use super::print_line;
 use super::storage::Storage;
+use crate::advice;
 use crate::report::AnnotationIndex;
 
 #[derive(Args)]
@@ -66,7 +67,7 @@ enum Action {
         #[arg(long, value_name = "NAME")]
         annotator: String,
     },
-    /// Undo an import: remove items that no worker has had and that have no annotation
+    /// Undo an import: remove items that no annotator has had and that have no annotation
     Withdraw {
         name: String,
         #[arg(value_parser = one_of(ItemKind::ALL, ItemKind::name))]
@@ -86,23 +87,23 @@ enum Action {
     /// Print one more invite
     Invite {
         name: String,
-        /// Make it this worker's personal link, with which they can carry on from any device
+        /// Make it this annotator's personal link, with which they can carry on from any device
         #[arg(long, value_name = "ID")]
         worker: Option<String>,
         #[command(flatten)]
         address: Address,
     },
-    /// Print each worker, with how much they have done and their completion code
+    /// Print each annotator, with how much they have done and their completion code
     Workers { name: String },
     /// Print each consent text that the project has had, with those who agreed to it
     Consents { name: String },
-    /// Print the console's figures: progress, agreement and each worker's
+    /// Print the console's figures: progress, agreement and each annotator's
     Report { name: String },
-    /// Withdraw the invites, or shut a worker out. No work is deleted
+    /// Withdraw the invites, or shut an annotator out. No work is deleted
     #[command(group(ArgGroup::new("whom").required(true).multiple(true)))]
     Revoke {
         name: String,
-        /// Every invite. Workers who have come in carry on
+        /// Every invite. Annotators who have come in carry on
         #[arg(long, group = "whom")]
         invites: bool,
         #[arg(long, group = "whom", value_name = "ID")]
@@ -187,27 +188,25 @@ impl Action {
                 Ok(())
             }
             Self::Import { name, file, kind, annotator, skip_empty, reading } => {
-                let (project, warnings) = (store.project(&name).await?, Warnings::default());
+                let project = store.project(&name).await?;
+                let warnings = Warnings::default();
                 let rows = reading.open(&file, Needs::Labels, &warnings)?;
-                let imported = store
-                    .import(
-                        &project,
-                        rows,
-                        &ImportOptions { kind, annotator, skip_empty },
-                        &warnings,
-                        Time::now(),
-                    )
-                    .await?;
-                print_imported(&imported)
+                let importing = ImportOptions { kind, annotator, skip_empty };
+                let added = store.import(&project, rows, &importing, &warnings, Time::now()).await?;
+                print_imported(&advice::imported(added, &warnings))
             }
-            Self::Attribute { name, annotator } => print_imported(
-                &store.attribute_labels(&store.project(&name).await?, &annotator, Time::now()).await?,
-            ),
+            Self::Attribute { name, annotator } => {
+                let warnings = Warnings::default();
+                let project = store.project(&name).await?;
+                let added = store.attribute_labels(&project, &annotator, &warnings, Time::now()).await?;
+                print_imported(&advice::imported(added, &warnings))
+            }
             Self::Withdraw { name, kind, id } => {
                 print_line(&store.withdraw(&store.project(&name).await?, &Withdrawal { kind, id }).await?)
             }
             Self::Export { name, rows, output } => {
-                let (project, mut destination) = (store.project(&name).await?, output.open(store.file())?);
+                let project = store.project(&name).await?;
+                let mut destination = output.open(store.file())?;
                 if store.export(&project, rows, |row| Ok(destination.write(row)?)).await? == 0 {
                     let has_labels = store.summary(project).await?.unattributed_labels > 0;
                     let advice = if has_labels {
@@ -231,7 +230,7 @@ impl Action {
                 store.consent_records(&store.project(&name).await?).await?.iter().try_for_each(print_line)
             }
             Self::Workers { name } => {
-                store.workers(&store.project(&name).await?).await?.iter().try_for_each(print_line)
+                store.annotators(&store.project(&name).await?).await?.iter().try_for_each(print_line)
             }
             Self::Report { name } => print_line(
                 &AnnotationIndex::default().analyse(store, &store.project(&name).await?).await?.report,
@@ -239,7 +238,7 @@ impl Action {
             Self::Revoke { name, invites, worker } => {
                 let project = store.project(&name).await?;
                 if let Some(worker) = worker {
-                    store.revoke_worker(&project, &worker).await?;
+                    store.revoke_annotator(&project, &worker).await?;
                 }
                 if invites {
                     store.revoke_invites(&project).await?;

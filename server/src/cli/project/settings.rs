@@ -13,44 +13,44 @@ use super::one_of;
 /// An option that is not given keeps its setting, and an empty value clears it.
 #[derive(Args)]
 pub struct Changes {
-    /// The labels that a worker chooses from
+    /// The labels that an annotator chooses from
     #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
     labels: Option<Vec<String>>,
-    /// Whether items are handed out, workers wait, or workers are done [default: open]
+    /// Whether items are handed out, annotators wait, or annotators are done [default: open]
     #[arg(long, value_parser = one_of(ProjectState::ALL, ProjectState::name))]
     state: Option<ProjectState>,
-    /// How many different workers annotate each item [default: 1]
+    /// How many different annotators annotate each item [default: 1]
     #[arg(long, value_name = "N")]
     overlap: Option<u32>,
-    /// What to tell workers, as plain text
+    /// What to tell annotators, as plain text
     #[arg(long, value_name = "TEXT", conflicts_with = "instructions_file")]
     instructions: Option<String>,
     #[arg(long, value_name = "FILE")]
     instructions_file: Option<PathBuf>,
-    /// What workers must agree to, as plain text
+    /// What annotators must agree to, as plain text
     #[arg(long, value_name = "TEXT", conflicts_with = "consent_file")]
     consent: Option<String>,
     #[arg(long, value_name = "FILE")]
     consent_file: Option<PathBuf>,
-    /// When workers see attention: as they highlight, after they submit, or never [default: live]
+    /// When annotators see attention: as they highlight, after they submit, or never [default: live]
     #[arg(long, value_name = "WHEN", value_parser = one_of(AttentionMode::ALL, AttentionMode::name))]
     attention: Option<AttentionMode>,
     /// Refuse an answer that highlights nothing
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     require_highlight: Option<bool>,
-    /// The most items that a worker answers, or 0 for no limit. A crowd platform needs it [default: 0]
+    /// The most items that an annotator answers, or 0 for no limit. A crowd platform needs it [default: 0]
     #[arg(long, value_name = "N")]
     worker_limit: Option<u32>,
     /// Make one item in N a gold one, while there are any [default: 10]
     #[arg(long, value_name = "N")]
     gold_every: Option<u32>,
-    /// How long an item is kept for a worker who has gone quiet [default: 600]
+    /// How long an item is kept for an annotator who has gone quiet [default: 600]
     #[arg(long, value_name = "N")]
     lease_seconds: Option<u32>,
     /// Set the link's parameters for a crowd platform
     #[arg(long, value_enum, ignore_case = true, conflicts_with_all = ["id_parameter", "session_parameter"])]
     platform: Option<Platform>,
-    /// The link's parameter that holds the worker's id
+    /// The link's parameter that holds the annotator's id
     #[arg(long, value_name = "NAME")]
     id_parameter: Option<String>,
     /// The link's parameter that tells one person's submissions apart
@@ -62,16 +62,16 @@ pub struct Changes {
     /// The id of the Prolific workspace that those links must come from
     #[arg(long, value_name = "ID", requires = "prolific_domain")]
     prolific_workspace: Option<String>,
-    /// Where a worker goes on finishing. {id} stands for their id
+    /// Where an annotator goes on finishing. {id} stands for their id
     #[arg(long, value_name = "URL")]
     completion_url: Option<String>,
-    /// The code shown on finishing [default: the URL's cc parameter; with no URL, one for each worker]
+    /// The code shown on finishing [default: the URL's cc parameter; with no URL, one for each annotator]
     #[arg(long, value_name = "CODE")]
     completion_code: Option<String>,
-    /// Where a worker goes who does not consent
+    /// Where an annotator goes who does not consent
     #[arg(long, value_name = "URL")]
     no_consent_url: Option<String>,
-    /// Where a worker goes for whom there was no work
+    /// Where an annotator goes for whom there was no work
     #[arg(long, value_name = "URL")]
     no_work_url: Option<String>,
 }
@@ -87,7 +87,8 @@ impl Changes {
         let read = |path: PathBuf| files::read_text(&path);
         let cleared =
             |given: Option<String>| given.map(|given| json!(Some(given).filter(|given| !given.is_empty())));
-        let (mut id_parameter, mut session_parameter) = (self.id_parameter, self.session_parameter);
+        let mut id_parameter = self.id_parameter;
+        let mut session_parameter = self.session_parameter;
         if let Some(Platform::Prolific) = self.platform {
             let mut preset = Settings::default();
             preset.use_prolific();

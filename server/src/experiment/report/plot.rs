@@ -94,7 +94,8 @@ impl Plot {
 fn ranges(unit: &str, rows: &[(String, Spread)]) -> (f64, Markup) {
     const LETTERS: usize = 22;
     let longest = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(LETTERS);
-    let (left, bottom) = (12.0 + 6.8 * longest as f64, 4.0 + ROW * rows.len() as f64);
+    let left = 12.0 + 6.8 * longest as f64;
+    let bottom = 4.0 + ROW * rows.len() as f64;
     let x = Scale::new(rows.iter().flat_map(|(_, spread)| [spread.low, spread.high]), [left, WIDTH - 10.0]);
     let drawing = html! {
         (x_axis(&x.ticks(), bottom, unit))
@@ -112,7 +113,8 @@ fn ranges(unit: &str, rows: &[(String, Spread)]) -> (f64, Markup) {
 }
 
 fn curves(lines: &[(String, Vec<(usize, Spread)>)]) -> Markup {
-    let (points, bottom) = (lines.iter().flat_map(|(_, points)| points), HEIGHT - AXIS);
+    let points = lines.iter().flat_map(|(_, points)| points);
+    let bottom = HEIGHT - AXIS;
     let x = Scale::new(points.clone().map(|(rows, _)| (*rows as f64).ln()), [44.0, WIDTH - 10.0]);
     let y = Scale::new(points.clone().flat_map(|(_, spread)| [spread.low, spread.high]), [bottom, 4.0]);
     let across = |rows: usize| x.at((rows as f64).ln());

@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, StatusCode};
 use governor::{DefaultKeyedRateLimiter, Quota};
 use headers::authorization::Bearer;
 use headers::{Authorization, HeaderMapExt};
-use r2a_store::{self as store, Project, Worker};
+use r2a_store::{self as store, Annotator, Project, ProjectId};
 
 use super::App;
 use super::error::{ApiError, ApiResult};
@@ -22,7 +22,7 @@ use super::extract::Path;
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Client {
     Address(Option<IpAddr>),
-    Worker(i64, String),
+    Annotator(ProjectId, String),
     Owner,
 }
 
@@ -82,16 +82,18 @@ impl FromRequestParts<Arc<App>> for Visitor {
     }
 }
 
-/// The worker whose token the request has.
-pub struct Annotator(pub Worker);
+/// The annotator whose token the request has.
+pub struct AnnotatorToken(pub Annotator);
 
-impl FromRequestParts<Arc<App>> for Annotator {
+impl FromRequestParts<Arc<App>> for AnnotatorToken {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
-        let found = async { app.store.worker(&bearer(&parts.headers)?).await }.await;
+        let found = async { app.store.annotator(&bearer(&parts.headers)?).await }.await;
         app.limiter
-            .admit_found(parts, found, |worker| Client::Worker(worker.project, worker.worker.clone()))
+            .admit_found(parts, found, |annotator| {
+                Client::Annotator(annotator.project, annotator.annotator.clone())
+            })
             .map(Self)
     }
 }

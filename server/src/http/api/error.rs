@@ -7,6 +7,8 @@ use axum::response::{IntoResponse, Response};
 use r2a_shared::api::Fault;
 use r2a_store::Error;
 
+use crate::advice::explain;
+
 pub type ApiResult<T> = Result<T, ApiError>;
 
 #[derive(Debug)]
@@ -32,17 +34,19 @@ impl From<Error> for ApiError {
             Error::Internal(error) => return Self::internal(error),
             Error::Database(_) => return Self::internal(error),
             Error::Rows(rows) => {
-                let fault =
-                    Fault { error: format!("nothing was imported: {}", rows.summary()), rows: rows.0 };
+                let fault = Fault {
+                    error: format!("nothing was imported: {}", rows.summary()),
+                    rows: rows.0.iter().map(explain).collect(),
+                };
                 return Self { status: StatusCode::UNPROCESSABLE_ENTITY, fault };
             }
-            Error::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Error::Unauthorized(_) => StatusCode::UNAUTHORIZED,
+            Error::Invalid(_) | Error::Input(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::Unauthorized(_) | Error::SignInExpired | Error::NotOwner => StatusCode::UNAUTHORIZED,
             Error::Forbidden(_) => StatusCode::FORBIDDEN,
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) => StatusCode::CONFLICT,
         };
-        Self::new(status, error.to_string())
+        Self::new(status, explain(&error.into()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod auth;
+mod choices;
 mod error;
 mod extract;
 mod projects;
@@ -26,7 +27,7 @@ use axum::response::Response;
 use axum::{Extension, Json, Router};
 pub use error::{ApiError, ApiResult};
 use r2a_shared::api::Fault;
-use r2a_store::{self as store, Store};
+use r2a_store::{self as store, ProjectId, Store};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
@@ -45,7 +46,7 @@ struct App {
     models: Arc<Models>,
     predictor: Predictor,
     /// By project.
-    indexes: Mutex<HashMap<i64, Arc<tokio::sync::Mutex<AnnotationIndex>>>>,
+    indexes: Mutex<HashMap<ProjectId, Arc<tokio::sync::Mutex<AnnotationIndex>>>>,
     limiter: Limiter,
     listening: SocketAddr,
     prolific: Verifier,
@@ -64,11 +65,13 @@ pub fn router(
     listening: SocketAddr,
     prolific: Verifier,
 ) -> anyhow::Result<Router> {
-    let (predictor, limiter) = (Predictor::start(store.clone()), Limiter::new(requests_a_minute));
+    let predictor = Predictor::start(store.clone());
+    let limiter = Limiter::new(requests_a_minute);
     let app = App { store, models, predictor, indexes: Mutex::default(), limiter, listening, prolific };
     let routes = OpenApiRouter::new()
         .routes(routes!(describe_api))
         .merge(addresses::routes())
+        .merge(choices::routes())
         .merge(sign_in::routes())
         .merge(work::routes())
         .merge(projects::routes())

@@ -85,7 +85,7 @@ async fn create_invite(app: Shared, Owned(project): Owned) -> ApiResult<(StatusC
     Ok((StatusCode::CREATED, Json(app.store.new_invite(&project).await?)))
 }
 
-/// A link for one worker alone, with which they can carry on from any device.
+/// A link for one annotator alone, with which they can carry on from any device.
 #[utoipa::path(
     post, path = "/projects/{project}/personal-links", tag = "projects", security(("owner" = [])),
     params(ProjectPath), request_body = WorkerName, responses((status = CREATED, body = Invite))
@@ -98,7 +98,7 @@ async fn create_personal_link(
     Ok((StatusCode::CREATED, Json(app.store.personal_link(&project, &name.worker, Time::now()).await?)))
 }
 
-/// Withdraws every invite. Workers who have come in carry on.
+/// Withdraws every invite. Annotators who have come in carry on.
 #[utoipa::path(
     delete, path = "/projects/{project}/invites", tag = "projects", security(("owner" = [])),
     params(ProjectPath), responses((status = NO_CONTENT))
@@ -119,7 +119,7 @@ async fn delete_project(app: Shared, Owned(project): Owned) -> ApiResult<StatusC
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Removes items that no worker has had and that have no annotation.
+/// Removes items that no annotator has had and that have no annotation.
 #[utoipa::path(
     post, path = "/projects/{project}/withdrawals", tag = "projects", security(("owner" = [])),
     params(ProjectPath), request_body = Withdrawal, responses((status = OK, body = Withdrawn))
@@ -132,7 +132,7 @@ async fn withdraw_items(
     Ok(Json(app.store.withdraw(&project, &withdrawal).await?))
 }
 
-/// What a worker would be shown, with the first few texts. It takes no lease.
+/// What an annotator would be shown, with the first few texts. It takes no lease.
 #[utoipa::path(
     get, path = "/projects/{project}/rehearsal", tag = "projects", security(("owner" = [])),
     params(ProjectPath), responses((status = OK, body = Rehearsal))

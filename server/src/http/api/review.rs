@@ -1,4 +1,4 @@
-//! The owner's routes for watching a study, and ruling on its workers and answers.
+//! The owner's routes for watching a study, and ruling on its annotators and answers.
 
 use std::sync::Arc;
 
@@ -43,12 +43,14 @@ impl App {
             .entry(project.id)
             .or_default()
             .clone();
-        let (mut index, store, project) = (index.lock_owned().await, self.store.clone(), project.clone());
+        let mut index = index.lock_owned().await;
+        let store = self.store.clone();
+        let project = project.clone();
         on_own_thread(async move || index.analyse(&store, &project).await).await
     }
 }
 
-/// Progress, agreement and each worker's figures.
+/// Progress, agreement and each annotator's figures.
 #[utoipa::path(
     get, path = "/projects/{project}/report", tag = "review", security(("owner" = [])),
     params(ProjectPath), responses((status = OK, body = Report))
@@ -78,7 +80,8 @@ async fn list_disagreements(
     Query(page): Query<Page>,
 ) -> ApiResult<Json<Disagreements>> {
     let analyse = app.analyse(&project).await?;
-    let (positions, mut items) = (if page.settled { analyse.settled } else { analyse.disputed }, Vec::new());
+    let positions = if page.settled { analyse.settled } else { analyse.disputed };
+    let mut items = Vec::new();
     for &position in positions.iter().skip(page.skip as usize).take(PAGE) {
         items.push(app.store.disagreement(&project, position).await?);
     }
@@ -120,7 +123,7 @@ async fn settle_item(
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Leaves a worker's answers out of training, agreement and progress, or puts them back. Nothing is deleted.
+/// Leaves an annotator's answers out of training, agreement and progress, or puts them back. Nothing is deleted.
 #[utoipa::path(
     post, path = "/projects/{project}/exclusions", tag = "review", security(("owner" = [])),
     params(ProjectPath), request_body = Exclusion, responses((status = NO_CONTENT))
@@ -130,11 +133,11 @@ async fn exclude_worker(
     Owned(project): Owned,
     Body(exclusion): Body<Exclusion>,
 ) -> ApiResult<StatusCode> {
-    app.store.exclude_worker(&project, &exclusion).await?;
+    app.store.exclude_annotator(&project, &exclusion).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Deletes a worker's id, answers and consent for good, with the jobs' results that hold single workers' answers or styles.
+/// Deletes an annotator's id, answers and consent for good, with the jobs' results that hold single annotators' answers or styles.
 #[utoipa::path(
     post, path = "/projects/{project}/erasures", tag = "review", security(("owner" = [])),
     params(ProjectPath), request_body = WorkerName, responses((status = NO_CONTENT))
@@ -144,17 +147,17 @@ async fn erase_worker(
     Owned(project): Owned,
     Body(name): Body<WorkerName>,
 ) -> ApiResult<StatusCode> {
-    app.store.erase_worker(&project, &name.worker).await?;
+    app.store.erase_annotator(&project, &name.worker).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Each worker, with how much they have done.
+/// Each annotator, with how much they have done.
 #[utoipa::path(
     get, path = "/projects/{project}/workers", tag = "projects", security(("owner" = [])),
     params(ProjectPath), responses((status = OK, body = Vec<WorkerSummary>))
 )]
 async fn list_workers(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec<WorkerSummary>>> {
-    Ok(Json(app.store.workers(&project).await?))
+    Ok(Json(app.store.annotators(&project).await?))
 }
 
 /// Each consent text that the project has had, with those who agreed to it.
@@ -166,7 +169,7 @@ async fn list_consents(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec
     Ok(Json(app.store.consent_records(&project).await?))
 }
 
-/// Shuts a worker out. Their work stays.
+/// Shuts an annotator out. Their work stays.
 #[utoipa::path(
     post, path = "/projects/{project}/revocations", tag = "projects", security(("owner" = [])),
     params(ProjectPath), request_body = WorkerName, responses((status = NO_CONTENT))
@@ -176,6 +179,6 @@ async fn revoke_worker(
     Owned(project): Owned,
     Body(name): Body<WorkerName>,
 ) -> ApiResult<StatusCode> {
-    app.store.revoke_worker(&project, &name.worker).await?;
+    app.store.revoke_annotator(&project, &name.worker).await?;
     Ok(StatusCode::NO_CONTENT)
 }

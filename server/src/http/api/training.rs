@@ -77,7 +77,7 @@ async fn start_job(
     Body(request): Body<JobRequest>,
 ) -> ApiResult<(StatusCode, Json<Job>)> {
     let start = async move || {
-        let report = async |project: &Project| Ok(app.analyse(project).await?.report);
+        let report = async |project: Project| Ok(app.analyse(&project).await?.report);
         let request = jobs::admit(request, &app.store, &project, report).await?;
         app.store.add_job(&project, &request, Time::now()).await
     };
@@ -124,7 +124,8 @@ async fn download_file(app: Shared, owned: OwnedJob) -> ApiResult<Response> {
     let name = name.ok_or(Error::NotFound("the job has made no file".into()))?;
     let size = app.store.job_file_size(&job.id).await?;
     let parts = futures_util::stream::try_unfold(0, move |part| {
-        let (store, job) = (app.store.clone(), job.id.clone());
+        let store = app.store.clone();
+        let job = job.id.clone();
         async move { Ok::<_, Error>(store.job_file_part(&job, part).await?.map(|bytes| (bytes, part + 1))) }
     });
     Ok(attachment(name, size, axum::body::Body::from_stream(parts)))

@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::TryStreamExt;
-use r2a_formats::{Needs, ReadOptions, Warnings, WriteOptions};
+use r2a_formats::{Needs, Preview, ReadOptions, Warnings, WriteOptions};
 use r2a_shared::api::{FilePreview, Imported, LEFT_OUT_HEADER, WorkerName};
 use r2a_store::{Error, Exported, ImportOptions, Time};
 use serde::Deserialize;
@@ -23,6 +23,7 @@ use super::auth::{Owned, Owner, ProjectPath};
 use super::error::{ApiError, ApiResult};
 use super::extract::{Body, Query};
 use super::{App, Shared, on_own_thread};
+use crate::advice;
 
 const MAX_UPLOAD_BYTES: u64 = 2 << 30;
 
@@ -53,10 +54,16 @@ async fn preview_file(
     Query(reading): Query<ReadOptions>,
     request: Request,
 ) -> ApiResult<Json<FilePreview>> {
-    let (file, name) = (receive(request).await?, upload.name.unwrap_or("upload".into()));
-    on_own_thread(async move || reading.preview(file, name.as_ref()).map_err(ApiError::internal))
-        .await
-        .map(Json)
+    let file = receive(request).await?;
+    let name = upload.name.unwrap_or("upload".into());
+    let preview = async move || {
+        let warnings = Warnings::default();
+        let Preview { columns, rows, faults } =
+            reading.preview(file, name.as_ref(), &warnings).map_err(ApiError::internal)?;
+        let faults = faults.iter().map(advice::explain).collect();
+        Ok(FilePreview { columns, rows, faults, warnings: advice::warnings(&warnings) })
+    };
+    on_own_thread(preview).await.map(Json)
 }
 
 /// Imports the file that is the body: all of it or, if any row is bad, none.
@@ -74,16 +81,18 @@ async fn import_rows(
     Query(importing): Query<ImportOptions>,
     request: Request,
 ) -> ApiResult<Json<Imported>> {
-    let (file, name) = (receive(request).await?, upload.name.unwrap_or("upload".into()));
+    let file = receive(request).await?;
+    let name = upload.name.unwrap_or("upload".into());
     let import = async move || {
         let warnings = Warnings::default();
         let rows = reading.read(file, name.as_ref(), Needs::Labels, &warnings).map_err(Error::invalid)?;
-        Ok(app.store.import(&project, rows, &importing, &warnings, Time::now()).await?)
+        let added = app.store.import(&project, rows, &importing, &warnings, Time::now()).await?;
+        Ok(advice::imported(added, &warnings))
     };
     on_own_thread(import).await.map(Json)
 }
 
-/// Makes the imported labels that have no annotator this worker's annotations: all of them or none.
+/// Makes the imported labels that have no annotator this annotator's annotations: all of them or none.
 #[utoipa::path(
     post, path = "/projects/{project}/attributions", tag = "files", security(("owner" = [])),
     params(ProjectPath), request_body = WorkerName, responses((status = OK, body = Imported))
@@ -93,8 +102,12 @@ async fn attribute_labels(
     Owned(project): Owned,
     Body(name): Body<WorkerName>,
 ) -> ApiResult<Json<Imported>> {
-    let attribute = async move || app.store.attribute_labels(&project, &name.worker, Time::now()).await;
-    Ok(Json(on_own_thread(attribute).await?))
+    let attribute = async move || {
+        let warnings = Warnings::default();
+        let added = app.store.attribute_labels(&project, &name.worker, &warnings, Time::now()).await?;
+        Ok(advice::imported(added, &warnings))
+    };
+    on_own_thread(attribute).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -128,10 +141,8 @@ async fn export_rows(
     };
     let (file, left_out) = on_own_thread(export).await?;
     let file = tokio::fs::File::from_std(file);
-    let (name, size) = (
-        format!("export.{}", writing.format().extension()),
-        file.metadata().await.map_err(ApiError::internal)?.len(),
-    );
+    let name = format!("export.{}", writing.format().extension());
+    let size = file.metadata().await.map_err(ApiError::internal)?.len();
     let file = attachment(&name, size, axum::body::Body::from_stream(ReaderStream::new(file)));
     Ok(([(LEFT_OUT_HEADER, left_out.to_string())], file).into_response())
 }
@@ -162,7 +173,8 @@ async fn receive(request: Request) -> ApiResult<std::fs::File> {
     let stated = request.headers().get(CONTENT_LENGTH).and_then(|size| size.to_str().ok()?.parse().ok());
     within_limit(stated.unwrap_or(0))?;
     let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(ApiError::internal)?);
-    let (mut chunks, mut size) = (request.into_body().into_data_stream(), 0);
+    let mut chunks = request.into_body().into_data_stream();
+    let mut size = 0;
     let broken = |_| ApiError::new(StatusCode::BAD_REQUEST, "the upload broke off");
     while let Some(chunk) = chunks.try_next().await.map_err(broken)? {
         size = within_limit(size + chunk.len() as u64)?;

@@ -1,4 +1,4 @@
-//! A worker's routes.
+//! An annotator's routes.
 
 use std::sync::Arc;
 
@@ -8,11 +8,11 @@ use r2a_shared::api::{
     Answer, Assignment, Attention, Consent, Invitation, NewSession, Next, NextRequest, Receipt, Session,
     Skip, Study,
 };
-use r2a_store::{self as store, Handed, Offer, Project, Time};
+use r2a_store::{self as store, Handed, LeaseId, Offer, Project, Time};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::auth::{Annotator, Visitor};
+use super::auth::{AnnotatorToken, Visitor};
 use super::error::{ApiError, ApiResult};
 use super::extract::{Body, Path};
 use super::{App, Shared};
@@ -32,11 +32,12 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
 
 impl App {
     pub(super) async fn study(&self, project: Project) -> store::Result<Study> {
-        let (mode, model) = (project.settings.attention, project.shown_model(&self.models.own().id));
+        let mode = project.settings.attention;
+        let model = project.shown_model(&self.models.own().id);
         self.store.study(project, Attention { mode, model, counts: Vec::new() }).await
     }
 
-    fn receipt(&self, project: &Project, lease: String) -> Json<Receipt> {
+    fn receipt(&self, project: &Project, LeaseId(lease): LeaseId) -> Json<Receipt> {
         Json(Receipt { lease, model: project.shown_model(&self.models.own().id) })
     }
 }
@@ -47,13 +48,13 @@ async fn show_study(app: Shared, _: Visitor, Body(request): Body<Invitation>) ->
     Ok(Json(app.study(app.store.invited_to(&request.invite).await?).await?))
 }
 
-/// The same for a worker who is in, whose invite may have been withdrawn.
+/// The same for an annotator who is in, whose invite may have been withdrawn.
 #[utoipa::path(get, path = "/study", tag = "work", security(("worker" = [])), responses((status = OK, body = Study)))]
-async fn show_own_study(app: Shared, Annotator(worker): Annotator) -> ApiResult<Json<Study>> {
-    Ok(Json(app.study(app.store.project_by_id(worker.project).await?).await?))
+async fn show_own_study(app: Shared, AnnotatorToken(annotator): AnnotatorToken) -> ApiResult<Json<Study>> {
+    Ok(Json(app.study(app.store.project_by_id(annotator.project).await?).await?))
 }
 
-/// Trades an invite for a worker's token. With their `key`, the same worker comes back to the same work.
+/// Trades an invite for an annotator's token. With their `key`, the same annotator comes back to the same work.
 #[utoipa::path(post, path = "/sessions", tag = "work", security(), request_body = NewSession, responses((status = OK, body = Session)))]
 async fn start_session(app: Shared, _: Visitor, Body(request): Body<NewSession>) -> ApiResult<Json<Session>> {
     let project = app.store.invited_to(&request.invite).await?;
@@ -68,10 +69,10 @@ async fn start_session(app: Shared, _: Visitor, Body(request): Body<NewSession>)
 #[utoipa::path(put, path = "/consent", tag = "work", security(("worker" = [])), request_body = Consent, responses((status = NO_CONTENT)))]
 async fn answer_consent(
     app: Shared,
-    Annotator(worker): Annotator,
+    AnnotatorToken(annotator): AnnotatorToken,
     Body(consent): Body<Consent>,
 ) -> ApiResult<StatusCode> {
-    app.store.consent(&worker, &consent, Time::now()).await?;
+    app.store.consent(&annotator, &consent, Time::now()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -82,10 +83,10 @@ async fn answer_consent(
 )]
 async fn next_item(
     app: Shared,
-    Annotator(worker): Annotator,
+    AnnotatorToken(annotator): AnnotatorToken,
     Body(request): Body<NextRequest>,
 ) -> ApiResult<Json<Next>> {
-    Ok(Json(match app.store.next(&worker, &request, &app.models.own().id, Time::now()).await? {
+    Ok(Json(match app.store.next(&annotator, &request, &app.models.own().id, Time::now()).await? {
         offer @ (Offer::Wait | Offer::Paused) => {
             Next::Wait { retry_seconds: RETRY_SECONDS, paused: offer == Offer::Paused }
         }
@@ -97,7 +98,7 @@ async fn next_item(
                         .get(Some(id))
                         .await?
                         .frequencies
-                        .of_item(&app.store, worker.project, &handed)
+                        .of_item(&app.store, annotator.project, &handed)
                         .await?
                 }
                 None => Vec::new(),
@@ -114,7 +115,7 @@ async fn next_item(
                 ..
             } = handed;
             Next::Item(Assignment {
-                lease,
+                lease: lease.0,
                 item,
                 number,
                 lease_seconds,
@@ -133,36 +134,39 @@ async fn next_item(
 )]
 async fn store_annotation(
     app: Shared,
-    Annotator(worker): Annotator,
+    AnnotatorToken(annotator): AnnotatorToken,
     Path(lease): Path<String>,
     Body(answer): Body<Answer>,
 ) -> ApiResult<Json<Receipt>> {
-    let project = app.store.answer(&worker, &lease, &answer, Time::now()).await?;
+    let lease = LeaseId(lease);
+    let project = app.store.answer(&annotator, &lease, &answer, Time::now()).await?;
     Ok(app.receipt(&project, lease))
 }
 
-/// Gives the item up to another worker.
+/// Gives the item up to another annotator.
 #[utoipa::path(
     put, path = "/leases/{lease}/skip", tag = "work", security(("worker" = [])),
     request_body = Skip, responses((status = OK, body = Receipt))
 )]
 async fn skip_item(
     app: Shared,
-    Annotator(worker): Annotator,
+    AnnotatorToken(annotator): AnnotatorToken,
     Path(lease): Path<String>,
     Body(skip): Body<Skip>,
 ) -> ApiResult<Json<Receipt>> {
-    let project = app.store.skip(&worker, &lease, &skip.reason).await?;
+    let lease = LeaseId(lease);
+    let project = app.store.skip(&annotator, &lease, &skip.reason).await?;
     Ok(app.receipt(&project, lease))
 }
 
-/// Starts the lease's time again. 409 means that the item is no longer this worker's to do.
+/// Starts the lease's time again. 409 means that the item is no longer this annotator's to do.
 #[utoipa::path(post, path = "/leases/{lease}/renewal", tag = "work", security(("worker" = [])), responses((status = OK, body = Receipt)))]
 async fn renew_lease(
     app: Shared,
-    Annotator(worker): Annotator,
+    AnnotatorToken(annotator): AnnotatorToken,
     Path(lease): Path<String>,
 ) -> ApiResult<Json<Receipt>> {
-    let project = app.store.renew(&worker, &lease, Time::now()).await?;
+    let lease = LeaseId(lease);
+    let project = app.store.renew(&annotator, &lease, Time::now()).await?;
     Ok(app.receipt(&project, lease))
 }

@@ -22,7 +22,8 @@ impl Kernel for Job<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let (width, depth) = (self.bias.len(), self.weights.len() / self.bias.len());
+        let width = self.bias.len();
+        let depth = self.weights.len() / self.bias.len();
         let mut weights = PackedMatrix::new(simd, self.weights, width, BLOCK_ROWS);
         for (inputs, outputs) in
             self.inputs.chunks(BLOCK_ROWS * depth).zip(self.outputs.chunks_mut(BLOCK_ROWS * width))

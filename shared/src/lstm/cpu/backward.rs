@@ -24,7 +24,8 @@ impl Kernel for Job<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let (units, rows) = (self.units, self.group.texts.len());
+        let units = self.units;
+        let rows = self.group.texts.len();
         let first_cell = vec![0.0; units];
         for (direction, transposed) in self.transposed.chunks_exact(4 * units * units).enumerate() {
             let mut transposed = PackedMatrix::new(simd, transposed, units, rows);
@@ -76,9 +77,10 @@ impl<S: Simd> Elementwise<S> for BackwardStep<'_> {
     #[inline(always)]
     fn compute(&self, simd: S, unit: usize) -> Self::Values {
         let units = self.cell.len();
-        let (input, forget) = (load::<S>(self.gates, unit), load::<S>(self.gates, units + unit));
-        let (output, candidate) =
-            (load::<S>(self.gates, 2 * units + unit), load::<S>(self.gates, 3 * units + unit));
+        let input = load::<S>(self.gates, unit);
+        let forget = load::<S>(self.gates, units + unit);
+        let output = load::<S>(self.gates, 2 * units + unit);
+        let candidate = load::<S>(self.gates, 3 * units + unit);
         let squashed = tanh(simd, load::<S>(self.cell, unit));
         let d_state =
             flush(simd, simd.add_f32s(load::<S>(self.from_above, unit), load::<S>(self.from_next, unit)));

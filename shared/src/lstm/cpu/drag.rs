@@ -79,7 +79,7 @@ impl Kernel for Update<'_> {
 }
 
 impl CpuScores {
-    /// Not inlined, or it would be compiled with its async caller, which a worker builds for size.
+    /// Not inlined, or it would be compiled with its async caller, which a Web Worker builds for size.
     #[inline(never)]
     fn update(&mut self, features: Vec<[f32; 2]>) {
         let changed = features.iter().zip(&self.features).map(|(new, old)| new != old).collect();
@@ -89,13 +89,18 @@ impl CpuScores {
 
     #[inline(always)]
     fn recur<S: Simd>(&mut self, simd: S, direction: usize, changed: &[bool], stale: &mut [bool]) {
-        let (units, pieces, width) = (self.units, changed.len(), 4 * self.units);
+        let units = self.units;
+        let pieces = changed.len();
+        let width = 4 * self.units;
         let mut weights =
             PackedMatrix::new(simd, &self.recurrent[direction * units * width..][..units * width], width, 1);
         let of_mark = &self.rationale[direction * width..][..width];
         let of_frequency = &self.rationale[(2 + direction) * width..][..width];
-        let (mut gates, mut cell, mut state) = (vec![0.0; width], vec![0.0; units], vec![0.0; units]);
-        let (mut differs, mut before) = (false, None);
+        let mut gates = vec![0.0; width];
+        let mut cell = vec![0.0; units];
+        let mut state = vec![0.0; units];
+        let mut differs = false;
+        let mut before = None;
         for step in 0..pieces {
             let piece = if direction == 0 { step } else { pieces - 1 - step };
             let at = (2 * piece + direction) * units;
@@ -121,7 +126,8 @@ impl CpuScores {
                 state: &mut state,
             }
             .sweep(simd, units);
-            let (kept_cell, kept_state) = (&mut self.cells[at..][..units], &mut self.states[at..][..units]);
+            let kept_cell = &mut self.cells[at..][..units];
+            let kept_state = &mut self.states[at..][..units];
             differs = *kept_cell != *cell || *kept_state != *state;
             kept_cell.copy_from_slice(&cell);
             kept_state.copy_from_slice(&state);
@@ -139,7 +145,8 @@ impl CpuScores {
         {
             hidden.multiply(states);
             for (row, score) in scores.iter_mut().enumerate() {
-                let (row, mut sum) = (hidden.product_row(row), simd.splat_f32s(0.0));
+                let row = hidden.product_row(row);
+                let mut sum = simd.splat_f32s(0.0);
                 for at in (0..row.len()).step_by(S::F32_LANES) {
                     let value = tanh(simd, simd.add_f32s(load::<S>(row, at), load::<S>(&self.bias, at)));
                     sum = simd.mul_add_e_f32s(value, load::<S>(&self.query, at), sum);

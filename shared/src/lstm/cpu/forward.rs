@@ -21,17 +21,19 @@ impl Kernel for Job<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let (units, rows) = (self.units, self.group.texts.len());
+        let units = self.units;
+        let rows = self.group.texts.len();
         for (direction, weights) in self.weights.chunks_exact(4 * units * units).enumerate() {
             let mut weights = PackedMatrix::new(simd, weights, 4 * units, rows);
-            let (mut states, mut cells) = (vec![0.0; rows * units], vec![0.0; rows * units]);
+            let mut states = vec![0.0; rows * units];
+            let mut cells = vec![0.0; rows * units];
             for step in self.group.steps() {
                 let running = self.group.running(step);
                 weights.multiply(&states[..running.len() * units]);
                 for (row, text) in running.iter().enumerate() {
                     let at = slot(text, direction, step) * units;
-                    let (cell, state) =
-                        (&mut cells[row * units..][..units], &mut states[row * units..][..units]);
+                    let cell = &mut cells[row * units..][..units];
+                    let state = &mut states[row * units..][..units];
                     let gates = &mut self.gates[4 * at..][..4 * units];
                     ForwardStep { gates, recurrent: weights.product_row(row), cell, state }
                         .sweep(simd, units);

@@ -29,8 +29,10 @@ const MIN_SHARED_ROWS: usize = 128;
 impl Kernels for Flex {
     fn project(inputs: FlexTensor, weights: FlexTensor, bias: FlexTensor) -> FlexTensor {
         let ([rows, depth], [_, width]) = (inputs.shape().dims(), weights.shape().dims());
-        let (inputs, weights, bias, mut outputs) =
-            (dense(inputs), dense(weights), dense(bias), zeros(rows, width));
+        let inputs = dense(inputs);
+        let weights = dense(weights);
+        let bias = dense(bias);
+        let mut outputs = zeros(rows, width);
         let share = rows.div_ceil(threads()).max(MIN_SHARED_ROWS);
         let shares =
             inputs.storage().chunks(share * depth).zip(outputs.storage_mut().chunks_mut(share * width));
@@ -82,10 +84,12 @@ impl Kernels for Flex {
         lengths: &Lengths,
     ) -> Unrolled<FlexTensor> {
         let units = transposed.shape()[2];
-        let (transposed, state_gradients) = (dense(transposed), dense(state_gradients));
+        let transposed = dense(transposed);
+        let state_gradients = dense(state_gradients);
         let mut gate_gradients = trace.activations;
         let mut previous_states = per_unit(lengths, units);
-        let (mut gates, mut previous) = (gate_gradients.storage_mut(), previous_states.storage_mut());
+        let mut gates = gate_gradients.storage_mut();
+        let mut previous = previous_states.storage_mut();
         run_all(Group::split(lengths).map(|group| {
             let values = group.rows.start * 2 * units..group.rows.end * 2 * units;
             backward::Job {

@@ -22,8 +22,10 @@ impl<S: Simd> PackedMatrix<S> {
     /// Packs a row-major `[depth, columns]` matrix, for products with up to `rows` rows.
     #[inline(always)]
     pub fn new(simd: S, matrix: &[f32], columns: usize, rows: usize) -> Self {
-        let (depth, width) = (matrix.len() / columns, columns.div_ceil(S::F32_LANES));
-        let (zero, whole) = (simd.splat_f32s(0.0), columns / S::F32_LANES);
+        let depth = matrix.len() / columns;
+        let width = columns.div_ceil(S::F32_LANES);
+        let zero = simd.splat_f32s(0.0);
+        let whole = columns / S::F32_LANES;
         let mut packed = vec![zero; width * depth];
         for (k, row) in matrix.chunks_exact(columns).enumerate() {
             for column in 0..whole {
@@ -40,7 +42,8 @@ impl<S: Simd> PackedMatrix<S> {
     /// Each sum runs in one order whatever the tiling, so a row never depends on its neighbours.
     #[inline(always)]
     pub fn multiply(&mut self, left: &[f32]) {
-        let (rows, mut column) = (left.len() / self.depth, 0);
+        let rows = left.len() / self.depth;
+        let mut column = 0;
         // A row alone needs a wide tile, or each sum would wait for its last addition.
         while rows == 1 && column + 6 <= self.width {
             self.tile::<1, 6>(left, 0, column);
@@ -86,8 +89,10 @@ impl<S: Simd> PackedMatrix<S> {
         first: usize,
         column: usize,
     ) -> usize {
-        let (simd, depth) = (self.simd, self.depth);
-        let (mut rows, mut columns) = ([&left[..0]; ROWS], [&self.columns[..0]; WIDTH]);
+        let simd = self.simd;
+        let depth = self.depth;
+        let mut rows = [&left[..0]; ROWS];
+        let mut columns = [&self.columns[..0]; WIDTH];
         for (index, row) in rows.iter_mut().enumerate() {
             *row = &left[(first + index) * depth..][..depth];
         }
@@ -130,7 +135,8 @@ mod tests {
                 let [rows, depth, columns] = [15, 30, 130].map(|most| random.random_range(1..most));
                 let mut draw =
                     |count| (0..count).map(|_| random.random_range(-1.0..1.0)).collect::<Vec<f32>>();
-                let (left, right) = (draw(rows * depth), draw(depth * columns));
+                let left = draw(rows * depth);
+                let right = draw(depth * columns);
                 let mut packed = PackedMatrix::new(simd, &right, columns, rows);
                 packed.multiply(&left);
                 for (row, column) in (0..rows * columns).map(|at| (at / columns, at % columns)) {

@@ -75,7 +75,8 @@ pub fn tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     ];
     const BELOW: [f32; 4] = [1.198_258_4e-6, 1.185_347_1e-4, 2.268_434_7e-3, 4.893_525e-3];
     // In wasm a selection is one instruction, and `min` or `max` is eight.
-    let (low, high) = (simd.splat_f32s(-7.9), simd.splat_f32s(7.9));
+    let low = simd.splat_f32s(-7.9);
+    let high = simd.splat_f32s(7.9);
     let x = simd.select_f32s(simd.less_than_f32s(x, low), low, x);
     let x = simd.select_f32s(simd.less_than_f32s(high, x), high, x);
     let square = simd.mul_f32s(x, x);

@@ -3,7 +3,7 @@
 use gloo_net::http::Method;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
-use r2a_shared::api::{Exclusion, Flag, Invite, JobRequest, Outcome, WorkerName, WorkerReport};
+use r2a_shared::api::{Exclusion, Flag, Invite, JobKind, JobRequest, Outcome, WorkerName, WorkerReport};
 
 use crate::page::browser::select_all;
 use crate::page::console::fields::{TextField, text};
@@ -66,7 +66,7 @@ pub fn Annotators(project: Project) -> impl IntoView {
             <p>"The annotator model learns how much each worker marks, and whether their marks follow the evidence for the label."</p>
             <div class="actions"><button on:click=move |_| project.start(styling, JobRequest::Styles {})>"Learn the styles"</button></div>
             {styling.view()}
-            <Jobs project kind="styles" max_shown=1 />
+            <Jobs project kind=JobKind::Styles max_shown=1 />
         </section>
     }
 }

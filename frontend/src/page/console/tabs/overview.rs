@@ -15,17 +15,6 @@ use crate::page::location::{is_local, root};
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds};
 
-/// Each format's name in the API, its title, and the ending of its file's name.
-const EXPORT_FORMATS: [(&str, &str, &str); 7] = [
-    ("csv", "CSV", "csv"),
-    ("xlsx", "Excel", "xlsx"),
-    ("jsonl", "JSON Lines", "jsonl"),
-    ("doccano", "doccano", "doccano.jsonl"),
-    ("label-studio", "Label Studio", "label-studio.json"),
-    ("label-studio-config", "Label Studio's config", "label-studio.xml"),
-    ("prodigy", "Prodigy", "prodigy.jsonl"),
-];
-
 /// The tab with the progress, the link and the export.
 #[component]
 pub fn Overview(project: Project) -> impl IntoView {
@@ -198,14 +187,16 @@ fn Export(project: Project) -> impl IntoView {
     let download = move |_| {
         let format = format.get_untracked();
         let rows = rows.get_untracked();
-        let Some((_, _, ending)) = EXPORT_FORMATS.iter().find(|(name, ..)| *name == format) else { return };
+        let exports = project.choices.value.get_untracked().unwrap_or_default().exports;
+        let chosen = exports.into_iter().find(|choice| choice.name == format);
+        let Some(ending) = chosen.and_then(|choice| choice.ending) else { return };
         project.download(
             user_action,
             &format!("/export?to={format}&rows={rows}"),
             &format!("{rows}.{ending}"),
         );
     };
-    let formats = options(EXPORT_FORMATS.map(|(name, title, _)| (name, title)));
+    let formats = project.options(|choices| choices.exports);
     let kinds = options([
         ("annotations", "Every annotation"),
         ("training", "What training reads"),

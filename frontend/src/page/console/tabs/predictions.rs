@@ -4,7 +4,7 @@ use gloo_net::http::Method;
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use r2a_shared::api::{JobRequest, JobResult, PredictRequest, Prediction};
+use r2a_shared::api::{JobKind, JobRequest, JobResult, PredictRequest, Prediction};
 
 use crate::page::console::address::Tab;
 use crate::page::console::fields::{Checkbox, Dropdown, TextArea, options, text};
@@ -121,7 +121,7 @@ fn Remaining(project: Project) -> impl IntoView {
             <Checkbox label="Least certain first" value=least_certain_first />
             <div class="fields"><Dropdown label="Format" value=format options=formats /> <button class="primary" on:click=start>"Label them"</button></div>
             {user_action.view()}
-            <Jobs project kind="labels" max_shown=2 />
+            <Jobs project kind=JobKind::Labels max_shown=2 />
         </section>
     }
 }

@@ -2,9 +2,9 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{JobRequest, ProjectSummary, Publication};
+use r2a_shared::api::{JobKind, JobRequest, ProjectSummary, Publication};
 
-use crate::page::console::fields::{Checkbox, Dropdown, TextField, filled, options, text, whole_number};
+use crate::page::console::fields::{Checkbox, Dropdown, TextField, filled, text, whole_number};
 use crate::page::console::jobs::Jobs;
 use crate::page::console::project::Project;
 use crate::page::owner::Polled;
@@ -29,7 +29,7 @@ pub fn Training(project: Project) -> impl IntoView {
             <p>"This trains 40 small classifiers, on more and more of your texts, with and without their highlights. It takes a few minutes."</p>
             <div class="actions"><button on:click=move |_| project.start(user_action, JobRequest::Curve {})>"Draw the learning curve"</button></div>
             {user_action.view()}
-            <Jobs project kind="curve" max_shown=2 />
+            <Jobs project kind=JobKind::Curve max_shown=2 />
         </section>
         <Bundle project others />
     }
@@ -44,17 +44,7 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
         project
             .start(user_action, JobRequest::Classifier { method: filled(method), dev: filled(dev), seed: 0 })
     };
-    let methods = options([
-        ("auto", "auto: a mix of several (recommended)"),
-        ("r2a", "r2a: learns from highlights"),
-        ("ra-trans", "ra-trans: the highlight itself as attention"),
-        ("trans", "trans: labels alone"),
-        ("annotator-crf", "annotator-crf: words, and each worker's style"),
-        ("ra-svm", "ra-svm: words and highlights"),
-        ("ra-cnn", "ra-cnn: highlighted sentences"),
-        ("svm", "svm: words, labels alone"),
-        ("loglinear", "loglinear: words, labels alone"),
-    ]);
+    let methods = project.options(|choices| choices.methods);
     let checks = Signal::derive(move || {
         let projects = others.get().into_iter().map(|name| (name.clone(), format!("The project “{name}”")));
         [(String::new(), "Cross-validation".into())].into_iter().chain(projects).collect::<Vec<_>>()
@@ -70,7 +60,7 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
                 <p>"The first time, the server downloads the pretrained models that auto reads with: by default, up to 800 MB."</p>
             </Show>
             {user_action.view()}
-            <Jobs project kind="classifier" max_shown=5 />
+            <Jobs project kind=JobKind::Classifier max_shown=5 />
         </section>
     }
 }
@@ -122,7 +112,7 @@ fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
             <Checkbox label="Adapt it to this project's texts" value=adapt />
             <div class="fields"><TextField label="Updates" kind="number" value=updates /> <button on:click=start>"Train a bundle"</button></div>
             {user_action.view()}
-            <Jobs project kind="bundle" max_shown=5 />
+            <Jobs project kind=JobKind::Bundle max_shown=5 />
         </section>
     }
 }

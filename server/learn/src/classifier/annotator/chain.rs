@@ -50,7 +50,8 @@ pub struct Likelihood {
 
 impl Evidence {
     pub fn new(weight: f64) -> Self {
-        let (sharp, tail) = (SHARPNESS * weight, (-SHARPNESS * weight.abs()).exp());
+        let sharp = SHARPNESS * weight;
+        let tail = (-SHARPNESS * weight.abs()).exp();
         let supporting = (sharp.max(0.0) + tail.ln_1p() - std::f64::consts::LN_2) / SHARPNESS;
         let slope = if weight > 0.0 { 1.0 } else { tail } / (1.0 + tail);
         Self { supporting, opposing: weight - supporting, slope }
@@ -89,7 +90,8 @@ impl Style {
         let (best, _) = minimize(&self.to_vec(), curvature, effort, |point| {
             let style = Self::from_slice(point);
             let parts = texts.par_iter().map(|(evidence, marks)| style.likelihood(evidence, marks));
-            let (mut loss, mut gradient) = (style.penalty(), point.to_vec());
+            let mut loss = style.penalty();
+            let mut gradient = point.to_vec();
             for (value, by_style) in parts.map(|part| (part.value, part.by_style)).collect::<Vec<_>>() {
                 loss -= weight * value;
                 gradient.iter_mut().zip(by_style).for_each(|(sum, part)| *sum -= weight * part);
@@ -110,9 +112,13 @@ impl Style {
             self.transitions.map(|row| row.map(|score| bounded(score).exp()));
         // For each word and each of its tags, the chance that the word before was marked.
         let mut came_from_in = Vec::with_capacity(evidence.len());
-        let (mut outside, mut inside, mut log_partition, mut product) = (1.0, 0.0, 0.0, 1.0f64);
+        let mut outside = 1.0;
+        let mut inside = 0.0;
+        let mut log_partition = 0.0;
+        let mut product = 1.0f64;
         for evidence in evidence {
-            let (to_out, to_in) = (outside * stay_out + inside * leave, outside * enter + inside * stay_in);
+            let to_out = outside * stay_out + inside * leave;
+            let to_in = outside * enter + inside * stay_in;
             came_from_in.push([inside * leave / to_out, inside * stay_in / to_in]);
             let to_in = to_in * self.emission(evidence).exp();
             let total = to_out + to_in;
@@ -122,10 +128,12 @@ impl Style {
                 log_partition += std::mem::replace(&mut product, 1.0).ln();
             }
         }
-        let (mut marked, mut transitions) = (vec![0.0; evidence.len()], [[0.0; 2]; 2]);
+        let mut marked = vec![0.0; evidence.len()];
+        let mut transitions = [[0.0; 2]; 2];
         for (marked, [if_out, if_in]) in marked.iter_mut().zip(came_from_in).rev() {
             *marked = inside;
-            let (left, stayed) = ((1.0 - inside) * if_out, inside * if_in);
+            let left = (1.0 - inside) * if_out;
+            let stayed = inside * if_in;
             transitions[0][0] += 1.0 - inside - left;
             transitions[0][1] += inside - stayed;
             transitions[1][0] += left;
@@ -137,11 +145,13 @@ impl Style {
 
     pub fn likelihood(&self, evidence: &[Evidence], marks: &[bool]) -> Likelihood {
         let Expectation { log_partition, marked: mut by_word, transitions } = self.expect(evidence);
-        let (mut value, mut before) = (-log_partition, 0);
+        let mut value = -log_partition;
+        let mut before = 0;
         let mut by_style =
             [0.0, 0.0, -transitions[0][0], -transitions[0][1], -transitions[1][0], -transitions[1][1]];
         for ((evidence, &mark), by_word) in evidence.iter().zip(marks).zip(&mut by_word) {
-            let (tag, surprise) = (usize::from(mark), f64::from(mark) - *by_word);
+            let tag = usize::from(mark);
+            let surprise = f64::from(mark) - *by_word;
             value += f64::from(mark) * self.emission(evidence) + bounded(self.transitions[before][tag]);
             by_style[0] += surprise * evidence.supporting;
             by_style[1] += surprise * evidence.opposing;
@@ -190,7 +200,8 @@ mod tests {
         for case in 0..40 {
             let mut random = seeded(0, "chain", case);
             let mut draw = |count| (0..count).map(|_| random.random_range(-3.0..3.0)).collect::<Vec<f64>>();
-            let (phi, weights) = (draw(6), draw(1 + case % 8));
+            let phi = draw(6);
+            let weights = draw(1 + case % 8);
             let bend = |sharpness: f64, a: f64| ((1.0 + (sharpness * a).exp()).ln() - 2f64.ln()) / sharpness;
             let score = |marks: &[bool]| -> f64 {
                 let term = |at: usize| {
@@ -207,7 +218,8 @@ mod tests {
             let mass = |keep: &dyn Fn(&[bool]) -> bool| -> f64 {
                 all.iter().filter(|marks| keep(marks)).map(|marks| score(marks).exp()).sum()
             };
-            let (style, partition) = (Style::from_slice(&phi), mass(&|_| true));
+            let style = Style::from_slice(&phi);
+            let partition = mass(&|_| true);
             let evidence: Vec<_> = weights.iter().copied().map(Evidence::new).collect();
             let marked: Vec<_> = words.map(|at| mass(&|marks| marks[at]) / partition).collect();
             assert_near(&style.expect(&evidence).marked, &marked, 1e-9);
@@ -248,8 +260,8 @@ mod tests {
 
     #[test]
     fn a_style_is_recovered_from_marks_drawn_from_it() {
-        let (style, mut random) =
-            (Style::from_slice(&[3.0, 1.0, 1.0, -2.0, 0.0, 1.0]), seeded(0, "marks", 0));
+        let style = Style::from_slice(&[3.0, 1.0, 1.0, -2.0, 0.0, 1.0]);
+        let mut random = seeded(0, "marks", 0);
         let all: Vec<_> = (0..16).map(|bits| [0, 1, 2, 3].map(|at| bits >> at & 1 == 1)).collect();
         let mut draw = || {
             let evidence: Vec<_> = (0..4).map(|_| Evidence::new(random.random_range(-1.0..1.0))).collect();

@@ -41,8 +41,9 @@ pub struct Objective<'a> {
 
 impl Corpus {
     pub fn new(train: &[&Example], features: &Features, classes: usize) -> Self {
-        let (mut seen, mut labelled, mut annotations) =
-            (HashSet::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let mut seen = HashSet::new();
+        let mut labelled = Vec::new();
+        let mut annotations = BTreeMap::<_, Vec<_>>::new();
         for example in train {
             let Example { text, class, annotator, key, .. } = example;
             if seen.insert((key, class)) {
@@ -77,7 +78,8 @@ impl Objective<'_> {
     pub fn optimum(&self) -> Result<Vec<f64>> {
         let Corpus { classes, words, labelled, annotations } = self.corpus;
         let (mut weights, _) = self.descend(&vec![0.0; words * classes], &[], Effort::FULL)?;
-        let (mut styles, mut loss) = (vec![Style::default(); annotations.len()], f64::INFINITY);
+        let mut styles = vec![Style::default(); annotations.len()];
+        let mut loss = f64::INFINITY;
         for _ in 0..if self.rationale_weight > 0.0 { MAX_ROUNDS } else { 0 } {
             let table = evidence_table(&weights);
             for (style, texts) in styles.iter_mut().zip(annotations) {
@@ -161,7 +163,8 @@ mod tests {
 
     #[test]
     fn with_two_classes_it_is_the_papers_objective() {
-        let (corpus, theta) = (corpus(&[Example::marked_up("a [b c] b", 1)], 2), [-0.2, 0.3, 0.05]);
+        let corpus = corpus(&[Example::marked_up("a [b c] b", 1)], 2);
+        let theta = [-0.2, 0.3, 0.05];
         let objective = Objective { corpus: &corpus, variance: 0.5, rationale_weight: 0.1 };
         let (loss, gradient) = objective.slope(theta.map(|theta| [-theta, theta]).as_flattened(), &[STYLE]);
         let right = 1.0 / (1.0 + (-2.0 * 0.15f64).exp());

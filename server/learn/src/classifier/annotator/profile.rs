@@ -20,6 +20,7 @@ const STRONG: f64 = 0.99;
 const CHANCE_GAIN: f64 = 3.0;
 const FEW_TEXTS: usize = 50;
 
+/// How one annotator highlights.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Profile {
     /// Empty in a classifier's file, from format 4.
@@ -165,7 +166,8 @@ impl Profile {
                 }
             ),
         };
-        let (share, words) = (100.0 * self.marked_share, self.span_words);
+        let share = 100.0 * self.marked_share;
+        let words = self.span_words;
         format!(
             "Marks {amount} ({share:.0}% of the words), in {length} spans ({words:.1} words on average). {evidence}"
         )

@@ -61,9 +61,11 @@ fn fit(all_logits: &[HeldOutLogits], expected: &[f64], kept: &[usize]) -> Vec<f6
     for _ in 0..SWEEPS {
         let mut moved = 0.0;
         for &own in kept {
-            let (mut slope, mut curvature) = (PRECISION * (weights[own] - expected[own]), PRECISION);
+            let mut slope = PRECISION * (weights[own] - expected[own]);
+            let mut curvature = PRECISION;
             for row_logits in all_logits {
-                let (mut mean, mut square) = (0.0, 0.0);
+                let mut mean = 0.0;
+                let mut square = 0.0;
                 for (log, &logit) in
                     log_softmax(row_logits.blended(&weights)).into_iter().zip(&row_logits.logits[own])
                 {
@@ -93,7 +95,8 @@ mod tests {
     fn witnesses() -> Vec<HeldOutLogits> {
         let vote = |class: usize| [vec![3f32.ln(), 0.0], vec![0.0, 3f32.ln()]][class].clone();
         let row_logits = |row: usize| {
-            let (class, errs) = (row / 16 % 2, [row.is_multiple_of(4), (row / 4).is_multiple_of(4), true]);
+            let class = row / 16 % 2;
+            let errs = [row.is_multiple_of(4), (row / 4).is_multiple_of(4), true];
             HeldOutLogits { class, logits: errs.map(|errs| vote(class ^ usize::from(errs))).into() }
         };
         (0..32_000).map(row_logits).collect()

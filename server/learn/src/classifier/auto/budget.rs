@@ -43,7 +43,8 @@ impl Budget {
         let paces = encoders.iter().map(|encoder| if left.is_zero() { 1.0 } else { pace(encoder, train) });
         let mut paces: Vec<_> = paces.collect();
         let sizes = |texts: &[&Text]| texts.iter().map(|text| text.excerpt.size()).collect::<Vec<_>>();
-        let (train, dev) = (sizes(train), dev.map(sizes));
+        let train = sizes(train);
+        let dev = dev.map(sizes);
         let share = if dev.is_some() { READING_SHARE } else { READING_SHARE_WITHOUT_DEV };
         while let Some(slowest) = (0..paces.len()).max_by(|&a, &b| paces[a].total_cmp(&paces[b])) {
             let words = share * self.left().unwrap_or(left).as_secs_f64() / paces.iter().sum::<f64>();
@@ -83,7 +84,8 @@ mod tests {
 
     #[test]
     fn only_training_rows_that_are_not_scored_go_unread() {
-        let (train, dev) = ([10; 1000], Some(&[10; 50][..]));
+        let train = [10; 1000];
+        let dev = Some(&[10; 50][..]);
         let rows = [400, 2000, 3500, 10_500].map(|words| readable(words, &train, dev));
         assert_eq!(rows, [None, None, Some(300), Some(1000)]);
         assert_eq!([9990, 10_000].map(|words| readable(words, &train, None)), [None, Some(1000)]);

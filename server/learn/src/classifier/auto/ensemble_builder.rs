@@ -65,11 +65,10 @@ impl<'a> EnsembleBuilder<'a> {
             let fit = Fit { plan: &plan, ..self.fit };
             let (train, dev): (Vec<_>, _) =
                 (self.train.iter().collect(), self.dev.as_ref().map(|dev| dev.iter().collect::<Vec<_>>()));
-            let learner = match kind {
-                Kind::Method(_) => fit.learner(),
-                Kind::Head(pooling) => Box::new(HeadLearner(fit, pooling)),
+            let chosen = match kind {
+                Kind::Method(method) => (method.definition().fit)(fit, &train, dev.as_deref())?,
+                Kind::Head(pooling) => select(fit, &HeadLearner(fit, pooling), &train, dev.as_deref())?,
             };
-            let chosen = select(fit, &*learner, &train, dev.as_deref())?;
             if self.dev.is_some() || !is_late() {
                 self.fitted_candidates.push((kind, chosen));
                 return Ok(());
@@ -81,11 +80,13 @@ impl<'a> EnsembleBuilder<'a> {
 
     /// By the attention of the latest candidate.
     fn choose_excerpts(&mut self) {
-        let (fit, selector) =
-            (self.fit, &self.fitted_candidates.last().expect("the first is always fitted").1);
+        let fit = self.fit;
+        let selector = &self.fitted_candidates.last().expect("the first is always fitted").1;
         let texts =
             self.train.iter_mut().chain(self.dev.iter_mut().flatten()).map(|example| &mut example.text);
-        let (model, calibration, word_limit) = (&*selector.model, &selector.calibration, self.word_limit);
+        let model = &*selector.model;
+        let calibration = &selector.calibration;
+        let word_limit = self.word_limit;
         let selected = fit.compute.capacity.map(inference_batches(texts, |text| text.size()), |mut batch| {
             let outputs = model.read(&batch.iter().map(|text| &**text).collect::<Vec<_>>(), calibration);
             batch
@@ -171,15 +172,13 @@ impl<'a> EnsembleBuilder<'a> {
 
         let count = |class| all_logits.iter().filter(|row_logits| row_logits.class == class).count();
         let validation_rows = (0..self.fit.classes.len()).map(count).collect();
-        let (mut choice, mut models) = (
-            Choice {
-                left_out: self.left_out,
-                excerpt: self.word_limit,
-                validation_rows,
-                ..Choice::default()
-            },
-            Vec::<Box<dyn Model>>::new(),
-        );
+        let mut choice = Choice {
+            left_out: self.left_out,
+            excerpt: self.word_limit,
+            validation_rows,
+            ..Choice::default()
+        };
+        let mut models = Vec::<Box<dyn Model>>::new();
         for ((kind, Chosen { model, calibration, outcome, .. }), weight) in
             self.fitted_candidates.into_iter().zip(weights)
         {

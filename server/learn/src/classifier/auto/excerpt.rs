@@ -70,7 +70,8 @@ impl Excerpt {
 
     /// Adds one more model's vectors, of which there is a row for each word.
     pub fn widen(&mut self, vectors: &[f32]) {
-        let (width, mut rows) = (self.width(), Vec::with_capacity(self.vectors.len() + vectors.len()));
+        let width = self.width();
+        let mut rows = Vec::with_capacity(self.vectors.len() + vectors.len());
         for (word, added) in vectors.chunks(vectors.len() / self.size()).enumerate() {
             rows.extend(&self.vectors[word * width..][..width]);
             rows.extend(added.iter().map(|&value| f16::from_f32(value)));
@@ -85,7 +86,8 @@ fn sentences(text: &Text) -> Vec<Range<usize>> {
     let is_stop = |word: usize| STOPS.contains(characters[text.words[word].start.0]);
     let ends_line =
         |word: usize| characters[text.words[word].end.0..text.words[word + 1].start.0].contains(&'\n');
-    let (mut sentences, mut start) = (Vec::new(), 0);
+    let mut sentences = Vec::new();
+    let mut start = 0;
     for word in 0..text.words.len() {
         let length = word + 1 - start;
         let is_full = word + 1 == text.words.len() || length == SENTENCE_WORDS;
@@ -117,7 +119,8 @@ mod tests {
         let short = text(&"It was all right. ".repeat(10));
         assert!(Excerpt::of(&short, &[0.0; 50], WordLimit::Words256).words().eq(0..50));
 
-        let (long, mut attention) = (text(&"It was all right. ".repeat(1000)), vec![0.0; 5000]);
+        let long = text(&"It was all right. ".repeat(1000));
+        let mut attention = vec![0.0; 5000];
         attention[4321] = 1.0;
         let excerpt = Excerpt::of(&long, &attention, WordLimit::Words256);
         assert_eq!((excerpt.size(), excerpt.sentences.last()), (255, Some(&(4320..4325))));

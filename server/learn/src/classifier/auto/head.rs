@@ -75,15 +75,16 @@ impl Head {
     }
 
     fn pass(&self, texts: &[&Text]) -> Pass {
-        let (lengths, device) =
-            (Lengths::new(texts.iter().map(|text| text.excerpt.size())), self.biases.device());
+        let lengths = Lengths::new(texts.iter().map(|text| text.excerpt.size()));
+        let device = self.biases.device();
         let rows: Vec<_> = texts.iter().map(|text| &text.excerpt.vectors[..]).collect();
         let vectors = matrix(rows.concat().to_f32_vec(), self.weights.dims()[0], &device);
         let scores = match &self.attention {
             Some(attention) => attention.scores(vectors.clone()),
             None => Tensor::zeros([lengths.tokens(), 1], &device),
         };
-        let (votes, attention) = (vectors.matmul(self.weights.val()), softmax_by_text(scores, &lengths));
+        let votes = vectors.matmul(self.weights.val());
+        let attention = softmax_by_text(scores, &lengths);
         let logits = attention.clone().matmul(votes.clone()) + self.biases.val();
         Pass { lengths, votes, attention, logits }
     }
@@ -99,8 +100,8 @@ impl Learner for HeadLearner<'_> {
         let targets = (pooling == Pooling::Attention).then(|| targets(fit, train));
         let (places, excerpt): (Vec<_>, _) = ((0..train.len()).collect(), &train[0].text.excerpt);
         Ok(Box::new(move |setting, stop| {
-            let (lambda, schedule) =
-                (setting.get(&LAMBDA) as f32, Schedule { rate: RATE, ..stop.schedule(fit) });
+            let lambda = setting.get(&LAMBDA) as f32;
+            let schedule = Schedule { rate: RATE, ..stop.schedule(fit) };
             fit.progress.begin(&format!("{pooling} on {} rows", train.len()), schedule.max_steps);
             let mut batches = Batches::new(run.seed, "head", train.len(), fit.plan.batch_size);
             let loss = |head: &Head, step| {
@@ -124,8 +125,8 @@ impl Learner for HeadLearner<'_> {
 fn targets(fit: Fit, train: &[&Example]) -> Vec<Vec<f32>> {
     let documents: Vec<_> = train.iter().map(|example| example.document()).collect();
     let target = |(example, attention): (&&Example, Vec<f32>)| {
-        let (by_word, counts) =
-            (example.text.pieces.sum_by_word(&attention), f32::from(example.is_highlighted()));
+        let by_word = example.text.pieces.sum_by_word(&attention);
+        let counts = f32::from(example.is_highlighted());
         example.text.excerpt.words().map(|word| by_word[word] * counts).collect()
     };
     train.iter().zip(generated_attention(fit.bundle, &documents)).map(target).collect()
@@ -135,11 +136,14 @@ impl Model for Head {
     /// Without attention, a word's weight is its share of what speaks for the chosen class.
     /// The words outside a text's excerpt have none.
     fn read(&self, texts: &[&Text], calibration: &Calibration) -> Vec<ModelOutput> {
-        let (pass, classes) = (self.pass(texts), self.biases.dims()[1]);
-        let (logits, attention) = (values(pass.logits), values(pass.attention.sum_dim(0)));
+        let pass = self.pass(texts);
+        let classes = self.biases.dims()[1];
+        let logits = values(pass.logits);
+        let attention = values(pass.attention.sum_dim(0));
         let votes = values(pass.votes.clone() - pass.votes.mean_dim(1));
         let output = |((text, logits), rows): ((&&Text, &[f32]), Range<usize>)| {
-            let (logits, mut weights) = (calibration.apply(logits), vec![0.0; text.words.len()]);
+            let logits = calibration.apply(logits);
+            let mut weights = vec![0.0; text.words.len()];
             for (word, row) in text.excerpt.words().zip(rows) {
                 let support = || votes[row * classes + highest(&logits)].max(0.0);
                 weights[word] = if self.attention.is_some() { attention[row] } else { support() };

@@ -18,28 +18,43 @@ use choice::Kind;
 use ensemble_builder::EnsembleBuilder;
 pub use excerpt::Excerpt;
 use head::Pooling;
+use r2a_shared::archive::ArchiveError;
 use search::DEFAULT_MODELS;
-pub use search::Search;
+pub use search::{BUILT_IN, Search};
 pub(super) use stack::Stack;
 
+use super::definition::{Definition, Supervision};
 use super::selection::Chosen;
+use super::setting::LAMBDA;
 use super::{Example, Fit, Validation};
+use crate::LearnError;
 use crate::sampling::{folds, split_off};
+
+pub(super) const AUTO: Definition = Definition {
+    title: Some("a mix of several (recommended)"),
+    is_neural: true,
+    is_random: true,
+    needs: Supervision::Labels,
+    grid: |_| &[(LAMBDA, &[1.0])],
+    fit,
+    profiles: None,
+    // Its file lists the candidates, and `Stack` loads those.
+    load: |_, _, _, _| Err(ArchiveError::damaged("auto", "is missing")),
+};
 
 const MULTILINGUAL_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 /// From five times as many training rows, so many are held out in the place of cross-validation.
 const HELD_OUT_ROWS: usize = 400;
 
-pub(super) fn fit(fit: Fit, search: &Search, train: &[&Example], dev: Option<&[&Example]>) -> Result<Chosen> {
+fn fit(fit: Fit, train: &[&Example], dev: Option<&[&Example]>) -> Result<Chosen> {
+    let search = fit.plan.search.as_ref().expect("a plan for auto has a search");
     let texts: Vec<_> = train.iter().map(|example| example.text.source.as_str()).collect();
     let encoders = search.encoders(&texts, fit.encoder_cache, fit.progress)?;
     let foreign = texts.iter().filter(|text| fit.bundle.lexicon.tokenizer.is_unfamiliar(text));
     let knows_only_english =
         encoders.iter().all(|encoder| DEFAULT_MODELS.contains(&encoder.pin.name.as_str()));
     if !encoders.is_empty() && knows_only_english && 2 * foreign.count() > texts.len() {
-        fit.progress.note(&format!(
-            "warning: the default pretrained models know English, and these texts do not look it; try --pretrained {MULTILINGUAL_MODEL}"
-        ));
+        fit.progress.warn(LearnError::NotEnglish { suggested: MULTILINGUAL_MODEL }.into());
     }
     let split = if dev.is_none() { hold_out(fit, train) } else { None };
     let (train, dev) = split.as_ref().map_or((train, dev), |(kept, held_out)| (kept, Some(held_out)));

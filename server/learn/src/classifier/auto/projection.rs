@@ -12,6 +12,7 @@ use r2a_shared::text::Span;
 
 use crate::classifier::Text;
 use crate::device::Compute;
+use crate::pca::approximate_axes;
 use crate::pretrained::{Encoder, Pieces};
 use crate::progress::Progress;
 use crate::sampling::inference_batches;
@@ -20,7 +21,6 @@ use crate::sampling::inference_batches;
 const AXES: usize = 128;
 /// The axes are those of the first texts' words, up to so many.
 const SAMPLE_WORDS: usize = 16_000;
-const ITERATIONS: usize = 4;
 
 pub struct ProjectedEncoder {
     pub encoder: Arc<Encoder>,
@@ -108,7 +108,8 @@ impl ProjectedEncoder {
 /// How many seconds `encoder` takes for a word, judged on a few of `texts`.
 pub fn pace(encoder: &Encoder, texts: &[&Text]) -> f64 {
     const WORDS: usize = 300;
-    let (mut sentences, mut words) = (Vec::new(), 0);
+    let mut sentences = Vec::new();
+    let mut words = 0;
     for text in texts {
         if words < WORDS {
             sentences.extend(spelt(encoder, text).map(|(_, pieces)| pieces.ids));
@@ -136,8 +137,8 @@ fn spelt<'a>(encoder: &Encoder, text: &'a Text) -> impl Iterator<Item = (&'a [Sp
 /// For each word of the excerpts, the mean state of the pieces that overlap it. A word that
 /// has none, being unspellable or past the model's limit, takes the state that opens its sentence.
 fn word_states(encoder: &Encoder, texts: &[&Text]) -> Vec<f32> {
-    let (sentences, width) =
-        (texts.iter().flat_map(|text| spelt(encoder, text)).collect::<Vec<_>>(), encoder.width());
+    let sentences = texts.iter().flat_map(|text| spelt(encoder, text)).collect::<Vec<_>>();
+    let width = encoder.width();
     let states = encoder.read(&sentences.iter().map(|(_, pieces)| &pieces.ids[..]).collect::<Vec<_>>());
     let mut rows = Vec::new();
     for ((words, pieces), states) in sentences.iter().zip(states) {
@@ -159,21 +160,13 @@ fn word_states(encoder: &Encoder, texts: &[&Text]) -> Vec<f32> {
     rows
 }
 
-/// The directions in which `centred` rows vary most, by subspace iteration, which takes a fraction
-/// of a whole decomposition's time. They are scaled to give the rows a mean square of 1.
+/// The directions in which `centred` rows vary most, scaled to give the rows a mean square of 1.
 fn leading_axes(centred: Tensor<2>) -> Tensor<2> {
-    let ([rows, width], device) = (centred.dims(), centred.device());
+    let [rows, width] = centred.dims();
+    let device = centred.device();
     let covariance = values(centred.clone().transpose().matmul(centred) / rows as f32);
-    let (covariance, count) = (DMatrix::from_vec(width, width, covariance).cast::<f64>(), width.min(AXES));
-    let mut basis = DMatrix::identity(width, width.min(count + count / 4));
-    for _ in 0..ITERATIONS {
-        basis = (&covariance * basis).qr().q();
-    }
-    let eigen = (basis.transpose() * &covariance * &basis).symmetric_eigen();
-    let mut order: Vec<_> = (0..basis.ncols()).collect();
-    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-    order.truncate(count);
-    let variance = order.iter().map(|&axis| eigen.eigenvalues[axis]).sum::<f64>() / count as f64;
-    let axes = basis * eigen.eigenvectors.select_columns(&order) / variance.max(1e-4).sqrt();
+    let count = width.min(AXES);
+    let (axes, variances) = approximate_axes(&DMatrix::from_vec(width, width, covariance).cast(), count);
+    let axes = axes / (variances.iter().sum::<f64>() / count as f64).max(1e-4).sqrt();
     matrix(axes.transpose().cast::<f32>().as_slice().into(), count, &device)
 }

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use r2a_shared::text::words;
 use serde::Serialize;
 
-use crate::classifier::Plan;
+use crate::LearnError;
+use crate::classifier::setting::{CONTRAST, COST, Grid, LAMBDA, MARGIN};
+use crate::classifier::{Method, Plan};
 use crate::pretrained::{Encoder, EncoderCache};
 use crate::progress::Progress;
 
@@ -19,11 +21,20 @@ pub(super) const DEFAULT_MODELS: [&str; 3] = [
 /// On average. All three models then read a text in about the time that two take for a review.
 const SHORT_WORDS: usize = 40;
 
+/// Each built-in candidate with highlights and without, and what is tried in the place of its whole grid.
+pub const BUILT_IN: [[(Method, Grid); 2]; 2] = [
+    [
+        (Method::RaSvm, &[(COST, &[1.0]), (MARGIN, &[0.1, 1.0]), (CONTRAST, &[0.01, 1.0])]),
+        (Method::Svm, &[(COST, &[1.0, 100.0])]),
+    ],
+    [(Method::R2a, &[(LAMBDA, &[1.0])]), (Method::Trans, &[])],
+];
+
 /// The plan's own settings and schedule are the heads'.
 #[derive(Clone, Debug, Serialize)]
 pub struct Search {
     /// Each built-in candidate with highlights, and without.
-    pub built_in: [[Plan; 2]; 2],
+    pub built_in: Vec<[Plan; 2]>,
     /// If empty, the default models for the texts' length.
     pub pretrained: Vec<String>,
     pub seconds: Option<f64>,
@@ -41,7 +52,7 @@ impl Search {
         let is_none = |name: &String| name.eq_ignore_ascii_case("none");
         ensure!(
             self.pretrained.len() == 1 || !self.pretrained.iter().any(is_none),
-            "--pretrained takes either models or \"none\", not both"
+            LearnError::NoneAmongModels
         );
         for name in self.pretrained.iter().filter(|name| !is_none(name)) {
             let encoder = encoder_cache.named(name, progress)?;
@@ -51,12 +62,7 @@ impl Search {
         }
         if self.pretrained.is_empty() {
             for name in default_models(texts) {
-                encoders.push(encoder_cache.named(name, progress).map_err(|cause| {
-                    anyhow!(
-                        "{cause:#}. auto needs it. To use the built-in methods alone, which are less accurate, \
-                         give --pretrained none; for the console, start `r2a serve` with it"
-                    )
-                })?);
+                encoders.push(encoder_cache.named(name, progress).map_err(LearnError::DefaultModelMissing)?);
             }
         }
         Ok(encoders)

@@ -9,7 +9,6 @@ use super::excerpt::{Excerpt, WordLimit};
 use super::head::Head;
 use super::projection::ProjectedEncoder;
 use crate::classifier::calibration::Calibration;
-use crate::classifier::trained::load_method;
 use crate::classifier::{Model, ModelOutput, Text, normalized};
 use crate::pretrained::EncoderCache;
 use crate::progress::Progress;
@@ -44,7 +43,7 @@ impl Stack {
         for (_, candidate) in choice.candidates.iter().enumerate().filter(|&(place, _)| choice.keeps(place)) {
             let model: Box<dyn Model> = match &candidate.kind {
                 Kind::Method(method) => {
-                    load_method(reader, *method, &candidate.setting, classes, &encoder_cache.device)?
+                    (method.definition().load)(reader, &candidate.setting, classes, &encoder_cache.device)?
                 }
                 Kind::Head(pooling) => {
                     let width = stack.projections.iter().map(ProjectedEncoder::width).sum();

@@ -13,10 +13,24 @@ use r2a_shared::lexicon::Lexicon;
 use r2a_shared::lstm::Lengths;
 use r2a_shared::model::{Dropout, Init, matrix, values};
 use r2a_shared::text::Tokenizer;
-pub use training::RaCnn;
+use training::RaCnn;
 
 use super::calibration::Calibration;
-use super::{Model, ModelOutput, Text, normalized};
+use super::definition::{Definition, Supervision};
+use super::selection::select;
+use super::setting::DROPOUT;
+use super::{Method, Model, ModelOutput, Text, normalized};
+
+pub(super) const RA_CNN: Definition = Definition {
+    title: Some("highlighted sentences"),
+    is_neural: true,
+    is_random: true,
+    needs: Supervision::Rationales { plain: Method::Trans },
+    grid: |_| &[(DROPOUT, &[0.5])],
+    fit: |fit, train, dev| select(fit, &RaCnn(fit), train, dev),
+    profiles: None,
+    load: |reader, _, classes, device| Ok(Box::new(CnnModel::load(reader, classes, device)?)),
+};
 
 /// A longer sentence is read in parts, for pooling takes memory for a batch of the longest.
 const MAX_SENTENCE_PIECES: usize = 50;
@@ -77,7 +91,8 @@ impl Model for CnnModel {
         let vectors = matrix(self.lexicon.embed(&sentences.words), self.lexicon.width(), &device);
         let (logits, weights) =
             self.network.classify(self.network.encode(vectors, &sentences), &counts, &mut Dropout::off());
-        let (logits, weights) = (values(logits), values(weights));
+        let logits = values(logits);
+        let weights = values(weights);
         let mut by_piece = (sentences.lengths.ranges().zip(weights)).flat_map(|(sentence, weight)| {
             std::iter::repeat_n(weight / sentence.len() as f32, sentence.len())
         });

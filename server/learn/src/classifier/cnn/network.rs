@@ -59,7 +59,8 @@ impl Network {
     /// From the `vectors` of `sentences.words` to `[sentences, D_SENTENCE]`. A window starts at each
     /// piece, and reads zeros past the sentence's end.
     pub fn encode(&self, vectors: Tensor<2>, sentences: &Sentences) -> Tensor<2> {
-        let (device, blank) = (vectors.device(), sentences.words.len() * SLOTS);
+        let device = vectors.device();
+        let blank = sentences.words.len() * SLOTS;
         // Each distinct word is multiplied once, and the windows only add up those products.
         let products = vectors.matmul(self.filters.val()).reshape([blank, FILTERS]);
         let products = Tensor::cat(vec![products, Tensor::zeros([1, FILTERS], &device)], 0);
@@ -114,9 +115,11 @@ mod tests {
         let vector = |word: u32| word as f32 - 5.0;
         let vectors = matrix(packed.words.iter().copied().map(vector).collect(), 1, &device);
         let found = values(network.encode(vectors, &packed));
-        let (filters, biases) = (values(network.filters.val()), values(network.biases.val()));
+        let filters = values(network.filters.val());
+        let biases = values(network.biases.val());
         for (index, found) in found.into_iter().enumerate() {
-            let (sentence, column) = (sentences[index / D_SENTENCE], index % D_SENTENCE);
+            let sentence = sentences[index / D_SENTENCE];
+            let column = index % D_SENTENCE;
             let (size, first_slot) = [(3, 0), (4, 3), (5, 7)][column / FILTERS];
             let window = |start: usize| -> f32 {
                 let words = sentence[start..].iter().take(size).zip(first_slot..);

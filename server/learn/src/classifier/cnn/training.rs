@@ -18,7 +18,7 @@ use crate::supervised;
 const SENTENCE_BATCH: usize = 50;
 const SENTENCE_EPOCHS: usize = 20;
 
-pub struct RaCnn<'a>(pub Fit<'a>);
+pub(super) struct RaCnn<'a>(pub Fit<'a>);
 
 #[derive(Module, Debug)]
 struct Learning {
@@ -39,7 +39,8 @@ struct Course<'a> {
 
 impl Learner for RaCnn<'_> {
     fn prepare<'a>(&'a self, train: &'a [&'a Example]) -> Result<Trainer<'a>> {
-        let (fit, splitter) = (self.0, Splitter::new(&self.0.bundle.lexicon));
+        let fit = self.0;
+        let splitter = Splitter::new(&self.0.bundle.lexicon);
         let texts: Vec<_> = train.iter().map(|example| example.document()).collect();
         let mut sentences = Vec::new();
         for text in &texts {
@@ -124,7 +125,8 @@ impl Course<'_> {
         dropout: f32,
         stop: Stop,
     ) -> Result<supervised::Trained<Learning>> {
-        let (run, schedule) = (self.fit.run(), stop.schedule(self.fit));
+        let run = self.fit.run();
+        let schedule = stop.schedule(self.fit);
         let mut batches = Batches::new(run.seed, "texts", self.texts.len(), self.fit.plan.batch_size);
         let loss = |learning: &Learning, step| {
             let batch = batches.pick(step, &self.texts);

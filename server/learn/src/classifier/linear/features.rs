@@ -11,9 +11,6 @@ use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use safetensors::Dtype;
 use siphasher::sip::SipHasher13;
 
-use crate::classifier::setting::{MIN_COUNT, NGRAMS};
-use crate::classifier::{Method, Setting};
-
 const HASHES: &str = "linear.hashes";
 /// Up to format 3, the terms themselves, one a line.
 const TERMS: &str = "linear.terms";
@@ -45,16 +42,6 @@ pub struct Bag<'a> {
 }
 
 impl Weighting {
-    pub fn of(method: Method, setting: &Setting) -> Self {
-        match (method, setting.get(&NGRAMS) as usize) {
-            (Method::Loglinear | Method::AnnotatorCrf, _) => {
-                Self::Presence { min_count: setting.get(&MIN_COUNT) as usize }
-            }
-            (_, ..=1) => Self::UnitPresence,
-            (_, longest) => Self::TfIdf { longest: longest.min(3) },
-        }
-    }
-
     fn each_ngram(self, terms: &[String], mut visit: impl FnMut(&str, Range<usize>)) {
         let longest = if let Self::TfIdf { longest } = self { longest } else { 1 };
         let mut ngram = String::new();
@@ -189,7 +176,8 @@ impl Bag<'_> {
     pub fn losses(&self, spans: &[Range<usize>]) -> Vec<Vec<(u32, f32)>> {
         let mut losses = vec![Vec::new(); spans.len()];
         for all in self.by_feature() {
-            let (feature, mut cut) = (all[0].0, BTreeMap::<usize, usize>::new());
+            let feature = all[0].0;
+            let mut cut = BTreeMap::<usize, usize>::new();
             for (_, words) in all {
                 let touched = spans.partition_point(|span| span.end <= words.start)
                     ..spans.partition_point(|span| span.start < words.end);
@@ -216,7 +204,8 @@ mod tests {
     fn tf_idf_follows_its_formula() {
         let texts = [&terms("a b a")[..], &terms("a"), &terms("a b"), &terms("A")];
         let features = Features::fit(&texts, Weighting::TfIdf { longest: 2 });
-        let (common, rare) = (1.0 + (5.0f32 / 4.0).ln(), 1.0 + (5.0f32 / 3.0).ln());
+        let common = 1.0 + (5.0f32 / 4.0).ln();
+        let rare = 1.0 + (5.0f32 / 3.0).ln();
         let length = (4.0 * common * common + 2.0 * rare * rare).sqrt();
         let vector: HashMap<_, _> = features.bag(&terms("a b a new")).vector().collect();
         assert_eq!(vector.len(), 3);
@@ -227,7 +216,8 @@ mod tests {
 
     #[test]
     fn a_phrase_of_one_text_cannot_be_confirmed_however_many_annotators_it_had() {
-        let (private, other) = (terms("ann took her pills ann took"), terms("her pills work"));
+        let private = terms("ann took her pills ann took");
+        let other = terms("her pills work");
         let features = Features::fit(&[&private, &other, &private], Weighting::TfIdf { longest: 3 });
         let is_known =
             ["ann took", "took her", "took her pills", "her pills"].map(|term| features.id(term).is_some());

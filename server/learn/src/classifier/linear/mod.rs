@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use features::{Features, Weighting};
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use r2a_shared::text::Tokenizer;
-pub use svm::Svm;
+pub(super) use svm::{RA_SVM, SVM};
 
 use super::calibration::Calibration;
 use super::{Model, ModelOutput, Text, normalized};
@@ -46,7 +46,8 @@ impl Model for LinearModel {
                 logits.iter_mut().zip(self.row(feature)).for_each(|(logit, weight)| *logit += value * weight);
             }
             let logits = calibration.apply(&logits);
-            let (class, mut weights) = (highest(&logits), vec![0.0; text.words.len()]);
+            let class = highest(&logits);
+            let mut weights = vec![0.0; text.words.len()];
             for (feature, words, share) in bag.shares() {
                 let support = (share * self.row(feature)[class]).max(0.0) / words.len() as f32;
                 weights[words].iter_mut().for_each(|weight| *weight += support);

@@ -8,16 +8,50 @@ use r2a_shared::random::Random;
 use rand::seq::SliceRandom;
 
 use super::{Features, LinearModel, Weighting};
+use crate::classifier::definition::{Definition, Supervision};
 use crate::classifier::example::runs;
-use crate::classifier::setting::{CONTRAST, COST, MARGIN};
-use crate::classifier::{Example, Fit, Learner, Setting, Trainer};
+use crate::classifier::selection::select;
+use crate::classifier::setting::{CONTRAST, COST, MARGIN, NGRAMS};
+use crate::classifier::{Example, Fit, Learner, Method, Setting, Trainer};
 use crate::supervised::Trained;
+
+pub(in crate::classifier) const SVM: Definition = Definition {
+    title: Some("words, labels alone"),
+    is_neural: false,
+    is_random: true,
+    needs: Supervision::Labels,
+    grid: |_| &[(NGRAMS, &[3.0]), (COST, &[1e-3, 0.01, 0.1, 1.0, 10.0, 100.0, 1e3])],
+    fit: |fit, train, dev| select(fit, &Svm(fit), train, dev),
+    profiles: None,
+    load: |reader, setting, classes, _| Ok(Box::new(LinearModel::load(reader, weighting(setting), classes)?)),
+};
+
+pub(in crate::classifier) const RA_SVM: Definition = Definition {
+    title: Some("words and highlights"),
+    needs: Supervision::Rationales { plain: Method::Svm },
+    grid: |_| {
+        &[
+            (NGRAMS, &[1.0, 3.0]),
+            (COST, &[0.01, 0.1, 1.0, 10.0]),
+            (MARGIN, &[0.01, 0.1, 1.0]),
+            (CONTRAST, &[0.01, 0.1, 1.0]),
+        ]
+    },
+    ..SVM
+};
 
 const MAX_SWEEPS: usize = 200;
 /// The solver stops once no margin is further than this from where it should be.
 const TOLERANCE: f32 = 0.01;
 
-pub struct Svm<'a>(pub Fit<'a>);
+struct Svm<'a>(Fit<'a>);
+
+fn weighting(setting: &Setting) -> Weighting {
+    match setting.get(&NGRAMS) as usize {
+        ..=1 => Weighting::UnitPresence,
+        longest => Weighting::TfIdf { longest: longest.min(3) },
+    }
+}
 
 /// A text's vector, or what it loses with one rationale.
 struct Constraint {
@@ -34,9 +68,10 @@ struct Problem {
 
 impl Learner for Svm<'_> {
     fn prepare<'a>(&'a self, train: &'a [&'a Example]) -> Result<Trainer<'a>> {
-        let (fit, mut latest) = (self.0, None::<Problem>);
+        let fit = self.0;
+        let mut latest = None::<Problem>;
         Ok(Box::new(move |setting, _| {
-            let weighting = Weighting::of(fit.plan.method, setting);
+            let weighting = weighting(setting);
             latest.take_if(|problem| problem.features.weighting != weighting);
             let problem = latest.get_or_insert_with(|| Problem::new(train, weighting));
             let model = problem.solve(setting, fit.classes.len(), &mut fit.run().random("svm", 0));
@@ -48,7 +83,8 @@ impl Learner for Svm<'_> {
 impl Problem {
     fn new(train: &[&Example], weighting: Weighting) -> Self {
         let texts: Vec<_> = train.iter().map(|example| &example.text.terms[..]).collect();
-        let (features, mut constraints) = (Features::fit(&texts, weighting), Vec::new());
+        let features = Features::fit(&texts, weighting);
+        let mut constraints = Vec::new();
         for example in train {
             let bag = features.bag(&example.text.terms);
             let spans: Vec<_> = runs(&example.word_marks().unwrap_or_default()).collect();
@@ -83,7 +119,8 @@ impl Problem {
     fn separate(&self, class: usize, setting: &Setting, random: &mut Random) -> Vec<f32> {
         let [cost, margin, contrast] =
             [COST, MARGIN, CONTRAST].map(|hyperparameter| setting.get(&hyperparameter) as f32);
-        let (mut weights, mut bias) = (vec![0.0; self.features.count()], 0.0);
+        let mut weights = vec![0.0; self.features.count()];
+        let mut bias = 0.0;
         let used = self.constraints.iter().filter(|constraint| !constraint.is_contrast || contrast > 0.0);
         let mut duals: Vec<_> = used.map(|constraint| (constraint, 0.0f32)).collect();
         for _ in 0..MAX_SWEEPS {

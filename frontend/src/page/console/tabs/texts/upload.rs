@@ -3,7 +3,7 @@
 use leptos::html::Input;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use r2a_shared::api::{FilePreview, Imported, PreviewRow, TEXT_COLUMN_ADVICE};
+use r2a_shared::api::{FilePreview, Imported, PreviewRow, advice};
 use wasm_bindgen::JsValue;
 use web_sys::File;
 
@@ -139,13 +139,8 @@ pub fn Upload(project: Project) -> impl IntoView {
         ("practice", "Practice items, with their labels"),
         ("gold", "Gold items, with their labels"),
     ]);
-    let formats = options([
-        ("", "By the file's name"),
-        ("csv", "CSV or TSV"),
-        ("text", "A text on each line"),
-        ("jsonl", "JSON"),
-        ("xlsx", "Excel"),
-    ]);
+    let imports = project.options(|choices| choices.imports);
+    let formats = Signal::derive(move || [options([("", "By the file's name")]), imports.get()].concat());
     let units = options([
         ("", "The format's own"),
         ("code-points", "code-points"),
@@ -185,18 +180,15 @@ pub fn Upload(project: Project) -> impl IntoView {
 
 /// The server's advice names the commands' options, and here there are controls.
 fn for_page(cause: &str) -> String {
-    let advice = [
+    let controls = [
         (
-            TEXT_COLUMN_ADVICE,
+            advice::TEXT_COLUMN,
             "Choose the text column above. If the first row is a text, add a header above it",
         ),
-        (
-            "withdraw that item, use a new id, or --id-column '' for none",
-            "change the id, or choose None as the id column",
-        ),
+        (advice::CLASHING_ID, "change the id, or choose None as the id column"),
         (", or name it .gz if it is gzipped", ""),
     ];
-    advice.iter().fold(cause.into(), |cause: String, (option, control)| cause.replace(option, control))
+    controls.iter().fold(cause.into(), |cause: String, (option, control)| cause.replace(option, control))
 }
 
 fn faults(preview: &FilePreview) -> Option<String> {

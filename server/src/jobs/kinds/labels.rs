@@ -5,17 +5,65 @@ use std::fs::File;
 use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
 
 use anyhow::Result;
+use futures_util::future::LocalBoxFuture;
 use r2a_formats::{Needs, Row, Warnings, spreadsheet_line, stream_rows};
-use r2a_learn::classifier::Classifier;
 use r2a_learn::progress::Progress;
-use r2a_shared::api::Prediction;
+use r2a_learn::{Classifier, Runtime};
+use r2a_shared::api::{JobRequest, JobResult, Prediction};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::file;
+use super::Kind;
+use crate::jobs::admission::{Admission, require};
+use crate::jobs::inputs::Input;
+use crate::jobs::{Order, file};
 
 /// Rows that are read at once. Their texts are all of the file that is ever in memory.
 const ROWS_AT_ONCE: usize = 256;
+
+pub struct Job {
+    pub classifier: Option<String>,
+    pub every_item: bool,
+    pub least_certain_first: bool,
+    pub jsonl: bool,
+}
+
+impl Kind for Job {
+    fn admit<'a>(
+        self: Box<Self>,
+        admission: &'a Admission,
+    ) -> LocalBoxFuture<'a, r2a_store::Result<JobRequest>> {
+        Box::pin(async move {
+            let Self { classifier, every_item, least_certain_first, jsonl } = *self;
+            let classifier = admission.store.classifier(admission.project, classifier.as_deref()).await?;
+            let own = admission.own_report().await?;
+            require(
+                every_item || own.training_texts < own.items,
+                "every item has an annotation, so none is left to label; add texts first",
+            )?;
+            Ok(JobRequest::Labels { classifier: Some(classifier), every_item, least_certain_first, jsonl })
+        })
+    }
+
+    fn inputs(&self) -> Vec<Input> {
+        let classifier = Input::Classifier(self.classifier.clone());
+        match self.every_item {
+            true => vec![classifier, Input::Texts { most: u64::MAX }, Input::Annotations],
+            false => vec![classifier, Input::RemainingTexts],
+        }
+    }
+
+    fn can_use_gpu(&self) -> bool {
+        true
+    }
+
+    fn perform(&self, _: &Order, runtime: &Runtime) -> Result<JobResult> {
+        let classifier = Classifier::from_bytes(&r2a_files::read(file::MODEL.as_ref())?, runtime)?;
+        let votes = if self.every_item { votes()? } else { Votes::new() };
+        let items = label(&classifier, &votes, self.least_certain_first, self.jsonl, runtime.progress)?;
+        Ok(JobResult::Labels { items })
+    }
+}
 
 /// How many people gave each label, by item.
 type Votes = HashMap<Option<String>, BTreeMap<String, u32>>;
@@ -27,7 +75,7 @@ struct FinalLabel {
     source: &'static str,
 }
 
-pub fn votes() -> Result<Votes> {
+fn votes() -> Result<Votes> {
     let mut votes = Votes::new();
     for row in stream_rows(file::ANNOTATIONS.as_ref(), Needs::Labels, &Warnings::default())? {
         let row = row?;
@@ -55,7 +103,7 @@ impl FinalLabel {
 }
 
 /// Returns how many items there were.
-pub fn label(
+fn label(
     fitted: &Classifier,
     votes: &Votes,
     least_certain_first: bool,
@@ -66,7 +114,9 @@ pub fn label(
     progress.begin("Labelling", Some(rows()?.count()));
     let mut draft = BufWriter::new(tempfile::tempfile_in(".")?);
     // Each line's confidence, start and length.
-    let (mut rows, mut lines, mut end) = (rows()?, Vec::new(), 0);
+    let mut rows = rows()?;
+    let mut lines = Vec::new();
+    let mut end = 0;
     while let some @ [_, ..] = &rows.by_ref().take(ROWS_AT_ONCE).collect::<Result<Vec<_>>>()?[..] {
         for (row, prediction) in some.iter().zip(fitted.predict_rows(some)?) {
             let final_label = FinalLabel::new(prediction, votes.get(&row.id_text()));
@@ -81,7 +131,8 @@ pub fn label(
         lines.sort_by(|a, b| a.0.total_cmp(&b.0));
     }
 
-    let (mut draft, mut out) = (draft.into_inner()?, BufWriter::new(File::create(file::OUT)?));
+    let mut draft = draft.into_inner()?;
+    let mut out = BufWriter::new(File::create(file::OUT)?);
     if !jsonl {
         out.write_all("\u{feff}id,text,label,confidence,source\n".as_bytes())?;
     }
@@ -113,8 +164,8 @@ fn json_line(row: &Row, final_label: &FinalLabel) -> Result<Vec<u8>> {
 }
 
 fn table_line(row: &Row, final_label: &FinalLabel) -> Result<Vec<u8>> {
-    let (label, confidence) =
-        (final_label.prediction.label.clone().unwrap_or_default(), format!("{:.4}", final_label.confidence));
+    let label = final_label.prediction.label.clone().unwrap_or_default();
+    let confidence = format!("{:.4}", final_label.confidence);
     spreadsheet_line([
         row.id_text().unwrap_or_default(),
         row.text.clone(),

@@ -1,4 +1,4 @@
-//! Workers: listing them, excluding them and shutting them out.
+//! Annotators: listing them, excluding them and shutting them out.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,8 @@ use super::{Error, Lock, Project, Result, Store};
 
 #[derive(sqlx::FromRow)]
 struct Batch {
-    worker: String,
+    #[sqlx(rename = "worker")]
+    annotator: String,
     session: String,
     consent: Option<i64>,
     declines: i64,
@@ -22,27 +23,27 @@ struct Batch {
 
 impl Store {
     /// Their tokens end, no invite lets them in again, and what they hold goes to others. Their work stays.
-    pub async fn revoke_worker(&self, project: &Project, name: &str) -> Result<()> {
+    pub async fn revoke_annotator(&self, project: &Project, name: &str) -> Result<()> {
         let mut lock = self.lock(project.id).await?;
-        let worker = lock.known_worker(name).await?;
+        let annotator = lock.known_annotator(name).await?;
         for statement in [
             "UPDATE workers SET revoked = 1 WHERE project = $1 AND worker = $2",
             "DELETE FROM tokens WHERE batch IN (SELECT id FROM batches WHERE project = $1 AND worker = $2)",
             "UPDATE leases SET expires_at = 0 WHERE project = $1 AND state = 'held' AND worker = $2",
         ] {
-            sqlx::query(statement).bind(project.id).bind(&worker).execute(lock.connection()).await?;
+            sqlx::query(statement).bind(project.id).bind(&annotator).execute(lock.connection()).await?;
         }
         lock.commit().await
     }
 
-    pub async fn exclude_worker(&self, project: &Project, exclusion: &Exclusion) -> Result<()> {
+    pub async fn exclude_annotator(&self, project: &Project, exclusion: &Exclusion) -> Result<()> {
         let mut lock = self.lock(project.id).await?;
-        let worker = lock.known_worker(&exclusion.worker).await?;
-        lock.exclude(&worker, exclusion.excluded).await?;
+        let annotator = lock.known_annotator(&exclusion.worker).await?;
+        lock.exclude(&annotator, exclusion.excluded).await?;
         lock.commit().await
     }
 
-    pub async fn workers(&self, project: &Project) -> Result<Vec<WorkerSummary>> {
+    pub async fn annotators(&self, project: &Project) -> Result<Vec<WorkerSummary>> {
         let rows: Vec<Batch> = sqlx::query_as(
             "SELECT worker, session, consent, outcome, code,
                 (SELECT COUNT(*) FROM tokens WHERE batch = batches.id AND declined = 1 AND guest = 0) AS declines,
@@ -54,11 +55,11 @@ impl Store {
         .fetch_all(&self.readers)
         .await?;
         let mut batches = HashMap::<_, (Vec<_>, u64)>::new();
-        for Batch { worker, session, consent, declines, outcome, code, answered, skipped } in rows {
+        for Batch { annotator, session, consent, declines, outcome, code, answered, skipped } in rows {
             let outcome = outcome.as_deref().map(serde_json::from_str).transpose()?;
-            let (session, consent) =
-                (Some(session).filter(|id| !id.is_empty()), consent.map(|flag| flag != 0));
-            let entry = batches.entry(worker).or_default();
+            let session = Some(session).filter(|id| !id.is_empty());
+            let consent = consent.map(|flag| flag != 0);
+            let entry = batches.entry(annotator).or_default();
             entry.0.push(BatchSummary {
                 session,
                 consent,
@@ -69,7 +70,7 @@ impl Store {
             });
             entry.1 += skipped as u64;
         }
-        let workers: Vec<(String, String, i64, i64, i64)> = sqlx::query_as(
+        let annotators: Vec<(String, String, i64, i64, i64)> = sqlx::query_as(
             "SELECT worker, name, revoked, excluded,
                 (SELECT COUNT(*) FROM annotations WHERE project = $1 AND worker = workers.worker)
              FROM workers WHERE project = $1 ORDER BY worker",
@@ -77,10 +78,10 @@ impl Store {
         .bind(project.id)
         .fetch_all(&self.readers)
         .await?;
-        let summary = |(key, worker, revoked, excluded, answered)| {
+        let summary = |(key, annotator, revoked, excluded, answered)| {
             let (batches, skipped) = batches.remove(&key).unwrap_or_default();
             WorkerSummary {
-                worker,
+                worker: annotator,
                 answered: answered as u64,
                 skipped,
                 revoked: revoked != 0,
@@ -88,18 +89,18 @@ impl Store {
                 batches,
             }
         };
-        Ok(workers.into_iter().map(summary).collect())
+        Ok(annotators.into_iter().map(summary).collect())
     }
 }
 
 impl Lock<'_> {
-    /// An excluded worker's answers take no place, so their items are handed out again.
-    pub(super) async fn exclude(&mut self, worker: &str, is_excluded: bool) -> Result<()> {
+    /// An excluded annotator's answers take no place, so their items are handed out again.
+    pub(super) async fn exclude(&mut self, annotator: &str, is_excluded: bool) -> Result<()> {
         let project = self.project.id;
         let change = sqlx::query(
             "UPDATE workers SET excluded = $3 WHERE project = $1 AND worker = $2 AND excluded <> $3",
         );
-        let change = change.bind(project).bind(worker).bind(i64::from(is_excluded));
+        let change = change.bind(project).bind(annotator).bind(i64::from(is_excluded));
         if change.execute(self.connection()).await?.rows_affected() == 0 {
             return Ok(());
         }
@@ -107,12 +108,12 @@ impl Lock<'_> {
             recount!(),
             "answer IS NULL AND position IN (SELECT position FROM annotations WHERE project = $1 AND worker = $2)"
         ));
-        counted.bind(project).bind(worker).execute(self.connection()).await?;
+        counted.bind(project).bind(annotator).execute(self.connection()).await?;
         self.restart_jobs().await
     }
 
-    /// The key of the worker with this id.
-    pub(super) async fn known_worker(&mut self, name: &str) -> Result<String> {
+    /// The key of the annotator with this id.
+    pub(super) async fn known_annotator(&mut self, name: &str) -> Result<String> {
         let found = sqlx::query_scalar("SELECT worker FROM workers WHERE project = $1 AND worker = $2");
         let found = found.bind(self.project.id).bind(fold(name)).fetch_optional(self.connection()).await?;
         found.ok_or_else(|| Error::NotFound(format!("the project has no worker {name:?}")))

@@ -1,4 +1,4 @@
-//! Each worker's figures, and the flags that they raise.
+//! Each annotator's figures, and the flags that they raise.
 
 use r2a_shared::api::{Flag, WorkerReport, WorkerSummary};
 use r2a_statistics::median;

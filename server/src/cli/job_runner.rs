@@ -5,12 +5,12 @@ use tracing::Level;
 use super::service::Service;
 
 #[derive(Args)]
-pub struct Worker {
+pub struct JobRunner {
     #[command(flatten)]
     service: Service,
 }
 
-impl Worker {
+impl JobRunner {
     #[tokio::main]
     pub async fn run(self) -> Result<()> {
         let (runner, _) = self.service.open(Level::INFO).await?;

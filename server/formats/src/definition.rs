@@ -1,0 +1,65 @@
+//! All that r2a needs to know of a format.
+
+use std::io::Write;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::fields::Fields;
+use super::sink::Sink;
+use super::source::{Input, Rows, Source};
+use super::table::Table;
+use super::{Place, ReadOptions, Row, Unit};
+
+/// What a format is called, and how it is read and written.
+pub struct Definition {
+    /// The endings of file names that stand for it.
+    pub endings: &'static [&'static str],
+    /// How the name of a download ends.
+    pub download_ending: &'static str,
+    /// Its name in the console's list of formats to read, if it is there.
+    pub import_title: Option<&'static str>,
+    /// Likewise for formats to write.
+    pub export_title: Option<&'static str>,
+    /// What its offsets count unless the user says otherwise.
+    pub unit: Unit,
+    pub writes_other_units: bool,
+    /// Whether it holds answers, but has no place for an exclusion or a settled label.
+    pub loses_rulings: bool,
+    pub reader: Reader,
+    pub writer: Writer,
+    pub signature: Signature,
+}
+
+/// How a format is read.
+pub enum Reader {
+    /// JSON objects, in a list or one a line. `recognises` knows this format's by their keys.
+    Json {
+        recognises: fn(&Fields, &ReadOptions) -> bool,
+        parse: fn(Fields, &Place, &Source) -> Result<Vec<Row>>,
+    },
+    /// r2a's own columns, in a table.
+    Table(Table),
+    /// Any other file.
+    Stream(fn(Input, &Path, &Source) -> Result<Rows>),
+    /// `holds` knows such a folder, or one of its files.
+    Folder { title: &'static str, holds: fn(&Path) -> bool, read: fn(&Path, Rc<Source>) -> Result<Rows> },
+}
+
+pub type Output<'a> = Box<dyn Write + 'a>;
+
+/// How a format is written: to one stream, or as a folder of files.
+pub enum Writer {
+    Stream(for<'a> fn(Output<'a>, Unit) -> Result<Box<dyn Sink + 'a>>),
+    Folder { title: &'static str, create: fn(&Path) -> Result<Box<dyn Sink>> },
+}
+
+/// How a file shows that r2a wrote it, so that it may be replaced.
+pub enum Signature {
+    /// Every row has r2a's keys, and no others.
+    OwnKeys,
+    /// By its first two lines.
+    Start(fn(&str, &str) -> bool),
+    None,
+}

@@ -1,0 +1,17 @@
+/// A fault, or a doubt, that another choice of options would mend. The caller says how to give that option.
+#[derive(Debug, thiserror::Error)]
+pub enum LearnError {
+    #[error("the pretrained models are either some models or \"none\", not both")]
+    NoneAmongModels,
+    #[error("{0:#}. auto needs it")]
+    DefaultModelMissing(anyhow::Error),
+    /// `suggested` is a model that knows more languages.
+    #[error("the default pretrained models know English, and these texts do not look it")]
+    NotEnglish { suggested: &'static str },
+    #[error("{name} names no source task; they are {known:?}")]
+    UnknownRegressionTask { name: String, known: Vec<String> },
+    #[error("the Wasserstein loss needs unlabelled text")]
+    NoUnlabelledText,
+    #[error("the paper's clean-up discarded every machine rationale for {task}")]
+    NoMachineRationales { task: String },
+}

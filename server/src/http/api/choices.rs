@@ -1,0 +1,42 @@
+//! The lists of methods and formats, for the console.
+
+use std::sync::Arc;
+
+use axum::Json;
+use r2a_formats::Format;
+use r2a_learn::Method;
+use r2a_shared::api::{Choice, Choices};
+use strum::VariantArray;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::App;
+use super::auth::Owner;
+
+pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new().routes(routes!(list_choices))
+}
+
+/// The methods that a job can run, and the formats that the console offers.
+#[utoipa::path(get, path = "/choices", tag = "about", security(("owner" = [])), responses((status = OK, body = Choices)))]
+async fn list_choices(_: Owner) -> Json<Choices> {
+    let method = |method: &Method| {
+        Some(Choice {
+            name: method.to_string(),
+            title: format!("{method}: {}", method.title()?),
+            ending: None,
+        })
+    };
+    let import = |format: &Format| {
+        Some(Choice { name: format.to_string(), title: format.import_title()?.into(), ending: None })
+    };
+    let export = |format: &Format| {
+        let ending = Some(format.download_ending().into());
+        Some(Choice { name: format.to_string(), title: format.export_title()?.into(), ending })
+    };
+    Json(Choices {
+        methods: Method::VARIANTS.iter().filter_map(method).collect(),
+        imports: Format::VARIANTS.iter().filter_map(import).collect(),
+        exports: Format::VARIANTS.iter().filter_map(export).collect(),
+    })
+}

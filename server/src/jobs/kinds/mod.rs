@@ -1,0 +1,51 @@
+//! The list of kinds of job. Each has a file that says what it needs, what it reads and what it does.
+
+mod bundle;
+mod classifier;
+mod curve;
+mod labels;
+mod styles;
+
+use anyhow::Result;
+use futures_util::future::LocalBoxFuture;
+use r2a_learn::Runtime;
+use r2a_shared::api::{JobRequest, JobResult};
+
+use super::Order;
+use super::admission::Admission;
+use super::inputs::Input;
+
+pub trait Kind {
+    /// Refuses a job that could only fail. Otherwise gives the request to store, with its defaults settled.
+    fn admit<'a>(
+        self: Box<Self>,
+        admission: &'a Admission,
+    ) -> LocalBoxFuture<'a, r2a_store::Result<JobRequest>>;
+
+    /// What the runner writes to the job's folder.
+    fn inputs(&self) -> Vec<Input>;
+
+    fn can_use_gpu(&self) -> bool;
+
+    /// Whether a new attempt carries on from a checkpoint.
+    fn resumes(&self) -> bool {
+        false
+    }
+
+    /// The work, in the job's own process and folder.
+    fn perform(&self, order: &Order, runtime: &Runtime) -> Result<JobResult>;
+}
+
+pub fn of(request: JobRequest) -> Box<dyn Kind> {
+    match request {
+        JobRequest::Classifier { method, dev, seed } => Box::new(classifier::Job { method, dev, seed }),
+        JobRequest::Bundle { restaurants, sources, adapt, updates } => {
+            Box::new(bundle::Job { restaurants, sources, adapt, updates })
+        }
+        JobRequest::Curve {} => Box::new(curve::Job),
+        JobRequest::Styles {} => Box::new(styles::Job),
+        JobRequest::Labels { classifier, every_item, least_certain_first, jsonl } => {
+            Box::new(labels::Job { classifier, every_item, least_certain_first, jsonl })
+        }
+    }
+}

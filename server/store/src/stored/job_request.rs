@@ -1,0 +1,74 @@
+//! A job's request, as the `jobs` table holds it.
+
+use r2a_shared::api::JobRequest;
+use serde::{Deserialize, Serialize};
+
+use super::Stored;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Form {
+    Classifier {
+        method: Option<String>,
+        dev: Option<String>,
+        #[serde(default)]
+        seed: u32,
+    },
+    Bundle {
+        #[serde(default)]
+        restaurants: bool,
+        #[serde(default)]
+        sources: Vec<String>,
+        #[serde(default)]
+        adapt: bool,
+        updates: Option<u32>,
+    },
+    Curve {},
+    Styles {},
+    Labels {
+        classifier: Option<String>,
+        #[serde(default)]
+        every_item: bool,
+        #[serde(default)]
+        least_certain_first: bool,
+        #[serde(default)]
+        jsonl: bool,
+    },
+}
+
+impl Stored for JobRequest {
+    type Form = Form;
+    const VERSION: u32 = 1;
+}
+
+impl From<JobRequest> for Form {
+    fn from(request: JobRequest) -> Self {
+        match request {
+            JobRequest::Classifier { method, dev, seed } => Self::Classifier { method, dev, seed },
+            JobRequest::Bundle { restaurants, sources, adapt, updates } => {
+                Self::Bundle { restaurants, sources, adapt, updates }
+            }
+            JobRequest::Curve {} => Self::Curve {},
+            JobRequest::Styles {} => Self::Styles {},
+            JobRequest::Labels { classifier, every_item, least_certain_first, jsonl } => {
+                Self::Labels { classifier, every_item, least_certain_first, jsonl }
+            }
+        }
+    }
+}
+
+impl From<Form> for JobRequest {
+    fn from(request: Form) -> Self {
+        match request {
+            Form::Classifier { method, dev, seed } => Self::Classifier { method, dev, seed },
+            Form::Bundle { restaurants, sources, adapt, updates } => {
+                Self::Bundle { restaurants, sources, adapt, updates }
+            }
+            Form::Curve {} => Self::Curve {},
+            Form::Styles {} => Self::Styles {},
+            Form::Labels { classifier, every_item, least_certain_first, jsonl } => {
+                Self::Labels { classifier, every_item, least_certain_first, jsonl }
+            }
+        }
+    }
+}

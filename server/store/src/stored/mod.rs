@@ -1,0 +1,144 @@
+//! The JSON that the database holds, apart from the API's types, so that those can change.
+//!
+//! To change a form, raise its `VERSION`, and convert the earlier ones in `upgrade`.
+
+mod job_request;
+mod settings;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+const VERSION_KEY: &str = "format_version";
+
+/// One of the API's types that is stored.
+pub trait Stored: Clone + From<Self::Form> {
+    type Form: Serialize + DeserializeOwned + From<Self>;
+    const VERSION: u32;
+
+    /// Reads a form of another version.
+    fn upgrade(version: u32, _fields: Map<String, Value>) -> Result<Self::Form> {
+        bail!("it is in format {version}, and this r2a knows only {}", Self::VERSION)
+    }
+
+    fn to_column(&self) -> String {
+        let mut fields = json!(Self::Form::from(self.clone()));
+        fields[VERSION_KEY] = Self::VERSION.into();
+        fields.to_string()
+    }
+
+    fn from_column(column: &str) -> sqlx::Result<Self> {
+        let read = || {
+            let mut fields: Map<_, _> = serde_json::from_str(column)?;
+            // The first release wrote no version.
+            match fields.remove(VERSION_KEY).map_or(Ok(1), serde_json::from_value)? {
+                version if version == Self::VERSION => Ok(serde_json::from_value(fields.into())?),
+                version => Self::upgrade(version, fields),
+            }
+        };
+        read().map(Self::from).map_err(sqlx::Error::decode)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use r2a_shared::api::{
+        AttentionMode, Completion, JobProgress, JobRequest, JobResult, ProjectState, Settings, SignedLinks,
+    };
+
+    use super::*;
+
+    /// `column` is as it was stored before forms had a version.
+    fn check<T: Stored + PartialEq + std::fmt::Debug>(mut column: Value, expected: T) {
+        assert_eq!(T::from_column(&column.to_string()).unwrap(), expected);
+        column[VERSION_KEY] = 1.into();
+        assert_eq!(serde_json::from_str::<Value>(&expected.to_column()).unwrap(), column);
+        assert_eq!(T::from_column(&column.to_string()).unwrap(), expected);
+        column[VERSION_KEY] = 2.into();
+        assert!(T::from_column(&column.to_string()).unwrap_err().to_string().contains("in format 2"));
+    }
+
+    #[test]
+    fn every_setting_keeps_its_stored_name() {
+        let ending = |name: &str| Completion { url: Some(format!("{name}-url")), code: Some(name.into()) };
+        let column = json!({
+            "state": "paused", "labels": ["a", "b"], "overlap": 3, "instructions": "Read", "consent": "Agree",
+            "attention": "after", "require_highlight": true, "worker_limit": 7, "gold_every": 4, "lease_seconds": 60,
+            "id_parameter": "id", "session_parameter": "session", "signed_links": {"domain": "d", "workspace": "w"},
+            "finished": {"url": "x-url", "code": "x"}, "no_consent": {"url": "y-url", "code": "y"},
+            "no_work": {"url": "z-url", "code": "z"},
+        });
+        let settings = Settings {
+            state: ProjectState::Paused,
+            labels: vec!["a".into(), "b".into()],
+            overlap: 3,
+            instructions: "Read".into(),
+            consent: "Agree".into(),
+            attention: AttentionMode::After,
+            require_highlight: true,
+            worker_limit: Some(7),
+            gold_every: 4,
+            lease_seconds: 60,
+            id_parameter: Some("id".into()),
+            session_parameter: Some("session".into()),
+            signed_links: Some(SignedLinks { domain: "d".into(), workspace: "w".into() }),
+            finished: ending("x"),
+            no_consent: ending("y"),
+            no_work: ending("z"),
+        };
+        check(column, settings);
+    }
+
+    #[test]
+    fn every_job_request_keeps_its_stored_names() {
+        check(
+            json!({"kind": "classifier", "method": "svm", "dev": "other", "seed": 3}),
+            JobRequest::Classifier { method: Some("svm".into()), dev: Some("other".into()), seed: 3 },
+        );
+        check(
+            json!({"kind": "bundle", "restaurants": true, "sources": ["other"], "adapt": false, "updates": 9}),
+            JobRequest::Bundle {
+                restaurants: true,
+                sources: vec!["other".into()],
+                adapt: false,
+                updates: Some(9),
+            },
+        );
+        check(json!({"kind": "curve"}), JobRequest::Curve {});
+        check(json!({"kind": "styles"}), JobRequest::Styles {});
+        check(
+            json!({"kind": "labels", "classifier": "1f", "every_item": true, "least_certain_first": false, "jsonl": true}),
+            JobRequest::Labels {
+                classifier: Some("1f".into()),
+                every_item: true,
+                least_certain_first: false,
+                jsonl: true,
+            },
+        );
+    }
+
+    #[test]
+    fn progress_and_results_lose_nothing_that_was_stored() {
+        fn check<T: Serialize + DeserializeOwned>(column: Value) {
+            assert_eq!(json!(serde_json::from_value::<T>(column.clone()).unwrap()), column);
+        }
+        check::<JobProgress>(json!({
+            "device": "CPU", "stage": "s", "step": 1, "steps": 2, "notes": ["n"],
+            "losses": [{"stage": "s", "points": [[1, 0.5]]}],
+        }));
+        let estimate = json!({"mean": 0.5, "low": 0.25, "high": 0.75});
+        for result in [
+            json!({"kind": "classifier", "method": "svm", "annotations": 9, "setting": "c=1", "explanation": ["e"], "accuracy": 0.5}),
+            json!({"kind": "bundle", "model": "m", "accuracies": {"food": 0.5}}),
+            json!({
+                "kind": "curve", "highlight_gain": estimate, "doubling_gain": estimate,
+                "points": [{"texts": 4, "with_highlights": estimate, "labels_only": estimate}],
+            }),
+            json!({"kind": "styles", "styles": {"ann": "sparing"}}),
+            json!({"kind": "labels", "items": 3}),
+        ] {
+            check::<JobResult>(result);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! A project's settings, as the `projects` table holds them.
+
+use r2a_shared::api::{self, AttentionMode, ProjectState, Settings};
+use serde::{Deserialize, Serialize};
+
+use super::Stored;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Form {
+    /// The first databases had only open projects.
+    #[serde(default)]
+    state: State,
+    labels: Vec<String>,
+    overlap: u32,
+    instructions: String,
+    consent: String,
+    attention: Attention,
+    require_highlight: bool,
+    worker_limit: Option<u32>,
+    gold_every: u32,
+    lease_seconds: u32,
+    id_parameter: Option<String>,
+    session_parameter: Option<String>,
+    signed_links: Option<SignedLinks>,
+    finished: Completion,
+    no_consent: Completion,
+    no_work: Completion,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    #[default]
+    Open,
+    Paused,
+    Closed,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Attention {
+    Live,
+    After,
+    Off,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SignedLinks {
+    domain: String,
+    workspace: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Completion {
+    url: Option<String>,
+    code: Option<String>,
+}
+
+impl Stored for Settings {
+    type Form = Form;
+    const VERSION: u32 = 1;
+}
+
+impl From<Settings> for Form {
+    fn from(settings: Settings) -> Self {
+        let completion = |api::Completion { url, code }| Completion { url, code };
+        Self {
+            state: match settings.state {
+                ProjectState::Open => State::Open,
+                ProjectState::Paused => State::Paused,
+                ProjectState::Closed => State::Closed,
+            },
+            attention: match settings.attention {
+                AttentionMode::Live => Attention::Live,
+                AttentionMode::After => Attention::After,
+                AttentionMode::Off => Attention::Off,
+            },
+            labels: settings.labels,
+            overlap: settings.overlap,
+            instructions: settings.instructions,
+            consent: settings.consent,
+            require_highlight: settings.require_highlight,
+            worker_limit: settings.worker_limit,
+            gold_every: settings.gold_every,
+            lease_seconds: settings.lease_seconds,
+            id_parameter: settings.id_parameter,
+            session_parameter: settings.session_parameter,
+            signed_links: settings
+                .signed_links
+                .map(|api::SignedLinks { domain, workspace }| SignedLinks { domain, workspace }),
+            finished: completion(settings.finished),
+            no_consent: completion(settings.no_consent),
+            no_work: completion(settings.no_work),
+        }
+    }
+}
+
+impl From<Form> for Settings {
+    fn from(form: Form) -> Self {
+        let completion = |Completion { url, code }| api::Completion { url, code };
+        Self {
+            state: match form.state {
+                State::Open => ProjectState::Open,
+                State::Paused => ProjectState::Paused,
+                State::Closed => ProjectState::Closed,
+            },
+            attention: match form.attention {
+                Attention::Live => AttentionMode::Live,
+                Attention::After => AttentionMode::After,
+                Attention::Off => AttentionMode::Off,
+            },
+            labels: form.labels,
+            overlap: form.overlap,
+            instructions: form.instructions,
+            consent: form.consent,
+            require_highlight: form.require_highlight,
+            worker_limit: form.worker_limit,
+            gold_every: form.gold_every,
+            lease_seconds: form.lease_seconds,
+            id_parameter: form.id_parameter,
+            session_parameter: form.session_parameter,
+            signed_links: form
+                .signed_links
+                .map(|SignedLinks { domain, workspace }| api::SignedLinks { domain, workspace }),
+            finished: completion(form.finished),
+            no_consent: completion(form.no_consent),
+            no_work: completion(form.no_work),
+        }
+    }
+}
