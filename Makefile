@@ -12,7 +12,7 @@ CARGO := env cargo
 unexport CARGO
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a' ! -name cpu.html)
-STORE_TESTS := store_tests:: access:: backup:: consent:: identity:: jobs:: labels:: operating:: privacy:: review:: rulings:: stored:: study:: workers::
+STORE_TESTS := store_tests:: access:: backup:: consent:: context:: identity:: jobs:: labels:: operating:: privacy:: review:: rulings:: sheet:: stored:: study:: texts:: uploads:: workers::
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
@@ -96,7 +96,7 @@ fuzzer: dist/index.html
 
 bench-browser: build
 	@.tools/setup test
-	cd tests && npx playwright test study console --project bench
+	cd tests && npx playwright test study sheet console --project bench
 
 # Trunk runs cargo offline, and refuses the usual NO_COLOR=1.
 dist/index.html: $(WEB_SOURCES) | build-tools

@@ -7,7 +7,7 @@ use r2a_formats::{BadRows, FormatError, Warnings};
 use r2a_learn::LearnError;
 use r2a_learn::device::GpuError;
 use r2a_shared::api::{Imported, advice};
-use r2a_store::{Added, ClashingId, NetworkDisk};
+use r2a_store::{Added, ClashingId, EmptyText, NetworkDisk};
 
 /// The error with all its causes, and any advice.
 pub fn explain(error: &anyhow::Error) -> String {
@@ -40,6 +40,7 @@ fn with_advice(cause: &(dyn Error + 'static)) -> String {
         .or_else(|| cause.downcast_ref().map(on_output))
         .or_else(|| cause.is::<GpuError>().then(|| "; use --device cpu".into()))
         .or_else(|| cause.is::<ClashingId>().then(|| format!("; {}", advice::CLASHING_ID)))
+        .or_else(|| cause.is::<EmptyText>().then(|| format!("; {}", advice::EMPTY_TEXT)))
         .or_else(|| cause.is::<NetworkDisk>().then(|| LOCAL_DISK.into()));
     format!("{cause}{}", advice.unwrap_or_default())
 }
@@ -84,6 +85,10 @@ fn on_format(error: &FormatError) -> String {
         }
         FormatError::OffsetsCountTokens => ", so --offsets cannot apply".into(),
         FormatError::OneUnit => ", so --to-offsets cannot apply".into(),
+        FormatError::TooLargeForWorkbook { .. } => {
+            "; Excel holds 1,048,576 rows, and 32,767 characters in a cell, so choose CSV or Parquet".into()
+        }
+        FormatError::UnnamedInput => ", and does not start like JSON; give --from, as in --from csv".into(),
         FormatError::ReadsFolder(_) => ": `r2a convert` makes one file of it".into(),
         FormatError::WritesFolder(_) => ", so it needs a command with --out FOLDER".into(),
     }

@@ -2,11 +2,13 @@
 
 mod advice;
 mod cli;
+mod coding;
 mod experiment;
 mod http;
 mod jobs;
 mod models;
 mod report;
+mod search;
 
 use std::process::ExitCode;
 

@@ -1,11 +1,10 @@
 // Prints a large import's time and memory, and how `next` and the page behave at size.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromium, expect, test } from "../browser/fixtures";
-import { R2A, type Server } from "../browser/server";
+import type { Server } from "../browser/server";
 import { median } from "./figures";
+import { measure } from "./measure";
 import { review } from "./review";
 
 test.use(chromium({ webgpu: false }));
@@ -19,24 +18,8 @@ function writeTable(path: string, rows: number): void {
   }
 }
 
-/** Peak memory is the kernel's high-water mark, read until the process ends. */
-async function measureImport(server: Server, name: string) {
-  const started = performance.now();
-  const child = spawn(R2A, ["project", "import", name, `${name}.csv`, "--data-dir", "."], {
-    cwd: server.folder,
-    stdio: "inherit",
-  });
-  let peak = 0;
-  const watch = setInterval(() => {
-    peak = Math.max(
-      peak,
-      Number(readFileSync(`/proc/${child.pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1] ?? 0),
-    );
-  }, 5);
-  const [status] = await once(child, "exit");
-  clearInterval(watch);
-  expect(status).toBe(0);
-  return { name, seconds: (performance.now() - started) / 1000, peakMegabytes: (peak * 1024) / 1e6 };
+function measureImport(server: Server, name: string) {
+  return measure(server, "import", name, `${name}.csv`);
 }
 
 test("a million rows beside a thousand", async ({ server }) => {

@@ -98,9 +98,26 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
   await owner.field("Text").fill("The cider was terrible");
   await expect(page.locator("[data-label]")).toHaveText("bad");
   await expect(owner.word(3)).toHaveAttribute("data-weight");
+  await owner.button("Make the sheet").click();
+  await expect(await owner.job("labels")).toContainText("Labelled 18 rows.");
+  writeFileSync(join(server.folder, "coded.xlsx"), await owner.download("Download the labels"));
+  const column = (name: string) =>
+    server.run("convert", "coded.xlsx", "--text-column", name).map((row) => [row.text, row.label]);
+  expect(column("No")).toEqual(reviews.map((text, index) => [`${index}`, truth(text)]));
+  expect(column("label_evidence").map(([quote]) => quote)).toEqual(
+    reviews.map((text, index) => (index < 12 || index === 13 ? text.split(" ")[3] : "")),
+  );
+
+  await owner.field("Only the texts that nobody").check();
   await owner.field("Least certain first").check();
-  await owner.button("Label them").click();
-  await owner.job("labels");
+  await owner.field("Format").selectOption("csv");
+  await owner.button("Make the sheet").click();
+  await expect(page.locator("[data-kind=labels]").first()).toContainText("Labelled 4 rows.");
+  await owner.confirm(
+    page.locator("[data-kind=labels]").last().getByRole("button", { name: "Delete" }),
+    "accept",
+  );
+  await expect(page.locator("[data-kind=labels]")).toHaveCount(1);
   const rows = (await owner.download("Download the labels"))
     .toString()
     .replaceAll('"', "")
@@ -108,13 +125,8 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
     .split("\n")
     .slice(1)
     .map((line) => line.split(","));
-  expect(rows.map(([, text, label]) => [text, label]).sort()).toEqual(
-    reviews
-      .slice(14)
-      .map((text) => [text, truth(text)])
-      .sort(),
-  );
-  expect(rows.map((row) => row[3])).toEqual(rows.map((row) => row[3]).sort());
+  expect(rows.map(([number]) => number).sort()).toEqual(["14", "15", "16", "17"]);
+  expect(rows.map((row) => row[4])).toEqual(rows.map((row) => row[4]).sort());
   writeFileSync(join(server.folder, "classifier"), await owner.download("Download the classifier"));
   expect(
     server.run("predict", "classifier", server.write("new.jsonl", [{ text: "lovely" }]), "--device", "cpu")[0]
@@ -151,6 +163,7 @@ for (const colorScheme of ["light", "dark"] as const) {
         ["Train", "they change the accuracy by"],
         ["Overview", "Agreement on labels"],
         ["Texts", "2 practice items"],
+        ["Browse", "85 texts"],
         ["Preview", "Before you start"],
         ["Workers", "model-b"],
         ["Disagreements", "solved nothing"],
@@ -175,10 +188,12 @@ test("a wrong upload names its rows and changes nothing", async ({ server, owner
   await expect(page.getByRole("cell", { name: "fine" })).toHaveCount(5);
   await owner.button("Import").click();
   await expect(page.getByText("Nothing was imported: 2 rows cannot be used.")).toBeVisible();
-  await expect(page.getByText(/line 8: the text is empty\s+f.csv, line 9: the label "meh"/)).toBeVisible();
+  await expect(
+    page.getByText(/line 8: the text is empty; tick .*\s+f.csv, line 9: the label "meh"/),
+  ).toBeVisible();
   expect(project.export("--rows", "items")).toHaveLength(1);
   await owner.field("Label column").selectOption("None");
-  await owner.field("Leave out rows with no text").check();
+  await owner.field("Allow rows with no text").check();
   await owner.button("Import").click();
   await expect(
     page.getByText(/added 2 texts.*line 8: a row with no text.*5 of the rows repeat/),

@@ -92,3 +92,32 @@ test("a double click on Exclude excludes", async ({ server, owner, page }) => {
   await page.reload();
   await expect(owner.button("Include")).toBeVisible();
 });
+
+test("an upload is undone by itself, and a sheet needs no classifier", async ({ server, owner, page }) => {
+  const project = server.project(["first"]);
+  await owner.open(project, "Texts");
+  for (const [name, contents] of [
+    ["<b>right.csv", "hotel,text,label,annotator\nRitz,flat,bad,ann\nSavoy,fine,,\n"],
+    ["wrong.csv", "text,town\nfine,Rome\nstray,Oslo\n"],
+  ]) {
+    await owner.choose(name, contents);
+    await owner.button("Import").click();
+    await expect(owner.button(`Undo ${name}`)).toBeVisible();
+  }
+  await expect(page.getByText("2 rows: hotel, text, label, annotator")).toBeVisible();
+  await owner.expectAccessible();
+  await owner.confirm(owner.button("Undo wrong.csv"), "accept");
+  await expect(page.getByText("Removed 1 text, and kept 0 in use.")).toBeVisible();
+  await expect(owner.button("Undo wrong.csv")).toBeHidden();
+
+  await owner.tab("Use");
+  await owner.field("Format").selectOption("jsonl");
+  await owner.button("Make the sheet").click();
+  await expect(await owner.job("labels")).toContainText("Labelled 1 row. Left 2 rows blank.");
+  const lines = (await owner.download("Download the labels")).toString().trim().split("\n");
+  expect(lines.map((line) => JSON.parse(line))).toMatchObject([
+    { text: "first", hotel: null, label: null },
+    { text: "flat", hotel: "Ritz", label: "bad", label_source: "people" },
+    { text: "fine", hotel: "Savoy", label: null },
+  ]);
+});

@@ -75,15 +75,34 @@ test.describe("version 1", () => {
     await expect(annotator.pending).toContainText("Pending: text 3.");
   });
 
-  test("a card is written again in the same form, with its version", async ({ annotator, page }) => {
+  test("a card is written again whole, in the present version", async ({ annotator, page }) => {
     const [key, before] = await savedCard(page, 3);
     const card = JSON.parse(before);
     await page.goto(project.url);
     await annotator.at("Text 4");
     await expect
       .poll(async () => JSON.parse((await savedItems(page))[key]))
-      .toEqual({ ...card, format_version: 1, submitted: [card.submitted[0], "Stored"] });
+      .toMatchObject({ ...card, format_version: 2, submitted: [card.submitted[0], "Stored"] });
   });
+});
+
+test("version 2 keeps its context and its notes", async ({ annotator, page }) => {
+  // An unsent answer with a note, and a draft with another.
+  const saved = JSON.parse(fixture("browser-v2.json").toString());
+  const server = new Server();
+  writeFileSync(join(server.folder, "r2a.sqlite"), gunzipSync(fixture("browser-v2.sqlite.gz")));
+  await server.start("--pretrained", "none");
+  const project = new Project(server, "beer", server.origin + saved.link);
+  await saveItems(page, server.origin, saved.localStorage);
+  await page.goto(project.url);
+  await annotator.at("Text 2");
+  await expect(page.locator(".cells")).toHaveText("pubSwan");
+  await expect(page.getByRole("textbox", { name: "A note" })).toHaveValue("not sure yet");
+  await expect(annotator.pending).toHaveAttribute("data-pending", "0");
+  expect(project.export()).toMatchObject([
+    { id: "t1", label: "bad", quotes: ["flat"], annotator_note: "sarcasm?" },
+  ]);
+  await server.remove();
 });
 
 const UNREADABLE = [
@@ -94,7 +113,7 @@ const UNREADABLE = [
   },
   {
     name: "a card of a later version",
-    spoil: (card: string) => JSON.stringify({ ...JSON.parse(card), format_version: 2 }),
+    spoil: (card: string) => JSON.stringify({ ...JSON.parse(card), format_version: 99 }),
     notice: "Your work on 1 text was saved by a newer version of this page. It is kept in this browser",
   },
 ];

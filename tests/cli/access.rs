@@ -19,7 +19,10 @@ fn every_described_route_needs_the_token_that_it_names() {
             let route = format!(
                 "{} {}",
                 method.to_uppercase(),
-                path.replace("{project}", "q").replace("{lease}", "1").replace("{job}", "1")
+                path.replace("{project}", "q")
+                    .replace("{lease}", "1")
+                    .replace("{job}", "1")
+                    .replace("{upload}", "1")
             );
             let Some(needed) = operation["security"][0].as_object().and_then(|schemes| schemes.keys().next())
             else {
@@ -138,7 +141,7 @@ fn an_owner_can_run_a_study_through_the_api() {
     let rows = serde_json::from_str::<Value>(&refusal).unwrap()["rows"].take();
     assert!(
         status == 422
-            && rows[0] == "f.csv, line 3: the text is empty"
+            && text(&rows[0]).starts_with("f.csv, line 3: the text is empty; --skip-empty")
             && text(&rows[1]).starts_with("f.csv, line 4"),
         "{refusal}"
     );

@@ -103,9 +103,15 @@ fn a_classifier_from_a_job_is_the_one_that_fit_makes_and_labels_the_rest() {
         ),
         sorted
     );
-    study.download(&study.finish(json!({"kind": "labels", "every_item": true})).0, "all.csv");
+    let (sheet, result) = study.finish(json!({"kind": "labels"}));
+    study.download(&sheet, "all.csv");
     let table = String::from_utf8(study.folder.read("all.csv")).unwrap();
-    assert_eq!(["\"people\"\n", "\"model\"\n"].map(|source| table.matches(source).count()), [45, 6]);
+    assert_eq!(["people", "model"].map(|source| table.matches(source).count()), [45, 6]);
+    assert!(result["items"] == 51 && table == study.folder.run_for_text("project sheet p")[0]);
+    let (rest_sheet, _) = study.finish(json!({"kind": "labels", "to": "parquet", "every_item": false}));
+    study.download(&rest_sheet, "rest.parquet");
+    let labels = |rows: &[Value]| rows.iter().map(|row| row["label"].clone()).collect::<Vec<_>>();
+    assert_eq!(labels(&study.folder.run("convert rest.parquet").lines), labels(asked.as_array().unwrap()));
 }
 
 #[test]
@@ -200,7 +206,8 @@ fn a_job_that_could_only_fail_is_refused_with_what_it_lacks() {
         ("p", json!({"kind": "classifier", "dev": "p"}), "is this project"),
         ("p", json!({"kind": "bundle"}), "needs a source task"),
         ("p", json!({"kind": "bundle", "sources": ["few"]}), "a source task needs 40"),
-        ("p", json!({"kind": "labels"}), "train one first"),
+        ("p", json!({"kind": "labels", "every_item": false}), "train one first"),
+        ("p", json!({"kind": "labels", "to": "x\"\r\n"}), "it can be jsonl, csv"),
     ] {
         let (status, reply) =
             study.server.send(&format!("POST /projects/{project}/jobs"), &study.owner, request.to_string());
@@ -267,5 +274,5 @@ fn the_console_is_offered_only_what_the_server_can_do() {
         let (head, _) = study.server.get(&route, &format!("Authorization: Bearer {}", study.owner));
         assert!(head.contains("200 OK"), "{name}: {head}");
     }
-    assert_eq!(study.server.send("GET /choices", &study.invite, "").0, 401);
+    assert_eq!(study.server.send("GET /choices", &study.invite, "").0, 403);
 }

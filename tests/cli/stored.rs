@@ -46,6 +46,11 @@ fn a_database_of_version_3_answers_as_it_did() {
     answers_as_it_did("database-v3");
 }
 
+#[test]
+fn a_database_of_version_4_answers_as_it_did() {
+    answers_as_it_did("database-v4");
+}
+
 fn answers_as_it_did(name: &str) {
     let folder = Folder::new();
     folder.write("old", fixtures::unpacked(&format!("{name}.sqlite.gz")));

@@ -204,7 +204,7 @@ fn wrong_settings_are_refused_and_right_ones_change_alone() {
     folder.project("p", "--overlap 2 --worker-limit 7", &texts(&["a"]));
     for (arguments, cause) in [
         ("create p --labels a,b", "already a project"),
-        ("create q --labels a", "2 to 100 labels"),
+        ("create q --labels a", "2 to 500 labels"),
         ("create q --labels a,A", "the same"),
         ("create q --labels a,b --overlap 0", "overlap"),
         ("create q --labels a,b --completion-url javascript:alert(1)", "https://"),

@@ -53,3 +53,9 @@ pub fn listen<E: leptos::ev::EventDescriptor<EventType: JsCast> + 'static>(
     let listener = window_event_listener(event, handle);
     on_cleanup(move || listener.remove());
 }
+
+/// Whether a key was pressed in a field that takes text.
+pub fn is_typing(event: &web_sys::KeyboardEvent) -> bool {
+    let target = event.target().and_then(|target| target.dyn_into::<web_sys::Element>().ok());
+    target.is_some_and(|target| target.matches("textarea, [type=text], [type=search]").unwrap_or(false))
+}

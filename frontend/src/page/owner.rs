@@ -187,6 +187,11 @@ impl<T: DeserializeOwned + Clone + PartialEq + Send + Sync> Polled<T> {
         polled
     }
 
+    /// Makes the calling effect run again at each [`Self::refresh`].
+    pub fn track_refreshes(self) {
+        self.again.track();
+    }
+
     /// Polls again now. It does nothing once the component has gone.
     pub fn refresh(self) {
         if !self.error.is_disposed() {

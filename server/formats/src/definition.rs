@@ -7,6 +7,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::fields::Fields;
+use super::sheet::grid::WriteGrid;
 use super::sink::Sink;
 use super::source::{Input, Rows, Source};
 use super::table::Table;
@@ -29,6 +30,8 @@ pub struct Definition {
     pub loses_rulings: bool,
     pub reader: Reader,
     pub writer: Writer,
+    /// How an owner's own columns are written, if it can hold any.
+    pub sheet: Option<WriteGrid>,
     pub signature: Signature,
 }
 
@@ -38,6 +41,7 @@ pub enum Reader {
     Json {
         recognises: fn(&Fields, &ReadOptions) -> bool,
         parse: fn(Fields, &Place, &Source) -> Result<Vec<Row>>,
+        layout: Layout,
     },
     /// r2a's own columns, in a table.
     Table(Table),
@@ -47,12 +51,25 @@ pub enum Reader {
     Folder { title: &'static str, holds: fn(&Path) -> bool, read: fn(&Path, Rc<Source>) -> Result<Rows> },
 }
 
+/// Which of a JSON entry's keys are the owner's columns.
+pub struct Layout {
+    /// The key of an object that holds them. Without one, every key is a column.
+    pub columns_under: Option<&'static str>,
+    /// Those that hold an annotator's work or name.
+    pub answer_keys: &'static [&'static str],
+}
+
 pub type Output<'a> = Box<dyn Write + 'a>;
 
 /// How a format is written: to one stream, or as a folder of files.
 pub enum Writer {
     Stream(for<'a> fn(Output<'a>, Unit) -> Result<Box<dyn Sink + 'a>>),
-    Folder { title: &'static str, create: fn(&Path) -> Result<Box<dyn Sink>> },
+    /// r2a's own columns, in a table whose columns have types.
+    Grid(WriteGrid),
+    Folder {
+        title: &'static str,
+        create: fn(&Path) -> Result<Box<dyn Sink>>,
+    },
 }
 
 /// How a file shows that r2a wrote it, so that it may be replaced.

@@ -1,5 +1,6 @@
 //! Tells a file of rows that r2a wrote from one that somebody else did.
 
+use std::fs::File;
 use std::path::Path;
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use anyhow::Result;
 use super::definition::{Reader, Signature};
 use super::fields::Fields;
 use super::own::{FORMAT_KEY, KEYS};
-use super::{Format, Needs, ReadOptions, Warnings, json, lines, table};
+use super::{AnswerSource, Format, Needs, ReadOptions, Sheet, Warnings, json, lines, table};
 
 /// Whether r2a wrote this file in this format. Plain text never shows who wrote it.
 pub fn is_earlier_result(path: &Path, format: Format) -> Result<bool> {
@@ -28,6 +29,24 @@ pub fn is_earlier_result(path: &Path, format: Format) -> Result<bool> {
     })
 }
 
+/// The names of an earlier sheet's columns, or `None` if the file is no sheet.
+pub fn sheet_columns(file: File, name: &Path, format: Format) -> Option<Vec<String>> {
+    let answers = Sheet::answer_columns();
+    let options =
+        ReadOptions { from: Some(format), text_column: answers.last().cloned(), ..ReadOptions::default() };
+    let columns = options.columns(file, name).ok()?;
+    answers.iter().all(|answer| columns.contains(answer)).then_some(columns)
+}
+
+/// Whether an earlier sheet has an answer from this source.
+pub fn sheet_has_source(path: &Path, format: Format, source: AnswerSource) -> bool {
+    let [_, column, ..] = Sheet::answer_columns();
+    let options = ReadOptions { from: Some(format), text_column: Some(column), ..ReadOptions::default() };
+    let rows = options.open(path, Needs::Text, &Warnings::default());
+    let source = source.to_string();
+    rows.into_iter().flatten().flatten().any(|row| row.text == source)
+}
+
 /// A column or a row that somebody has added is their work.
 fn are_own_keys<'a>(mut keys: impl Iterator<Item = &'a String> + Clone) -> bool {
     keys.clone().any(|key| key == FORMAT_KEY) && keys.all(|key| KEYS.contains(&&key[..]))
@@ -38,9 +57,9 @@ fn has_only_own_rows(path: &Path, options: &ReadOptions) -> Result<bool> {
     let is_own = |fields: Fields| are_own_keys(fields.0.iter().map(|(key, _)| key));
     Ok(match options.reader(path) {
         Reader::Json { .. } => json::read(input, path.into())?
-            .all(|row| row.and_then(|(_, row)| Fields::of(row)).is_ok_and(is_own)),
+            .all(|row| row.and_then(|(_, row)| Fields::of(row.value)).is_ok_and(is_own)),
         Reader::Table(table) => {
-            table::read(input, path, table, options)?.all(|row| row.is_ok_and(|(_, row)| is_own(row)))
+            table::read(input, path, table, options)?.all(|row| row.is_ok_and(|(_, (row, _))| is_own(row)))
         }
         Reader::Stream(_) | Reader::Folder { .. } => false,
     })

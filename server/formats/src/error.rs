@@ -28,6 +28,10 @@ pub enum FormatError {
     OffsetsCountTokens,
     #[error("this format has one unit")]
     OneUnit,
+    #[error("row {row} does not fit a workbook, at the column {column:.40?}")]
+    TooLargeForWorkbook { row: u32, column: String },
+    #[error("standard input has no name to tell its format")]
+    UnnamedInput,
     #[error("{0} data is a folder")]
     ReadsFolder(&'static str),
     #[error("{0} data is a folder of files")]

@@ -39,8 +39,11 @@ impl Fields {
     }
 
     pub fn text(&mut self, name: &str) -> Result<String> {
+        let has_key = self.get(name).is_some();
         match self.take(name)? {
             Some(Value::String(text)) => Ok(text),
+            // A data frame writes an empty cell as null.
+            None if has_key => Ok(String::new()),
             Some(_) => bail!("\"{name}\" must be a string"),
             None => {
                 let keys = self.0.iter().map(|(key, _)| key.clone()).collect();

@@ -5,16 +5,16 @@ use std::path::Path;
 use serde::Deserialize;
 use strum::VariantArray;
 
-use super::definition::{Definition, Writer};
+use super::definition::{Definition, Reader, Writer};
 use super::lines::plain_name;
-use super::table::{delimited, workbook};
+use super::table::{delimited, parquet, workbook};
 use super::tools::{doccano, eraser, label_studio, prodigy};
 use super::{own, plain_text};
 
 macro_rules! formats {
     ($($(#[$help:meta])* $name:ident => $definition:path,)*) => {
         /// A layout of rows in a file.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display, VariantArray)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display, strum::EnumString, strum::IntoStaticStr, VariantArray)]
         #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
         #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
         #[serde(rename_all = "kebab-case")]
@@ -40,6 +40,7 @@ formats! {
     Csv => delimited::CSV,
     Tsv => delimited::TSV,
     Xlsx => workbook::XLSX,
+    Parquet => parquet::PARQUET,
     /// A text on each line
     Text => plain_text::TEXT,
     LabelStudio => label_studio::TASKS,
@@ -77,6 +78,25 @@ impl Format {
     /// Its name for people, if the console offers to write it.
     pub fn export_title(self) -> Option<&'static str> {
         self.definition().export_title
+    }
+
+    /// Whether a [`Sheet`](crate::Sheet) can be written in it.
+    pub fn holds_sheet(self) -> bool {
+        self.definition().sheet.is_some()
+    }
+
+    /// Those that can.
+    pub fn for_sheets() -> impl Iterator<Item = Self> {
+        Self::VARIANTS.iter().copied().filter(|format| format.holds_sheet())
+    }
+
+    pub fn is_table(self) -> bool {
+        matches!(self.definition().reader, Reader::Table(_))
+    }
+
+    /// Whether a terminal cannot show it.
+    pub fn is_binary(self) -> bool {
+        matches!(self.definition().writer, Writer::Grid(_))
     }
 
     pub fn is_folder(self) -> bool {

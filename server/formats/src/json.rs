@@ -8,15 +8,28 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use r2a_files::cannot_read;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use struson::reader::{JsonReader, JsonStreamReader, ReaderSettings};
 use struson::writer::{JsonStreamWriter, JsonWriter};
 
 use super::Place;
 use super::lines::{self, MAX_LINE_BYTES, plain_name};
 
-type Values = Box<dyn Iterator<Item = Result<(Place, Value)>>>;
+/// A value, and the JSON that it came from, which has its keys in order and all its digits.
+pub struct Entry {
+    pub value: Value,
+    pub json: String,
+}
 
-pub fn read(mut input: impl BufRead + 'static, file: Arc<Path>) -> Result<Values> {
+impl Entry {
+    fn parse(json: String) -> Result<Self> {
+        Ok(Self { value: serde_json::from_str(&json)?, json })
+    }
+}
+
+type Entries = Box<dyn Iterator<Item = Result<(Place, Entry)>>>;
+
+pub fn read(mut input: impl BufRead + 'static, file: Arc<Path>) -> Result<Entries> {
     let start = input.fill_buf().with_context(|| cannot_read(&file))?;
     let is_list = start.trim_ascii_start().starts_with(b"[");
     if is_list {
@@ -32,12 +45,12 @@ pub fn read(mut input: impl BufRead + 'static, file: Arc<Path>) -> Result<Values
             let cause = cause.map(|cause| cause.to_string().replace("line 1 ", "")).unwrap_or_default();
             format!("expected one JSON object a line, such as {{\"text\": \"...\"}} ({cause})")
         });
-        Ok((place.clone(), value.context(place)?))
+        Ok((place.clone(), Entry { value: value.context(place)?, json: line.trim().into() }))
     })))
 }
 
 /// The entries of a list. After a fault the next one cannot be found, so that is the last.
-fn entries(input: impl Read, file: Arc<Path>) -> impl Iterator<Item = Result<(Place, Value)>> {
+fn entries(input: impl Read, file: Arc<Path>) -> impl Iterator<Item = Result<(Place, Entry)>> {
     let settings = ReaderSettings {
         allow_trailing_comma: true,
         restrict_number_values: false,
@@ -65,17 +78,18 @@ fn entries(input: impl Read, file: Arc<Path>) -> impl Iterator<Item = Result<(Pl
         let mut writer = JsonStreamWriter::new(Vec::new());
         let copied = list.transfer_to(&mut writer);
         within_limit(copied, list.reader_mut().limit())?;
-        Ok(Some(serde_json::from_slice(&writer.finish_document()?)?))
+        Entry::parse(String::from_utf8(writer.finish_document()?)?).map(Some)
     })
 }
 
 /// Values one after another, each on any number of lines.
-fn documents(input: impl Read, file: Arc<Path>) -> impl Iterator<Item = Result<(Place, Value)>> {
+fn documents(input: impl Read, file: Arc<Path>) -> impl Iterator<Item = Result<(Place, Entry)>> {
     let mut input = input.take(0);
     numbered(file, move |_| {
         input.set_limit(MAX_LINE_BYTES as u64);
         let document = serde_json::Deserializer::from_reader(&mut input).into_iter().next().transpose();
-        within_limit(document, input.limit())
+        let document: Option<Box<RawValue>> = within_limit(document, input.limit())?;
+        document.map(|document| Entry::parse(document.get().into())).transpose()
     })
 }
 
@@ -87,8 +101,8 @@ fn within_limit<T>(entry: Result<T, impl Display>, bytes_left: u64) -> Result<T>
 /// `next` is told whether this is the first.
 fn numbered(
     file: Arc<Path>,
-    mut next: impl FnMut(bool) -> Result<Option<Value>>,
-) -> impl Iterator<Item = Result<(Place, Value)>> {
+    mut next: impl FnMut(bool) -> Result<Option<Entry>>,
+) -> impl Iterator<Item = Result<(Place, Entry)>> {
     let mut place = Place { file, unit: "entry", number: 0 };
     lines::until_fault(move || {
         place.number += 1;

@@ -43,7 +43,8 @@ impl Label {
 
 /// The same for spellings of a name that differ in letter case, surrounding space or Unicode form.
 pub fn fold(name: &str) -> String {
-    name.trim().to_lowercase().nfc().collect()
+    let lower = name.trim().to_lowercase();
+    if lower.is_ascii() { lower } else { lower.nfc().collect() }
 }
 
 impl fmt::Display for Label {

@@ -1,6 +1,7 @@
 //! Rows in and out, in every format.
 
 mod bao;
+mod cell;
 mod definition;
 mod earlier;
 mod error;
@@ -13,13 +14,16 @@ pub mod lines;
 mod offsets;
 mod options;
 mod own;
+mod panics;
 mod plain_text;
 mod preview;
 mod reading;
+mod record;
 #[cfg(test)]
 mod round_trip;
 mod rows;
 mod rulings;
+mod sheet;
 mod sink;
 mod source;
 mod table;
@@ -29,7 +33,8 @@ mod warnings;
 mod writing;
 mod zaidan;
 
-pub use earlier::{has_labels, has_rows, is_earlier_result};
+pub use cell::{Cell, Cells};
+pub use earlier::{has_labels, has_rows, is_earlier_result, sheet_columns, sheet_has_source};
 pub use error::FormatError;
 pub use format::Format;
 pub use label::{Classes, Label, fold};
@@ -37,11 +42,12 @@ pub use lines::{Place, contents, is_gzipped};
 pub use offsets::Unit;
 pub use options::{ReadOptions, WriteOptions};
 pub use preview::Preview;
-pub use reading::{read_rows, stream_rows};
+pub use reading::{STANDARD_INPUT, read_rows, stream_rows};
+pub use record::{Columns, Heading, Record, Role};
 pub use rows::{Details, Needs, Row, shared_rows};
 pub use rulings::Rulings;
+pub use sheet::{Answer, AnswerSource, Order, Outline, RowFile, Sheet, SheetRow, Spool, Votes};
 pub use source::Rows;
-pub use table::delimited::spreadsheet_line;
 pub use task::{Split, TaskFiles};
 pub use warnings::{BadRows, Warnings};
 pub use writing::{Writer, Written, is_row_fault};

@@ -40,15 +40,32 @@ pub struct ReadOptions {
     /// Trust a span's offsets even where the file quotes other words for it
     #[cfg_attr(feature = "clap", arg(long))]
     pub ignore_quotes: bool,
+    #[serde(skip)]
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[cfg_attr(feature = "openapi", param(ignore))]
+    pub(crate) keeps_cells: bool,
 }
 
 impl ReadOptions {
+    /// The same, with each row's own cells in its [`record`](crate::Row::record).
+    pub fn keeping_cells(&self) -> Self {
+        Self { keeps_cells: true, ..self.clone() }
+    }
+
     pub fn text_column(&self) -> &str {
         self.text_column.as_deref().unwrap_or("text")
     }
 
     pub fn id_column(&self) -> &str {
         self.id_column.as_deref().unwrap_or("id")
+    }
+
+    pub fn label_column(&self) -> &str {
+        self.label_column.as_deref().unwrap_or("label")
+    }
+
+    pub fn rationales_column(&self) -> &str {
+        self.rationales_column.as_deref().unwrap_or("rationales")
     }
 
     pub fn annotator_column(&self) -> &str {

@@ -4,11 +4,11 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
-use super::definition::{Definition, Reader, Signature, Writer};
+use super::definition::{Definition, Layout, Reader, Signature, Writer};
 use super::fields::{Fields, number, offsets};
 use super::offsets::{OffsetMap, quotes};
 use super::source::{Quoted, Source};
-use super::{Details, Needs, Place, ReadOptions, Row, Unit, sink};
+use super::{Details, Needs, Place, ReadOptions, Row, Unit, sheet, sink};
 
 pub const JSONL: Definition = Definition {
     endings: &["jsonl", "ndjson"],
@@ -21,10 +21,14 @@ pub const JSONL: Definition = Definition {
     reader: Reader::Json {
         recognises,
         parse: |fields, place, source| Ok(vec![parse(fields, place, source)?]),
+        layout: LAYOUT,
     },
     writer: Writer::Stream(|out, unit| Ok(sink::lines(out, move |rows| entries(rows, unit)))),
+    sheet: Some(sheet::json_lines::write),
     signature: Signature::OwnKeys,
 };
+
+pub const LAYOUT: Layout = Layout { columns_under: None, answer_keys: &[] };
 
 pub const JSON: Definition = Definition {
     endings: &["json"],
@@ -32,6 +36,7 @@ pub const JSON: Definition = Definition {
     import_title: None,
     export_title: None,
     writer: Writer::Stream(|out, unit| Ok(sink::list(out, move |rows| entries(rows, unit)))),
+    sheet: None,
     ..JSONL
 };
 
@@ -40,7 +45,7 @@ pub const FORMAT_KEY: &str = "r2a_format";
 const FORMAT_VERSION: u32 = 1;
 
 /// Every key that is written, in order.
-pub const KEYS: [&str; 18] = [
+pub const KEYS: [&str; 19] = [
     "id",
     "text",
     "label",
@@ -59,6 +64,7 @@ pub const KEYS: [&str; 18] = [
     "skip_reason",
     "explanation",
     FORMAT_KEY,
+    "annotator_note",
 ];
 
 /// Whether the row is surely in this layout, and not another tool's.
@@ -81,15 +87,14 @@ pub fn parse(mut fields: Fields, place: &Place, source: &Source) -> Result<Row> 
     row.id = fields.take(options.id_column())?.unwrap_or_default();
     // In other people's files these keys may mean anything.
     let is_export = version.is_some();
-    if *needs >= Needs::Highlights {
-        let name = options.rationales_column.as_deref().unwrap_or("rationales");
-        if let Some(mut found) = pairs(&mut fields, name)? {
-            let unit = if is_export { quote_and_measure(&mut fields, &mut found)? } else { Unit::CodePoints };
-            row.rationales = Some(source.spans(&row.text, &found, unit)?);
-        }
+    if *needs >= Needs::Highlights
+        && let Some(mut found) = pairs(&mut fields, options.rationales_column())?
+    {
+        let unit = if is_export { quote_and_measure(&mut fields, &mut found)? } else { Unit::CodePoints };
+        row.rationales = Some(source.spans(&row.text, &found, unit)?);
     }
     if *needs >= Needs::Labels {
-        row.label = fields.label(options.label_column.as_deref().unwrap_or("label"))?;
+        row.label = fields.label(options.label_column())?;
         row.annotator = fields.name(options.annotator_column())?;
         if is_export {
             row.details = details(&mut fields)?;
@@ -142,6 +147,7 @@ fn details(fields: &mut Fields) -> Result<Details> {
         settled_label: fields.name("settled_label")?,
         gold_label: fields.name("gold_label")?,
         skip_reason: fields.name("skip_reason")?,
+        note: fields.name("annotator_note")?,
         explanation: None,
     })
 }
@@ -200,6 +206,11 @@ mod tests {
         assert_eq!(rows[0].label, Some(Label::Text("x".into())));
         assert_eq!(rows[0].rationales, Some(vec![Span::new(3, 4)]));
         assert_eq!((&rows[1].id, rows[1].place.number, &rows[1].label), (&"2".into(), 3, &None));
+    }
+
+    #[test]
+    fn a_text_of_null_is_an_empty_one() {
+        assert_eq!(parse(br#"{"text": null, "month": 1}"#).unwrap()[0].text, "");
     }
 
     #[test]

@@ -20,6 +20,7 @@ pub const TEXT: Definition = Definition {
     writer: Writer::Stream(|out, _| {
         Ok(sink::lines(out, |rows| vec![rows[0].text.replace(['\r', '\n'], " ")]))
     }),
+    sheet: None,
     signature: Signature::None,
 };
 

@@ -49,7 +49,7 @@ impl ReadOptions {
                 let first = json::read(input, name.into())?
                     .next()
                     .transpose()?
-                    .map_or(Value::Null, |(_, value)| value);
+                    .map_or(Value::Null, |(_, entry)| entry.value);
                 let object = first["data"].as_object().or(first.as_object());
                 Ok(object.into_iter().flat_map(|object| object.keys().cloned()).collect())
             }

@@ -1,6 +1,6 @@
 //! Opens a file of rows in any format: the one that is named, or else the one that its name and keys show.
 
-use std::io::Read;
+use std::io::{BufRead, Read};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -11,25 +11,42 @@ use strum::VariantArray;
 
 use super::definition::Reader;
 use super::fields::Fields;
+use super::json::Entry;
 use super::source::{Rows, Source, each};
 use super::{
-    Format, FormatError, Needs, Place, ReadOptions, Row, Rulings, Warnings, bao, json, lei, lines, own,
-    table, zaidan,
+    Format, FormatError, Needs, Place, ReadOptions, Record, Row, Rulings, Warnings, bao, json, lei, lines,
+    own, table, zaidan,
 };
 
-/// The rows to learn from or to score on, with their labels and highlights: all that the rulings allow.
-pub fn read_rows(path: &Path, warnings: &Warnings) -> Result<Vec<Row>> {
-    let (rows, note) = Rulings::apply(stream_rows(path, Needs::Labels, warnings)?.collect::<Result<_>>()?);
-    ensure!(!rows.is_empty(), "{} has only the answers of excluded workers", path.display());
-    if let Some(note) = note {
-        warnings.add_line(format!("{}: {note}", path.display()));
+/// The name that stands for standard input.
+pub const STANDARD_INPUT: &str = "-";
+
+impl ReadOptions {
+    /// The rows to learn from or to score on, with their labels and highlights: all that the rulings allow.
+    pub fn read_rows(&self, path: &Path, warnings: &Warnings) -> Result<Vec<Row>> {
+        let rows = self.stream_rows(path, Needs::Labels, warnings)?.collect::<Result<_>>()?;
+        let (rows, note) = Rulings::apply(rows);
+        ensure!(!rows.is_empty(), "{} has only the answers of excluded workers", path.display());
+        if let Some(note) = note {
+            warnings.add_line(format!("{}: {note}", path.display()));
+        }
+        Ok(rows)
     }
-    Ok(rows)
+
+    /// The rows one at a time, of which there must be some. A row without an id gets its number.
+    pub fn stream_rows(&self, path: &Path, needs: Needs, warnings: &Warnings) -> Result<Rows> {
+        Ok(Box::new(numbered(self.open(path, needs, warnings)?)))
+    }
 }
 
-/// The rows one at a time, of which there must be some. A row without an id gets its number.
+/// [`ReadOptions::read_rows`], with the default options.
+pub fn read_rows(path: &Path, warnings: &Warnings) -> Result<Vec<Row>> {
+    ReadOptions::default().read_rows(path, warnings)
+}
+
+/// [`ReadOptions::stream_rows`], with the default options.
 pub fn stream_rows(path: &Path, needs: Needs, warnings: &Warnings) -> Result<Rows> {
-    Ok(Box::new(numbered(ReadOptions::default().open(path, needs, warnings)?)))
+    ReadOptions::default().stream_rows(path, needs, warnings)
 }
 
 fn numbered(rows: Rows) -> impl Iterator<Item = Result<Row>> {
@@ -39,8 +56,14 @@ fn numbered(rows: Rows) -> impl Iterator<Item = Result<Row>> {
 }
 
 impl ReadOptions {
-    /// Reads a file, or a folder in a format that is one.
+    /// Reads a file, [standard input](STANDARD_INPUT), or a folder in a format that is one.
     pub fn open(&self, path: &Path, needs: Needs, warnings: &Warnings) -> Result<Rows> {
+        if path.as_os_str() == STANDARD_INPUT {
+            if self.from.is_none() {
+                ensure!(starts_like_json(std::io::stdin().lock())?, FormatError::UnnamedInput);
+            }
+            return self.read(std::io::stdin(), "standard input".as_ref(), needs, warnings);
+        }
         for &format in Format::VARIANTS {
             if let Reader::Folder { holds, read, .. } = format.definition().reader
                 && self.from.map_or_else(|| holds(path), |named| named == format)
@@ -82,11 +105,13 @@ impl ReadOptions {
         }
         let rows = match self.reader(name) {
             Reader::Json { .. } => {
-                each(json::read(input, name.into())?, move |value, place| parse_json(value, place, &source))
+                each(json::read(input, name.into())?, move |entry, place| parse_json(entry, place, &source))
             }
             Reader::Table(table) => {
                 let rows = table::read(input, name, table, self)?;
-                each(rows, move |fields, place| Ok(vec![own::parse(fields, place, &source)?]))
+                each(rows, move |(fields, record), place| {
+                    Ok(vec![Row { record, ..own::parse(fields, place, &source)? }])
+                })
             }
             Reader::Stream(read) => read(input, name, &source)?,
             Reader::Folder { title, .. } => bail!(FormatError::ReadsFolder(title)),
@@ -104,22 +129,33 @@ impl ReadOptions {
     }
 }
 
-fn parse_json(value: Value, place: &Place, source: &Source) -> Result<Vec<Row>> {
-    let fields = match value {
+/// So that a table gets a message that says what to do. It takes nothing from the input.
+fn starts_like_json(mut input: impl BufRead) -> Result<bool> {
+    let start = String::from_utf8_lossy(input.fill_buf()?);
+    Ok(matches!(start.trim_start_matches('\u{feff}').trim_start().chars().next(), None | Some('{' | '[')))
+}
+
+fn parse_json(entry: Entry, place: &Place, source: &Source) -> Result<Vec<Row>> {
+    let fields = match entry.value {
         Value::String(text) => return Ok(vec![Row::new(place, text)]),
         value => Fields::of(value)?,
     };
-    for &format in Format::VARIANTS {
-        if let Reader::Json { recognises, parse } = format.definition().reader
-            && source
-                .options
-                .from
-                .map_or_else(|| recognises(&fields, &source.options), |named| named == format)
-        {
-            return parse(fields, place, source);
-        }
+    let options = &source.options;
+    let known = Format::VARIANTS.iter().find_map(|&format| match &format.definition().reader {
+        Reader::Json { recognises, parse, layout } => options
+            .from
+            .map_or_else(|| recognises(&fields, options), |named| named == format)
+            .then_some((parse, layout)),
+        Reader::Table(_) | Reader::Stream(_) | Reader::Folder { .. } => None,
+    });
+    let (mut rows, layout) = match known {
+        Some((parse, layout)) => (parse(fields, place, source)?, layout),
+        None => (vec![own::parse(fields, place, source)?], &own::LAYOUT),
+    };
+    if let Some(first) = rows.first_mut().filter(|_| options.keeps_cells) {
+        first.record = Some(Record::from_json(&entry.json, layout, options)?);
     }
-    Ok(vec![own::parse(fields, place, source)?])
+    Ok(rows)
 }
 
 fn checked(rows: Rows, name: &Path, hint: &str) -> Result<Rows> {

@@ -106,6 +106,7 @@ proptest! {
             ("f.csv", Format::Csv),
             ("f.tsv", Format::Tsv),
             ("f.xlsx", Format::Xlsx),
+            ("f.parquet", Format::Parquet),
             ("doccano.jsonl", Format::Doccano),
             ("label-studio.json", Format::LabelStudio),
             ("prodigy.jsonl", Format::Prodigy),

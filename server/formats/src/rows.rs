@@ -8,7 +8,7 @@ use r2a_shared::text::Span;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Label, Place};
+use super::{Label, Place, Record};
 
 /// It serialises as what learning reads of it, for fingerprints.
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +27,9 @@ pub struct Row {
     pub oracle_attention: Option<Vec<(Span, f32)>>,
     #[serde(skip)]
     pub details: Details,
+    /// Its cells, if the options keep them and its format has columns. Of one entry's rows, the first has them.
+    #[serde(skip)]
+    pub record: Option<Record>,
 }
 
 /// What a study knows of a row. Of this, only the rulings bear on learning.
@@ -44,6 +47,9 @@ pub struct Details {
     pub settled_label: Option<String>,
     pub gold_label: Option<String>,
     pub skip_reason: Option<String>,
+    /// The annotator's remark.
+    #[serde(rename = "annotator_note")]
+    pub note: Option<String>,
     /// Feedback for a practice item.
     pub explanation: Option<String>,
 }
@@ -67,6 +73,7 @@ impl Row {
             annotator: None,
             oracle_attention: None,
             details: Details::default(),
+            record: None,
         }
     }
 

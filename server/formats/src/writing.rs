@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
+use super::sheet::grid::GridSink;
 use super::sink::Sink;
 use super::{Format, FormatError, Row, Rulings, Unit, WriteOptions, definition};
 
@@ -30,10 +31,18 @@ impl WriteOptions {
     }
 
     pub fn to_stream<'a>(self, out: impl Write + 'a) -> Result<Writer<'a>> {
+        self.to_stream_through(out, &std::env::temp_dir())
+    }
+
+    /// The same, with any temporary files in `scratch`.
+    pub fn to_stream_through<'a>(self, out: impl Write + 'a, scratch: &Path) -> Result<Writer<'a>> {
         let unit = self.unit()?;
         match self.format().definition().writer {
             definition::Writer::Stream(create) => {
                 Ok(Writer::new(create(Box::new(out), unit)?, self.format()))
+            }
+            definition::Writer::Grid(write) => {
+                Ok(Writer::new(Box::new(GridSink::new(Box::new(out), write, unit, scratch)?), self.format()))
             }
             definition::Writer::Folder { title, .. } => bail!(FormatError::WritesFolder(title)),
         }
@@ -44,7 +53,9 @@ impl WriteOptions {
         self.unit()?;
         match self.format().definition().writer {
             definition::Writer::Folder { create, .. } => Ok(Writer::new(create(folder)?, self.format())),
-            definition::Writer::Stream(_) => bail!("{} data is one file", self.format()),
+            definition::Writer::Stream(_) | definition::Writer::Grid(_) => {
+                bail!("{} data is one file", self.format())
+            }
         }
     }
 
@@ -96,5 +107,5 @@ impl<'a> Writer<'a> {
 
 /// Whether writing failed on a row that its format cannot hold, and not on the disk.
 pub fn is_row_fault(cause: &anyhow::Error) -> bool {
-    cause.is::<rust_xlsxwriter::XlsxError>()
+    cause.is::<FormatError>()
 }

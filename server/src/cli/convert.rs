@@ -9,7 +9,7 @@ use crate::advice;
 
 #[derive(Args)]
 pub struct Convert {
-    /// The file to read, or an ERASER folder
+    /// The file to read, an ERASER folder, or - for standard input
     file: PathBuf,
     #[command(flatten)]
     reading: ReadOptions,

@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
-use r2a_formats::{Row, Split, TaskFiles, read_rows, shared_rows};
+use r2a_formats::{ReadOptions, Row, STANDARD_INPUT, Split, TaskFiles, shared_rows};
 use r2a_learn::classifier::ClassifierInfo;
 use r2a_learn::classifier::oracle::Oracle;
 use r2a_learn::device::DeviceChoice;
@@ -17,7 +17,7 @@ use super::{Computing, print_line};
 pub struct Fit {
     #[arg(long, value_enum, default_value_t = Method::Auto)]
     method: Method,
-    /// Rows with text, label and rationales
+    /// Rows with text, label and rationales, or - for standard input
     #[arg(long, value_name = "FILE")]
     train: PathBuf,
     /// Labelled rows, like those you will predict, that choose the settings and calibrate the probabilities [default: cross-validation]
@@ -38,6 +38,8 @@ pub struct Fit {
     #[command(flatten)]
     options: FitOptions,
     #[command(flatten)]
+    reading: ReadOptions,
+    #[command(flatten)]
     computing: Computing,
 }
 
@@ -54,8 +56,13 @@ impl Fit {
         if method != Method::Auto && self.options.are_for_auto() {
             eprintln!("warning: only auto reads --pretrained and --time-budget");
         }
-        let train = read(&self.train)?;
-        let dev = self.dev.as_deref().map(read).transpose()?;
+        let files = [Some(&self.train), self.dev.as_ref(), self.large.as_ref()].into_iter().flatten();
+        ensure!(
+            files.filter(|file| *file == STANDARD_INPUT).count() < 2,
+            "only one file can be standard input"
+        );
+        let train = self.read(&self.train)?;
+        let dev = self.dev.as_ref().map(|dev| self.read(dev)).transpose()?;
         let large = self.large_rows(&train)?;
         let inputs = [&self.dev, &self.large, &self.unlabelled, &self.model];
         check_archive_output::<ClassifierInfo>(&self.out, inputs.into_iter().flatten().chain([&self.train]))?;
@@ -113,10 +120,10 @@ impl Fit {
             "the oracle method learns its attention from many more labelled rows of the same task: give them with --large FILE",
         )?;
         eprintln!("The oracle learns from {}", large.display());
-        read(large).map(Some)
+        self.read(large).map(Some)
     }
-}
 
-fn read(path: &Path) -> Result<Vec<Row>> {
-    with_warnings(&Terminal::default(), |warnings| read_rows(path, warnings))
+    fn read(&self, path: &Path) -> Result<Vec<Row>> {
+        with_warnings(&Terminal::default(), |warnings| self.reading.read_rows(path, warnings))
+    }
 }

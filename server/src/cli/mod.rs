@@ -15,6 +15,7 @@ mod predict;
 mod project;
 mod serve;
 mod service;
+mod sheet;
 mod site;
 mod states;
 mod storage;
@@ -100,7 +101,7 @@ impl Computing {
 impl Command {
     /// Whether the files that it makes hold a study's texts or answers. A model or a site is made to be shared.
     fn writes_study_data(&self) -> bool {
-        !matches!(self, Self::Site(_) | Self::Train(_) | Self::Fit(_) | Self::Predict(_) | Self::Data(_))
+        !matches!(self, Self::Site(_) | Self::Train(_) | Self::Fit(_) | Self::Data(_))
     }
 
     fn run(self) -> Result<()> {

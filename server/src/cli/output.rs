@@ -1,7 +1,8 @@
-//! Where `convert` and `project export` put their rows.
+//! Where commands put their rows.
 
+use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Read, Seek};
+use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -33,12 +34,12 @@ pub struct Destination {
 }
 
 impl Output {
-    /// Where temporary files go. The result's own disk has room if any has.
     pub fn scratch_folder(&self) -> PathBuf {
-        self.out.as_deref().map_or_else(std::env::temp_dir, |out| files::folder_of(out).into())
+        scratch_folder(self.out.as_deref())
     }
 
     pub fn open(mut self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Destination> {
+        self.out = file_only(self.out);
         self.writing.to = self.writing.to.or(self.out.as_deref().and_then(Format::of));
         let scratch = self.scratch_folder();
         let format = self.writing.format();
@@ -54,22 +55,16 @@ impl Output {
                 });
             }
             Some(file) => {
-                let is_other_workbook = file
-                    .extension()
-                    .is_some_and(|ending| ["xls", "xlsm", "ods"].iter().any(|other| ending == *other));
-                ensure!(!is_other_workbook, "the only workbook that r2a writes is .xlsx");
+                check_workbook_name(file)?;
                 // Plain text is judged once its new lines are known.
                 let is_earlier =
                     |file: &Path| Ok(format == Format::Text || formats::is_earlier_result(file, format)?);
                 files::check_output(file, inputs, "a file that r2a wrote in this format", is_earlier)?;
             }
-            None => {
-                ensure!(format != Format::Xlsx || !io::stdout().is_terminal(), "a workbook needs --out FILE")
-            }
+            None => check_standard_output(format)?,
         }
-        let draft = tempfile::tempfile_in(&scratch)
-            .with_context(|| format!("cannot make a temporary file in {}", scratch.display()))?;
-        let writer = self.writing.to_stream(BufWriter::new(draft.try_clone()?))?;
+        let draft = new_draft(&scratch)?;
+        let writer = self.writing.to_stream_through(BufWriter::new(draft.try_clone()?), &scratch)?;
         Ok(Destination { writer, format, has_labels: false, draft: Some(draft), out })
     }
 }
@@ -86,10 +81,7 @@ impl Destination {
             eprintln!("warning: this format cannot carry the owner's rulings; {note}");
         }
         let Some(mut draft) = self.draft else { return Ok(()) };
-        draft.rewind()?;
-        let Some(out) = self.out else {
-            return io::copy(&mut draft, &mut io::stdout().lock()).map(drop).context(OutputError);
-        };
+        let Some(out) = self.out else { return hand_over(draft, None) };
         let name = out.display();
         ensure!(
             written.rows > 0 || !formats::has_rows(&out, self.format),
@@ -100,19 +92,52 @@ impl Destination {
             "these rows have no labels, and those in {name} would be lost; choose another --out, or remove it first"
         );
         if self.format == Format::Text && out.exists() {
+            draft.rewind()?;
             ensure!(
                 is_start_of(&out, &draft)?,
                 "{name} has other lines, which would be lost; choose another --out, or remove it first"
             );
-            draft.rewind()?;
         }
-        let contents: Box<dyn Read> = if is_gzipped(&out) {
-            Box::new(GzEncoder::new(draft, Compression::default()))
-        } else {
-            Box::new(draft)
-        };
-        files::copy_whole(&out, contents)
+        hand_over(draft, Some(&out))
     }
+}
+
+/// `None` for `-`, which is standard output.
+pub fn file_only(out: Option<PathBuf>) -> Option<PathBuf> {
+    out.filter(|out| out.as_os_str() != "-")
+}
+
+/// Where temporary files go. The result's own disk has room if any has.
+pub fn scratch_folder(out: Option<&Path>) -> PathBuf {
+    out.map_or_else(std::env::temp_dir, |out| files::folder_of(out).into())
+}
+
+/// A file with no name, which nothing can leave behind.
+pub fn new_draft(scratch: &Path) -> Result<File> {
+    tempfile::tempfile_in(scratch)
+        .with_context(|| format!("cannot make a temporary file in {}", scratch.display()))
+}
+
+/// Copies a finished draft to `out`, or else to standard output.
+pub fn hand_over(mut draft: File, out: Option<&Path>) -> Result<()> {
+    draft.rewind()?;
+    match out {
+        None => io::copy(&mut draft, &mut io::stdout().lock()).map(drop).context(OutputError),
+        Some(out) if is_gzipped(out) => files::copy_whole(out, GzEncoder::new(draft, Compression::default())),
+        Some(out) => files::copy_whole(out, draft),
+    }
+}
+
+pub fn check_workbook_name(out: &Path) -> Result<()> {
+    let is_other =
+        |ending: &OsStr| ["xls", "xlsm", "ods"].iter().any(|other| ending.eq_ignore_ascii_case(other));
+    ensure!(!out.extension().is_some_and(is_other), "the only workbook that r2a writes is .xlsx");
+    Ok(())
+}
+
+pub fn check_standard_output(format: Format) -> Result<()> {
+    ensure!(!format.is_binary() || !io::stdout().is_terminal(), "{format} needs --out FILE");
+    Ok(())
 }
 
 /// Whether `new` begins with all the lines of the earlier file.

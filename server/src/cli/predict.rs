@@ -1,9 +1,12 @@
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
-use r2a_formats::{Classes, Label, Needs, Row, Warnings, stream_rows};
+use r2a_formats::{
+    Classes, Columns, Format, Label, Needs, Outline, ReadOptions, Row, SheetRow, Warnings, lines,
+};
 use r2a_learn::Runtime;
 use r2a_learn::classifier::annotator::Profile;
 use r2a_learn::classifier::{Classification, Classifier, Text};
@@ -13,9 +16,13 @@ use r2a_learn::progress::with_warnings;
 use r2a_learn::sampling::inference_batches;
 use r2a_shared::text::Span;
 use serde::Serialize;
+use serde::de::IgnoredAny;
 
+use super::output::{file_only, hand_over, new_draft, scratch_folder};
+use super::sheet::{SheetOutput, sheet_format};
 use super::terminal::Terminal;
 use super::{Computing, print};
+use crate::coding::Coder;
 
 /// About right for English. Rows are grouped before they are tokenised, so that all cores share that work.
 const BYTES_A_PIECE: usize = 4;
@@ -24,11 +31,19 @@ const BYTES_A_PIECE: usize = 4;
 pub struct Predict {
     /// A classifier from `r2a fit`
     classifier: PathBuf,
-    /// Rows with text
+    /// Rows with text, or - for standard input
     file: PathBuf,
+    /// The file to write. With a table's name, such as coded.xlsx, it is a sheet: the rows and columns of FILE, and the answers beside them [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Write a sheet in this format, whatever --out's name
+    #[arg(long, value_name = "FORMAT", value_parser = sheet_format(), ignore_case = true)]
+    to: Option<Format>,
     /// With an annotator-crf classifier: also predict this annotator's highlights, for the row's label if it has one
     #[arg(long, value_name = "NAME")]
     annotator: Option<String>,
+    #[command(flatten)]
+    reading: ReadOptions,
     #[command(flatten)]
     computing: Computing,
 }
@@ -51,14 +66,64 @@ struct Highlights {
 }
 
 impl Predict {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        self.out = file_only(self.out);
+        let inputs = [&self.classifier, &self.file];
+        let table = self.out.as_deref().and_then(Format::of).filter(|format| format.is_table());
+        let sheet = self
+            .to
+            .or(table)
+            .map(|format| SheetOutput::open(format, self.out.clone(), inputs))
+            .transpose()?;
+        ensure!(
+            sheet.is_none() || self.annotator.is_none(),
+            "a sheet has no place for --annotator's highlights"
+        );
+        if let Some(out) = self.out.as_ref().filter(|_| sheet.is_none()) {
+            r2a_files::check_output(out, inputs, "an earlier result of `r2a predict`", has_only_predictions)?;
+        }
         let terminal = Terminal::default();
         let runtime = Runtime::new(self.computing.open()?, &terminal);
         let fitted = Classifier::load(&self.classifier, &runtime)?;
-        with_warnings(&terminal, |warnings| self.label(&fitted, &runtime.compute, warnings))
+        with_warnings(&terminal, |warnings| match (sheet, &self.out) {
+            (Some(sheet), _) => {
+                self.write_sheet(sheet, &Coder { classifier: Some(&fitted), progress: &terminal }, warnings)
+            }
+            (None, Some(out)) => {
+                let mut draft = new_draft(&scratch_folder(Some(out)))?;
+                self.label(&fitted, &runtime.compute, warnings, |lines| {
+                    Ok(draft.write_all(lines.as_bytes())?)
+                })?;
+                hand_over(draft, Some(out))
+            }
+            (None, None) => self.label(&fitted, &runtime.compute, warnings, print),
+        })
     }
 
-    fn label(&self, fitted: &Classifier, compute: &Compute, warnings: &Warnings) -> Result<()> {
+    /// Reads the whole file first, so that a bad row costs no time.
+    fn write_sheet(&self, output: SheetOutput, coder: &Coder, warnings: &Warnings) -> Result<()> {
+        let mut file = output.row_file()?;
+        let mut columns = Columns::default();
+        let mut rows = 0;
+        for row in self.reading.keeping_cells().open(&self.file, Needs::Text, warnings)? {
+            let mut row = row?;
+            if row.text.trim().is_empty() {
+                warnings.add(&row.place, "a row with no text gets no label");
+            }
+            let cells = columns.place(row.take_record())?;
+            file.add(&SheetRow { text: row.text, cells, ..SheetRow::default() })?;
+            rows += 1;
+        }
+        output.write(&Outline { columns: columns.names().into(), rows, annotated: 0 }, file, coder).map(drop)
+    }
+
+    fn label(
+        &self,
+        fitted: &Classifier,
+        compute: &Compute,
+        warnings: &Warnings,
+        mut write: impl FnMut(&str) -> Result<()>,
+    ) -> Result<()> {
         let annotator = self.annotator.as_deref().map(|name| find_annotator(fitted, name)).transpose()?;
         let labeller = Labeller {
             fitted,
@@ -68,9 +133,9 @@ impl Predict {
         };
         // The rows before a broken one are still answered, wherever its batch began.
         let mut broken = Ok(());
-        let rows =
-            stream_rows(&self.file, if annotator.is_some() { Needs::Labels } else { Needs::Text }, warnings)?
-                .map_while(|row| row.map_err(|error| broken = Err(error)).ok());
+        let needs = if annotator.is_some() { Needs::Labels } else { Needs::Text };
+        let rows = self.reading.stream_rows(&self.file, needs, warnings)?;
+        let rows = rows.map_while(|row| row.map_err(|error| broken = Err(error)).ok());
         let batches = inference_batches(rows.fuse(), |row| row.text.len() / BYTES_A_PIECE);
         let answered = compute.capacity.map(batches, |rows| {
             let mut lines = String::new();
@@ -78,11 +143,24 @@ impl Predict {
             (lines, outcome)
         });
         for (lines, outcome) in answered {
-            print(&lines)?;
+            write(&lines)?;
             outcome?;
         }
         broken
     }
+}
+
+/// Whether each line has the keys of a [`Line`], and no others.
+fn has_only_predictions(path: &Path) -> Result<bool> {
+    const KEYS: [&str; 7] =
+        ["id", "label", "probabilities", "tokens", "attention", "rationales", "highlight_probabilities"];
+    let is_prediction = |line: BTreeMap<String, IgnoredAny>| {
+        line.contains_key("tokens")
+            && line.contains_key("probabilities")
+            && line.keys().all(|key| KEYS.contains(&&key[..]))
+    };
+    Ok(lines::open(path)?
+        .all(|line| line.is_ok_and(|(_, line)| serde_json::from_str(&line).is_ok_and(is_prediction))))
 }
 
 struct Labeller<'a> {

@@ -31,11 +31,15 @@ pub async fn open(store: &Store) -> Result<Project> {
         created => created?,
     };
     for kind in ItemKind::ALL {
-        let rows = LINES.lines().zip(1..).filter_map(move |(line, number)| row(line, number, kind)).map(Ok);
+        let mut rows: Vec<_> =
+            LINES.lines().zip(1..).filter_map(|(line, number)| row(line, number, kind)).collect();
+        // A text's answers must be neighbours, to be one row of the sheet.
+        let texts: Vec<_> = rows.iter().map(|row| row.text.clone()).collect();
+        rows.sort_by_key(|row| texts.iter().position(|text| *text == row.text));
         store
             .import(
                 &project,
-                Box::new(rows),
+                Box::new(rows.into_iter().map(Ok)),
                 &ImportOptions { kind, ..ImportOptions::default() },
                 &Warnings::default(),
                 Time::now(),

@@ -5,12 +5,12 @@ use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use r2a_formats::{Row, WriteOptions};
+use r2a_formats::{Row, RowFile, SheetRow, WriteOptions};
 use r2a_learn::Runtime;
 use r2a_learn::model_file::open_bundle;
 use r2a_learn::progress::with_warnings;
 use r2a_shared::bundle::Bundle;
-use r2a_store::{Exported, Project, Store};
+use r2a_store::{Exported, Project, SheetRows, Store};
 
 use super::file;
 use crate::models::Models;
@@ -25,12 +25,12 @@ pub enum Input {
     Source(String),
     /// The project's texts. Of more than `most`, every so many.
     Texts { most: u64 },
-    /// Those with no annotation to train on.
-    RemainingTexts,
+    /// The owner's rows with people's answers, or only those whose texts have none.
+    Sheet { rows: SheetRows, with_annotated: bool },
     /// The one that the project has published, or else the server's own.
     Bundle,
-    /// The one that this job made, or else the latest.
-    Classifier(Option<String>),
+    /// The one that this job made.
+    Classifier(String),
 }
 
 impl Input {
@@ -44,8 +44,6 @@ impl Input {
         let training = async |project: &Project, path| {
             write_rows(store, project, Exported::Training, u64::MAX, path).await
         };
-        let texts =
-            async |which, most| write_rows(store, project, which, most, folder.join(file::TEXTS)).await;
         match self {
             Self::Annotations => training(project, folder.join(file::ANNOTATIONS)).await,
             Self::Dev(name) => training(&store.project(name).await?, folder.join(file::DEV)).await,
@@ -54,13 +52,20 @@ impl Input {
                 fs::create_dir_all(&task)?;
                 training(&store.project(name).await?, task.join("train.jsonl")).await
             }
-            Self::Texts { most } => texts(Exported::Texts, *most).await,
-            Self::RemainingTexts => texts(Exported::Remaining, u64::MAX).await,
+            Self::Texts { most } => {
+                write_rows(store, project, Exported::Texts, *most, folder.join(file::TEXTS)).await
+            }
+            Self::Sheet { rows, with_annotated } => {
+                let mut file = RowFile::new(File::create(folder.join(file::SHEET))?);
+                let is_wanted = |row: &SheetRow| *with_annotated || row.id.is_some() && row.votes.is_empty();
+                let outline = store.sheet(project, *rows, is_wanted, &mut file).await?;
+                Ok(fs::write(folder.join(file::OUTLINE), serde_json::to_vec(&outline)?)?)
+            }
             Self::Bundle => {
                 Ok(fs::write(folder.join(file::MODEL), models.get(project.model.as_deref()).await?.bytes())?)
             }
             Self::Classifier(job) => {
-                let job = store.classifier(project, job.as_deref()).await?;
+                let job = store.classifier(project, Some(job)).await?;
                 Ok(fs::write(folder.join(file::MODEL), store.job_file(&job).await?)?)
             }
         }

@@ -36,6 +36,8 @@ mod file {
     pub const ANNOTATIONS: &str = "annotations.jsonl";
     pub const DEV: &str = "dev.jsonl";
     pub const TEXTS: &str = "texts.jsonl";
+    pub const SHEET: &str = "sheet.jsonl";
+    pub const OUTLINE: &str = "outline.json";
     /// A bundle or a classifier.
     pub const MODEL: &str = "model";
     pub const SOURCES: &str = "sources";

@@ -78,6 +78,16 @@ impl AnnotationIndex {
         Ok(())
     }
 
+    /// For each annotator, whether they have one of these folded names.
+    pub fn among(&self, names: impl IntoIterator<Item = String>) -> Vec<bool> {
+        let mut is_among = vec![false; self.annotators.count()];
+        names
+            .into_iter()
+            .filter_map(|name| self.annotators.get(&name))
+            .for_each(|index| is_among[index] = true);
+        is_among
+    }
+
     fn add(&mut self, written: Written, words: &[Span]) {
         let answer = IndexedAnswer {
             annotator: self.annotators.add(written.annotator),

@@ -2,6 +2,7 @@
 
 mod annotators;
 mod index;
+mod standings;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,6 +13,7 @@ use r2a_formats::fold;
 use r2a_shared::api::{JobKind, JobResult, LabelCount, Report};
 use r2a_statistics::{Agreement, median};
 use r2a_store::{Position, Project, Result, Store};
+pub use standings::Standings;
 
 /// A report, and the positions of the items that it counts as disputed and as settled.
 pub struct Analysis {
@@ -29,13 +31,8 @@ impl AnnotationIndex {
             Some(JobResult::Styles { styles }) => styles,
             _ => BTreeMap::new(),
         };
-        let mut excluded = vec![false; self.annotators.count()];
-        for annotator in annotators.iter().filter(|annotator| annotator.excluded) {
-            self.annotators
-                .get(&fold(&annotator.worker))
-                .into_iter()
-                .for_each(|index| excluded[index] = true);
-        }
+        let excluded = annotators.iter().filter(|annotator| annotator.excluded);
+        let excluded = self.among(excluded.map(|annotator| fold(&annotator.worker)));
 
         let overlap = u64::from(project.settings.overlap);
         let items = project.work_items as u64;

@@ -15,6 +15,7 @@ const MAX_SECONDS: f64 = 1e7;
 struct Earlier {
     label: String,
     rationales: String,
+    note: Option<String>,
     revision: i64,
     created_at: i64,
 }
@@ -78,6 +79,7 @@ impl Lock<'_> {
         let label = self.project.label(&answer.label)?;
         check(answer, &text, self.project.settings.require_highlight)?;
         let rationales = to_json(&answer.rationales);
+        let note = rules::note(answer.note.as_deref()).map_err(Error::invalid)?;
         let revision = answer.revision.map(i64::from);
         let mut spent = answer.seconds.map(|seconds| (seconds * 1000.0).round() as i64);
 
@@ -90,7 +92,8 @@ impl Lock<'_> {
             .bind(&annotator.annotator)
             .fetch_one(self.connection())
             .await?;
-            let is_same = earlier.label == label && earlier.rationales == rationales;
+            let is_same =
+                earlier.label == label && earlier.rationales == rationales && earlier.note.as_deref() == note;
             let is_own = lease.answered_by.as_ref() == Some(&annotator.hash);
             if !is_own && annotator.is_guest() {
                 return Err(Error::Conflict("this text has been answered in another browser".into()));
@@ -112,11 +115,12 @@ impl Lock<'_> {
         let late = lease.state != LeaseState::Held && !self.has_room(&lease).await?;
         sqlx::query(
             "INSERT INTO annotations (project, position, worker, label, rationales, milliseconds, attention, model,
-                late, revision, created_at, change)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, COALESCE($10, 0), $11, $12)
+                late, revision, created_at, change, note)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, COALESCE($10, 0), $11, $12, $13)
              ON CONFLICT (project, position, worker) DO UPDATE SET
                 label = $4, rationales = $5, milliseconds = COALESCE($6, annotations.milliseconds), attention = $7,
-                model = COALESCE($8, annotations.model), revision = COALESCE($10, annotations.revision), change = $12",
+                model = COALESCE($8, annotations.model), revision = COALESCE($10, annotations.revision), change = $12,
+                note = $13",
         )
         .bind(annotator.project)
         .bind(lease.position)
@@ -130,6 +134,7 @@ impl Lock<'_> {
         .bind(revision)
         .bind(now.0)
         .bind(self.project.change)
+        .bind(note)
         .execute(self.connection())
         .await?;
         self.close(annotator, &lease, LeaseState::Answered, None).await?;

@@ -35,6 +35,11 @@ pub enum Error {
 #[error("the project has the id {0:?} with another text")]
 pub struct ClashingId(pub String);
 
+/// An imported row has no words.
+#[derive(Debug, thiserror::Error)]
+#[error("the text is empty")]
+pub struct EmptyText;
+
 /// An SQLite file is on this kind of file system.
 #[derive(Debug, thiserror::Error)]
 #[error("it is on a network disk ({0}), where SQLite can lose or corrupt data")]

@@ -38,7 +38,7 @@ macro_rules! annotations_where {
     ($condition:literal) => {
         concat!(
             "SELECT items.name, text, answer, workers.name AS annotator, annotations.label, rationales, milliseconds,
-                created_at, attention, model, late, excluded, settlements.label AS settled_label
+                created_at, attention, model, late, note, excluded, settlements.label AS settled_label
              FROM annotations CROSS JOIN items CROSS JOIN workers
              LEFT JOIN settlements ON settlements.project = $1 AND settlements.position = items.position
              WHERE annotations.project = $1 AND items.project = $1 AND items.position = annotations.position
@@ -101,6 +101,7 @@ struct Stored {
     excluded: i64,
     settled_label: Option<String>,
     skip_reason: Option<String>,
+    note: Option<String>,
 }
 
 /// An annotation, as the project's highlight frequencies need it.
@@ -184,6 +185,7 @@ impl Stored {
                 settled_label: self.settled_label,
                 gold_label: right_answer.map(|answer| answer.label),
                 skip_reason: self.skip_reason,
+                note: self.note,
                 explanation: None,
             },
             ..Row::new(place, self.text)

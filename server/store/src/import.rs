@@ -8,7 +8,8 @@ use sqlx::{Any, AnyConnection, Connection, Executor};
 
 use super::leases::recount;
 use super::staging::Staging;
-use super::{ClashingId, Error, Lock, Project, Result, Store, Time, projects};
+use super::uploads::NewUpload;
+use super::{ClashingId, Error, Lock, Position, Project, Result, Store, Time, projects};
 
 const MAX_PRACTICE_ITEMS: usize = 20;
 
@@ -24,7 +25,7 @@ pub struct ImportOptions {
     pub kind: ItemKind,
     /// Whose annotations the rows are that have a label and no annotator.
     pub annotator: Option<String>,
-    /// Whether a row with no text is left out, and is not a fault.
+    /// Whether a row with no text makes no item, and is not a fault. The sheet keeps it.
     pub skip_empty: bool,
 }
 
@@ -41,7 +42,7 @@ pub struct Added {
 type Clashes<'a> = sqlx::query::QueryAs<'a, Any, (String, String, String), sqlx::any::AnyArguments>;
 
 impl Store {
-    /// It adds to `warnings`, as the reader of `rows` does.
+    /// It adds to `warnings`, as the reader of `rows` does. The sheet gets whatever cells the reader keeps.
     pub async fn import(
         &self,
         project: &Project,
@@ -57,12 +58,17 @@ impl Store {
             .await?;
         let mut bad = BadRows::default();
         let mut transaction = connection.begin().await?;
-        let rows =
-            Staging { project, importing, warnings, now }.stage(&mut transaction, rows, &mut bad).await?;
+        let mut upload = NewUpload::new(&mut transaction).await?;
+        let staging = Staging { project, importing, warnings, now };
+        let rows = staging.stage(&mut transaction, rows, &mut upload, &mut bad).await?;
         transaction.commit().await?;
-        self.engine.analyze(&mut connection, "new_items, new_annotations, new_labels").await?;
+        self.engine.analyze(&mut connection, "new_items, new_annotations, new_labels, new_rows").await?;
         clashes_within(&mut connection, &mut bad).await?;
         let repeats = repeats(&mut connection).await?;
+        let renamed = match importing.kind == ItemKind::Work && project.work_items > 0 {
+            true => under_other_ids(&mut connection, project).await?,
+            false => None,
+        };
 
         connection.execute(self.engine.before_locking()).await?;
         let mut lock = Lock::take(connection.begin().await?, project.id).await?;
@@ -71,15 +77,18 @@ impl Store {
         }
         lock.clashes_with_stored(importing.kind, &mut bad).await?;
         bad.none()?;
-        let items = lock.add_items(importing.kind).await?;
+        let last = lock.last_position().await?;
+        let items = lock.add_items(importing.kind, last).await?;
         self.engine.analyze(lock.connection(), "items").await?;
+        let known_rows = lock.add_upload(&upload, last, &self.engine, now).await?;
         let annotations = lock.add_annotations().await?;
         let unattributed_labels = lock.keep_unattributed().await?;
         lock.commit().await?;
         connection.close().await?;
-        if let Some(warning) = repeats {
-            warnings.add_line(warning);
-        }
+        [repeats, renamed, known_rows.warning()]
+            .into_iter()
+            .flatten()
+            .for_each(|warning| warnings.add_line(warning));
         Ok(Added { rows, items, annotations, unattributed_labels })
     }
 }
@@ -105,7 +114,22 @@ async fn repeats(connection: &mut AnyConnection) -> Result<Option<String>> {
     )
     .fetch_one(connection)
     .await?;
-    Ok((count > 0).then(|| format!("{count} of the rows repeat an earlier one, and make no new item; an id for each would keep them apart")))
+    Ok((count > 0).then(|| format!("{count} of the rows repeat an earlier one, and are annotated with it; an id for each would keep them apart")))
+}
+
+/// A warning, if new items have texts that the project has already.
+async fn under_other_ids(connection: &mut AnyConnection, project: &Project) -> Result<Option<String>> {
+    let count = sqlx::query_scalar(
+        "SELECT COUNT(DISTINCT text) FROM items WHERE project = $1 AND kind = 'work' AND text IN (
+            SELECT text FROM new_items staged WHERE NOT EXISTS (SELECT 1 FROM items WHERE project = $1 AND name = staged.name))",
+    );
+    let count: i64 = count.bind(project.id).fetch_one(connection).await?;
+    Ok((count > 0).then(|| {
+        format!(
+            "texts that the project already has under another id: {count}. Each makes a new item, with answers of its own. \
+             For rows to share answers, give both files the same ids, or neither any"
+        )
+    }))
 }
 
 async fn clashes_within(connection: &mut AnyConnection, bad: &mut BadRows) -> Result<()> {
@@ -140,7 +164,7 @@ impl Lock<'_> {
         let items = sqlx::query_as(
             "SELECT place, staged.name, kind FROM new_items staged
              CROSS JOIN items WHERE items.project = $1 AND items.name = staged.name
-             AND (items.text <> staged.text OR kind <> $2) ORDER BY number LIMIT $3",
+             AND (items.text <> staged.text OR kind <> $2 AND (was_work = 0 OR $2 <> 'work')) ORDER BY number LIMIT $3",
         );
         let items = items.bind(self.project.id).bind(kind.name());
         report(self.connection(), items, bad, |name, stored| match stored == kind.name() {
@@ -157,19 +181,22 @@ impl Lock<'_> {
         );
         let annotations = annotations.bind(self.project.id);
         report(self.connection(), annotations, bad, |name, annotator| {
-            anyhow!("the project has another answer to {name:?} from {annotator:?}")
+            anyhow!("the project has another answer to {name:?} from {annotator:?}; erase that annotator to replace their answers")
         })
         .await
     }
 
-    async fn add_items(&mut self, kind: ItemKind) -> Result<u64> {
+    async fn last_position(&mut self) -> Result<Position> {
+        let last = sqlx::query_scalar("SELECT COALESCE(MAX(position), 0) FROM items WHERE project = $1");
+        Ok(last.bind(self.project.id).fetch_one(self.connection()).await?)
+    }
+
+    async fn add_items(&mut self, kind: ItemKind, last: Position) -> Result<u64> {
         let project = self.project.id;
-        let last = sqlx::query_scalar::<_, Option<i64>>("SELECT MAX(position) FROM items WHERE project = $1");
-        let last = last.bind(project).fetch_one(self.connection()).await?.unwrap_or(0);
         // SQLite needs a WHERE, to know that the ON is not a join's.
         let added = sqlx::query(
-            "INSERT INTO items (project, position, name, kind, answer, text)
-             SELECT $1, $2 + number, name, $3, answer, text FROM new_items WHERE TRUE
+            "INSERT INTO items (project, position, name, kind, answer, text, own_cells, is_uploaded)
+             SELECT $1, $2 + number, name, $3, answer, text, cells, 1 FROM new_items WHERE TRUE
              ON CONFLICT (project, name) DO NOTHING",
         );
         let added = added
@@ -184,7 +211,7 @@ impl Lock<'_> {
             self.correct_right_answers().await?;
         }
         if kind == ItemKind::Practice
-            && projects::practice(self.connection(), project).await?.len() > MAX_PRACTICE_ITEMS
+            && projects::practice(&mut self.transaction, &self.project).await?.len() > MAX_PRACTICE_ITEMS
         {
             return Err(Error::Invalid(format!(
                 "a project may have up to {MAX_PRACTICE_ITEMS} practice items"
@@ -196,7 +223,8 @@ impl Lock<'_> {
     pub(super) async fn count_items(&mut self, kind: ItemKind, more: i64) -> Result<()> {
         let of_kind = |wanted| if kind == wanted { more } else { 0 };
         sqlx::query(
-            "UPDATE projects SET work_items = work_items + $2, gold_items = gold_items + $3 WHERE id = $1",
+            "UPDATE projects SET work_items = work_items + $2, gold_items = gold_items + $3, text_changes = text_changes + 1
+             WHERE id = $1",
         )
         .bind(self.project.id)
         .bind(of_kind(ItemKind::Work))
@@ -208,14 +236,13 @@ impl Lock<'_> {
 
     /// A right answer is the owner's own, so importing it again corrects it.
     async fn correct_right_answers(&mut self) -> Result<()> {
-        for statement in [
-            "UPDATE items SET answer = (SELECT MIN(answer) FROM new_items WHERE name = items.name)
+        let corrected = sqlx::query(
+            "UPDATE items SET answer = (SELECT MIN(answer) FROM new_items WHERE name = items.name),
+                own_cells = COALESCE((SELECT MIN(cells) FROM new_items WHERE name = items.name), own_cells)
              WHERE project = $1 AND name IN (SELECT name FROM new_items)",
-            "UPDATE projects SET erasures = erasures + 1 WHERE id = $1",
-        ] {
-            sqlx::query(statement).bind(self.project.id).execute(self.connection()).await?;
-        }
-        Ok(())
+        );
+        corrected.bind(self.project.id).execute(self.connection()).await?;
+        self.count_erasure().await
     }
 
     async fn add_annotations(&mut self) -> Result<u64> {
@@ -229,8 +256,8 @@ impl Lock<'_> {
         annotators.bind(project).execute(self.connection()).await?;
         let added = sqlx::query(
             "INSERT INTO annotations (project, position, worker, label, rationales, milliseconds, attention, model,
-                late, created_at, change)
-             SELECT $1, position, worker, label, rationales, milliseconds, attention, model, late, created_at, $2
+                late, created_at, note, change)
+             SELECT $1, position, worker, label, rationales, milliseconds, attention, model, late, created_at, note, $2
              FROM new_annotations staged CROSS JOIN items WHERE items.project = $1 AND items.name = staged.name
              ON CONFLICT (project, position, worker) DO NOTHING",
         );
@@ -251,14 +278,14 @@ impl Lock<'_> {
         let settled = sqlx::query(
             "INSERT INTO settlements (project, position, label)
              SELECT $1, items.position, settled_label FROM new_annotations staged CROSS JOIN items CROSS JOIN annotations
-             WHERE settled_label IS NOT NULL AND items.project = $1 AND items.name = staged.name
+             WHERE settled_label IS NOT NULL AND answer IS NULL AND items.project = $1 AND items.name = staged.name
              AND annotations.project = $1 AND annotations.position = items.position AND annotations.worker = staged.worker
              AND change = $2 ON CONFLICT (project, position) DO NOTHING",
         );
         settled.bind(project).bind(change).execute(self.connection()).await?;
         let counted = sqlx::query(concat!(
             recount!(),
-            "position IN (SELECT position FROM annotations WHERE project = $1 AND change = $2)"
+            "answer IS NULL AND position IN (SELECT position FROM annotations WHERE project = $1 AND change = $2)"
         ));
         counted.bind(project).bind(change).execute(self.connection()).await?;
         Ok(added)

@@ -20,6 +20,7 @@ mod import;
 mod insert;
 mod jobs;
 mod leases;
+mod markdown;
 mod offers;
 mod opening;
 mod plan;
@@ -35,6 +36,8 @@ mod states;
 #[cfg(test)]
 mod store_tests;
 mod stored;
+mod texts;
+mod uploads;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -43,7 +46,7 @@ use std::time::SystemTime;
 
 pub use access::Annotator;
 use engine::Engine;
-pub use error::{ClashingId, Error, NetworkDisk, Result};
+pub use error::{ClashingId, EmptyText, Error, NetworkDisk, Result};
 pub use export::{Exported, Marked};
 pub use ids::{LeaseId, Position, ProjectId};
 pub use import::{Added, ImportOptions};
@@ -54,7 +57,9 @@ pub use queue::{ActiveJob, Claim};
 use r2a_files::Draft;
 pub use review::Written;
 use sqlx::{Any, AnyConnection, AnyPool, Transaction};
+pub use texts::{Searchable, Text};
 use tokio::sync::{Mutex, OwnedMutexGuard};
+pub use uploads::SheetRows;
 
 /// Milliseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

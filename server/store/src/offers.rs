@@ -7,6 +7,7 @@ use url::{Url, form_urlencoded};
 
 use super::leases::{Leased, counted_annotations};
 use super::plan::Plan;
+use super::texts::context_of;
 use super::{Annotator, Error, LeaseId, Lock, Position, Result, Store, Time, random_hex, to_json};
 
 /// The most leases that a batch holds at once.
@@ -144,7 +145,7 @@ impl Lock<'_> {
         if let Some((ahead, lease)) = (0..).zip(&held).find(|(_, lease)| !request.holding.contains(&lease.0))
         {
             let leased = self.hand_again(annotator, lease, model, now).await?;
-            return Ok(self.offer_of(leased, Progress { done: tally.answered + ahead, total }));
+            return self.offer_of(leased, Progress { done: tally.answered + ahead, total }).await;
         }
         if settings.state == ProjectState::Paused && allowed > 0 {
             return Ok(Offer::Paused);
@@ -163,7 +164,7 @@ impl Lock<'_> {
             };
         };
         let leased = self.hand(annotator, position, is_gold, model, now).await?;
-        Ok(self.offer_of(leased, Progress { done: used, total }))
+        self.offer_of(leased, Progress { done: used, total }).await
     }
 
     /// The batch has `had` so many of this kind.
@@ -234,7 +235,7 @@ impl Lock<'_> {
              VALUES ($1, $2, $3, $4, $5, (SELECT COUNT(*) + 1 FROM leases WHERE batch = $5), $6, 'held', $7, $8, $9, $10)
              ON CONFLICT (project, position, worker) DO UPDATE SET
                 number = CASE WHEN leases.batch = $5 THEN leases.number ELSE excluded.number END,
-                batch = $5, state = 'held', issued_at = $7, expires_at = $8, attention = $9, model = $10
+                batch = $5, gold = $6, state = 'held', issued_at = $7, expires_at = $8, attention = $9, model = $10
              RETURNING *",
         )
         .bind(random_hex::<16>())
@@ -274,10 +275,11 @@ impl Lock<'_> {
         self.leased(annotator, lease).await
     }
 
-    fn offer_of(&self, Leased { lease, name, text }: Leased, progress: Progress) -> Offer {
+    async fn offer_of(&mut self, Leased { lease, name, text }: Leased, progress: Progress) -> Result<Offer> {
         let project = &self.project;
-        Offer::Item(Handed {
-            item: Item { id: if project.gold_items > 0 { lease.id.0.clone() } else { name }, text },
+        let context = context_of(&mut self.transaction, project, lease.position).await?;
+        Ok(Offer::Item(Handed {
+            item: Item { id: if project.gold_items > 0 { lease.id.0.clone() } else { name }, text, context },
             lease: lease.id,
             position: lease.position,
             number: lease.number as u32,
@@ -288,7 +290,7 @@ impl Lock<'_> {
             erasures: project.erasures,
             change: project.change,
             study_version: project.study_version(),
-        })
+        }))
     }
 
     async fn done(&mut self, annotator: &Annotator, outcome: Outcome) -> Result<Offer> {

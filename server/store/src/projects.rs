@@ -2,7 +2,7 @@
 
 use r2a_formats::Label;
 use r2a_shared::api::{
-    Attention, AttentionMode, ItemKind, Practice, ProjectSummary, Settings, SettingsPatch, Study,
+    Attention, AttentionMode, ItemKind, Practice, ProjectSummary, Settings, SettingsPatch, ShownCell, Study,
 };
 use r2a_shared::text::Span;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,8 @@ use sqlx::{FromRow, Row};
 
 use super::rules::{self, Labels};
 use super::stored::Stored;
-use super::{Error, ProjectId, Result, Store, Time, to_json};
+use super::texts::context_of;
+use super::{Error, Position, ProjectId, Result, Store, Time, markdown, to_json};
 
 /// A project's row, as it was when it was read.
 #[derive(Clone, Debug)]
@@ -24,10 +25,14 @@ pub struct Project {
     pub model: Option<String>,
     /// It changes when annotations have been deleted, or right answers changed.
     pub erasures: i64,
+    /// It changes when items or their rows come or go.
+    pub text_changes: i64,
     pub work_items: i64,
     pub(super) change: i64,
     pub(super) gold_items: i64,
     pub(super) consent_version: i64,
+    /// Whether its instructions were written before they were Markdown.
+    has_plain_instructions: bool,
 }
 
 impl FromRow<'_, AnyRow> for Project {
@@ -38,10 +43,12 @@ impl FromRow<'_, AnyRow> for Project {
             settings: Settings::from_column(&row.try_get::<String, _>("settings")?)?,
             model: row.try_get("model")?,
             erasures: row.try_get("erasures")?,
+            text_changes: row.try_get("text_changes")?,
             change: row.try_get("change")?,
             work_items: row.try_get("work_items")?,
             gold_items: row.try_get("gold_items")?,
             consent_version: row.try_get("consent_version")?,
+            has_plain_instructions: row.try_get::<i64, _>("plain_instructions")? != 0,
         })
     }
 }
@@ -98,11 +105,17 @@ impl Store {
         found.await?.ok_or_else(|| Error::NotFound("the project is gone".into()))
     }
 
-    pub async fn first_texts(&self, project: &Project) -> Result<Vec<String>> {
-        let texts = sqlx::query_scalar(
-            "SELECT text FROM items WHERE project = $1 AND answer IS NULL ORDER BY position LIMIT 3",
+    /// Each with its context.
+    pub async fn first_texts(&self, project: &Project) -> Result<Vec<(String, Vec<ShownCell>)>> {
+        let mut connection = self.readers.acquire().await?;
+        let first = sqlx::query_as::<_, (Position, String)>(
+            "SELECT position, text FROM items WHERE project = $1 AND answer IS NULL ORDER BY position LIMIT 3",
         );
-        Ok(texts.bind(project.id).fetch_all(&self.readers).await?)
+        let mut texts = Vec::new();
+        for (position, text) in first.bind(project.id).fetch_all(&mut *connection).await? {
+            texts.push((text, context_of(&mut connection, project, position).await?));
+        }
+        Ok(texts)
     }
 
     /// Changes only what `patch` names, so that two changes at once both stand.
@@ -110,7 +123,7 @@ impl Store {
         let mut lock = self.lock(project.id).await?;
         let settings = rules::changed_settings(&lock.project.settings, patch).map_err(Error::invalid)?;
         let has_items = lock.project.work_items + lock.project.gold_items > 0
-            || !practice(lock.connection(), project.id).await?.is_empty();
+            || !practice(lock.connection(), project).await?.is_empty();
         // A browser may be holding an answer with it, even if none is stored.
         let dropped = lock.project.settings.labels.iter().find(|label| !settings.labels.contains(label));
         if let Some(label) = dropped.filter(|_| has_items) {
@@ -121,14 +134,20 @@ impl Store {
             true => lock.project.consent_version,
             false => lock.replace_consent_text(&settings.consent).await?,
         };
-        let changed = sqlx::query("UPDATE projects SET settings = $1, consent_version = $2 WHERE id = $3");
+        lock.check_context(&settings.context).await?;
+        let has_plain_instructions = lock.project.has_plain_instructions
+            && settings.instructions == lock.project.settings.instructions;
+        let changed = sqlx::query(
+            "UPDATE projects SET settings = $1, consent_version = $2, plain_instructions = $3 WHERE id = $4",
+        );
         changed
             .bind(settings.to_column())
             .bind(consent_version)
+            .bind(i64::from(has_plain_instructions))
             .bind(project.id)
             .execute(lock.connection())
             .await?;
-        let project = Project { settings, consent_version, ..lock.project.clone() };
+        let project = Project { settings, consent_version, has_plain_instructions, ..lock.project.clone() };
         lock.commit().await?;
         Ok(project)
     }
@@ -144,7 +163,7 @@ impl Store {
         .fetch_one(&self.readers)
         .await?;
         Ok(ProjectSummary {
-            practice_items: practice(&mut *self.readers.acquire().await?, project.id).await?.len() as u64,
+            practice_items: practice(&mut *self.readers.acquire().await?, &project).await?.len() as u64,
             model: project.model,
             name: project.name,
             settings: project.settings,
@@ -156,7 +175,7 @@ impl Store {
     }
 
     pub async fn study(&self, project: Project, attention: Attention) -> Result<Study> {
-        let practice = practice(&mut *self.readers.acquire().await?, project.id).await?;
+        let practice = practice(&mut *self.readers.acquire().await?, &project).await?;
         let version = project.study_version();
         let settings = project.settings;
         Ok(Study {
@@ -164,6 +183,8 @@ impl Store {
             id: format!("{:08x}", project.id.0),
             name: project.name,
             labels: settings.labels,
+            instructions_html: (!project.has_plain_instructions)
+                .then(|| markdown::to_html(&settings.instructions)),
             instructions: settings.instructions,
             consent: settings.consent,
             consent_version: project.consent_version as u32,
@@ -189,26 +210,29 @@ impl Project {
         (self.settings.attention != AttentionMode::Off).then(|| self.model.as_deref().unwrap_or(own).into())
     }
 
-    pub(super) fn label(&self, label: &str) -> Result<String> {
+    /// The project's own spelling of a label.
+    pub fn label(&self, label: &str) -> Result<String> {
         Labels::new(&self.settings.labels).find(&Label::Text(label.into())).map_err(Error::invalid)
     }
 }
 
 pub(super) async fn practice(
     connection: &mut sqlx::AnyConnection,
-    project: ProjectId,
+    project: &Project,
 ) -> Result<Vec<Practice>> {
     // In the order of the index, so that the project's other items are not read.
-    let rows: Vec<(String, String)> = sqlx::query_as(
-        "SELECT text, answer FROM items WHERE project = $1 AND kind = $2 ORDER BY taken DESC, position",
+    let rows: Vec<(Position, String, String)> = sqlx::query_as(
+        "SELECT position, text, answer FROM items WHERE project = $1 AND kind = $2 ORDER BY taken DESC, position",
     )
-    .bind(project)
+    .bind(project.id)
     .bind(ItemKind::Practice.name())
-    .fetch_all(connection)
+    .fetch_all(&mut *connection)
     .await?;
-    let one = |(text, answer): (String, String)| {
+    let mut practice = Vec::new();
+    for (position, text, answer) in rows {
         let RightAnswer { label, rationales, explanation } = serde_json::from_str(&answer)?;
-        Ok(Practice { text, label, rationales, explanation })
-    };
-    rows.into_iter().map(one).collect()
+        let context = context_of(connection, project, position).await?;
+        practice.push(Practice { text, context, label, rationales, explanation });
+    }
+    Ok(practice)
 }

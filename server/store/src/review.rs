@@ -8,7 +8,7 @@ use r2a_shared::text::Span;
 use sqlx::AnyExecutor;
 
 use super::projects::RightAnswer;
-use super::{Error, Position, Project, ProjectId, Result, Store};
+use super::{Error, Lock, Position, Project, ProjectId, Result, Store};
 
 /// An annotation with its item.
 pub struct Written {
@@ -65,9 +65,15 @@ impl Store {
         Ok(rows.fetch_all(&self.readers).await?.into_iter().collect())
     }
 
+    /// Their folded names.
+    pub async fn excluded_annotators(&self, project: &Project) -> Result<Vec<String>> {
+        let names = sqlx::query_scalar("SELECT worker FROM workers WHERE project = $1 AND excluded = 1");
+        Ok(names.bind(project.id).fetch_all(&self.readers).await?)
+    }
+
     /// The place of the item with this id, unless it is a gold one.
     pub async fn position_of(&self, project: &Project, id: &str) -> Result<Position> {
-        position_of(&self.readers, project, id).await
+        position_of(&self.readers, project.id, id).await
     }
 
     /// An item with the answers of the annotators who are not excluded.
@@ -80,17 +86,18 @@ impl Store {
         .bind(position)
         .fetch_one(&self.readers)
         .await?;
-        let rows: Vec<(String, String, String)> = sqlx::query_as(
-            "SELECT name, label, rationales FROM annotations JOIN workers USING (project, worker)
+        let rows: Vec<(String, String, String, Option<String>)> = sqlx::query_as(
+            "SELECT name, label, rationales, note FROM annotations JOIN workers USING (project, worker)
              WHERE project = $1 AND position = $2 AND excluded = 0 ORDER BY label, worker",
         )
         .bind(project.id)
         .bind(position)
         .fetch_all(&self.readers)
         .await?;
-        let opinion = |(annotator, label, spans): (_, _, String)| {
+        let opinion = |(annotator, label, spans, note): (_, _, String, _)| {
             Ok(Opinion {
                 worker: annotator,
+                note,
                 label,
                 rationales: serde_json::from_str::<Option<_>>(&spans)?.unwrap_or_default(),
             })
@@ -106,25 +113,32 @@ impl Store {
     /// No annotation changes. Training reads only those that agree.
     pub async fn settle(&self, project: &Project, settlement: &Settlement) -> Result<()> {
         let mut lock = self.lock(project.id).await?;
-        let position = position_of(lock.connection(), project, &settlement.id).await?;
-        let change = |statement| sqlx::query(statement).bind(project.id).bind(position);
+        lock.settle(settlement).await?;
+        lock.commit().await
+    }
+}
+
+impl Lock<'_> {
+    pub(super) async fn settle(&mut self, settlement: &Settlement) -> Result<()> {
+        let project = self.project.id;
+        let position = position_of(self.connection(), project, &settlement.id).await?;
+        let change = |statement| sqlx::query(statement).bind(project).bind(position);
         let change = match &settlement.label {
             Some(label) => change(
                 "INSERT INTO settlements (project, position, label) VALUES ($1, $2, $3)
                  ON CONFLICT (project, position) DO UPDATE SET label = $3",
             )
-            .bind(lock.project.label(label)?),
+            .bind(self.project.label(label)?),
             None => change("DELETE FROM settlements WHERE project = $1 AND position = $2"),
         };
-        change.execute(lock.connection()).await?;
-        lock.restart_jobs().await?;
-        lock.commit().await
+        change.execute(self.connection()).await?;
+        self.restart_jobs().await
     }
 }
 
-async fn position_of(database: impl AnyExecutor<'_>, project: &Project, id: &str) -> Result<Position> {
+async fn position_of(database: impl AnyExecutor<'_>, project: ProjectId, id: &str) -> Result<Position> {
     let item =
         sqlx::query_scalar("SELECT position FROM items WHERE project = $1 AND name = $2 AND answer IS NULL");
-    let position = item.bind(project.id).bind(id).fetch_optional(database).await?;
+    let position = item.bind(project).bind(id).fetch_optional(database).await?;
     position.ok_or_else(|| Error::NotFound(format!("the project has no item {id:?}")))
 }

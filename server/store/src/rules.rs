@@ -3,14 +3,16 @@
 use anyhow::{Context, Result, ensure};
 use r2a_formats::{Classes, Label};
 use r2a_shared::api::{
-    Completion, MAX_NAME_CODE_POINTS, MAX_OVERLAP, MAX_SPANS, Settings, SettingsPatch, SignedLinks,
+    Completion, MAX_NAME_CODE_POINTS, MAX_OVERLAP, MAX_REASON_CODE_POINTS, MAX_SPANS, Settings,
+    SettingsPatch, SignedLinks,
 };
 use r2a_shared::text::{self, Span};
 use url::Url;
 
 /// An export quotes each span, so without this one answer could make its row too long to read back.
 const MAX_COVERINGS: usize = 10;
-const MAX_LABELS: usize = 100;
+const MAX_LABELS: usize = 500;
+const MAX_CONTEXT_COLUMNS: usize = 10;
 const MAX_PROSE_CODE_POINTS: usize = 20_000;
 const MAX_LEASE_SECONDS: u32 = 7 * 24 * 3600;
 
@@ -32,6 +34,12 @@ pub fn prose(what: &str, text: &str, most: usize) -> Result<()> {
     ensure!(length <= most, "{what} has {length} characters, and the limit is {most}");
     ensure!(!text.contains('\0'), "{what} holds a NUL character");
     Ok(())
+}
+
+/// The note without surrounding space, unless it is blank.
+pub fn note(note: Option<&str>) -> Result<Option<&str>> {
+    prose("the note", note.unwrap_or_default(), MAX_REASON_CODE_POINTS)?;
+    Ok(note.map(str::trim).filter(|note| !note.is_empty()))
 }
 
 pub fn changed_settings(before: &Settings, patch: &SettingsPatch) -> Result<Settings> {
@@ -63,6 +71,15 @@ fn settings(mut settings: Settings) -> Result<Settings> {
         (1..=MAX_LEASE_SECONDS).contains(&settings.lease_seconds),
         "a lease must last from a second to a week"
     );
+    ensure!(
+        settings.context.len() <= MAX_CONTEXT_COLUMNS,
+        "up to {MAX_CONTEXT_COLUMNS} columns can be context"
+    );
+    for column in &mut settings.context {
+        *column = column.trim().into();
+        ensure!(!column.is_empty(), "a context column needs a name");
+        prose("a context column's name", column, MAX_REASON_CODE_POINTS)?;
+    }
     prose("the instructions' text", &settings.instructions, MAX_PROSE_CODE_POINTS)?;
     prose("the consent text", &settings.consent, MAX_PROSE_CODE_POINTS)?;
     for parameter in [&settings.id_parameter, &settings.session_parameter].into_iter().flatten() {

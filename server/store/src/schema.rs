@@ -9,11 +9,13 @@ use super::engine::Engine;
 pub static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// Each comes after those that it refers to.
-pub const TABLES: [&str; 16] = [
+pub const TABLES: [&str; 18] = [
     "projects",
     "consent_texts",
     "items",
     "imported_labels",
+    "uploads",
+    "sheet_rows",
     "workers",
     "bans",
     "batches",

@@ -1,7 +1,7 @@
 //! Letting annotators in, and telling one who comes back from someone who only knows their name.
 
 use r2a_formats::fold;
-use r2a_shared::api::{Consent, Invite, NewSession, Session, personal_link};
+use r2a_shared::api::{Consent, Invite, NewSession, OWNER_NAME, Session, personal_link};
 
 use super::access::{self, hash};
 use super::ids::BatchId;
@@ -90,6 +90,9 @@ impl Lock<'_> {
     async fn batch_of(&mut self, name: &str, session: Option<&str>, now: Time) -> Result<(BatchId, bool)> {
         let project = self.project.id;
         let annotator = fold(name);
+        if annotator == OWNER_NAME {
+            return Err(Error::Conflict("that name is taken".into()));
+        }
         let revoked: i64 = sqlx::query_scalar(
             "INSERT INTO workers (project, worker, name) VALUES ($1, $2, $3)
              ON CONFLICT (project, worker) DO UPDATE SET name = workers.name RETURNING revoked",

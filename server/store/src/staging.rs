@@ -10,16 +10,17 @@ use sqlx::{AnyConnection, Executor};
 use super::insert::Insert;
 use super::projects::RightAnswer;
 use super::rules::{self, Labels};
-use super::{Error, ImportOptions, Project, Result, Time, to_json};
+use super::uploads::NewUpload;
+use super::{EmptyText, Error, ImportOptions, Project, Result, Time, to_json};
 
 const MAX_ROWS: i64 = 10_000_000;
 
 const TABLES: &str = "
-    CREATE TEMPORARY TABLE new_items (number BIGINT, place TEXT, name TEXT, answer TEXT, text TEXT);
+    CREATE TEMPORARY TABLE new_items (number BIGINT, place TEXT, name TEXT, answer TEXT, text TEXT, cells TEXT);
     CREATE TEMPORARY TABLE new_annotations (
         number BIGINT, place TEXT, name TEXT, worker TEXT, worker_name TEXT, label TEXT, rationales TEXT,
         milliseconds BIGINT, attention TEXT, model TEXT, late BIGINT, created_at BIGINT,
-        excluded BIGINT, settled_label TEXT, digest TEXT
+        excluded BIGINT, settled_label TEXT, digest TEXT, note TEXT
     );
     CREATE TEMPORARY TABLE new_labels (name TEXT, digest TEXT, label TEXT, rationales TEXT, worker TEXT, worker_name TEXT)";
 const INDEXES: &str = "
@@ -52,23 +53,38 @@ fn digest(row: &Row, annotator: Option<&str>) -> String {
 
 impl Staging<'_> {
     /// Fills `new_items`, `new_annotations` and `new_labels` with the good rows, and returns how many there were.
-    pub async fn stage(&self, connection: &mut AnyConnection, rows: Rows, bad: &mut BadRows) -> Result<u64> {
+    /// Texts to annotate go to `upload` too.
+    pub async fn stage(
+        &self,
+        connection: &mut AnyConnection,
+        rows: Rows,
+        upload: &mut NewUpload,
+        bad: &mut BadRows,
+    ) -> Result<u64> {
         connection.execute(TABLES).await?;
         let labels = Labels::new(&self.project.settings.labels);
         let mut items = Insert::new("new_items");
         let mut annotations = Insert::new("new_annotations");
         let mut unattributed = Insert::new("new_labels");
         let mut number = 0;
-        for row in rows {
+        let default_annotator = self.importing.annotator.as_deref();
+        let is_work = self.importing.kind == ItemKind::Work;
+        for (mut row, count) in rows.zip(1..) {
+            if count > MAX_ROWS {
+                return Err(Error::Invalid(format!("a file may have up to {MAX_ROWS} rows")));
+            }
             if let Some(row) =
-                row.as_ref().ok().filter(|row| self.importing.skip_empty && row.text.trim().is_empty())
+                row.as_mut().ok().filter(|row| self.importing.skip_empty && row.text.trim().is_empty())
             {
-                self.warnings.add(&row.place, "a row with no text is left out");
+                self.warnings.add(&row.place, "a row with no text makes no item");
+                if is_work {
+                    upload.add(connection, row, None, default_annotator, None).await?;
+                }
                 continue;
             }
             let checked =
                 row.and_then(|row| Ok((self.check(&row, &labels).with_context(|| row.place.clone())?, row)));
-            let (Checked { name, right_answer, annotation, settled_label, is_unattributed }, row) =
+            let (Checked { name, right_answer, annotation, settled_label, is_unattributed }, mut row) =
                 match checked {
                     Ok(checked) => checked,
                     Err(fault) => {
@@ -77,13 +93,19 @@ impl Staging<'_> {
                     }
                 };
             number += 1;
-            if number > MAX_ROWS {
-                return Err(Error::Invalid(format!("a file may have up to {MAX_ROWS} rows")));
+            let annotator = row.annotator.as_deref().map(fold);
+            let label_digest = is_unattributed.then(|| digest(&row, annotator.as_deref()));
+            if is_work {
+                upload
+                    .add(connection, &mut row, Some(&name), default_annotator, label_digest.as_deref())
+                    .await?;
             }
+            // The upload has taken a text's.
+            let own_cells = row.record.as_ref().map(|record| record.other_cells().collect::<Vec<_>>());
+            let own_cells = own_cells.filter(|cells| !cells.is_empty()).map(|cells| to_json(&cells));
             let place = row.place.to_string();
             if is_unattributed {
-                let annotator = row.annotator.as_deref().map(fold);
-                (unattributed.add(&name).add(digest(&row, annotator.as_deref())))
+                (unattributed.add(&name).add(label_digest))
                     .add(row.label.as_ref().map(Label::to_string))
                     .add(to_json(&row.rationales))
                     .add(annotator)
@@ -113,6 +135,7 @@ impl Staging<'_> {
                 .add(i64::from(details.excluded == Some(true)))
                 .add(settled_label)
                 .add(digest)
+                .add(details.note)
                 .end_row(connection)
                 .await?;
             }
@@ -122,19 +145,21 @@ impl Staging<'_> {
                 .add(name)
                 .add(right_answer)
                 .add(row.text)
+                .add(own_cells)
                 .end_row(connection)
                 .await?;
         }
         items.flush(connection).await?;
         annotations.flush(connection).await?;
         unattributed.flush(connection).await?;
+        upload.finish(connection).await?;
         connection.execute(INDEXES).await?;
         Ok(number as u64)
     }
 
     fn check(&self, row: &Row, labels: &Labels) -> anyhow::Result<Checked> {
         rules::prose("the text", &row.text, MAX_ITEM_CODE_POINTS)?;
-        ensure!(words(&row.text).next().is_some(), "the text is empty");
+        ensure!(words(&row.text).next().is_some(), EmptyText);
         let name = match row.id_text() {
             Some(id) => rules::name("the id", &id)?.into(),
             // A row's number would make two files clash, and a reordered one add everything again.
@@ -143,6 +168,7 @@ impl Staging<'_> {
         for (what, detail) in [("the attention", &row.details.attention), ("the model", &row.details.model)] {
             rules::prose(what, detail.as_deref().unwrap_or_default(), usize::MAX)?;
         }
+        rules::note(row.details.note.as_deref())?;
         let spans = row.rationales.as_deref().unwrap_or_default();
         rules::spans(&row.text, spans)?;
         let mut checked = Checked {

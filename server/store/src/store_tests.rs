@@ -3,6 +3,7 @@
 #[expect(dead_code, reason = "the tests of the whole binary use the rest")]
 #[path = "../../../tests/cli/postgres.rs"]
 mod postgres;
+mod uploads;
 
 use std::io::Cursor;
 
@@ -57,8 +58,10 @@ impl Study {
 
     async fn import_with(&self, kind: ItemKind, rows: &[Value], warnings: &Warnings) -> Result<Added> {
         let file: String = rows.iter().map(|row| format!("{row}\n")).collect();
-        let rows =
-            ReadOptions::default().read(Cursor::new(file), "f".as_ref(), Needs::Labels, warnings).unwrap();
+        let rows = ReadOptions::default()
+            .keeping_cells()
+            .read(Cursor::new(file), "f".as_ref(), Needs::Labels, warnings)
+            .unwrap();
         self.store
             .import(&self.project, rows, &ImportOptions { kind, ..ImportOptions::default() }, warnings, START)
             .await

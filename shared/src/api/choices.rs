@@ -10,6 +10,8 @@ pub struct Choices {
     pub imports: Vec<Choice>,
     /// For an export's `to`.
     pub exports: Vec<Choice>,
+    /// For a labels job's `to`.
+    pub sheets: Vec<Choice>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

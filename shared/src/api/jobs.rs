@@ -38,16 +38,17 @@ pub enum JobRequest {
     Curve {},
     /// Fits the annotator model, for each annotator's style.
     Styles {},
-    /// Labels the items that have no annotation to train on.
+    /// Writes the project's sheet: its rows as they were imported, each with people's answer or the classifier's.
     Labels {
-        /// The job that made the classifier. By default, the latest.
+        /// The job that made the classifier. By default, the latest. A whole sheet can do without one.
         classifier: Option<String>,
-        /// Whether the annotated items are in the file too, with the label that most people gave.
-        #[serde(default)]
-        every_item: bool,
+        /// The sheet's format: `csv`, which is the default, `tsv`, `xlsx`, `parquet` or `jsonl`.
+        to: Option<String>,
+        /// Whether the annotated texts are in the file too. By default they are, unless `jsonl` is set.
+        every_item: Option<bool>,
         #[serde(default)]
         least_certain_first: bool,
-        /// JSON Lines with each word's attention, and not CSV.
+        /// Not the sheet, but a JSON line for each item, with the classifier's probabilities and attention.
         #[serde(default)]
         jsonl: bool,
     },
@@ -93,7 +94,7 @@ impl JobRequest {
             Self::Classifier { dev, .. } => is_own || dev.as_ref().is_some_and(is_named),
             Self::Bundle { sources, .. } => sources.iter().any(is_named),
             Self::Curve {} | Self::Styles {} => is_own,
-            Self::Labels { every_item, .. } => is_own && *every_item,
+            Self::Labels { .. } => is_own && self.describes_annotators(),
         }
     }
 
@@ -102,18 +103,19 @@ impl JobRequest {
         match self {
             Self::Classifier { method, .. } => method.as_deref() == Some("annotator-crf"),
             Self::Styles {} => true,
-            Self::Labels { every_item, .. } => *every_item,
+            // The owner's own columns may hold imported answers.
+            Self::Labels { every_item, jsonl, .. } => *every_item == Some(true) || !jsonl,
             Self::Bundle { .. } | Self::Curve {} => false,
         }
     }
 
     /// The name of the file that it makes, if it makes one.
-    pub fn file_name(&self) -> Option<&'static str> {
+    pub fn file_name(&self) -> Option<String> {
         match self {
-            Self::Classifier { .. } => Some("classifier.r2a"),
-            Self::Bundle { .. } => Some("bundle.r2a"),
-            Self::Labels { jsonl: true, .. } => Some("labels.jsonl"),
-            Self::Labels { .. } => Some("labels.csv"),
+            Self::Classifier { .. } => Some("classifier.r2a".into()),
+            Self::Bundle { .. } => Some("bundle.r2a".into()),
+            Self::Labels { jsonl: true, .. } => Some("labels.jsonl".into()),
+            Self::Labels { to, .. } => Some(format!("labels.{}", to.as_deref().unwrap_or("csv"))),
             Self::Curve {} | Self::Styles {} => None,
         }
     }
@@ -196,8 +198,11 @@ pub enum JobResult {
     Styles {
         styles: BTreeMap<String, String>,
     },
+    /// The file has a row for each of `items`, which have a label, and of `blank`, which have none.
     Labels {
         items: u64,
+        #[serde(default)]
+        blank: u64,
     },
 }
 

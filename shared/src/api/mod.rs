@@ -2,16 +2,20 @@
 
 pub mod advice;
 mod choices;
+mod imports;
 mod jobs;
 mod project;
 mod report;
+mod texts;
 mod work;
 
 pub use choices::*;
+pub use imports::*;
 pub use jobs::*;
 pub use project::*;
 pub use report::*;
 use serde::{Deserialize, Serialize};
+pub use texts::*;
 pub use work::*;
 
 /// The most code points in a project's text.

@@ -12,8 +12,10 @@ pub struct Settings {
     pub labels: Vec<String>,
     /// How many different annotators annotate each item.
     pub overlap: u32,
-    /// Plain text.
+    /// Markdown.
     pub instructions: String,
+    /// The columns whose cells annotators see above a text. They see no other.
+    pub context: Vec<String>,
     /// Plain text. If there is any, an annotator gets no item before agreeing to it.
     pub consent: String,
     pub attention: AttentionMode,
@@ -41,6 +43,7 @@ impl Default for Settings {
             labels: Vec::new(),
             overlap: 1,
             instructions: String::new(),
+            context: Vec::new(),
             consent: String::new(),
             attention: AttentionMode::Live,
             require_highlight: false,
@@ -237,27 +240,8 @@ pub struct ProjectSummary {
 pub struct Rehearsal {
     pub study: super::Study,
     pub texts: Vec<String>,
-}
-
-/// The start of a file, as an import would read it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct FilePreview {
-    pub columns: Vec<String>,
-    pub rows: Vec<PreviewRow>,
-    pub faults: Vec<String>,
-    pub warnings: Vec<String>,
-}
-
-/// Its text and quotes are cut short.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct PreviewRow {
-    pub id: Option<String>,
-    pub text: String,
-    pub label: Option<String>,
-    pub quotes: Vec<String>,
-    pub annotator: Option<String>,
+    /// For each text.
+    pub contexts: Vec<Vec<super::ShownCell>>,
 }
 
 /// It is shown once: only its hash is stored.
@@ -267,42 +251,6 @@ pub struct Invite {
     pub invite: String,
     /// The link to hand out. The API gives it relative to the server's root.
     pub url: String,
-}
-
-/// What imported rows are for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub enum ItemKind {
-    #[default]
-    Work,
-    Gold,
-    Practice,
-}
-
-impl ItemKind {
-    pub const ALL: [Self; 3] = [Self::Work, Self::Gold, Self::Practice];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Work => "work",
-            Self::Gold => "gold",
-            Self::Practice => "practice",
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Imported {
-    pub rows: u64,
-    /// Those that the project did not have.
-    pub items: u64,
-    /// Those that the project did not have.
-    pub annotations: u64,
-    /// Labels and highlights that the project did not have, and that are kept without being annotations.
-    pub unattributed_labels: u64,
-    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -316,24 +264,6 @@ pub struct WorkerSummary {
     /// From training, agreement and progress.
     pub excluded: bool,
     pub batches: Vec<BatchSummary>,
-}
-
-/// Which items to take out of a project.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Withdrawal {
-    pub kind: ItemKind,
-    /// By default, every item of that kind.
-    pub id: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Withdrawn {
-    pub removed: u64,
-    /// Those that stay, because an annotator has had them or they have an annotation.
-    pub kept: u64,
 }
 
 /// In a body, since an id such as `..` cannot stand in a path.

@@ -89,6 +89,8 @@ pub struct Opinion {
     pub label: String,
     #[cfg_attr(feature = "openapi", schema(value_type = Vec<Vec<u32>>))]
     pub rationales: Vec<Span>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AttentionMode, Completion};
+use super::{AttentionMode, Completion, ShownCell};
 use crate::text::{PieceCount, Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,8 @@ pub struct Study {
     pub name: String,
     pub labels: Vec<String>,
     pub instructions: String,
+    /// The instructions' Markdown as safe HTML. Without it, they are plain text.
+    pub instructions_html: Option<String>,
     pub consent: String,
     /// It changes with the consent text.
     #[serde(default)]
@@ -42,6 +44,8 @@ pub struct Study {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Practice {
     pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<ShownCell>,
     pub label: String,
     #[cfg_attr(feature = "openapi", schema(value_type = Vec<Vec<u32>>))]
     pub rationales: Vec<Span>,
@@ -146,6 +150,9 @@ pub struct Item {
     /// The item's own id, or the lease's in a project with gold items, whose ids could give them away.
     pub id: String,
     pub text: String,
+    /// Its cells in the columns that the owner has chosen to show.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<ShownCell>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -179,6 +186,9 @@ pub struct Answer {
     #[serde(default)]
     #[cfg_attr(feature = "openapi", schema(value_type = Vec<Vec<u32>>))]
     pub rationales: Vec<Span>,
+    /// A remark for the owner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     /// The time spent. By default, that since the item was handed out.
     pub seconds: Option<f64>,
     /// True if the model had not loaded, so that the answer is recorded as made under none.

@@ -99,7 +99,7 @@ fn rows_of_folder(names: &[&str], contents: &[u8]) -> Result<()> {
 }
 
 fn rows_of_file(name: &str, contents: Vec<u8>) -> Result<()> {
-    let (reading, warnings) = (ReadOptions::default(), Warnings::default());
+    let (reading, warnings) = (ReadOptions::default().keeping_cells(), Warnings::default());
     check(reading.read(Cursor::new(contents), Path::new(name), Needs::Labels, &warnings)?)
 }
 

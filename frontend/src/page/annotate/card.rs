@@ -12,6 +12,7 @@ pub struct Card {
     pub assignment: Assignment,
     pub label: Option<String>,
     pub rationales: Vec<Span>,
+    pub note: String,
     pub seconds: f64,
     /// Whether it is to be worked on: it is new, or was reopened.
     pub open: bool,
@@ -57,9 +58,9 @@ impl Card {
         self.delivery() != Some(&Delivery::Stored)
     }
 
-    /// Whether it has no label, highlight or submission.
+    /// Whether it has no label, highlight, note or submission.
     pub fn is_untouched(&self) -> bool {
-        self.submitted.is_none() && self.label.is_none() && self.rationales.is_empty()
+        self.submitted.is_none() && self.label.is_none() && self.rationales.is_empty() && self.note.is_empty()
     }
 
     /// Closes the card, and queues the submission for the server.
@@ -81,7 +82,9 @@ impl Card {
     /// Whether it was reopened, and has been changed since.
     pub fn is_edited(&self) -> bool {
         self.answer().is_some_and(|sent| {
-            self.label.as_ref() != Some(&sent.label) || self.rationales != sent.rationales
+            self.label.as_ref() != Some(&sent.label)
+                || self.rationales != sent.rationales
+                || self.note != sent.note.as_deref().unwrap_or_default()
         })
     }
 
@@ -90,6 +93,7 @@ impl Card {
         if let Some(answer) = self.answer().cloned() {
             self.label = Some(answer.label);
             self.rationales = answer.rationales;
+            self.note = answer.note.unwrap_or_default();
         }
         self.open = self.submitted.is_none();
     }

@@ -146,6 +146,7 @@ impl CardStore {
             assignment,
             label: None,
             rationales: Vec::new(),
+            note: String::new(),
             seconds: 0.0,
             open: true,
             submitted: None,

@@ -2,19 +2,17 @@
 
 use leptos::ev::{KeyboardEvent, MouseEvent, keydown};
 use leptos::prelude::*;
-use r2a_shared::api::{MAX_SPANS, Study};
+use r2a_shared::api::{MAX_SPANS, ShownCell, Study};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
+use super::label_choices::{FEW_LABELS, LabelChoices};
 use super::welcome::Instructions;
-use crate::page::browser::listen;
+use crate::page::browser::{is_typing, listen};
 use crate::page::engine::Engine;
 use crate::page::highlighter::Highlighter;
 use crate::page::passage::Draft;
 use crate::page::readouts::{BackendBadge, HighlightTools, Keys, Legend};
-
-/// The labels that have a digit's key.
-const KEYED_LABELS: usize = 9;
 
 /// A text with its highlighter, labels and main button.
 #[component]
@@ -23,6 +21,7 @@ pub fn Editor(
     draft: Draft,
     engine: Engine,
     heading: String,
+    context: Vec<ShownCell>,
     label: RwSignal<Option<String>>,
     /// Whether the attention is on show.
     #[prop(into)]
@@ -65,43 +64,23 @@ pub fn Editor(
         }
     };
     let labels = study.read_value().labels.clone();
-    let keyed: Vec<_> = labels.iter().take(KEYED_LABELS).cloned().collect();
+    let has_search = labels.len() > FEW_LABELS;
     listen(keydown, move |event: KeyboardEvent| {
         let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
         if target.is_some_and(|target| target.closest(".skip").is_ok_and(|form| form.is_some())) {
             return;
         }
-        let key = event.key();
-        let command = event.ctrl_key() || event.meta_key();
-        let chosen = key.parse::<usize>().ok().and_then(|digit| keyed.get(digit.checked_sub(1)?));
-        match (&key[..], command, chosen) {
+        match (&event.key()[..], event.ctrl_key() || event.meta_key()) {
             // A held key would send the next text unread.
-            ("Enter", true, _) if !event.repeat() => act(),
-            _ if locked.get_untracked() || event.alt_key() => return,
-            ("z", true, _) => draft.undo(),
-            (_, false, Some(chosen)) => label.set(Some(chosen.clone())),
+            ("Enter", true) if !event.repeat() => act(),
+            ("z", true) if !(locked.get_untracked() || event.alt_key() || is_typing(&event)) => draft.undo(),
             _ => return,
         }
         event.prevent_default();
     });
-    let choices = labels.into_iter().enumerate().map(|(index, name)| {
-        let own = name.clone();
-        let chosen = name.clone();
-        let digit = (index < KEYED_LABELS).then(|| (index + 1).to_string());
-        view! {
-            <label class="choice">
-                <input
-                    type="radio"
-                    name="label"
-                    aria-keyshortcuts=digit.clone()
-                    prop:checked=move || label.read().as_ref() == Some(&own)
-                    on:change=move |_| label.set(Some(chosen.clone()))
-                />
-                <bdi>{name}</bdi>
-                {digit.map(|digit| view! { <kbd aria-hidden="true">{digit}</kbd> })}
-            </label>
-        }
-    });
+    let cell = |ShownCell { column, value }| view! { <div><dt><bdi>{column}</bdi></dt> <dd dir="auto">{value}</dd></div> };
+    let context = (!context.is_empty())
+        .then(|| view! { <dl class="cells">{context.into_iter().map(cell).collect_view()}</dl> });
     let about_model = move || match engine.error.get() {
         _ if !shows_attention.get() => None,
         Some(_) => {
@@ -123,6 +102,7 @@ pub fn Editor(
                 <h1 id="task">{heading}</h1>
                 <Show when=move || shows_attention.get()><BackendBadge engine /></Show>
             </div>
+            {context}
             // The words are a list to a screen reader, so this is how it reads the text straight through.
             <p class="unseen" id="whole-text">{move || draft.passage.read().text.clone()}</p>
             <Highlighter draft weights busy pointed locked described_by="whole-text" />
@@ -134,10 +114,7 @@ pub fn Editor(
                     <HighlightTools draft />
                 </div>
             </Show>
-            <fieldset class="choices" disabled=move || locked.get()>
-                <legend>"Label"</legend>
-                {choices.collect_view()}
-            </fieldset>
+            <LabelChoices labels label locked />
             <p class="alert" role="alert">{move || tried.get().then(problem).flatten().map(|problem| view! { <span>{problem}</span> })}</p>
             <div class="actions">
                 {children.map(|children| children())}
@@ -150,6 +127,7 @@ pub fn Editor(
             <div class="keys">
                 <Keys>
                     <dt><kbd>"1"</kbd> <kbd>"2"</kbd> "…"</dt> <dd>"Choose a label"</dd>
+                    {has_search.then(|| view! { <dt><kbd>"/"</kbd></dt> <dd>"Find a label, which Enter then chooses"</dd> })}
                     <dt><kbd>"Ctrl"</kbd> <kbd>"Enter"</kbd></dt> <dd>"Submit"</dd>
                 </Keys>
             </div>

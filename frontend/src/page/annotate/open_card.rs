@@ -34,6 +34,7 @@ pub fn OpenCard(
     draft.open_marked(Passage { counts: attention.counts.clone(), ..passage }, &card.rationales);
     engine.use_model(attention.model.as_deref());
     let label = RwSignal::new(card.label.clone());
+    let note = RwSignal::new(card.note.clone());
     let passage = draft.passage.get_untracked();
 
     let stopwatch = Stopwatch::start();
@@ -44,15 +45,19 @@ pub fn OpenCard(
             if card.open && is_mine.read_value()() {
                 card.label = label.get_untracked();
                 card.rationales = untrack(|| draft.highlights());
+                card.note = note.get_untracked();
                 card.seconds += stopwatch.lap();
                 then(card);
             }
         });
     };
-    let edited = Memo::new(move |_| (label.get(), draft.highlights()));
+    let edited = Memo::new(move |_| (label.get(), draft.highlights(), note.get()));
     Effect::new(move || {
-        let stored =
-            || card_store.find(&lease.read_value(), |card| (card.label.clone(), card.rationales.clone()));
+        let stored = || {
+            card_store.find(&lease.read_value(), |card| {
+                (card.label.clone(), card.rationales.clone(), card.note.clone())
+            })
+        };
         if Some(edited.get()) != untrack(stored) {
             untrack(|| save(&|_| {}));
         }
@@ -62,6 +67,7 @@ pub fn OpenCard(
         untrack(|| {
             card_store.find(&lease.read_value(), |card| {
                 label.set(card.label.clone());
+                note.set(card.note.clone());
                 draft.preview(draft.passage.get().marks(&card.rationales));
             });
         })
@@ -82,6 +88,7 @@ pub fn OpenCard(
             let answer = Answer {
                 label: card.label.clone().unwrap_or_default(),
                 rationales: card.rationales.clone(),
+                note: Some(card.note.clone()).filter(|note| !note.is_empty()),
                 seconds: Some(card.seconds),
                 without_model: !has_model,
                 revision: Some(earlier.and_then(|answer| answer.revision).unwrap_or(0) + 1),
@@ -107,11 +114,16 @@ pub fn OpenCard(
         card_store.change(&previous, |card| card.open = true);
     };
     let skipping = RwSignal::new(false);
+    let wants_note = RwSignal::new(false);
+    // Once it shows it stays, even while it is emptied.
+    let shows_note =
+        Memo::new(move |shown| shown == Some(&true) || wants_note.get() || !note.read().is_empty());
+    let context = card.assignment.item.context.clone();
     let skip = move |reason| card_store.skip(&lease.read_value(), reason);
     let heading = format!("Text {}{}", card.assignment.number, if is_correction { ", again" } else { "" });
 
     Some(view! {
-        <Editor study draft engine heading label shows_attention locked action on_action>
+        <Editor study draft engine heading context label shows_attention locked action on_action>
             <Show when=move || !locked.get()>
                 <Show when=move || previous.read().is_some()><button on:click=back>"Back"</button></Show>
                 {match is_correction {
@@ -120,6 +132,13 @@ pub fn OpenCard(
                         <button aria-expanded=move || skipping.get().to_string() on:click=move |_| skipping.set(!skipping.get_untracked())>"Skip"</button>
                     }.into_any(),
                 }}
+                <button aria-expanded=move || shows_note.get().to_string() on:click=move |_| wants_note.set(true)>"Note"</button>
+                <Show when=move || shows_note.get()>
+                    <label class="field remark">
+                        "A note for the study's owner, sent with your answer"
+                        <textarea rows="2" dir="auto" maxlength=MAX_REASON_CODE_POINTS bind:value=note node_ref=if wants_note.get_untracked() { focused() } else { NodeRef::new() }></textarea>
+                    </label>
+                </Show>
                 <Show when=move || skipping.get()><SkipForm on_skip=skip /></Show>
             </Show>
         </Editor>

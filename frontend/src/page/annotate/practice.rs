@@ -40,8 +40,9 @@ pub fn Practice(
             (true, true) => on_end(),
         };
         let heading = format!("Practice {} of {count}", index + 1);
+        let context = item.context.clone();
         view! {
-            <Editor study draft engine heading label shows_attention locked=checked action on_action>
+            <Editor study draft engine heading context label shows_attention locked=checked action on_action>
                 <div class="feedback" role="status">
                     {move || checked.get().then(|| untrack(|| feedback(&item, draft, label.get())))}
                 </div>

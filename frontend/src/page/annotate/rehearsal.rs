@@ -19,7 +19,7 @@ enum Step {
 /// The welcome, the practice and the first texts, as an annotator sees them.
 #[component]
 pub fn Rehearse(rehearsal: Rehearsal, draft: Draft, engine: Engine) -> impl IntoView {
-    let Rehearsal { study, texts } = rehearsal;
+    let Rehearsal { study, texts, contexts } = rehearsal;
     engine.use_model(study.attention.model.as_deref());
     let mode = study.attention.mode;
     let first = if study.practice.is_empty() { Step::Text(0) } else { Step::Practice };
@@ -47,7 +47,7 @@ pub fn Rehearse(rehearsal: Rehearsal, draft: Draft, engine: Engine) -> impl Into
                 false => step.set(Step::Text(index + 1)),
             };
             let heading = format!("Text {}", index + 1);
-            view! { <Editor study draft engine heading label shows_attention locked action on_action /> }.into_any()
+            view! { <Editor study draft engine heading context=contexts[index].clone() label shows_attention locked action on_action /> }.into_any()
         }
         Step::Text(_) => view! {
             <section class="card prose">

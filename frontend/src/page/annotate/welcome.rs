@@ -104,16 +104,21 @@ pub fn Terms(study: StoredValue<Study>) -> impl IntoView {
         </p>
         <h2>"Consent"</h2>
         {(!consent.trim().is_empty()).then(|| view! { <p class="given" dir="auto">{consent}</p> })}
-        <p>"Your labels, your highlights and the time that each text takes you are stored under your worker id."</p>
+        <p>"Your labels, highlights and notes, and the time that each text takes you, are stored under your worker id."</p>
     }
 }
 
 /// The owner's instructions, and how to highlight.
 #[component]
 pub fn Instructions(study: StoredValue<Study>) -> impl IntoView {
-    let Study { instructions, attention, .. } = study.get_value();
+    let Study { instructions, instructions_html, attention, .. } = study.get_value();
+    let given = (!instructions.trim().is_empty()).then(|| match instructions_html {
+        // The server has made it safe.
+        Some(html) => view! { <div class="given markdown" dir="auto" inner_html=html></div> }.into_any(),
+        None => view! { <p class="given" dir="auto">{instructions}</p> }.into_any(),
+    });
     view! {
-        {(!instructions.trim().is_empty()).then(|| view! { <p class="given" dir="auto">{instructions}</p> })}
+        {given}
         <p>
             "For each text, choose a label and " <span class="key-mark">"highlight the words"</span>
             " that made you choose it. Drag over words, or click or tap them one by one. Click or tap a highlight to remove it."

@@ -20,6 +20,7 @@ pub enum Address {
 pub enum Tab {
     Overview,
     Texts,
+    Browse,
     Preview,
     Annotators,
     Disagreements,
@@ -30,9 +31,10 @@ pub enum Tab {
 
 impl Tab {
     /// Every tab with its title, in the enum's order. The title in lower case is its name in an address.
-    pub const ALL: [(Self, &str); 8] = [
+    pub const ALL: [(Self, &str); 9] = [
         (Self::Overview, "Overview"),
         (Self::Texts, "Texts"),
+        (Self::Browse, "Browse"),
         (Self::Preview, "Preview"),
         (Self::Annotators, "Workers"),
         (Self::Disagreements, "Disagreements"),

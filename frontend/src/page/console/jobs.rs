@@ -69,7 +69,7 @@ fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobPr
     };
     let download = job.request.file_name().filter(|_| state == JobState::Done).map(|file| {
         let words = format!("Download the {}", job.request.kind().name());
-        view! { <button on:click=move |_| project.download(user_action, &(route.get_value() + "/file"), file)>{words}</button> }
+        view! { <button on:click=move |_| project.download(user_action, &(route.get_value() + "/file"), &file)>{words}</button> }
     });
     let status = match state {
         JobState::Queued => "Waiting for its turn",
@@ -123,7 +123,10 @@ fn Row(project: Project, user_action: UserAction, job: Job, progress: Memo<JobPr
         }
         JobResult::Curve(curve) => view! { <CurveChart curve /> }.into_any(),
         JobResult::Styles { .. } => view! { <p>"The styles are in the table above."</p> }.into_any(),
-        JobResult::Labels { items } => view! { <p>{format!("Labelled {}.", counted(items, "text"))}</p> }.into_any(),
+        JobResult::Labels { items, blank } => {
+            let blank = (blank > 0).then(|| format!(" Left {} blank.", counted(blank, "row")));
+            view! { <p>{format!("Labelled {}.", counted(items, "row"))} {blank}</p> }.into_any()
+        }
     });
     view! {
         <article class="job" data-kind=kind data-state=status>

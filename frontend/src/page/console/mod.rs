@@ -7,6 +7,7 @@ mod home;
 mod invites;
 mod jobs;
 mod new_project;
+mod opinions;
 mod pager;
 mod project;
 mod project_page;

@@ -2,6 +2,8 @@
 
 use leptos::prelude::*;
 
+use crate::page::wording::number;
+
 /// Previous and Next, for `total` rows shown `page` at a time after the first `skip`.
 #[component]
 pub fn Pager(skip: RwSignal<usize>, page: usize, #[prop(into)] total: Signal<usize>) -> impl IntoView {
@@ -11,11 +13,12 @@ pub fn Pager(skip: RwSignal<usize>, page: usize, #[prop(into)] total: Signal<usi
             skip.set(total.get().saturating_sub(1) / page * page);
         }
     });
+    let shown = |count: usize| number(count as u64);
     view! {
         <Show when=move || { total.get() > page }>
             <div class="actions pager">
                 <button disabled=move || skip.get() == 0 on:click=move |_| *skip.write() -= page>"Previous"</button>
-                <span>{move || format!("{} to {} of {}", skip.get() + 1, (skip.get() + page).min(total.get()), total.get())}</span>
+                <span>{move || format!("{} to {} of {}", shown(skip.get() + 1), shown((skip.get() + page).min(total.get())), shown(total.get()))}</span>
                 <button disabled=move || { skip.get() + page >= total.get() } on:click=move |_| *skip.write() += page>"Next"</button>
             </div>
         </Show>

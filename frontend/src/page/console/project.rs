@@ -2,7 +2,7 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Choice, Choices, Job, JobRequest, ProjectSummary, Report};
+use r2a_shared::api::{Choice, Choices, Job, JobRequest, ProjectSummary, Report, Upload};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -67,6 +67,15 @@ impl Project {
     /// Polls the project's figures for as long as the calling component lives.
     pub fn report(self) -> Polled<Report> {
         Polled::new(move || self.route("/report"), |_| 5_000)
+    }
+
+    /// Polls its uploads for as long as the calling component lives, and again after each change.
+    pub fn uploads(self) -> Polled<Vec<Upload>> {
+        let route = move || {
+            self.summary.track_refreshes();
+            self.route("/uploads")
+        };
+        Polled::new(route, |_| 10_000)
     }
 
     /// Changes something, and then reads the project again. The call goes on if the owner leaves the page.

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::address::Tab;
 use super::project::Project;
 use super::tabs::annotators::Annotators;
+use super::tabs::browse::Browse;
 use super::tabs::disagreements::Disagreements;
 use super::tabs::overview::Overview;
 use super::tabs::predictions::Predictions;
@@ -30,6 +31,7 @@ pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     let body = move |tab| match tab {
         Tab::Overview => view! { <Overview project /> }.into_any(),
         Tab::Texts => view! { <Texts project /> }.into_any(),
+        Tab::Browse => view! { <Browse project /> }.into_any(),
         Tab::Preview => view! { <Preview project /> }.into_any(),
         Tab::Annotators => view! { <Annotators project /> }.into_any(),
         Tab::Disagreements => view! { <Disagreements project /> }.into_any(),

@@ -15,11 +15,25 @@ pub fn SettingsForm(
     user_action: UserAction,
     action: &'static str,
     on_save: impl Fn(ActionResult<Settings>) + 'static,
+    /// The project's columns that can be context.
+    #[prop(optional, into)]
+    columns: Signal<Vec<String>>,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let maybe = |value: &Option<String>| text(value.as_deref().unwrap_or_default());
     let labels = text(settings.labels.join("\n"));
     let instructions = text(&settings.instructions);
+    let context = RwSignal::new(settings.context.clone());
+    let chosen_before = settings.context.clone();
+    let offered = Memo::new(move |_| {
+        let mut offered: Vec<String> = chosen_before.clone();
+        for column in columns.get() {
+            if !offered.iter().any(|other| other.to_lowercase() == column.trim().to_lowercase()) {
+                offered.push(column.trim().into());
+            }
+        }
+        offered
+    });
     let consent = text(&settings.consent);
     let overlap = text(settings.overlap);
     let gold_every = text(settings.gold_every);
@@ -51,6 +65,7 @@ pub fn SettingsForm(
             labels: entries(&labels, separator),
             overlap: whole_number(overlap, "the workers for each text")?.unwrap_or(1),
             instructions: instructions.get_untracked(),
+            context: context.get_untracked(),
             consent: consent.get_untracked(),
             attention: AttentionMode::ALL
                 .into_iter()
@@ -95,7 +110,13 @@ pub fn SettingsForm(
         <form class="card" on:submit=submit>
             {children.map(|children| children())}
             <TextArea label="Labels" help="One on each line, such as positive and negative. Once there are texts, labels can be added, but not renamed." value=labels />
-            <TextArea label="Instructions" help="What should a worker judge? The page itself explains how to highlight." value=instructions />
+            <TextArea label="Instructions" help="What should a worker judge? The page itself explains how to highlight. You can use Markdown, such as **bold** and lists." value=instructions />
+            <Show when=move || !offered.read().is_empty()>
+                <fieldset class="stack">
+                    <legend>"Columns that workers see above a text"</legend>
+                    <div class="fields"><For each=move || offered.get() key=String::clone children=move |column| column_box(column, context) /></div>
+                </fieldset>
+            </Show>
             <div class="fields">
                 <TextField label="Workers for each text" help="Two or more show how far they agree." kind="number" value=overlap />
                 <TextField label="Texts for each worker" help="Empty or 0 for no limit. A crowd platform needs a number." kind="number" value=limit />
@@ -135,6 +156,16 @@ pub fn SettingsForm(
             <div class="actions"><button class="primary">{action}</button></div>
         </form>
     }
+}
+
+fn column_box(column: String, chosen: RwSignal<Vec<String>>) -> impl IntoView {
+    let words = format!("{column:.60}");
+    let is_chosen = chosen.read_untracked().contains(&column);
+    let toggle = move |event| {
+        chosen.write().retain(|other| *other != column);
+        chosen.write().extend(event_target_checked(&event).then(|| column.clone()));
+    };
+    view! { <label class="check"><input type="checkbox" checked=is_chosen on:change=toggle /> <bdi>{words}</bdi></label> }
 }
 
 /// A patch of only what differs, so that it does not undo changes made elsewhere.

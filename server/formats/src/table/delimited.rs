@@ -8,12 +8,13 @@ use anyhow::{Context, Result, ensure};
 use csv::{ByteRecord, QuoteStyle};
 use r2a_files::cannot_read;
 
-use super::{Cells, Records, TITLE_ROWS, Table, cell_text, has_column};
+use super::{Records, TITLE_ROWS, Table, has_column};
 use crate::definition::{Definition, Reader, Signature, Writer};
 use crate::lines::{self, MAX_LINE_BYTES, NOT_UTF8};
+use crate::sheet::grid::{Contents, cell_of};
 use crate::sink::Sink;
 use crate::source::Input;
-use crate::{Place, ReadOptions, Row, Unit, own};
+use crate::{Cell, Cells, Place, ReadOptions, Row, Unit, own};
 
 pub const CSV: Definition = Definition {
     endings: &["csv"],
@@ -23,8 +24,9 @@ pub const CSV: Definition = Definition {
     unit: Unit::CodePoints,
     writes_other_units: true,
     loses_rulings: false,
-    reader: Reader::Table(Table { records: read, is_delimited: true }),
+    reader: Reader::Table(Table { records: read, is_delimited: true, title_rows: TITLE_ROWS }),
     writer: Writer::Stream(|out, unit| Ok(Box::new(DelimitedWriter::new(out, b',', unit)?))),
+    sheet: Some(|contents, out| write_sheet(contents, out, b',')),
     signature: Signature::OwnKeys,
 };
 
@@ -34,12 +36,15 @@ pub const TSV: Definition = Definition {
     import_title: None,
     export_title: None,
     writer: Writer::Stream(|out, unit| Ok(Box::new(DelimitedWriter::new(out, b'\t', unit)?))),
+    sheet: Some(|contents, out| write_sheet(contents, out, b'\t')),
     ..CSV
 };
 
 pub const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Stands in for the separator of a table with one column. UTF-8 has no such byte.
 const NO_SEPARATOR: u8 = 0xff;
+/// Without it, Excel does not read a file as UTF-8.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 fn read(mut input: Input, name: &Path, options: &ReadOptions) -> Result<Records> {
     let mut start = Vec::new();
@@ -74,7 +79,7 @@ fn separator(start: &[u8], text_column: &str) -> u8 {
     let rank = |separator: u8| {
         let rows = reader(start, separator).into_byte_records().map_while(Result::ok).take(3 * TITLE_ROWS);
         let lossy = |row: ByteRecord| {
-            row.iter().map(|cell| String::from_utf8_lossy(cell).into()).enumerate().collect()
+            row.iter().map(|cell| Cell::Text(String::from_utf8_lossy(cell).into())).enumerate().collect()
         };
         let rows: Vec<Cells> = rows.map(lossy).collect();
         let header = rows.iter().position(|cells| has_column(cells, text_column));
@@ -106,7 +111,7 @@ fn cells(record: &ByteRecord, mut raw: &[u8]) -> Result<Cells> {
         )?;
         raw = rest.get(1..).unwrap_or_default();
         if !cell.is_empty() {
-            cells.push((column, cell.into()));
+            cells.push((column, Cell::Text(cell.into())));
         }
     }
     Ok(cells)
@@ -131,12 +136,15 @@ impl<R: Read> Read for Recorder<R> {
     }
 }
 
-/// Whether a spreadsheet would run the cell as a formula, or [`unguard`] would change it.
+/// Whether a spreadsheet would run the cell as a formula.
+fn is_formula(cell: &str) -> bool {
+    let has_sign = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    has_sign && !cell.parse::<f64>().is_ok_and(f64::is_finite) || cell.starts_with(['\t', '\r'])
+}
+
+/// Whether the cell is a formula, or [`unguard`] would change it.
 fn needs_guard(cell: &str) -> bool {
-    let is_number = cell.parse::<f64>().is_ok_and(f64::is_finite);
-    let is_formula =
-        cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number;
-    is_formula || cell.starts_with(['\'', '\t', '\r'])
+    is_formula(cell) || cell.starts_with('\'')
 }
 
 /// Takes off the apostrophe that kept a cell from being a formula. A spreadsheet may already have.
@@ -153,11 +161,27 @@ fn writer<W: Write>(out: W, separator: u8) -> csv::Writer<W> {
     csv::WriterBuilder::new().delimiter(separator).quote_style(QuoteStyle::NonNumeric).from_writer(out)
 }
 
-/// One line of CSV, in which no cell is a formula.
-pub fn spreadsheet_line(cells: impl IntoIterator<Item = String>) -> Result<Vec<u8>> {
-    let mut writer = writer(Vec::new(), b',');
-    writer.write_record(cells.into_iter().map(guard))?;
-    Ok(writer.into_inner()?)
+fn shown(cell: Option<Cell>) -> String {
+    cell.map(Cell::into_text).unwrap_or_default()
+}
+
+/// Nothing unguards a sheet, so only a formula is changed.
+fn write_sheet(contents: Contents, out: &mut (dyn Write + Send), separator: u8) -> Result<()> {
+    // As `writer` does, but for an empty cell: with quotes, Polars reads a column of numbers as text.
+    let field = |cell: String| match if is_formula(&cell) { guard(cell) } else { cell } {
+        plain if plain.is_empty() || plain.parse::<f64>().is_ok() => plain,
+        text => format!("\"{}\"", text.replace('"', "\"\"")),
+    };
+    let separator = char::from(separator).to_string();
+    writeln!(
+        out,
+        "{BYTE_ORDER_MARK}{}",
+        contents.names.into_iter().map(field).collect::<Vec<_>>().join(&separator)
+    )?;
+    for row in contents.rows {
+        writeln!(out, "{}", row?.into_iter().map(shown).map(field).collect::<Vec<_>>().join(&separator))?;
+    }
+    Ok(())
 }
 
 struct DelimitedWriter<W: Write> {
@@ -167,8 +191,7 @@ struct DelimitedWriter<W: Write> {
 
 impl<W: Write> DelimitedWriter<W> {
     fn new(mut out: W, separator: u8, unit: Unit) -> Result<Self> {
-        // Without the mark, Excel does not read the file as UTF-8.
-        writeln!(out, "\u{feff}{}", own::KEYS.join(&char::from(separator).to_string()))?;
+        writeln!(out, "{BYTE_ORDER_MARK}{}", own::KEYS.join(&char::from(separator).to_string()))?;
         Ok(Self { writer: writer(out, separator), unit })
     }
 }
@@ -176,7 +199,7 @@ impl<W: Write> DelimitedWriter<W> {
 impl<W: Write> Sink for DelimitedWriter<W> {
     fn item(&mut self, rows: &[Row]) -> Result<()> {
         for row in rows {
-            let cells = own::values(row, self.unit).map(|value| cell_text(&value));
+            let cells = own::values(row, self.unit).map(|value| shown(cell_of(value)));
             self.writer.write_record(cells.map(guard))?;
         }
         Ok(())

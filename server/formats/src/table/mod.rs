@@ -1,23 +1,24 @@
-//! Tables: CSV, TSV and xlsx. The header is the first row that names the text's column.
+//! Tables: CSV, TSV, xlsx and Parquet. The header is the first row that names the text's column.
 
 pub mod delimited;
+pub mod parquet;
 pub mod workbook;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::fields::{Fields, same_name};
 use super::own::FORMAT_KEY;
+use super::record::{Heading, Record, Role};
 use super::source::Input;
-use super::{FormatError, Place, ReadOptions};
+use super::{Cell, Cells, FormatError, Place, ReadOptions};
 
-/// How many rows may stand above the header.
+/// How many rows may stand above the header of a table that a person has laid out.
 const TITLE_ROWS: usize = 20;
 
-/// The cells that are not empty, each with its column.
-type Cells = Vec<(usize, String)>;
 type Records = Box<dyn Iterator<Item = Result<(Place, Cells)>>>;
 
 /// One way of storing a table.
@@ -25,44 +26,72 @@ pub struct Table {
     records: fn(Input, &Path, &ReadOptions) -> Result<Records>,
     /// Whether a separator divides the cells. Then a stray one makes too many, and an export guards against formulas.
     is_delimited: bool,
+    title_rows: usize,
 }
+
+/// A row's values by name and, if the options keep them, its cells.
+type Values = (Fields, Option<Record>);
 
 pub fn read(
     input: Input,
     name: &Path,
     table: &Table,
     options: &ReadOptions,
-) -> Result<impl Iterator<Item = Result<(Place, Fields)>> + use<>> {
+) -> Result<impl Iterator<Item = Result<(Place, Values)>> + use<>> {
     let mut records = records(input, name, table, options)?;
-    let header = checked(likeliest_header(&mut records, options)?, options)
+    let named = checked(likeliest_header(&mut records, table, options)?, options)
         .with_context(|| name.display().to_string())?;
+    let named: Vec<_> = named.into_iter().map(|(column, name)| (column, name.into_text())).collect();
     let is_delimited = table.is_delimited;
-    let is_export = header.iter().any(|(_, name)| name == FORMAT_KEY);
-    let text = options.text_column().to_owned();
-    let named = options.named_columns().count() > 0;
+    let is_guarded = is_delimited && named.iter().any(|(_, name)| name == FORMAT_KEY);
     // As in "id, text": there the space belongs to the separator.
-    let is_padded = header.len() > 1 && header[1..].iter().all(|(_, name)| name.starts_with(' '));
-    let width = header.last().map_or(0, |(column, _)| column + 1);
+    let is_padded = named.len() > 1 && named[1..].iter().all(|(_, name)| name.starts_with(' '));
+    let width = named.last().map_or(0, |(column, _)| column + 1);
+    let mut names = vec![String::new(); width];
+    for (column, name) in &named {
+        names[*column] = name.strip_prefix(' ').filter(|_| is_padded).unwrap_or(name).into();
+    }
+    let mut header = options.header(names, &[]);
+    let wants_nulls = options.named_columns().count() > 0;
+    let keeps_cells = options.keeps_cells;
     Ok(records.map(move |record| {
         let (place, mut cells) = record?;
         ensure!(
-            !is_delimited || cells.iter().all(|(column, cell)| *column < width || is_blank(cell)),
+            !is_delimited || cells.iter().all(|(column, cell)| *column < width || cell.is_blank()),
             "{place}: the row has more cells than the header's {width}; a text that holds the separator needs quotes"
         );
+        cells.retain(|(column, cell)| *column < width || !cell.is_blank());
+        for (column, cell) in &mut cells {
+            match cell {
+                Cell::Text(text) if is_guarded => *text = delimited::unguard(text).into(),
+                Cell::Text(text) if is_padded && *column > 0 && text.starts_with(' ') => drop(text.remove(0)),
+                _ => {}
+            }
+        }
+        widen(&mut header, cells.last().map_or(0, |(column, _)| column + 1));
+        let record = keeps_cells.then(|| Record { header: header.clone(), cells: cells.clone() });
+        let mut cells = cells.into_iter().filter(|(_, cell)| !matches!(cell, Cell::Error(_))).peekable();
         let field = |(column, name): &(usize, String)| {
-            let found = cells.binary_search_by_key(column, |cell| cell.0).ok();
-            let value = match found.map(|index| std::mem::take(&mut cells[index].1)) {
-                Some(cell) if is_export && is_delimited => delimited::unguard(&cell).into(),
-                Some(cell) if is_padded && *column > 0 => cell.strip_prefix(' ').unwrap_or(&cell).into(),
-                Some(cell) => cell.into(),
-                None if same_name(name, &text) => "".into(),
-                None if named => Value::Null,
+            while cells.next_if(|cell| cell.0 < *column).is_some() {}
+            let value = match cells.next_if(|cell| cell.0 == *column) {
+                Some((_, cell)) => cell.into_text().into(),
+                None if header[*column].role == Role::Text => "".into(),
+                None if wants_nulls => Value::Null,
                 None => return None,
             };
             Some((name.clone(), value))
         };
-        Ok((place, Fields(header.iter().filter_map(field).collect())))
+        Ok((place, (Fields(named.iter().filter_map(field).collect()), record)))
     }))
+}
+
+/// A workbook may have cells to the right of its header.
+fn widen(header: &mut Arc<[Heading]>, width: usize) {
+    if header.len() < width {
+        let mut wider = header.to_vec();
+        wider.resize(width, Heading { name: String::new(), role: Role::Other });
+        *header = wider.into();
+    }
 }
 
 /// Whether a line of plain text is more likely a table's header.
@@ -72,18 +101,14 @@ pub fn is_header(line: &str, options: &ReadOptions) -> bool {
     cells.iter().any(is_text)
 }
 
-fn is_blank(cell: &str) -> bool {
-    cell.trim().is_empty()
-}
-
 fn has_column(cells: &Cells, name: &str) -> bool {
-    cells.iter().any(|(_, cell)| same_name(cell, name))
+    cells.iter().any(|(_, cell)| same_name(&cell.to_string(), name))
 }
 
 /// The names of the columns, even if none is the text's.
 pub fn headers(input: Input, name: &Path, table: &Table, options: &ReadOptions) -> Result<Vec<String>> {
-    let header = likeliest_header(&mut records(input, name, table, options)?, options)?;
-    Ok(header.into_iter().map(|(_, name)| name.trim().into()).collect())
+    let header = likeliest_header(&mut records(input, name, table, options)?, table, options)?;
+    Ok(header.into_iter().map(|(_, name)| name.to_string().trim().into()).collect())
 }
 
 /// The rows that are not blank.
@@ -91,14 +116,14 @@ fn records(input: Input, name: &Path, table: &Table, options: &ReadOptions) -> R
     let records = (table.records)(input, name, options)?;
     Ok(Box::new(
         records
-            .filter(|record| !matches!(record, Ok((_, cells)) if cells.iter().all(|cell| is_blank(&cell.1)))),
+            .filter(|record| !matches!(record, Ok((_, cells)) if cells.iter().all(|cell| cell.1.is_blank()))),
     ))
 }
 
 /// The first row with the text's column, or else the first of the widest.
-fn likeliest_header(records: &mut Records, options: &ReadOptions) -> Result<Cells> {
+fn likeliest_header(records: &mut Records, table: &Table, options: &ReadOptions) -> Result<Cells> {
     let mut widest = Cells::new();
-    for record in records.take(TITLE_ROWS + 1) {
+    for record in records.take(table.title_rows + 1) {
         let (_, cells) = record?;
         if has_column(&cells, options.text_column()) {
             return Ok(cells);
@@ -114,21 +139,12 @@ fn checked(header: Cells, options: &ReadOptions) -> Result<Cells> {
     ensure!(!header.is_empty(), "it has no rows");
     let mut wanted = [options.text_column()].into_iter().chain(options.named_columns());
     let Some(missing) = wanted.find(|name| !has_column(&header, name)) else { return Ok(header) };
-    let seen: Vec<_> = header.iter().take(30).map(|(_, cell)| format!("{cell:.40}")).collect();
+    let seen: Vec<_> = header.iter().take(30).map(|(_, cell)| format!("{:.40}", cell.to_string())).collect();
     ensure!(
         missing != options.text_column(),
         FormatError::NoTextColumn { name: missing.into(), headers: seen }
     );
     bail!("there is no column \"{missing}\"; the headers seen are {seen:?}")
-}
-
-/// A value as a cell shows it: a string bare, and a list as JSON.
-fn cell_text(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::{SPAN_NAME, is_own_entry};
-use crate::definition::{Definition, Reader, Signature, Writer};
+use crate::definition::{Definition, Layout, Reader, Signature, Writer};
 use crate::fields::{Fields, offsets, only_label};
 use crate::offsets::OffsetMap;
 use crate::source::{Quoted, Source};
@@ -21,10 +21,15 @@ pub const DOCCANO: Definition = Definition {
     reader: Reader::Json {
         recognises,
         parse: |fields, place, source| Ok(vec![parse(fields, place, source)?]),
+        layout: Layout {
+            columns_under: None,
+            answer_keys: &["cats", "entities", "labels", "relations", "comments"],
+        },
     },
     writer: Writer::Stream(|out, unit| {
         Ok(sink::lines(out, move |rows| rows.iter().map(|row| to_json(row, unit).to_string()).collect()))
     }),
+    sheet: None,
     signature: Signature::Start(|first, _| {
         is_own_entry(first, "cats", &["annotator", "entities", "id", "text"])
     }),

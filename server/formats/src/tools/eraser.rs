@@ -30,6 +30,7 @@ pub const ERASER: Definition = Definition {
     loses_rulings: true,
     reader: Reader::Folder { title: "ERASER", holds, read },
     writer: Writer::Folder { title: "ERASER", create: |folder| Ok(Box::new(EraserWriter::new(folder)?)) },
+    sheet: None,
     signature: Signature::None,
 };
 
@@ -69,7 +70,8 @@ fn read(path: &Path, source: Rc<Source>) -> Result<Rows> {
 }
 
 fn values(path: &Path) -> Result<impl Iterator<Item = Result<(Place, Value)>> + use<>> {
-    json::read(lines::contents(lines::open_file(path)?, path)?, path.into())
+    let entries = json::read(lines::contents(lines::open_file(path)?, path)?, path.into())?;
+    Ok(entries.map(|entry| entry.map(|(place, entry)| (place, entry.value))))
 }
 
 fn parse(mut fields: Fields, place: &Place, documents: &Documents, source: &Source) -> Result<Row> {

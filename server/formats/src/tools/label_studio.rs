@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::{SPAN_NAME, is_own_entry};
-use crate::definition::{Definition, Output, Reader, Signature, Writer};
+use crate::definition::{Definition, Layout, Output, Reader, Signature, Writer};
 use crate::fields::{Fields, number, offsets, only_label};
 use crate::offsets::{OffsetMap, quotes};
 use crate::sink::{self, Sink};
@@ -22,10 +22,15 @@ pub const TASKS: Definition = Definition {
     unit: Unit::CodePoints,
     writes_other_units: true,
     loses_rulings: true,
-    reader: Reader::Json { recognises, parse },
+    reader: Reader::Json {
+        recognises,
+        parse,
+        layout: Layout { columns_under: Some("data"), answer_keys: &[] },
+    },
     writer: Writer::Stream(|out, unit| {
         Ok(sink::list(out, move |rows| vec![to_json(rows, unit).to_string()]))
     }),
+    sheet: None,
     signature: Signature::Start(|first, second| {
         (first, second) == ("[]", "")
             || first == "[" && is_own_entry(second.trim_end_matches(','), "annotations", &["data"])

@@ -5,7 +5,7 @@ use r2a_shared::text::{Span, words};
 use serde_json::{Value, json};
 
 use super::{SPAN_NAME, cut, is_own_entry, token_range};
-use crate::definition::{Definition, Reader, Signature, Writer};
+use crate::definition::{Definition, Layout, Reader, Signature, Writer};
 use crate::fields::{Fields, offsets, only_label};
 use crate::offsets::quotes;
 use crate::source::Source;
@@ -22,10 +22,28 @@ pub const PRODIGY: Definition = Definition {
     reader: Reader::Json {
         recognises,
         parse: |fields, place, source| Ok(parse(fields, place, source)?.into_iter().collect()),
+        layout: Layout {
+            columns_under: None,
+            answer_keys: &[
+                "accept",
+                "answer",
+                "spans",
+                "tokens",
+                "options",
+                "config",
+                "_annotator_id",
+                "_session_id",
+                "_timestamp",
+                "_view_id",
+                "_input_hash",
+                "_task_hash",
+            ],
+        },
     },
     writer: Writer::Stream(|out, _| {
         Ok(sink::lines(out, |rows| rows.iter().map(|row| to_json(row).to_string()).collect()))
     }),
+    sheet: None,
     signature: Signature::Start(|first, _| {
         let others = ["_annotator_id", "_session_id", "accept", "answer", "meta", "spans", "text"];
         is_own_entry(first, "tokens", &others)

@@ -1,4 +1,5 @@
 mod settings;
+mod sheet;
 
 use std::path::PathBuf;
 
@@ -47,7 +48,7 @@ enum Action {
     /// Add a file's texts. A row with a label and an annotator is an annotation too
     Import {
         name: String,
-        /// The file to read, or an ERASER folder
+        /// The file to read, an ERASER folder, or - for standard input
         file: PathBuf,
         /// What the rows are for. A gold or practice row's label and highlights are its right answer
         #[arg(long = "as", default_value = "work", value_parser = one_of(ItemKind::ALL, ItemKind::name))]
@@ -55,7 +56,7 @@ enum Action {
         /// Whose annotations the rows are that have a label and no annotator
         #[arg(long, value_name = "NAME")]
         annotator: Option<String>,
-        /// Leave out rows with no text, and do not count them as faults
+        /// Make no item of a row with no text, and do not count it as a fault. The sheet keeps it
         #[arg(long)]
         skip_empty: bool,
         #[command(flatten)]
@@ -67,7 +68,7 @@ enum Action {
         #[arg(long, value_name = "NAME")]
         annotator: String,
     },
-    /// Undo an import: remove items that no annotator has had and that have no annotation
+    /// Remove items that no annotator has had and that have no annotation
     Withdraw {
         name: String,
         #[arg(value_parser = one_of(ItemKind::ALL, ItemKind::name))]
@@ -75,6 +76,20 @@ enum Action {
         /// One item [default: all of that kind]
         #[arg(long)]
         id: Option<String>,
+    },
+    /// Print each file of texts that has been imported
+    Uploads { name: String },
+    /// Remove one upload's rows, and its items that no annotator has had and that have no annotation
+    Undo {
+        name: String,
+        /// Its id, which `uploads` prints
+        upload: i64,
+    },
+    /// Write every imported row with its own columns, and its label, source, confidence and evidence
+    Sheet {
+        name: String,
+        #[command(flatten)]
+        sheet: sheet::Sheet,
     },
     /// Write a row for each annotation
     Export {
@@ -156,9 +171,12 @@ impl Project {
         let store = match &self.action {
             Action::Create { .. } => self.storage.open().await?,
             Action::Export { output, .. } => self.storage.open_to_read(&output.scratch_folder()).await?,
-            Action::List | Action::Workers { .. } | Action::Consents { .. } | Action::Report { .. } => {
-                self.storage.open_to_read(&std::env::temp_dir()).await?
-            }
+            Action::Sheet { sheet, .. } => self.storage.open_to_read(&sheet.scratch_folder()).await?,
+            Action::List
+            | Action::Uploads { .. }
+            | Action::Workers { .. }
+            | Action::Consents { .. }
+            | Action::Report { .. } => self.storage.open_to_read(&std::env::temp_dir()).await?,
             _ => self.storage.open_existing().await?,
         };
         let outcome = self.action.run(&store).await;
@@ -190,7 +208,7 @@ impl Action {
             Self::Import { name, file, kind, annotator, skip_empty, reading } => {
                 let project = store.project(&name).await?;
                 let warnings = Warnings::default();
-                let rows = reading.open(&file, Needs::Labels, &warnings)?;
+                let rows = reading.keeping_cells().open(&file, Needs::Labels, &warnings)?;
                 let importing = ImportOptions { kind, annotator, skip_empty };
                 let added = store.import(&project, rows, &importing, &warnings, Time::now()).await?;
                 print_imported(&advice::imported(added, &warnings))
@@ -204,6 +222,13 @@ impl Action {
             Self::Withdraw { name, kind, id } => {
                 print_line(&store.withdraw(&store.project(&name).await?, &Withdrawal { kind, id }).await?)
             }
+            Self::Uploads { name } => {
+                store.uploads(&store.project(&name).await?).await?.iter().try_for_each(print_line)
+            }
+            Self::Undo { name, upload } => {
+                print_line(&store.undo_upload(&store.project(&name).await?, upload).await?)
+            }
+            Self::Sheet { name, sheet } => sheet.run(store, &store.project(&name).await?).await,
             Self::Export { name, rows, output } => {
                 let project = store.project(&name).await?;
                 let mut destination = output.open(store.file())?;

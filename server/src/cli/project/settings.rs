@@ -22,11 +22,14 @@ pub struct Changes {
     /// How many different annotators annotate each item [default: 1]
     #[arg(long, value_name = "N")]
     overlap: Option<u32>,
-    /// What to tell annotators, as plain text
+    /// What to tell annotators, in Markdown
     #[arg(long, value_name = "TEXT", conflicts_with = "instructions_file")]
     instructions: Option<String>,
     #[arg(long, value_name = "FILE")]
     instructions_file: Option<PathBuf>,
+    /// The columns whose cells annotators see above a text, such as its title [default: none]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    context: Option<Vec<String>>,
     /// What annotators must agree to, as plain text
     #[arg(long, value_name = "TEXT", conflicts_with = "consent_file")]
     consent: Option<String>,
@@ -105,6 +108,10 @@ impl Changes {
         };
         Ok(SettingsPatch(given([
             ("labels", self.labels.map(Value::from)),
+            (
+                "context",
+                self.context.map(|names| names.into_iter().filter(|name| !name.is_empty()).collect()),
+            ),
             ("state", self.state.map(|state| json!(state))),
             ("overlap", self.overlap.map(Value::from)),
             (

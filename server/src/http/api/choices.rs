@@ -38,5 +38,6 @@ async fn list_choices(_: Owner) -> Json<Choices> {
         methods: Method::VARIANTS.iter().filter_map(method).collect(),
         imports: Format::VARIANTS.iter().filter_map(import).collect(),
         exports: Format::VARIANTS.iter().filter_map(export).collect(),
+        sheets: Format::for_sheets().filter_map(|format| export(&format)).collect(),
     })
 }

@@ -8,6 +8,7 @@ mod extract;
 mod projects;
 mod review;
 mod sign_in;
+mod texts;
 mod training;
 mod transfer;
 mod work;
@@ -37,6 +38,7 @@ use crate::http::predictor::Predictor;
 use crate::http::prolific::Verifier;
 use crate::models::Models;
 use crate::report::AnnotationIndex;
+use crate::search::TextIndex;
 
 /// For a JSON body. An import has a limit of its own.
 const MAX_BODY_BYTES: usize = 256 << 10;
@@ -45,11 +47,24 @@ struct App {
     store: Store,
     models: Arc<Models>,
     predictor: Predictor,
-    /// By project.
-    indexes: Mutex<HashMap<ProjectId, Arc<tokio::sync::Mutex<AnnotationIndex>>>>,
+    indexes: Mutex<HashMap<ProjectId, Indexes>>,
     limiter: Limiter,
     listening: SocketAddr,
     prolific: Verifier,
+}
+
+/// What is kept of a project between requests.
+#[derive(Clone, Default)]
+struct Indexes {
+    annotations: Arc<tokio::sync::Mutex<AnnotationIndex>>,
+    /// Made by the first search.
+    texts: Arc<tokio::sync::Mutex<Option<TextIndex>>>,
+}
+
+impl App {
+    fn indexes(&self, project: ProjectId) -> Indexes {
+        self.indexes.lock().expect("nothing panics under this lock").entry(project).or_default().clone()
+    }
 }
 
 type Shared = axum::extract::State<Arc<App>>;
@@ -77,6 +92,7 @@ pub fn router(
         .merge(projects::routes())
         .merge(transfer::routes())
         .merge(review::routes())
+        .merge(texts::routes())
         .merge(training::routes())
         .fallback(async || {
             ApiError::new(StatusCode::NOT_FOUND, "there is no such route; see /api/v1/openapi.json")

@@ -138,8 +138,8 @@ async fn withdraw_items(
     params(ProjectPath), responses((status = OK, body = Rehearsal))
 )]
 async fn rehearse(app: Shared, Owned(project): Owned) -> ApiResult<Json<Rehearsal>> {
-    let texts = app.store.first_texts(&project).await?;
-    Ok(Json(Rehearsal { study: app.study(project).await?, texts }))
+    let (texts, contexts) = app.store.first_texts(&project).await?.into_iter().unzip();
+    Ok(Json(Rehearsal { study: app.study(project).await?, texts, contexts }))
 }
 
 /// The demo project, which is made if it is not there.

@@ -36,14 +36,7 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
 
 impl App {
     pub(super) async fn analyse(&self, project: &Project) -> store::Result<Analysis> {
-        let index = self
-            .indexes
-            .lock()
-            .expect("nothing panics under this lock")
-            .entry(project.id)
-            .or_default()
-            .clone();
-        let mut index = index.lock_owned().await;
+        let mut index = self.indexes(project.id).annotations.lock_owned().await;
         let store = self.store.clone();
         let project = project.clone();
         on_own_thread(async move || index.analyse(&store, &project).await).await
@@ -90,9 +83,9 @@ async fn list_disagreements(
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct ItemName {
+pub(super) struct ItemName {
     /// The item's id.
-    id: String,
+    pub id: String,
 }
 
 /// One item with everyone's answer, whether or not they differ.

@@ -128,7 +128,7 @@ async fn download_file(app: Shared, owned: OwnedJob) -> ApiResult<Response> {
         let job = job.id.clone();
         async move { Ok::<_, Error>(store.job_file_part(&job, part).await?.map(|bytes| (bytes, part + 1))) }
     });
-    Ok(attachment(name, size, axum::body::Body::from_stream(parts)))
+    Ok(attachment(&name, size, axum::body::Body::from_stream(parts)))
 }
 
 /// Chooses the bundle that the project's pages run, from their next item, and that its classifiers start from.

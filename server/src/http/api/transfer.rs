@@ -10,7 +10,7 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::TryStreamExt;
 use r2a_formats::{Needs, Preview, ReadOptions, Warnings, WriteOptions};
-use r2a_shared::api::{FilePreview, Imported, LEFT_OUT_HEADER, WorkerName};
+use r2a_shared::api::{FilePreview, Imported, LEFT_OUT_HEADER, Upload, Withdrawn, WorkerName};
 use r2a_store::{Error, Exported, ImportOptions, Time};
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
@@ -21,7 +21,7 @@ use utoipa_axum::routes;
 
 use super::auth::{Owned, Owner, ProjectPath};
 use super::error::{ApiError, ApiResult};
-use super::extract::{Body, Query};
+use super::extract::{Body, Path, Query};
 use super::{App, Shared, on_own_thread};
 use crate::advice;
 
@@ -31,26 +31,28 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
         .routes(routes!(preview_file))
         .routes(routes!(import_rows))
+        .routes(routes!(list_uploads))
+        .routes(routes!(undo_upload))
         .routes(routes!(attribute_labels))
         .routes(routes!(export_rows))
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Upload {
+struct UploadName {
     /// The file's name, whose ending says its format and whether it is gzipped.
     name: Option<String>,
 }
 
 /// The columns and first rows of the file that is the body, of which the start will do. It stores nothing.
 #[utoipa::path(
-    post, path = "/previews", tag = "files", security(("owner" = [])), params(Upload, ReadOptions),
+    post, path = "/previews", tag = "files", security(("owner" = [])), params(UploadName, ReadOptions),
     request_body(content = String, content_type = "application/octet-stream"),
     responses((status = OK, body = FilePreview))
 )]
 async fn preview_file(
     _: Owner,
-    Query(upload): Query<Upload>,
+    Query(upload): Query<UploadName>,
     Query(reading): Query<ReadOptions>,
     request: Request,
 ) -> ApiResult<Json<FilePreview>> {
@@ -69,14 +71,14 @@ async fn preview_file(
 /// Imports the file that is the body: all of it or, if any row is bad, none.
 #[utoipa::path(
     post, path = "/projects/{project}/items", tag = "files", security(("owner" = [])),
-    params(ProjectPath, Upload, ReadOptions, ImportOptions),
+    params(ProjectPath, UploadName, ReadOptions, ImportOptions),
     request_body(content = String, content_type = "application/octet-stream"),
     responses((status = OK, body = Imported))
 )]
 async fn import_rows(
     app: Shared,
     Owned(project): Owned,
-    Query(upload): Query<Upload>,
+    Query(upload): Query<UploadName>,
     Query(reading): Query<ReadOptions>,
     Query(importing): Query<ImportOptions>,
     request: Request,
@@ -85,11 +87,41 @@ async fn import_rows(
     let name = upload.name.unwrap_or("upload".into());
     let import = async move || {
         let warnings = Warnings::default();
-        let rows = reading.read(file, name.as_ref(), Needs::Labels, &warnings).map_err(Error::invalid)?;
+        let rows = reading.keeping_cells().read(file, name.as_ref(), Needs::Labels, &warnings);
+        let rows = rows.map_err(Error::invalid)?;
         let added = app.store.import(&project, rows, &importing, &warnings, Time::now()).await?;
         Ok(advice::imported(added, &warnings))
     };
     on_own_thread(import).await.map(Json)
+}
+
+/// The files of texts that have been imported, the earliest first.
+#[utoipa::path(
+    get, path = "/projects/{project}/uploads", tag = "files", security(("owner" = [])),
+    params(ProjectPath), responses((status = OK, body = Vec<Upload>))
+)]
+async fn list_uploads(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec<Upload>>> {
+    Ok(Json(app.store.uploads(&project).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct UploadPath {
+    /// The upload's id.
+    upload: i64,
+}
+
+/// Removes an upload's rows, and the items that no other upload has. An item that is in use stays, outside the sheet.
+#[utoipa::path(
+    delete, path = "/projects/{project}/uploads/{upload}", tag = "files", security(("owner" = [])),
+    params(ProjectPath, UploadPath), responses((status = OK, body = Withdrawn))
+)]
+async fn undo_upload(
+    app: Shared,
+    Owned(project): Owned,
+    Path(path): Path<UploadPath>,
+) -> ApiResult<Json<Withdrawn>> {
+    Ok(Json(app.store.undo_upload(&project, path.upload).await?))
 }
 
 /// Makes the imported labels that have no annotator this annotator's annotations: all of them or none.

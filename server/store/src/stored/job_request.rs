@@ -2,6 +2,7 @@
 
 use r2a_shared::api::JobRequest;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::Stored;
 
@@ -27,8 +28,8 @@ pub enum Form {
     Styles {},
     Labels {
         classifier: Option<String>,
-        #[serde(default)]
-        every_item: bool,
+        to: Option<String>,
+        every_item: Option<bool>,
         #[serde(default)]
         least_certain_first: bool,
         #[serde(default)]
@@ -38,7 +39,13 @@ pub enum Form {
 
 impl Stored for JobRequest {
     type Form = Form;
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+
+    fn upgrade(version: u32, fields: &mut Map<String, Value>) {
+        if version == 1 && fields.get("kind").is_some_and(|kind| kind == "labels") {
+            fields.entry("every_item").or_insert(false.into());
+        }
+    }
 }
 
 impl From<JobRequest> for Form {
@@ -50,8 +57,8 @@ impl From<JobRequest> for Form {
             }
             JobRequest::Curve {} => Self::Curve {},
             JobRequest::Styles {} => Self::Styles {},
-            JobRequest::Labels { classifier, every_item, least_certain_first, jsonl } => {
-                Self::Labels { classifier, every_item, least_certain_first, jsonl }
+            JobRequest::Labels { classifier, to, every_item, least_certain_first, jsonl } => {
+                Self::Labels { classifier, to, every_item, least_certain_first, jsonl }
             }
         }
     }
@@ -66,8 +73,8 @@ impl From<Form> for JobRequest {
             }
             Form::Curve {} => Self::Curve {},
             Form::Styles {} => Self::Styles {},
-            Form::Labels { classifier, every_item, least_certain_first, jsonl } => {
-                Self::Labels { classifier, every_item, least_certain_first, jsonl }
+            Form::Labels { classifier, to, every_item, least_certain_first, jsonl } => {
+                Self::Labels { classifier, to, every_item, least_certain_first, jsonl }
             }
         }
     }

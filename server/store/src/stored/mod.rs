@@ -5,7 +5,7 @@
 mod job_request;
 mod settings;
 
-use anyhow::{Result, bail};
+use anyhow::ensure;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -17,10 +17,8 @@ pub trait Stored: Clone + From<Self::Form> {
     type Form: Serialize + DeserializeOwned + From<Self>;
     const VERSION: u32;
 
-    /// Reads a form of another version.
-    fn upgrade(version: u32, _fields: Map<String, Value>) -> Result<Self::Form> {
-        bail!("it is in format {version}, and this r2a knows only {}", Self::VERSION)
-    }
+    /// Converts an earlier version's fields, where their defaults will not do.
+    fn upgrade(_version: u32, _fields: &mut Map<String, Value>) {}
 
     fn to_column(&self) -> String {
         let mut fields = json!(Self::Form::from(self.clone()));
@@ -32,10 +30,10 @@ pub trait Stored: Clone + From<Self::Form> {
         let read = || {
             let mut fields: Map<_, _> = serde_json::from_str(column)?;
             // The first release wrote no version.
-            match fields.remove(VERSION_KEY).map_or(Ok(1), serde_json::from_value)? {
-                version if version == Self::VERSION => Ok(serde_json::from_value(fields.into())?),
-                version => Self::upgrade(version, fields),
-            }
+            let version = fields.remove(VERSION_KEY).map_or(Ok(1), serde_json::from_value)?;
+            ensure!(version <= Self::VERSION, "it is in format {version}, from a newer r2a");
+            Self::upgrade(version, &mut fields);
+            Ok(serde_json::from_value::<Self::Form>(fields.into())?)
         };
         read().map(Self::from).map_err(sqlx::Error::decode)
     }
@@ -52,18 +50,18 @@ mod tests {
     /// `column` is as it was stored before forms had a version.
     fn check<T: Stored + PartialEq + std::fmt::Debug>(mut column: Value, expected: T) {
         assert_eq!(T::from_column(&column.to_string()).unwrap(), expected);
-        column[VERSION_KEY] = 1.into();
+        column[VERSION_KEY] = T::VERSION.into();
         assert_eq!(serde_json::from_str::<Value>(&expected.to_column()).unwrap(), column);
         assert_eq!(T::from_column(&column.to_string()).unwrap(), expected);
-        column[VERSION_KEY] = 2.into();
-        assert!(T::from_column(&column.to_string()).unwrap_err().to_string().contains("in format 2"));
+        column[VERSION_KEY] = 99.into();
+        assert!(T::from_column(&column.to_string()).unwrap_err().to_string().contains("in format 99"));
     }
 
     #[test]
     fn every_setting_keeps_its_stored_name() {
         let ending = |name: &str| Completion { url: Some(format!("{name}-url")), code: Some(name.into()) };
         let column = json!({
-            "state": "paused", "labels": ["a", "b"], "overlap": 3, "instructions": "Read", "consent": "Agree",
+            "state": "paused", "labels": ["a", "b"], "overlap": 3, "instructions": "Read", "context": ["title"], "consent": "Agree",
             "attention": "after", "require_highlight": true, "worker_limit": 7, "gold_every": 4, "lease_seconds": 60,
             "id_parameter": "id", "session_parameter": "session", "signed_links": {"domain": "d", "workspace": "w"},
             "finished": {"url": "x-url", "code": "x"}, "no_consent": {"url": "y-url", "code": "y"},
@@ -74,6 +72,7 @@ mod tests {
             labels: vec!["a".into(), "b".into()],
             overlap: 3,
             instructions: "Read".into(),
+            context: vec!["title".into()],
             consent: "Agree".into(),
             attention: AttentionMode::After,
             require_highlight: true,
@@ -107,15 +106,19 @@ mod tests {
         );
         check(json!({"kind": "curve"}), JobRequest::Curve {});
         check(json!({"kind": "styles"}), JobRequest::Styles {});
+        let labels = |to: Option<&str>, every_item| JobRequest::Labels {
+            classifier: Some("1f".into()),
+            to: to.map(Into::into),
+            every_item: Some(every_item),
+            least_certain_first: true,
+            jsonl: false,
+        };
         check(
-            json!({"kind": "labels", "classifier": "1f", "every_item": true, "least_certain_first": false, "jsonl": true}),
-            JobRequest::Labels {
-                classifier: Some("1f".into()),
-                every_item: true,
-                least_certain_first: false,
-                jsonl: true,
-            },
+            json!({"kind": "labels", "classifier": "1f", "to": "xlsx", "every_item": true, "least_certain_first": true, "jsonl": false}),
+            labels(Some("xlsx"), true),
         );
+        let first_version = json!({"kind": "labels", "classifier": "1f", "least_certain_first": true});
+        assert_eq!(JobRequest::from_column(&first_version.to_string()).unwrap(), labels(None, false));
     }
 
     #[test]
@@ -136,7 +139,7 @@ mod tests {
                 "points": [{"texts": 4, "with_highlights": estimate, "labels_only": estimate}],
             }),
             json!({"kind": "styles", "styles": {"ann": "sparing"}}),
-            json!({"kind": "labels", "items": 3}),
+            json!({"kind": "labels", "items": 3, "blank": 1}),
         ] {
             check::<JobResult>(result);
         }

@@ -14,6 +14,9 @@ pub struct Form {
     labels: Vec<String>,
     overlap: u32,
     instructions: String,
+    /// Version 1 had none.
+    #[serde(default)]
+    context: Vec<String>,
     consent: String,
     attention: Attention,
     require_highlight: bool,
@@ -59,7 +62,7 @@ struct Completion {
 
 impl Stored for Settings {
     type Form = Form;
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl From<Settings> for Form {
@@ -79,6 +82,7 @@ impl From<Settings> for Form {
             labels: settings.labels,
             overlap: settings.overlap,
             instructions: settings.instructions,
+            context: settings.context,
             consent: settings.consent,
             require_highlight: settings.require_highlight,
             worker_limit: settings.worker_limit,
@@ -113,6 +117,7 @@ impl From<Form> for Settings {
             labels: form.labels,
             overlap: form.overlap,
             instructions: form.instructions,
+            context: form.context,
             consent: form.consent,
             require_highlight: form.require_highlight,
             worker_limit: form.worker_limit,

@@ -4,20 +4,25 @@ use r2a_shared::api::{Answer, Assignment, Item, Progress, Skip};
 use serde::{Deserialize, Serialize};
 
 use super::Record;
-use super::parts::{StoredAttention, StoredSpan, from_stored_spans, to_stored_spans};
+use super::parts::{
+    StoredAttention, StoredCell, StoredSpan, from_stored_cells, from_stored_spans, to_stored_cells,
+    to_stored_spans,
+};
 use crate::page::annotate::card::{Card, Delivery, Submission};
 
 impl Record for Card {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     type Stored = StoredCard;
 }
 
-/// A [`Card`], as it is saved.
+/// A [`Card`], as it is saved. Version 1 had no notes and no context.
 #[derive(Serialize, Deserialize)]
 pub struct StoredCard {
     assignment: StoredAssignment,
     label: Option<String>,
     rationales: Vec<StoredSpan>,
+    #[serde(default)]
+    note: String,
     seconds: f64,
     open: bool,
     submitted: Option<(StoredSubmission, StoredDelivery)>,
@@ -39,6 +44,8 @@ struct StoredAssignment {
 struct StoredItem {
     id: String,
     text: String,
+    #[serde(default)]
+    context: Vec<StoredCell>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +59,7 @@ enum StoredSubmission {
     Answer {
         label: String,
         rationales: Vec<StoredSpan>,
+        note: Option<String>,
         seconds: Option<f64>,
         #[serde(default)]
         without_model: bool,
@@ -70,11 +78,12 @@ enum StoredDelivery {
 }
 
 impl From<Card> for StoredCard {
-    fn from(Card { assignment, label, rationales, seconds, open, submitted }: Card) -> Self {
+    fn from(Card { assignment, label, rationales, note, seconds, open, submitted }: Card) -> Self {
         Self {
             assignment: assignment.into(),
             label,
             rationales: to_stored_spans(rationales),
+            note,
             seconds,
             open,
             submitted: submitted.map(|(submission, delivery)| (submission.into(), delivery.into())),
@@ -83,11 +92,14 @@ impl From<Card> for StoredCard {
 }
 
 impl From<StoredCard> for Card {
-    fn from(StoredCard { assignment, label, rationales, seconds, open, submitted }: StoredCard) -> Self {
+    fn from(
+        StoredCard { assignment, label, rationales, note, seconds, open, submitted }: StoredCard,
+    ) -> Self {
         Self {
             assignment: assignment.into(),
             label,
             rationales: from_stored_spans(rationales),
+            note,
             seconds,
             open,
             submitted: submitted.map(|(submission, delivery)| (submission.into(), delivery.into())),
@@ -99,7 +111,11 @@ impl From<Assignment> for StoredAssignment {
     fn from(assignment: Assignment) -> Self {
         Self {
             lease: assignment.lease,
-            item: StoredItem { id: assignment.item.id, text: assignment.item.text },
+            item: StoredItem {
+                id: assignment.item.id,
+                text: assignment.item.text,
+                context: to_stored_cells(assignment.item.context),
+            },
             number: assignment.number,
             lease_seconds: assignment.lease_seconds,
             study_version: assignment.study_version,
@@ -113,7 +129,11 @@ impl From<StoredAssignment> for Assignment {
     fn from(stored: StoredAssignment) -> Self {
         Self {
             lease: stored.lease,
-            item: Item { id: stored.item.id, text: stored.item.text },
+            item: Item {
+                id: stored.item.id,
+                text: stored.item.text,
+                context: from_stored_cells(stored.item.context),
+            },
             number: stored.number,
             lease_seconds: stored.lease_seconds,
             study_version: stored.study_version,
@@ -126,10 +146,11 @@ impl From<StoredAssignment> for Assignment {
 impl From<Submission> for StoredSubmission {
     fn from(submission: Submission) -> Self {
         match submission {
-            Submission::Answer(Answer { label, rationales, seconds, without_model, revision }) => {
+            Submission::Answer(Answer { label, rationales, note, seconds, without_model, revision }) => {
                 Self::Answer {
                     label,
                     rationales: to_stored_spans(rationales),
+                    note,
                     seconds,
                     without_model,
                     revision,
@@ -143,9 +164,9 @@ impl From<Submission> for StoredSubmission {
 impl From<StoredSubmission> for Submission {
     fn from(stored: StoredSubmission) -> Self {
         match stored {
-            StoredSubmission::Answer { label, rationales, seconds, without_model, revision } => {
+            StoredSubmission::Answer { label, rationales, note, seconds, without_model, revision } => {
                 let rationales = from_stored_spans(rationales);
-                Self::Answer(Answer { label, rationales, seconds, without_model, revision })
+                Self::Answer(Answer { label, rationales, note, seconds, without_model, revision })
             }
             StoredSubmission::Skip { reason } => Self::Skip(Skip { reason }),
         }

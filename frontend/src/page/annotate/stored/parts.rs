@@ -1,6 +1,6 @@
 //! The stored forms that cards and studies both hold. A change here raises the version of both.
 
-use r2a_shared::api::{Attention, AttentionMode};
+use r2a_shared::api::{Attention, AttentionMode, ShownCell};
 use r2a_shared::text::{PieceCount, Span};
 use serde::{Deserialize, Serialize};
 
@@ -58,4 +58,17 @@ impl From<StoredAttention> for Attention {
             counts.into_iter().map(|[piece, marked, seen]| PieceCount(piece, marked, seen)).collect();
         Self { mode, model, counts }
     }
+}
+
+/// A column's name, and a value.
+pub type StoredCell = (String, String);
+
+/// Cells, as they are saved.
+pub fn to_stored_cells(cells: Vec<ShownCell>) -> Vec<StoredCell> {
+    cells.into_iter().map(|ShownCell { column, value }| (column, value)).collect()
+}
+
+/// Saved cells, as the API has them.
+pub fn from_stored_cells(cells: Vec<StoredCell>) -> Vec<ShownCell> {
+    cells.into_iter().map(|(column, value)| ShownCell { column, value }).collect()
 }

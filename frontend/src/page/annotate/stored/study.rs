@@ -4,14 +4,17 @@ use r2a_shared::api::{Practice, Study};
 use serde::{Deserialize, Serialize};
 
 use super::Record;
-use super::parts::{StoredAttention, StoredSpan, from_stored_spans, to_stored_spans};
+use super::parts::{
+    StoredAttention, StoredCell, StoredSpan, from_stored_cells, from_stored_spans, to_stored_cells,
+    to_stored_spans,
+};
 
 impl Record for Study {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     type Stored = StoredStudy;
 }
 
-/// A [`Study`], as it is saved.
+/// A [`Study`], as it is saved. Version 1 had no HTML and no context.
 #[derive(Serialize, Deserialize)]
 pub struct StoredStudy {
     id: String,
@@ -20,6 +23,7 @@ pub struct StoredStudy {
     name: String,
     labels: Vec<String>,
     instructions: String,
+    instructions_html: Option<String>,
     consent: String,
     #[serde(default)]
     consent_version: u32,
@@ -37,6 +41,8 @@ pub struct StoredStudy {
 #[derive(Serialize, Deserialize)]
 struct StoredPractice {
     text: String,
+    #[serde(default)]
+    context: Vec<StoredCell>,
     label: String,
     rationales: Vec<StoredSpan>,
     explanation: Option<String>,
@@ -50,6 +56,7 @@ impl From<Study> for StoredStudy {
             name: study.name,
             labels: study.labels,
             instructions: study.instructions,
+            instructions_html: study.instructions_html,
             consent: study.consent,
             consent_version: study.consent_version,
             require_highlight: study.require_highlight,
@@ -71,6 +78,7 @@ impl From<StoredStudy> for Study {
             name: stored.name,
             labels: stored.labels,
             instructions: stored.instructions,
+            instructions_html: stored.instructions_html,
             consent: stored.consent,
             consent_version: stored.consent_version,
             require_highlight: stored.require_highlight,
@@ -85,13 +93,25 @@ impl From<StoredStudy> for Study {
 }
 
 impl From<Practice> for StoredPractice {
-    fn from(Practice { text, label, rationales, explanation }: Practice) -> Self {
-        Self { text, label, rationales: to_stored_spans(rationales), explanation }
+    fn from(Practice { text, context, label, rationales, explanation }: Practice) -> Self {
+        Self {
+            text,
+            context: to_stored_cells(context),
+            label,
+            rationales: to_stored_spans(rationales),
+            explanation,
+        }
     }
 }
 
 impl From<StoredPractice> for Practice {
-    fn from(StoredPractice { text, label, rationales, explanation }: StoredPractice) -> Self {
-        Self { text, label, rationales: from_stored_spans(rationales), explanation }
+    fn from(StoredPractice { text, context, label, rationales, explanation }: StoredPractice) -> Self {
+        Self {
+            text,
+            context: from_stored_cells(context),
+            label,
+            rationales: from_stored_spans(rationales),
+            explanation,
+        }
     }
 }

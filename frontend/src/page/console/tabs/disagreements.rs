@@ -2,17 +2,15 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{self, Disagreement, Opinion, Settlement};
+use r2a_shared::api::{self, Disagreement, Settlement};
 
 use crate::page::console::fields::Checkbox;
+use crate::page::console::opinions::overlaid;
 use crate::page::console::project::Project;
 use crate::page::owner::Polled;
-use crate::page::passage::quote;
 use crate::page::user_action::{Alert, UserAction};
 
 const PAGE: usize = 10;
-/// Each answer has a line of its own under the text, up to this many.
-const MAX_UNDERLINES: usize = 5;
 
 /// The tab that lists disputed texts.
 #[component]
@@ -54,8 +52,7 @@ pub fn Disagreements(project: Project) -> impl IntoView {
         let labels = untrack(|| project.with(|summary| summary.settings.labels.clone()));
         view! {
             <article class="card">
-                <p class="overlay" dir="auto">{overlay(&item.text, &item.opinions)}</p>
-                <ul class="opinions">{item.opinions.iter().enumerate().map(|(index, opinion)| legend(&item.text, index, opinion)).collect_view()}</ul>
+                {overlaid(&item.text, &item.opinions)}
                 <div class="actions">
                     {move || match ruling.get() {
                         Some(label) => view! { <span class="ruling" role="status">"Settled as " <b>{label}</b></span> {button("Reopen".into(), None)} }.into_any(),
@@ -84,41 +81,5 @@ pub fn Disagreements(project: Project) -> impl IntoView {
                 </button>
             </Show>
         </div>
-    }
-}
-
-/// The text in runs, each underlined once for each answer that marks it.
-fn overlay(text: &str, opinions: &[Opinion]) -> impl IntoView + use<> {
-    let mut marked: Vec<(char, u8)> = text.chars().map(|character| (character, 0)).collect();
-    for (index, opinion) in opinions.iter().take(MAX_UNDERLINES).enumerate() {
-        for span in &opinion.rationales {
-            marked
-                .iter_mut()
-                .take(span.end.0)
-                .skip(span.start.0)
-                .for_each(|(_, underlines)| *underlines |= 1 << index);
-        }
-    }
-    let run = |run: &[(char, u8)]| {
-        let underlines = (0..MAX_UNDERLINES)
-            .filter(|index| run[0].1 & 1 << index != 0)
-            .map(|index| format!("--on-{index}:var(--lane-{index});"));
-        let style: String = underlines.collect();
-        let text: String = run.iter().map(|pair| pair.0).collect();
-        view! { <span style=style>{text}</span> }
-    };
-    marked.chunk_by(|a, b| a.1 == b.1).map(run).collect_view()
-}
-
-fn legend(text: &str, index: usize, opinion: &Opinion) -> impl IntoView + use<> {
-    let mut quotes: Vec<_> =
-        opinion.rationales.iter().take(8).map(|&span| format!("“{:.80}”", quote(text, span))).collect();
-    quotes.extend((opinion.rationales.len() > quotes.len()).then(|| "…".into()));
-    view! {
-        <li>
-            <span class="swatch" style=(index < MAX_UNDERLINES).then(|| format!("background:var(--lane-{index})"))></span>
-            <b>{opinion.label.clone()}</b> " from " <bdi>{opinion.worker.clone()}</bdi> " "
-            <span class="faint">{if quotes.is_empty() { "with no highlight".into() } else { quotes.join(" ") }}</span>
-        </li>
     }
 }

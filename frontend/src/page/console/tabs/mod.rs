@@ -1,6 +1,7 @@
 //! A project's tabs. None imports another tab or the page that mounts them: what they share is one level up.
 
 pub mod annotators;
+pub mod browse;
 pub mod disagreements;
 pub mod overview;
 pub mod predictions;

@@ -1,4 +1,4 @@
-//! The latest classifier at work: on a typed text, on the rest of the project, and from a program.
+//! The latest classifier at work: on a typed text, on the project's sheet, and from a program.
 
 use gloo_net::http::Method;
 use gloo_timers::future::TimeoutFuture;
@@ -17,6 +17,8 @@ use crate::page::user_action::{Alert, UserAction};
 use crate::page::wording::{counted, share};
 
 const TYPING_MILLISECONDS: u32 = 200;
+/// The one choice of format that is not a sheet.
+const WITH_ATTENTION: &str = "attention";
 
 /// The tab that uses the latest classifier.
 #[component]
@@ -39,14 +41,19 @@ pub fn Predictions(project: Project) -> impl IntoView {
     });
     move || {
         Some(match latest.get()? {
-            Some((id, about)) => untrack(|| view! { <TryText project about /> <Remaining project /> <Programs project id /> }.into_any()),
-            None => view! {
+            Some((id, about)) => untrack(|| {
+                view! { <TryText project about /> <Sheet project has_classifier=true /> <Programs project id /> }.into_any()
+            }),
+            None => untrack(|| {
+                view! {
                 <section class="card">
                     <h2>"There is no classifier yet"</h2>
                     <div class="actions"><a class="primary" href=project.href(Tab::Train)>"Train one"</a></div>
                 </section>
+                <Sheet project has_classifier=false />
             }
-            .into_any(),
+            .into_any()
+            }),
         })
     }
 }
@@ -94,32 +101,44 @@ fn TryText(project: Project, about: String) -> impl IntoView {
 }
 
 #[component]
-fn Remaining(project: Project) -> impl IntoView {
+fn Sheet(project: Project, has_classifier: bool) -> impl IntoView {
     let user_action = UserAction::default();
     let least_certain_first = RwSignal::new(false);
-    let format = text("csv");
-    let every_item = RwSignal::new(false);
+    let only_remaining = RwSignal::new(false);
+    let format = text("xlsx");
     let start = move |_| {
-        let least_certain_first = least_certain_first.get_untracked();
-        let jsonl = format.get_untracked() == "jsonl";
-        project.start(
-            user_action,
-            JobRequest::Labels {
-                classifier: None,
-                every_item: every_item.get_untracked(),
-                least_certain_first,
-                jsonl,
-            },
-        );
+        let to = Some(format.get_untracked()).filter(|format| format != WITH_ATTENTION);
+        let request = JobRequest::Labels {
+            classifier: None,
+            jsonl: to.is_none(),
+            to,
+            every_item: Some(!only_remaining.get_untracked()),
+            least_certain_first: least_certain_first.get_untracked(),
+        };
+        project.start(user_action, request);
     };
-    let formats = options([("csv", "CSV"), ("jsonl", "JSON Lines, with each word's attention")]);
+    let sheets = project.options(|choices| choices.sheets);
+    let formats = Signal::derive(move || {
+        let lines = options([(WITH_ATTENTION, "JSON Lines of the texts, with each word's attention")]);
+        sheets.get().into_iter().chain(lines.into_iter().filter(|_| has_classifier)).collect::<Vec<_>>()
+    });
+    let others = if has_classifier {
+        "The classifier labels the others, with no quotation."
+    } else {
+        "The others stay blank."
+    };
     view! {
         <section class="card">
-            <h2>"Label the remaining texts"</h2>
-            <p>"These are the project's texts that have no annotation to train on. Each file is of the texts as they were when you asked."</p>
-            <Checkbox label="Include the annotated texts, with the label that most people gave, for one complete sheet" value=every_item />
+            <h2>"Your sheet, labelled"</h2>
+            <p>
+                "Every row that you uploaded, in order and with its own columns. An annotated text has the label that most people gave, and the words that they highlighted. "
+                {others}
+            </p>
+            <Show when=move || has_classifier>
+                <Checkbox label="Only the texts that nobody has annotated" value=only_remaining />
+            </Show>
             <Checkbox label="Least certain first" value=least_certain_first />
-            <div class="fields"><Dropdown label="Format" value=format options=formats /> <button class="primary" on:click=start>"Label them"</button></div>
+            <div class="fields"><Dropdown label="Format" value=format options=formats /> <button class="primary" on:click=start>"Make the sheet"</button></div>
             {user_action.view()}
             <Jobs project kind=JobKind::Labels max_shown=2 />
         </section>

@@ -42,8 +42,12 @@ pub fn ChangeSettings(project: Project) -> impl IntoView {
             });
         }
     };
+    let uploads = project.uploads();
+    let columns = Signal::derive(move || {
+        uploads.value.get().into_iter().flatten().flat_map(|upload| upload.other_columns).collect()
+    });
     view! {
-        <SettingsForm settings=saved.get_value() user_action action="Save" on_save=save />
+        <SettingsForm settings=saved.get_value() columns user_action action="Save" on_save=save />
         <section class="card">
             <h2>"Delete"</h2>
             <p>"This removes the project's texts, annotations and models for good."</p>

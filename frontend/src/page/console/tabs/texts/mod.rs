@@ -2,6 +2,7 @@
 
 mod item_form;
 mod upload;
+mod uploads;
 
 use gloo_net::http::Method;
 use item_form::ItemForm;
@@ -9,6 +10,7 @@ use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use r2a_shared::api::{Imported, ItemKind, ProjectSummary, Withdrawal, Withdrawn, WorkerName};
 use upload::Upload;
+use uploads::Uploads;
 
 use crate::page::console::address::Tab;
 use crate::page::console::fields::{TextField, text};
@@ -55,11 +57,13 @@ pub fn Texts(project: Project) -> impl IntoView {
             {user_action.view()}
             <Show when=move || project.with(|summary| summary.items > 0)>
                 <div class="actions">
+                    <a class="button" href=project.href(Tab::Browse)>"Search them"</a>
                     <a class="button" href=project.href(Tab::Preview)>"Preview as a worker"</a>
                     <a class="button" href=project.href(Tab::Overview)>"Get the workers' link"</a>
                 </div>
             </Show>
         </section>
+        <Uploads project />
         <ItemForm project />
     }
 }

@@ -13,7 +13,7 @@ use crate::page::location::encoded;
 use crate::page::user_action::{Alert, UserAction};
 use crate::page::wording::{counted, sentence};
 
-/// Enough for five of the longest texts. A workbook can only be read whole.
+/// Enough for five of the longest texts. A workbook or a Parquet file can only be read whole.
 const PREVIEW_BYTES: i32 = 4 << 20;
 /// Each role's parameter and label, and the names that its column often has.
 const ROLES: [(&str, &str, &[&str]); 5] = [
@@ -57,8 +57,10 @@ pub fn Upload(project: Project) -> impl IntoView {
     });
     Effect::new(move || {
         let (Some(query), Some(file)) = (query.get(), file.get()) else { return preview.set(None) };
-        let is_workbook = file.name().to_lowercase().contains(".xls") || format.get_untracked() == "xlsx";
-        let start = if is_workbook { Ok(file.into()) } else { file.slice_with_i32_and_i32(0, PREVIEW_BYTES) };
+        let name = format!("{}.{}", file.name().to_lowercase(), format.get_untracked());
+        let is_read_whole = name.contains(".xls") || name.contains(".parquet");
+        let start =
+            if is_read_whole { Ok(file.into()) } else { file.slice_with_i32_and_i32(0, PREVIEW_BYTES) };
         spawn_local_scoped_with_cancellation(async move {
             let shown = project
                 .owner
@@ -152,7 +154,7 @@ pub fn Upload(project: Project) -> impl IntoView {
         <section class="card">
             <h2>"Upload a file"</h2>
             <label class="field">
-                "File" <small>"A spreadsheet (CSV or Excel) with a header, plain text, JSON, or an export from doccano, Label Studio or Prodigy."</small>
+                "File" <small>"A spreadsheet (CSV or Excel) with a header, Parquet, plain text, JSON, or an export from doccano, Label Studio or Prodigy."</small>
                 <input type="file" node_ref=input on:change=pick />
             </label>
             <div class="stack" hidden=move || query.read().is_none()>
@@ -168,7 +170,7 @@ pub fn Upload(project: Project) -> impl IntoView {
                     <Checkbox label="Trust offsets over quotes (--ignore-quotes)" value=ignore_quotes />
                 </details>
                 <div class="fields"><Dropdown label="The rows are" value=kind options=kinds /></div>
-                <Checkbox label="Leave out rows with no text" value=skip_empty />
+                <Checkbox label="Allow rows with no text, which nobody will annotate" value=skip_empty />
                 <div class="actions">
                     <button class="primary" on:click=import>{move || if user_action.busy.get() { "Importing…" } else { "Import" }}</button>
                 </div>
@@ -185,6 +187,7 @@ fn for_page(cause: &str) -> String {
             advice::TEXT_COLUMN,
             "Choose the text column above. If the first row is a text, add a header above it",
         ),
+        (advice::EMPTY_TEXT, "tick “Allow rows with no text” to keep it"),
         (advice::CLASHING_ID, "change the id, or choose None as the id column"),
         (", or name it .gz if it is gzipped", ""),
     ];

@@ -1,39 +1,23 @@
-//! Excel's xlsx. A sheet's cells refer to one list of strings, so a workbook is held in memory.
+//! A sheet's cells refer to one list of strings, so a workbook is held in memory.
 
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use calamine::{DataRef, Reader as _, Xlsx};
-use serde_json::Value;
+use calamine::{DataRef, ExcelDateTime, Reader as _, Xlsx};
+use chrono::NaiveTime;
 
-use super::{Cells, Records, TITLE_ROWS, Table, cell_text, has_column};
-use crate::definition::{Definition, Reader, Signature, Writer};
 use crate::fields::same_name;
-use crate::sink::Sink;
 use crate::source::Input;
-use crate::{FormatError, Place, ReadOptions, Row, Unit, own};
-
-pub const XLSX: Definition = Definition {
-    // The others get a message that says to save them as xlsx.
-    endings: &["xlsx", "xlsm", "xls", "ods"],
-    download_ending: "xlsx",
-    import_title: Some("Excel"),
-    export_title: Some("Excel"),
-    unit: Unit::CodePoints,
-    writes_other_units: true,
-    loses_rulings: false,
-    reader: Reader::Table(Table { records: read, is_delimited: false }),
-    writer: Writer::Stream(|out, unit| Ok(Box::new(WorkbookWriter::new(out, unit)?))),
-    signature: Signature::OwnKeys,
-};
+use crate::table::{Records, TITLE_ROWS, has_column};
+use crate::{Cell, Cells, FormatError, Place, ReadOptions};
 
 const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 const TOO_LARGE: &str = "the workbook unpacks to more than the limit of 256 MiB; save it as CSV";
 
 type Sheet = Vec<(usize, Cells)>;
 
-fn read(input: Input, name: &Path, options: &ReadOptions) -> Result<Records> {
+pub fn read(input: Input, name: &Path, options: &ReadOptions) -> Result<Records> {
     let sheet = chosen_sheet(input, options).with_context(|| name.display().to_string())?;
     let place = Place { file: name.into(), unit: "row", number: 0 };
     Ok(Box::new(sheet.into_iter().map(move |(number, cells)| Ok((Place { number, ..place.clone() }, cells)))))
@@ -84,90 +68,67 @@ fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, most_rows: usize) -> Re
     while let Some(cell) = reader.next_cell()? {
         let (row, column) = cell.get_position();
         let row = row as usize + 1;
-        let text = text(cell.get_value());
+        let Some(cell) = value(cell.get_value()) else { continue };
         // Any number of cells can show one long string.
-        size += text.len() as u64;
+        size += if let Cell::Text(text) = &cell { text.len() as u64 } else { 0 };
         ensure!(size <= MAX_UNPACKED_BYTES, TOO_LARGE);
-        if text.is_empty() {
-            continue;
-        }
         if rows.last().is_none_or(|(last, _)| *last != row) {
             if rows.len() == most_rows {
                 break;
             }
             rows.push((row, Cells::new()));
         }
-        rows.last_mut().expect("a row was just added").1.push((column as usize, text));
+        rows.last_mut().expect("a row was just added").1.push((column as usize, cell));
     }
     // Cells are looked up by column, and a file may list them in any order.
     rows.iter_mut().for_each(|(_, cells)| cells.sort_by_key(|cell| cell.0));
     Ok(rows)
 }
 
-/// An error such as #NAME? counts as an empty cell: what was typed there is not in its value.
-fn text(value: &DataRef) -> String {
+fn value(value: &DataRef) -> Option<Cell> {
+    let text = |text: &str| (!text.is_empty()).then(|| Cell::Text(text.into()));
     match value {
-        DataRef::Empty | DataRef::Error(_) => String::new(),
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
-        DataRef::SharedString(text) => (*text).into(),
-        DataRef::Int(number) => number.to_string(),
-        DataRef::Float(number) => number.to_string(),
-        DataRef::Bool(flag) => flag.to_string(),
-        DataRef::DateTime(time) => {
-            // The library panics on a date that is far enough in the past.
-            let date = if time.as_f64().abs() < 1e9 { time.as_datetime() } else { None };
-            let shown = date.map_or_else(|| time.to_string(), |date| date.to_string());
-            shown.trim_end_matches(" 00:00:00").into()
+        DataRef::Empty => None,
+        DataRef::Error(error) => Some(Cell::Error(error.to_string())),
+        DataRef::String(string) | DataRef::DurationIso(string) => text(string),
+        DataRef::SharedString(string) => text(string),
+        DataRef::DateTimeIso(iso) => {
+            (iso.parse().map(Cell::DateTime).or(iso.parse().map(Cell::Date)).ok()).or_else(|| text(iso))
         }
+        DataRef::Int(number) => Some(Cell::Integer(*number)),
+        DataRef::Float(value) => Some(number(*value)),
+        DataRef::Bool(flag) => Some(Cell::Flag(*flag)),
+        DataRef::DateTime(time) => Some(date(time).unwrap_or(number(time.as_f64()))),
     }
 }
 
-/// Its cells have types, so a text needs no guard against being read as a formula or a number.
-struct WorkbookWriter<W> {
-    out: W,
-    sheet: rust_xlsxwriter::Worksheet,
-    rows: u32,
-    unit: Unit,
-}
-
-impl<W: Write> WorkbookWriter<W> {
-    fn new(out: W, unit: Unit) -> Result<Self> {
-        let mut sheet = rust_xlsxwriter::Worksheet::new();
-        sheet.write_row(0, 0, own::KEYS)?;
-        Ok(Self { out, sheet, rows: 0, unit })
+/// A workbook has only floats.
+fn number(value: f64) -> Cell {
+    match value {
+        _ if !value.is_finite() => Cell::Text(value.to_string()),
+        _ if value.fract() == 0.0 && value.abs() < 1e15 => Cell::Integer(value as i64),
+        _ => Cell::Number(value),
     }
 }
 
-impl<W: Write> Sink for WorkbookWriter<W> {
-    fn item(&mut self, rows: &[Row]) -> Result<()> {
-        for row in rows {
-            self.rows += 1;
-            for (value, column) in own::values(row, self.unit).iter().zip(0..) {
-                let written = match value {
-                    Value::Null => continue,
-                    // An id of many digits would be rounded.
-                    Value::Number(number) if column > 0 => {
-                        self.sheet.write(self.rows, column, number.as_f64())
-                    }
-                    other => self.sheet.write(self.rows, column, cell_text(other)),
-                };
-                written.with_context(|| format!("{}: it does not fit a workbook; use CSV", row.place))?;
-            }
-        }
-        Ok(())
+fn date(time: &ExcelDateTime) -> Option<Cell> {
+    // The library panics on a date that is far enough in the past.
+    let days = Some(time.as_f64()).filter(|days| days.abs() < 1e9)?;
+    if time.is_duration() {
+        return Some(Cell::Duration(time.as_duration()?.num_milliseconds()));
     }
-
-    fn finish(&mut self) -> Result<()> {
-        let mut workbook = rust_xlsxwriter::Workbook::new();
-        workbook.push_worksheet(std::mem::take(&mut self.sheet));
-        self.out.write_all(&workbook.save_to_buffer()?)?;
-        Ok(self.out.flush()?)
-    }
+    Some(match time.as_datetime()? {
+        time if (0.0..1.0).contains(&days) => Cell::Time(time.time()),
+        time if time.time() == NaiveTime::MIN => Cell::Date(time.date()),
+        time => Cell::DateTime(time),
+    })
 }
 
 #[cfg(test)]
 mod tests {
-    use calamine::{ExcelDateTime, ExcelDateTimeType};
+    use std::io::Write;
+
+    use calamine::ExcelDateTimeType;
     use zip::write::SimpleFileOptions;
 
     use super::*;
@@ -227,7 +188,9 @@ mod tests {
     #[test]
     fn a_date_beyond_the_calendar_is_shown_as_its_number() {
         let shown = |days: f64| {
-            text(&DataRef::DateTime(ExcelDateTime::new(days, ExcelDateTimeType::DateTime, false)))
+            value(&DataRef::DateTime(ExcelDateTime::new(days, ExcelDateTimeType::DateTime, false)))
+                .unwrap()
+                .to_string()
         };
         assert_eq!([36526.0, -1e15].map(shown), ["2000-01-01", "-1000000000000000"]);
     }

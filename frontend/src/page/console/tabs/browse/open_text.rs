@@ -1,0 +1,140 @@
+//! One text of the list, with its cells and answers, and what the owner can do with it.
+
+use gloo_net::http::Method;
+use leptos::prelude::*;
+use r2a_shared::api::{
+    ItemKind, Labelling, OWNER_NAME, OwnAnswer, ShownCell, Standing, TextDetails, TextState, Withdrawal,
+    Withdrawn,
+};
+
+use crate::page::console::fields::{Dropdown, text};
+use crate::page::console::opinions::overlaid;
+use crate::page::console::project::Project;
+use crate::page::highlighter::Highlighter;
+use crate::page::location::encoded;
+use crate::page::owner::Polled;
+use crate::page::passage::Draft;
+use crate::page::user_action::{Alert, UserAction, confirmed};
+use crate::page::wording::counted;
+
+/// It keeps `standing` up to date, and empties it if the text is removed.
+#[component]
+pub fn OpenText(project: Project, id: String, standing: RwSignal<Option<Standing>>) -> impl IntoView {
+    let route = project.route(&format!("/text?id={}", encoded(&id)));
+    let details = Polled::<TextDetails>::new(move || route.clone(), |_| 86_400_000);
+    Effect::new(move || {
+        if let Some(details) = details.value.get() {
+            standing.set(Some(details.standing));
+        }
+    });
+    let is_shown = Memo::new(move |_| details.value.read().is_some() && standing.read().is_some());
+    let about = {
+        let id = id.clone();
+        move || details.value.get().map(|details| cells(&id, &details))
+    };
+    // Below the buttons, so that a new answer moves none of them.
+    let answers = move || {
+        let details = details.value.get().filter(|details| !details.opinions.is_empty())?;
+        Some(view! { <h2>"Answers"</h2> {overlaid(&details.text, &details.opinions)} })
+    };
+    let id = StoredValue::new(id);
+    view! {
+        <Alert cause=details.error />
+        <Show when=move || is_shown.get()>{about.clone()} <Answering project id details standing /> {answers}</Show>
+    }
+}
+
+fn cells(id: &str, details: &TextDetails) -> impl IntoView + use<> {
+    let cell = |name: &str, value: &str| view! { <div><dt>{name.to_owned()}</dt> <dd dir="auto">{format!("{value:.300}")}</dd></div> };
+    let others = details.cells.iter().filter(|cell| cell.value != id);
+    let others = others.map(|ShownCell { column, value }| cell(column, value));
+    let repeats = (details.rows > 1)
+        .then(|| cell("Repeated", &format!("{}, of which this is the first", counted(details.rows, "row"))));
+    view! { <dl class="cells">{cell("Id", id)} {others.collect_view()} {repeats}</dl> }
+}
+
+/// The owner's own annotation.
+fn own_answer(details: &TextDetails) -> Option<Labelling> {
+    let own = details.opinions.iter().find(|opinion| opinion.worker == OWNER_NAME)?;
+    Some(Labelling { label: own.label.clone(), rationales: own.rationales.clone() })
+}
+
+#[component]
+fn Answering(
+    project: Project,
+    id: StoredValue<String>,
+    details: Polled<TextDetails>,
+    standing: RwSignal<Option<Standing>>,
+) -> impl IntoView {
+    let first = details.value.get_untracked()?;
+    let earlier = first.right_answer.clone().or(own_answer(&first));
+    let user_action = UserAction::default();
+    let draft = Draft::default();
+    draft.open_text(&first.text, earlier.as_ref().map_or(&[], |answer| &answer.rationales));
+    let label = text(earlier.map(|answer| answer.label).unwrap_or_default());
+    let kind =
+        Memo::new(move |_| match details.value.read().as_ref().map(|details| details.standing.state) {
+            Some(TextState::Gold) => ItemKind::Gold,
+            Some(TextState::Practice) => ItemKind::Practice,
+            _ => ItemKind::Work,
+        });
+    let is_work = move || kind.get() == ItemKind::Work;
+    let has_own_answer = move || is_work() && details.value.read().as_ref().and_then(own_answer).is_some();
+
+    let send = move |end: &'static str, answer: Option<Labelling>, done: &'static str| {
+        let lacks_label = answer.as_ref().is_some_and(|answer| answer.label.is_empty());
+        let change = project.change::<serde::de::IgnoredAny, _>(
+            Method::POST,
+            end,
+            OwnAnswer { id: id.get_value(), answer },
+        );
+        user_action.run(async move {
+            if lacks_label {
+                return Err("choose a label first".into());
+            }
+            change.await?;
+            details.refresh();
+            Ok(done.into())
+        });
+    };
+    let answer =
+        move || Some(Labelling { label: label.get_untracked(), rationales: untrack(|| draft.highlights()) });
+    let save =
+        move |_| send(if untrack(is_work) { "/annotations" } else { "/right-answers" }, answer(), "Saved.");
+    let change_kind = move |_| match untrack(is_work) {
+        true => send(
+            "/right-answers",
+            answer(),
+            "It is gold. Every worker will get it, and training will leave it out.",
+        ),
+        false => send("/right-answers", None, "It is an ordinary text again, settled with that label."),
+    };
+    let remove = move |_| {
+        if confirmed("Remove this text, and its rows from your sheet?") {
+            let withdrawal = Withdrawal { kind: kind.get_untracked(), id: Some(id.get_value()) };
+            let change = project.change::<Withdrawn, _>(Method::POST, "/withdrawals", withdrawal);
+            user_action.run(async move {
+                if change.await?.removed == 0 {
+                    return Err("it stays, since it has an answer or a worker has had it".into());
+                }
+                standing.try_set(None);
+                Ok(String::new())
+            });
+        }
+    };
+    let labels = untrack(|| project.with(|summary| summary.settings.labels.clone()));
+    let labels = labels.into_iter().map(|label| (label.clone(), label));
+    let labels: Vec<_> = [(String::new(), "–".into())].into_iter().chain(labels).collect();
+    Some(view! {
+        <Highlighter draft weights=Signal::stored(None) busy=Signal::stored(false) pointed=RwSignal::new(None) />
+        <p class="faint">{move || if is_work() { "To annotate it yourself, highlight the words that explain your label." } else { "This is its right answer." }}</p>
+        <div class="fields">
+            <Dropdown label="Your label" value=label options=labels />
+            <button class="primary" on:click=save>"Save"</button>
+            {first.in_sheet.then(|| view! { <button class="steady" on:click=change_kind>{move || if is_work() { "Make it gold" } else { "Make it ordinary" }}</button> })}
+            <button on:click=remove>"Remove"</button>
+            <button disabled=move || !has_own_answer() on:click=move |_| send("/annotations", None, "Your answer is gone.")>"Take my answer back"</button>
+        </div>
+        {user_action.view()}
+    })
+}

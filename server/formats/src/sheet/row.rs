@@ -1,0 +1,102 @@
+//! A sheet's rows before they have their answers.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
+
+use anyhow::Result;
+use r2a_shared::text::Span;
+use serde::{Deserialize, Serialize};
+
+use crate::Cells;
+use crate::offsets::quotes;
+
+/// One of an owner's rows, with what people have said of its text.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SheetRow {
+    /// Its item's id, in a project.
+    pub id: Option<String>,
+    pub text: String,
+    pub cells: Cells,
+    /// Those that the owner's rulings allow.
+    pub votes: Vec<Votes>,
+}
+
+/// The people who gave one label.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Votes {
+    pub label: String,
+    pub count: usize,
+    /// What any of them highlighted, in order. Those that overlap are one.
+    pub highlights: Vec<Span>,
+}
+
+impl Votes {
+    /// From each person's label and highlights.
+    pub fn count(answers: impl IntoIterator<Item = (String, Vec<Span>)>) -> Vec<Self> {
+        let mut by_label = BTreeMap::<_, (usize, Vec<Span>)>::new();
+        for (label, highlights) in answers {
+            let (count, all) = by_label.entry(label).or_default();
+            *count += 1;
+            all.extend(highlights);
+        }
+        by_label
+            .into_iter()
+            .map(|(label, (count, all))| Self { label, count, highlights: joined(all) })
+            .collect()
+    }
+
+    /// The words that they highlighted.
+    pub fn evidence(&self, text: &str) -> Vec<String> {
+        let passages = quotes(text, &self.highlights).into_iter().map(str::trim);
+        passages.filter(|passage| !passage.is_empty()).map(Into::into).collect()
+    }
+}
+
+fn joined(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, joined| {
+        let overlaps = next.start <= joined.end;
+        if overlaps {
+            joined.end = joined.end.max(next.end);
+        }
+        overlaps
+    });
+    spans.shrink_to_fit();
+    spans
+}
+
+/// What is known of the rows once they have all been read.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Outline {
+    /// The names of the owner's columns.
+    pub columns: Vec<String>,
+    pub rows: usize,
+    /// Those that have votes.
+    pub annotated: usize,
+}
+
+/// Rows wait here, since a classifier may take hours over them and nothing else should.
+pub struct RowFile(BufWriter<File>);
+
+impl RowFile {
+    pub fn new(file: File) -> Self {
+        Self(BufWriter::new(file))
+    }
+
+    pub fn add(&mut self, row: &SheetRow) -> Result<()> {
+        serde_json::to_writer(&mut self.0, row)?;
+        Ok(self.0.write_all(b"\n")?)
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(self.0.flush()?)
+    }
+
+    /// Reads the file from its start.
+    pub fn into_rows(self) -> Result<impl Iterator<Item = Result<SheetRow>>> {
+        let mut file = self.0.into_inner()?;
+        file.rewind()?;
+        Ok(BufReader::new(file).split(b'\n').map(|line| Ok(serde_json::from_slice(&line?)?)))
+    }
+}

@@ -1,0 +1,22 @@
+//! Apache Parquet, as pandas, Polars and R's arrow write it.
+
+mod reading;
+mod writing;
+
+use super::Table;
+use crate::Unit;
+use crate::definition::{Definition, Reader, Signature, Writer};
+
+pub const PARQUET: Definition = Definition {
+    endings: &["parquet"],
+    download_ending: "parquet",
+    import_title: Some("Parquet"),
+    export_title: Some("Parquet"),
+    unit: Unit::CodePoints,
+    writes_other_units: true,
+    loses_rulings: false,
+    reader: Reader::Table(Table { records: reading::read, is_delimited: false, title_rows: 0 }),
+    writer: Writer::Grid(writing::write),
+    sheet: Some(writing::write),
+    signature: Signature::OwnKeys,
+};

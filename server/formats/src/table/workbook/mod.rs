@@ -1,0 +1,23 @@
+//! Excel's xlsx.
+
+mod reading;
+mod writing;
+
+use super::{TITLE_ROWS, Table};
+use crate::Unit;
+use crate::definition::{Definition, Reader, Signature, Writer};
+
+pub const XLSX: Definition = Definition {
+    // The others get a message that says to save them as xlsx.
+    endings: &["xlsx", "xlsm", "xls", "ods"],
+    download_ending: "xlsx",
+    import_title: Some("Excel"),
+    export_title: Some("Excel"),
+    unit: Unit::CodePoints,
+    writes_other_units: true,
+    loses_rulings: false,
+    reader: Reader::Table(Table { records: reading::read, is_delimited: false, title_rows: TITLE_ROWS }),
+    writer: Writer::Grid(writing::write),
+    sheet: Some(writing::write),
+    signature: Signature::OwnKeys,
+};

@@ -1,0 +1,88 @@
+//! Where `project sheet` and `predict` put a sheet.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use r2a_formats::{AnswerSource, Format, Order, Outline, RowFile, Sheet, sheet_columns, sheet_has_source};
+
+use super::output::{check_standard_output, check_workbook_name, hand_over, new_draft, scratch_folder};
+use crate::coding::{Coded, Coder, Target};
+
+/// A parser for the formats that hold a sheet.
+pub fn sheet_format() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::for_sheets().map(<&str>::from))
+        .map(|name| name.to_lowercase().parse().expect("clap has checked it"))
+}
+
+pub struct SheetOutput {
+    format: Format,
+    out: Option<PathBuf>,
+    scratch: PathBuf,
+}
+
+impl SheetOutput {
+    /// Fails now, not after the work, if the sheet could not be written.
+    pub fn open(
+        format: Format,
+        out: Option<PathBuf>,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Self> {
+        let known: Vec<_> = Format::for_sheets().map(|format| format.to_string()).collect();
+        ensure!(format.holds_sheet(), "a sheet cannot be {format}; it can be {}", known.join(", "));
+        match &out {
+            Some(out) => {
+                check_workbook_name(out)?;
+                let is_sheet = |out: &Path| Ok(sheet_columns(File::open(out)?, out, format).is_some());
+                r2a_files::check_output(out, inputs, "a sheet that r2a wrote in this format", is_sheet)?;
+            }
+            None => check_standard_output(format)?,
+        }
+        Ok(Self { format, scratch: scratch_folder(out.as_deref()), out })
+    }
+
+    pub fn row_file(&self) -> Result<RowFile> {
+        new_draft(&self.scratch).map(RowFile::new)
+    }
+
+    pub fn write(self, outline: &Outline, rows: RowFile, coder: &Coder) -> Result<Coded> {
+        if let Some(out) = &self.out {
+            self.check_columns(out, outline)?;
+            self.check_labels(out, outline, coder)?;
+        }
+        let draft = new_draft(&self.scratch)?;
+        let target =
+            Target { out: &draft, format: self.format, order: Order::AsAdded, scratch: &self.scratch };
+        let coded = coder.write_sheet(outline, rows.into_rows()?, target)?;
+        hand_over(draft, self.out.as_deref())?;
+        Ok(coded)
+    }
+
+    fn check_labels(&self, out: &Path, outline: &Outline, coder: &Coder) -> Result<()> {
+        let leaves_blanks = coder.classifier.is_none() && outline.annotated < outline.rows;
+        for (source, is_lost, what) in [
+            (AnswerSource::People, outline.annotated == 0, "people's labels"),
+            (AnswerSource::Model, leaves_blanks, "a classifier's labels"),
+        ] {
+            ensure!(
+                !(is_lost && sheet_has_source(out, self.format, source)),
+                "{} has {what}, and this sheet has none; choose another --out, or remove it first",
+                out.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// A column that somebody has added to an earlier sheet is their work.
+    fn check_columns(&self, out: &Path, outline: &Outline) -> Result<()> {
+        let earlier = File::open(out).ok().and_then(|file| sheet_columns(file, out, self.format));
+        let lost = Sheet::would_lose(&earlier.unwrap_or_default(), &outline.columns);
+        ensure!(
+            lost.is_empty(),
+            "{} has the columns {lost:?}, which would be lost; choose another --out, or remove it first",
+            out.display()
+        );
+        Ok(())
+    }
+}

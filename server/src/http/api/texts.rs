@@ -1,0 +1,104 @@
+//! The owner's routes for finding texts, and for answering one.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::http::StatusCode;
+use r2a_shared::api::{FoundTexts, OwnAnswer, TextDetails, TextSearch};
+use r2a_store::Time;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::auth::{Owned, ProjectPath};
+use super::error::ApiResult;
+use super::extract::{Body, Query};
+use super::review::ItemName;
+use super::{App, Shared, on_own_thread};
+use crate::search::{self, TextIndex};
+
+pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new()
+        .routes(routes!(search_texts))
+        .routes(routes!(show_text))
+        .routes(routes!(annotate_text))
+        .routes(routes!(set_right_answer))
+}
+
+/// Twenty of the texts, gold items and practice items that a search finds. It stores nothing.
+#[utoipa::path(
+    post, path = "/projects/{project}/searches", tag = "texts", security(("owner" = [])),
+    params(ProjectPath), request_body = TextSearch, responses((status = OK, body = FoundTexts))
+)]
+async fn search_texts(
+    app: Shared,
+    Owned(project): Owned,
+    Body(request): Body<TextSearch>,
+) -> ApiResult<Json<FoundTexts>> {
+    let indexes = app.indexes(project.id);
+    let mut texts = indexes.texts.lock_owned().await;
+    let search = async move || {
+        let texts = match texts.take().filter(|index| index.text_changes >= project.text_changes) {
+            Some(fresh) => texts.insert(fresh),
+            None => texts.insert(TextIndex::read(&app.store, &project).await?),
+        };
+        let mut annotations = indexes.annotations.lock().await;
+        let standings = annotations.standings(&app.store, &project).await?;
+        Ok(Json(search::find(&request, texts, &standings, &app.store, &project).await?))
+    };
+    on_own_thread(search).await
+}
+
+/// An item of any kind, with its cells and everyone's answer.
+#[utoipa::path(
+    get, path = "/projects/{project}/text", tag = "texts", security(("owner" = [])),
+    params(ProjectPath, ItemName), responses((status = OK, body = TextDetails))
+)]
+async fn show_text(
+    app: Shared,
+    Owned(project): Owned,
+    Query(name): Query<ItemName>,
+) -> ApiResult<Json<TextDetails>> {
+    let mut annotations = app.indexes(project.id).annotations.lock_owned().await;
+    let show = async move || {
+        let item = app.store.text_named(&project, &name.id).await?;
+        let (rows, cells) = app.store.rows_of(&project, item.position).await?;
+        Ok(Json(TextDetails {
+            standing: annotations.standings(&app.store, &project).await?.of(item.position),
+            in_sheet: item.is_in_sheet(),
+            rows,
+            cells,
+            right_answer: item.right_answer()?,
+            opinions: app.store.disagreement(&project, item.position).await?.opinions,
+            text: item.text,
+        }))
+    };
+    on_own_thread(show).await
+}
+
+/// Stores or corrects the owner's own annotation of a text, as the annotator `(owner)`.
+#[utoipa::path(
+    post, path = "/projects/{project}/annotations", tag = "texts", security(("owner" = [])),
+    params(ProjectPath), request_body = OwnAnswer, responses((status = NO_CONTENT))
+)]
+async fn annotate_text(
+    app: Shared,
+    Owned(project): Owned,
+    Body(own): Body<OwnAnswer>,
+) -> ApiResult<StatusCode> {
+    app.store.annotate(&project, &own, Time::now()).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Sets an item's right answer, which makes a text gold. Taking it back makes it a text again, settled with that label.
+#[utoipa::path(
+    post, path = "/projects/{project}/right-answers", tag = "texts", security(("owner" = [])),
+    params(ProjectPath), request_body = OwnAnswer, responses((status = NO_CONTENT))
+)]
+async fn set_right_answer(
+    app: Shared,
+    Owned(project): Owned,
+    Body(own): Body<OwnAnswer>,
+) -> ApiResult<StatusCode> {
+    app.store.set_right_answer(&project, &own).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

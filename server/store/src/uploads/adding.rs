@@ -1,0 +1,61 @@
+//! Keeping an import's rows, unless the same file has come before.
+
+use super::NewUpload;
+use super::repeats::Repeats;
+use crate::engine::Engine;
+use crate::{Lock, Position, Result, Time, to_json};
+
+impl Lock<'_> {
+    /// Comes after the items have been added, and `last` is the last of those that were there already.
+    pub(crate) async fn add_upload(
+        &mut self,
+        upload: &NewUpload,
+        last: Position,
+        engine: &Engine,
+        now: Time,
+    ) -> Result<Repeats> {
+        let project = self.project.id;
+        let id = self.project.change;
+        let same = sqlx::query("SELECT id FROM uploads WHERE project = $1 AND digest = $2");
+        if same.bind(project).bind(upload.digest()).fetch_optional(self.connection()).await?.is_some() {
+            return Ok(Repeats::default());
+        }
+        // An answer alone, as in an export, says nothing new of its item's row.
+        let added = sqlx::query(
+            "INSERT INTO sheet_rows (project, upload, number, position, digest, is_keyed, text_column, cells,
+                answer_cells, worker, label_digest)
+             SELECT $1, $2, number, COALESCE(position, 0), digest, is_keyed, text_column, cells,
+                answer_cells, worker, label_digest
+             FROM new_rows LEFT JOIN items ON items.project = $1 AND items.name = new_rows.name
+             WHERE is_only_answer = 0 OR is_uploaded = 1
+                AND NOT EXISTS (SELECT 1 FROM sheet_rows WHERE project = $1 AND position = items.position AND upload < $2)",
+        );
+        let added = added.bind(project).bind(id).execute(self.connection()).await?.rows_affected();
+        if added == 0 {
+            return Ok(Repeats::default());
+        }
+        // So that whoever is named in a cell can be erased.
+        let annotators = sqlx::query(
+            "INSERT INTO workers (project, worker, name) SELECT $1, worker, worker_name FROM new_rows
+             WHERE worker_name IS NOT NULL ON CONFLICT (project, worker) DO NOTHING",
+        );
+        annotators.bind(project).execute(self.connection()).await?;
+        let others = upload.others.iter().map(|&column| &upload.columns.names()[column]);
+        sqlx::query(
+            "INSERT INTO uploads (project, id, name, columns, other_columns, row_count, repeat_count, digest, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, 0, $7, $8)",
+        )
+        .bind(project)
+        .bind(id)
+        .bind(&upload.name)
+        .bind(to_json(&upload.columns.names()))
+        .bind(to_json(&others.filter(|name| !name.is_empty()).collect::<Vec<_>>()))
+        .bind(added as i64)
+        .bind(upload.digest())
+        .bind(now.0)
+        .execute(self.connection())
+        .await?;
+        engine.analyze(self.connection(), "sheet_rows").await?;
+        if last == Position(0) { Ok(Repeats::default()) } else { self.mark_repeats(id).await }
+    }
+}

@@ -1,0 +1,137 @@
+//! An import's rows with all their cells, on their way to a temporary table.
+
+use std::collections::BTreeSet;
+
+use r2a_formats::{Cell, Columns, Record, Role, Row, fold};
+use sha2::{Digest, Sha256};
+use sqlx::{AnyConnection, Executor};
+
+use crate::insert::Insert;
+use crate::{Error, Result, rules, to_json};
+
+const MAX_NAME_CODE_POINTS: usize = 200;
+
+const TABLE: &str = "
+    CREATE TEMPORARY TABLE new_rows (
+        number BIGINT, name TEXT, is_keyed BIGINT, is_only_answer BIGINT, digest BIGINT, text_column BIGINT,
+        cells TEXT, answer_cells TEXT, worker TEXT, worker_name TEXT, label_digest TEXT
+    )";
+
+/// Fills `new_rows`.
+pub struct NewUpload {
+    pub(super) name: String,
+    pub(super) columns: Columns,
+    /// The numbers of those that have a cell which is neither the text nor an answer.
+    pub(super) others: BTreeSet<usize>,
+    rows: i64,
+    hasher: Sha256,
+    insert: Insert,
+    /// The last row's place in its file, and its item.
+    last: Option<(usize, String)>,
+}
+
+impl NewUpload {
+    pub async fn new(connection: &mut AnyConnection) -> Result<Self> {
+        connection.execute(TABLE).await?;
+        let insert = Insert::new("new_rows");
+        Ok(Self {
+            name: String::new(),
+            columns: Columns::default(),
+            others: BTreeSet::new(),
+            rows: 0,
+            hasher: Sha256::new(),
+            insert,
+            last: None,
+        })
+    }
+
+    /// `item` is the name of the row's item, unless it has no text. `annotator` gave its label, unless
+    /// the row names another. `label_digest` is that of its entry among the imported labels.
+    pub async fn add(
+        &mut self,
+        connection: &mut AnyConnection,
+        row: &mut Row,
+        item: Option<&str>,
+        annotator: Option<&str>,
+        label_digest: Option<&str>,
+    ) -> Result<()> {
+        // In a format without columns, several people's answers to a text are one row.
+        let last = self.last.replace((row.place.number, item.unwrap_or_default().into()));
+        let is_further_answer = |(number, name): (usize, String)| {
+            Some(&name[..]) == item && (number == row.place.number || row.annotator.is_some())
+        };
+        if row.record.is_none() && last.is_some_and(is_further_answer) {
+            return Ok(());
+        }
+        if self.rows == 0 {
+            let name = row.place.file.file_name().unwrap_or_default().to_string_lossy();
+            self.name = name.chars().filter(|c| !c.is_control()).take(MAX_NAME_CODE_POINTS).collect();
+        }
+        self.rows += 1;
+        let is_keyed = row.id_text().is_some() || item.is_some() && row.annotator.is_some();
+        let is_answer = row.annotator.is_some() || row.record.is_none() && row.id_text().is_some();
+        let record = row.take_record();
+        let digest = digest(&record, item.is_some());
+        let numbers = self.columns.numbers(&record.header).map_err(Error::invalid)?;
+        let mut text_column = None;
+        let mut cells = Vec::new();
+        let mut answer_cells = Vec::new();
+        for (column, cell) in record.cells {
+            self.others.extend(record.header[column].is_other().then_some(numbers[column]));
+            let is_item_text = item.is_some() && matches!(&cell, Cell::Text(text) if *text == row.text);
+            match record.header[column].role {
+                Role::Text if is_item_text && text_column.is_none() => {
+                    text_column = Some(numbers[column] as i64)
+                }
+                Role::Answer => answer_cells.push((numbers[column], cell)),
+                Role::Id | Role::Text | Role::Other => cells.push((numbers[column], cell)),
+            }
+        }
+        let annotator = row.annotator.as_deref().or(annotator).filter(|_| !answer_cells.is_empty());
+        let annotator = annotator.and_then(|name| rules::name("the annotator", name).ok());
+        let cells = to_json(&cells);
+        let answer_cells = (!answer_cells.is_empty()).then(|| to_json(&answer_cells));
+        self.hasher.update(to_json(&(item, text_column, &cells, &answer_cells)));
+        (self.insert.add(self.rows).add(item).add(i64::from(is_keyed)))
+            .add(i64::from(is_answer && digest == 0 && item.is_some()))
+            .add(digest)
+            .add(text_column)
+            .add(cells)
+            .add(answer_cells)
+            .add(annotator.map(fold))
+            .add(annotator)
+            .add(label_digest)
+            .end_row(connection)
+            .await
+    }
+
+    /// Of all its columns and rows.
+    pub(super) fn digest(&self) -> i64 {
+        shortened(self.hasher.clone().chain_update(to_json(&self.columns.names())))
+    }
+
+    pub async fn finish(&mut self, connection: &mut AnyConnection) -> Result<()> {
+        self.insert.flush(connection).await
+    }
+}
+
+/// Tells an item's rows apart, by their cells as they are shown and in any order of columns. It is stored.
+fn digest(record: &Record, has_item: bool) -> i64 {
+    let mut cells = Vec::new();
+    for (column, cell) in &record.cells {
+        let heading = &record.header[*column];
+        if heading.role == Role::Other || heading.role == Role::Id && !has_item {
+            cells.push((fold(&heading.name), cell.to_string().trim().to_owned()));
+        }
+    }
+    cells.retain(|(_, shown)| !shown.is_empty());
+    if cells.is_empty() {
+        return 0;
+    }
+    cells.sort();
+    shortened(Sha256::new_with_prefix(to_json(&cells)))
+}
+
+fn shortened(hasher: Sha256) -> i64 {
+    i64::from_le_bytes(*hasher.finalize().first_chunk().expect("it has 32 bytes"))
+}
