@@ -9,7 +9,7 @@ use r2a_learn::Classifier;
 use r2a_learn::progress::Progress;
 use r2a_shared::api::Prediction;
 
-/// Their texts are all of the sheet that is ever in memory.
+/// Only this many rows are in memory at a time.
 const ROWS_AT_ONCE: usize = 256;
 
 pub struct Coder<'a> {
@@ -76,7 +76,7 @@ impl Coder<'_> {
             if batch.is_empty() {
                 return Ok(());
             }
-            // An empty text costs nothing, and gets no label.
+            // A row that needs no prediction is given as an empty text, which the classifier skips.
             let to_predict = |row: &SheetRow| {
                 place.number += 1;
                 Row::new(&place, if is_predicted(row) { row.text.clone() } else { String::new() })

@@ -20,7 +20,7 @@ const BLOCK_ENTRIES: usize = 1_024;
 const SEPARATOR: u8 = 0xff;
 
 pub struct TextIndex {
-    /// The project's, when it was read.
+    /// The project's count of changes when this index was built.
     pub text_changes: i64,
     /// The names of the columns that have cells, by their folded form.
     pub columns: BTreeMap<String, String>,

@@ -100,7 +100,7 @@ impl Staging<'_> {
                     .add(connection, &mut row, Some(&name), default_annotator, label_digest.as_deref())
                     .await?;
             }
-            // The upload has taken a text's.
+            // Only a gold or practice row still has its cells here, since `upload.add` takes the others'.
             let own_cells = row.record.as_ref().map(|record| record.other_cells().collect::<Vec<_>>());
             let own_cells = own_cells.filter(|cells| !cells.is_empty()).map(|cells| to_json(&cells));
             let place = row.place.to_string();

@@ -50,7 +50,7 @@ pub async fn context_of(
         return Ok(Vec::new());
     }
     let cells = cells_of(connection, project.id, position).await?;
-    // Under the owner's spelling, so that a gold item's file does not show.
+    // The name is spelled as in the settings. A gold file's own spelling could reveal its items.
     let shown = |column: &String| {
         let value = cells.iter().find(|cell| fold(&cell.column) == fold(column))?.value.trim();
         (!value.is_empty()).then(|| ShownCell {

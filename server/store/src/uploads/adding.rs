@@ -6,7 +6,7 @@ use crate::engine::Engine;
 use crate::{Lock, Position, Result, Time, to_json};
 
 impl Lock<'_> {
-    /// Comes after the items have been added, and `last` is the last of those that were there already.
+    /// Call it after the items have been added. `last` is the highest position from before this import.
     pub(crate) async fn add_upload(
         &mut self,
         upload: &NewUpload,
@@ -20,7 +20,7 @@ impl Lock<'_> {
         if same.bind(project).bind(upload.digest()).fetch_optional(self.connection()).await?.is_some() {
             return Ok(Repeats::default());
         }
-        // An answer alone, as in an export, says nothing new of its item's row.
+        // A row that holds only an answer, as in an export, is kept only if its item is not in the sheet yet.
         let added = sqlx::query(
             "INSERT INTO sheet_rows (project, upload, number, position, digest, is_keyed, text_column, cells,
                 answer_cells, worker, label_digest)

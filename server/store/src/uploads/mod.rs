@@ -1,4 +1,6 @@
 //! The owner's own rows and columns, file by file.
+//!
+//! In these modules' queries, `number > 0` is always true. It makes SQLite use the primary key of `sheet_rows`.
 
 mod adding;
 mod repeats;

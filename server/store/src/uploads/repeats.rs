@@ -25,7 +25,7 @@ struct StoredRow {
     is_keyed: i64,
 }
 
-/// It is given each item's rows together, the earlier uploads' first.
+/// Matches an upload's rows with earlier ones. Rows must come item by item, with the earlier uploads' first.
 #[derive(Default)]
 struct Comparison {
     /// For the present item, by digest and then by upload, the earlier rows that have no match yet.
@@ -49,7 +49,7 @@ impl Comparison {
         }
         self.with_earlier_text.extend((row.position != Position(0)).then_some(row.number));
         let same = self.unmatched.get_mut(&row.digest);
-        // With no other cells, it says nothing that its item's rows do not.
+        // A digest of 0 means that the row has no other cells, so it adds nothing to its item's rows.
         if row.is_keyed != 0 && (same.is_some() || row.digest == 0) {
             self.keyed_repeats.push(row.number);
         }

@@ -22,7 +22,7 @@ pub enum SheetRows {
     Items,
 }
 
-/// Gives a row for each of `items`' answers, if it has `$taken` of them, and otherwise one row.
+/// Joins each item to its annotations, where the condition `$taken` holds. Any other item gives one row.
 macro_rules! with_answers {
     ($columns:literal, $tables:literal, $taken:literal, $rest:literal) => {
         concat!(
@@ -42,7 +42,8 @@ macro_rules! with_answers {
     };
 }
 
-/// These are counted once, and not for each of their rows: there may be a row for each answer.
+/// Items with 16 answers or more, whose votes are counted first. A file may have a row for each answer, and
+/// joining each of those rows to every answer would take quadratic time.
 const MUCH_ANSWERED: &str = with_answers!(
     "items.position AS number",
     "items",
@@ -59,7 +60,7 @@ impl SheetRows {
                 "taken < 16",
                 "items.project = $1 AND (answer IS NULL OR was_work = 1) ORDER BY items.position"
             )],
-            // Items from before rows were kept come first.
+            // Items that were imported before database version 4 have no rows. They come first.
             Self::Imported => &[
                 with_answers!(
                     "items.position AS number",

@@ -76,7 +76,6 @@ impl Lock<'_> {
     pub(crate) async fn recount_uploads(&mut self) -> Result<()> {
         let project = self.project.id;
         for upload in super::uploads(self.connection(), project).await? {
-            // `number > 0` makes SQLite choose the primary key.
             let counts = sqlx::query_as(
                 "SELECT COUNT(*), COUNT(*) FILTER (WHERE position <> 0), COUNT(*) FILTER (WHERE is_repeat = 1)
                  FROM sheet_rows WHERE project = $1 AND upload = $2 AND number > 0",
