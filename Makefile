@@ -85,11 +85,13 @@ bench: build
 	cd tests && npx playwright test generator playground --project bench
 	"$(PEERS)/bin/python" -B tests/bench/peers/growth.py $(ARGS)
 
-# ARGS names the tasks: see `tests/bench/peers/against_setfit.py`.
+# DATA is the folder of tasks that the two experiments name. ARGS goes to `r2a compare`.
+bench-auto: OUT = $(R2A_CACHE)/few-labels
 bench-auto: build
 	@.tools/setup bench
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_transformers.py
-	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py $(ARGS)
+	"$(R2A)" compare docs/experiments/few-labels.toml docs/experiments/many-classes.toml --data "$(DATA)" --out "$(OUT)" $(ARGS)
+	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py "$(OUT)/results.json" --data "$(DATA)"
 
 # ARGS names the tasks: see `tests/bench/peers/against_ppi.py`.
 bench-figures: build

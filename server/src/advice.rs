@@ -148,11 +148,10 @@ fn on_learning(error: &LearnError) -> String {
         LearnError::NoneAmongModels => "; check --pretrained".into(),
         LearnError::DefaultModelMissing(_) => {
             ". To use the built-in methods alone, which are less accurate, \
-             give --pretrained none; for the console, start `r2a serve` with it"
+             give --pretrained none"
                 .into()
         }
         LearnError::NeedsModel(_) => String::new(),
-        LearnError::NotEnglish { suggested } => format!("; try --pretrained {suggested}"),
         LearnError::UnknownRegressionTask { .. } => "; check --regression".into(),
         LearnError::NoUnlabelledText => "; give it with --unlabelled".into(),
         LearnError::NoMachineRationales { .. } => {

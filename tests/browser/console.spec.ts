@@ -92,6 +92,7 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
     .toEqual([false, true]);
   await Promise.all(workers.map((worker) => worker.page.close()));
 
+  await owner.field("Pretrained models").selectOption("none");
   await owner.button("Train a classifier").click();
   const trained = await owner.job("classifier");
   await expect(trained.locator(".candidates")).toContainText("ra-svm");
@@ -100,6 +101,7 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
   await owner.field("Text").fill("The cider was terrible");
   await expect(page.locator("[data-label]")).toHaveText("bad");
   await expect(owner.word(3)).toHaveAttribute("data-weight");
+  await expect(page.getByText("Its evidence is underlined")).toBeVisible();
   await owner.button("Make the sheet").click();
   await expect(await owner.job("labels")).toContainText("Labelled 18 rows.");
   writeFileSync(join(server.folder, "coded.xlsx"), await owner.download("Download the labels"));
@@ -107,7 +109,7 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
     server.run("convert", "coded.xlsx", "--text-column", name).map((row) => [row.text, row.label]);
   expect(column("No")).toEqual(reviews.map((text, index) => [`${index}`, truth(text)]));
   expect(column("label_evidence").map(([quote]) => quote)).toEqual(
-    reviews.map((text, index) => (index < 12 || index === 13 ? text.split(" ")[3] : "")),
+    reviews.map((text) => text.split(" ")[3]),
   );
 
   await owner.field("Only the texts that nobody").check();

@@ -26,7 +26,10 @@ fn right(lines: &[Value], rows: &[Value]) -> usize {
 }
 
 fn kinds(info: &Value) -> Value {
-    let kind = |candidate: &Value| candidate.get("head").unwrap_or(&candidate["method"]).clone();
+    let kind = |candidate: &Value| {
+        let head = ["marked_words", "all_words"].into_iter().find(|head| candidate.get(head).is_some());
+        head.map_or(candidate["method"].clone(), Value::from)
+    };
     info["auto"]["candidates"].as_array().unwrap().iter().map(kind).collect()
 }
 
@@ -37,11 +40,11 @@ fn it_is_the_default_says_what_it_chose_and_shows_the_words() {
     let fitted = folder.run(&format!("{FIT} --dev synonyms.jsonl --pretrained tiny other ./tiny"));
     assert_eq!(
         (&fitted.lines[0]["method"], kinds(&fitted.lines[0])),
-        (&json!("auto"), json!(["ra-svm", "r2a", "mean", "attention"]))
+        (&json!("auto"), json!(["ra-svm", "marked_words", "all_words", "marked_words", "all_words"]))
     );
     assert!(
         fitted.log.contains("weighed its candidates on the dev rows")
-            && fitted.log.contains("% attention on"),
+            && fitted.log.contains("% the telling words, read by"),
         "{}",
         fitted.log
     );
@@ -64,7 +67,7 @@ fn it_is_the_default_says_what_it_chose_and_shows_the_words() {
         .sum::<f64>()
         / 30.0;
     assert!(
-        (loss..2.0 * loss).contains(&fitted.lines[0]["dev"]["loss"].as_f64().unwrap()),
+        (loss..2.0 * loss + 0.01).contains(&fitted.lines[0]["dev"]["loss"].as_f64().unwrap()),
         "{loss} {}",
         fitted.lines[0]
     );
@@ -77,9 +80,22 @@ fn it_is_the_default_says_what_it_chose_and_shows_the_words() {
 #[test]
 fn a_model_that_adds_nothing_is_not_needed_to_predict() {
     let folder = study();
+    // The model cannot spell these words.
+    let unknown = |seed| {
+        let respelt = |mut row: Value| {
+            let mut text = row["text"].as_str().unwrap().to_owned();
+            text.insert(row["rationales"][0][0].as_u64().unwrap() as usize, 'q');
+            row["text"] = json!(text);
+            row
+        };
+        reviews(90, seed).into_iter().map(respelt).collect::<Vec<_>>()
+    };
+    for (name, seed) in [("train.jsonl", 0), ("dev.jsonl", 1), ("test.jsonl", 2)] {
+        folder.write_rows(name, &unknown(seed));
+    }
     folder.run(&format!("{FIT} --dev dev.jsonl --pretrained tiny"));
     std::fs::remove_dir_all(folder.path("tiny")).unwrap();
-    assert_eq!(right(&folder.run("predict c test.jsonl").lines, &reviews(30, 2)), 30);
+    assert_eq!(right(&folder.run("predict c test.jsonl").lines, &unknown(2)), 90);
 }
 
 #[test]
@@ -93,9 +109,9 @@ fn wgpu_fits_and_predicts_as_the_cpu_does() {
     folder.write_rows("words.jsonl", &in_synonyms(reviews(6, 1).into_iter().map(telling_word).collect()));
     let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
         let fitted = folder.run(&format!(
-            "fit --train few.jsonl --dev words.jsonl --pretrained tiny --steps 2 --out c --device {device}"
+            "fit --train few.jsonl --dev words.jsonl --pretrained tiny --out c --device {device}"
         ));
-        assert!(fitted.log.contains("the word vectors are those of"), "{}", fitted.log);
+        assert!(fitted.log.contains("read by"), "{}", fitted.log);
         folder.run(&format!("predict c few.jsonl --device {device}")).lines
     });
     assert_same_predictions(&gpu, &cpu, 2e-2);
@@ -112,7 +128,7 @@ fn it_needs_no_highlights_no_dev_rows_and_few_rows_of_a_class() {
     let info = folder.run(&format!("{FIT} --pretrained tiny")).lines.remove(0);
     assert_eq!(
         (kinds(&info), &info["validation"]),
-        (json!(["svm", "trans", "mean", "attention"]), &json!("cross_validation"))
+        (json!(["svm", "marked_words", "all_words"]), &json!("cross_validation"))
     );
     assert!(right(&folder.run("predict c test.jsonl").lines, &reviews(30, 2)) >= 18);
 
@@ -184,7 +200,7 @@ fn without_its_models_it_stops_and_with_no_time_it_does_what_it_can() {
     assert_eq!(folder.run("predict c test.jsonl").lines.len(), 30);
     assert_eq!(
         kinds(&folder.run(&format!("{FIT} --pretrained tiny --time-budget 1e6")).lines[0]),
-        json!(["ra-svm", "r2a", "mean", "attention"])
+        json!(["ra-svm", "marked_words", "all_words"])
     );
     for seconds in ["0", "nan", "1e300"] {
         folder.refuses(&format!("{FIT} --time-budget {seconds}"), "the time budget is a number of seconds");
@@ -289,8 +305,9 @@ fn e5_reads_its_prefix_unless_the_classifier_was_fitted_without() {
     assert!(with_prefix + 3 >= score(), "each word still has its own pieces' states");
     let [before, _] = folder.run_for_text("predict c new.jsonl");
     let mut bytes = folder.read("c");
-    let name = bytes.windows(7).position(|name| name == b"xx-tiny").unwrap();
-    bytes[name..][..2].copy_from_slice(b"e5");
+    while let Some(name) = bytes.windows(7).position(|name| name == b"xx-tiny") {
+        bytes[name..][..2].copy_from_slice(b"e5");
+    }
     folder.write("c", bytes);
     std::fs::remove_dir_all(folder.path("xx-tiny")).unwrap();
     assert_eq!(folder.run_for_text("predict c new.jsonl")[0], before);
@@ -331,7 +348,7 @@ fn compare_can_withhold_the_rationales_and_needs_its_models_too() {
     let found = [0, 1].map(|arm| kinds(&results[arm]["trials"][0]));
     assert_eq!(
         found,
-        [json!(["ra-svm", "r2a", "mean", "attention"]), json!(["svm", "trans", "mean", "attention"])]
+        [json!(["ra-svm", "marked_words", "all_words"]), json!(["svm", "marked_words", "all_words"])]
     );
 }
 

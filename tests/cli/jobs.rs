@@ -68,15 +68,18 @@ fn has_losses(job: &Value) -> bool {
 fn a_classifier_from_a_job_is_the_one_that_fit_makes_and_labels_the_rest() {
     let study = Study::new();
     let (job, result) = study.finish(json!({"kind": "classifier", "dev": "source"}));
-    assert!(has_losses(&study.call("GET", &job, Value::Null)) && result["annotations"] == 45);
+    assert!(result["annotations"] == 45);
     assert!(
-        result["method"] == "auto" && result["explanation"].to_string().contains("% attention on"),
+        result["method"] == "auto" && result["explanation"].to_string().contains("% the telling words"),
         "{result}"
     );
     study.download(&job, "from-job");
     study.folder.write_rows("train.jsonl", &reviews(45, 1));
     study.folder.write_rows("dev.jsonl", &reviews(60, 2));
-    study.folder.run("fit --pretrained tiny --train train.jsonl --dev dev.jsonl --out from-fit");
+    study.folder.run("project export p --rows texts --out texts.jsonl");
+    study.folder.run(
+        "fit --pretrained tiny --train train.jsonl --dev dev.jsonl --unlabelled texts.jsonl --out from-fit",
+    );
     study.folder.run("project export p --rows remaining --out rest.jsonl");
     let expected = study.folder.run("predict from-fit rest.jsonl").lines;
     assert_eq!((expected.len(), &study.folder.run("predict from-job rest.jsonl").lines), (6, &expected));

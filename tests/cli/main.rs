@@ -14,6 +14,7 @@ mod convert;
 mod data;
 mod encoders;
 mod evaluate;
+mod few;
 mod figures;
 mod files;
 mod fit;

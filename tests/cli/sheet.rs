@@ -54,7 +54,7 @@ fn every_row_and_column_comes_back_and_only_the_text_reaches_a_worker() {
     let expected = [
         "\u{feff}Hotel,Review,Stars,Label_original,label,label_source,label_confidence,label_evidence",
         "Ritz,we came by awful train,007,old,bad,people,1,we | awful",
-        &format!("Savoy,wonderful table,'=1+1,,good,model,{},", (chance * 1e4).round() / 1e4),
+        &format!("Savoy,wonderful table,'=1+1,,good,model,{},wonderful table", (chance * 1e4).round() / 1e4),
         "Ritz,,3,,,,,",
         "Plaza,we came by awful train,2,,bad,people,1,we | awful",
     ];

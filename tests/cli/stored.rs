@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::fixtures;
 use crate::server::{Server, text};
 use crate::support::Folder;
+use crate::tiny_model::COMMIT;
 
 fn recorded(name: &str) -> Vec<Value> {
     let lines = std::fs::read_to_string(fixtures::path(name)).unwrap();
@@ -31,6 +32,8 @@ fn still_holds(found: &Value, earlier: &Value) -> bool {
 #[test]
 fn each_bundle_and_classifier_gives_what_it_gave() {
     let (folder, mut models) = (Folder::on_sqlite(), fixtures::models());
+    // Those that `auto` made with heads need it.
+    folder.tiny_model(&format!("hub/models--lab--tiny/snapshots/{COMMIT}"), 0);
     for case in recorded("models.jsonl") {
         folder.write("model", models.remove(&text(&case["file"])).unwrap());
         folder.write("rows.jsonl", case["row"].to_string());

@@ -56,7 +56,7 @@ pub use header::find_column;
 pub use label::{Classes, Label, fold};
 pub use lines::{Place, contents, is_gzipped};
 pub use names::Names;
-pub use offsets::{Unit, joined};
+pub use offsets::{Unit, quotes};
 pub use options::{ReadOptions, WriteOptions};
 pub use own::FORMAT_KEY;
 pub use preview::Preview;

@@ -77,20 +77,6 @@ pub fn quotes<'a>(text: &'a str, spans: &[Span]) -> Vec<&'a str> {
     spans.iter().map(|&span| offset_map.write(span)).map(|[start, end]| &text[start..end]).collect()
 }
 
-/// The spans in order, with those that touch as one.
-pub fn joined(mut spans: Vec<Span>) -> Vec<Span> {
-    spans.sort_by_key(|span| span.start);
-    spans.dedup_by(|next, joined| {
-        let overlaps = next.start <= joined.end;
-        if overlaps {
-            joined.end = joined.end.max(next.end);
-        }
-        overlaps
-    });
-    spans.shrink_to_fit();
-    spans
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,8 +1,8 @@
 //! The owner's rulings on answers. Every route from annotations to a classifier applies them here.
 
+use r2a_shared::text::joined;
 use std::collections::HashMap;
 
-use super::offsets::joined;
 use super::{Details, Label, Labels, Row, fold};
 
 /// Leaves out excluded annotators' answers, and those that differ from their text's settled label.

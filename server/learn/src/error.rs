@@ -8,9 +8,6 @@ pub enum LearnError {
     /// A classifier's encoder could not be had, as when the hub is away.
     #[error("it needs the pretrained model {0}")]
     NeedsModel(String),
-    /// `suggested` is a model that knows more languages.
-    #[error("the default pretrained models know English, and these texts do not look it")]
-    NotEnglish { suggested: &'static str },
     #[error("{name} names no source task; they are {known:?}")]
     UnknownRegressionTask { name: String, known: Vec<String> },
     #[error("the Wasserstein loss needs unlabelled text")]

@@ -1,18 +1,15 @@
-//! Are highlights paying off, and would more annotations help? `r2a` beside `trans`, cross-validated at four sizes.
-
-use std::collections::HashSet;
+//! Are highlights paying off, and would more annotations help? A method with and without them, cross-validated at four sizes.
 
 use anyhow::{Context, Result};
 use r2a_formats::Row;
 use r2a_shared::api::{CurvePoint, LearningCurve};
-use r2a_shared::bundle::Bundle;
 use r2a_shared::random::seeded;
 use r2a_statistics::{cross_validated_accuracy, cross_validated_gain, mean};
 
 use crate::classifier::{Classification, Example, classes_of};
 use crate::progress::Silent;
 use crate::sampling::{folds, grouped, split_off, stratified_order};
-use crate::{Classifier, Method, Runtime, Training};
+use crate::{Classifier, Runtime, Training};
 
 const FOLDS: usize = 5;
 /// Each size is half of the next, and the last is all of a fold's training texts.
@@ -23,17 +20,14 @@ const MAX_TEXTS: usize = 2_500;
 /// All the annotations of one text. They are on one side of every split.
 type Item<'a> = Vec<(&'a Example, &'a Row)>;
 
-/// Fits 40 classifiers. With the [keys](Row::text_key) of a random sample, they are scored on those texts alone.
-pub fn measure(
-    rows: &[Row],
-    sample: Option<&HashSet<String>>,
-    bundle: &Bundle,
-    runtime: &Runtime,
-) -> Result<LearningCurve> {
+/// Fits 40 classifiers, of `training`'s method or its counterpart. If it has a random sample, they are scored on those texts alone.
+pub fn measure(rows: &[Row], training: &Training, runtime: &Runtime) -> Result<LearningCurve> {
+    let sample = training.sample;
+    let [guided, plain] = training.method.with_and_without_rationales();
     let progress = runtime.progress;
-    let silent = Runtime { progress: &Silent, ..runtime.clone() };
+    let silent = Runtime { progress: &Silent, ..runtime.remembering() };
     let classes = classes_of(rows, progress)?;
-    let examples = Example::all(rows, &classes, Some(&bundle.lexicon.tokenizer))?;
+    let examples = Example::all(rows, &classes, None)?;
     let is_scored = |item: &Item| sample.is_none_or(|sample| sample.contains(&item[0].0.key));
     let (scored, others): (Vec<_>, Vec<_>) = by_text(&examples, rows).into_iter().partition(is_scored);
     let mut items = shuffled(&scored, 0, MAX_TEXTS);
@@ -58,23 +52,22 @@ pub fn measure(
             texts[size] += chosen.len();
             let (examples, train): (Vec<_>, Vec<_>) =
                 chosen.iter().flatten().map(|&(example, row)| (example, row.clone())).unzip();
+            let unmarked: Vec<_> = train.iter().map(|row| Row { rationales: None, ..row.clone() }).collect();
             // With no highlight to learn from, the two are one.
-            let guided = if examples.iter().any(|example| example.is_highlighted()) {
-                Method::R2a
-            } else {
-                Method::Trans
-            };
-            for (arm, method) in [guided, Method::Trans].into_iter().enumerate() {
+            let has_highlights = examples.iter().any(|example| example.is_highlighted());
+            let first = if has_highlights { (guided, &train) } else { (plain, &unmarked) };
+            for (arm, (method, train)) in [first, (plain, &unmarked)].into_iter().enumerate() {
                 let training = Training {
                     method,
                     classes: Some(&classes.labels),
-                    bundle: Some(bundle),
                     seed: fold as u64,
                     skip_validation: true,
-                    ..Training::default()
+                    ..training.clone()
                 };
-                let fitted = Classifier::fit(&train, &training, &silent)?;
-                let classifications = fitted.predict_all(held_out.iter().map(|item| &item[0].0.text));
+                let fitted = Classifier::fit(train, &training, &silent)?;
+                let unseen =
+                    held_out.iter().map(|item| fitted.text_of(item[0].1)).collect::<Result<Vec<_>>>()?;
+                let classifications = fitted.predict_all(&unseen);
                 let score = |(item, classification): (&Item, Option<Classification>)| {
                     let class = classification.map(|classification| classification.class);
                     mean(item.iter().map(|(example, _)| f64::from(Some(example.class) == class)))

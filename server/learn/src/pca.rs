@@ -10,15 +10,3 @@ pub fn leading_axes(covariance: DMatrix<f64>, count: usize) -> (DMatrix<f64>, Ve
     order.truncate(count);
     (eigen.eigenvectors.select_columns(&order), order.iter().map(|&axis| eigen.eigenvalues[axis]).collect())
 }
-
-/// Nearly the same, by subspace iteration, which takes a fraction of the time when `count` is small.
-pub fn approximate_axes(covariance: &DMatrix<f64>, count: usize) -> (DMatrix<f64>, Vec<f64>) {
-    const ITERATIONS: usize = 4;
-    let width = covariance.nrows();
-    let mut basis = DMatrix::identity(width, width.min(count + count / 4));
-    for _ in 0..ITERATIONS {
-        basis = (covariance * basis).qr().q();
-    }
-    let (axes, variances) = leading_axes(basis.transpose() * covariance * &basis, count);
-    (basis * axes, variances)
-}

@@ -1,12 +1,46 @@
 //! Rows as texts: however many rows a text has, it is scored once, and never after it has been learnt.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use r2a_formats::{Classes, QuestionRows, Row};
 use r2a_statistics::majority;
+use sha2::{Digest, Sha256};
 
 use crate::progress::Progress;
 use crate::sampling::grouped;
+
+/// Up to a thousand different texts of any number, chosen and ordered by their hashes.
+/// So it is a random sample, and it changes little when texts are added.
+#[derive(Default)]
+pub struct TextSample(BTreeMap<[u8; 32], String>);
+
+impl TextSample {
+    const TEXTS: usize = 1_000;
+
+    pub fn add(&mut self, text: &str) {
+        let hash = Sha256::digest(text).into();
+        let has_room =
+            self.0.len() < Self::TEXTS || self.0.last_key_value().is_some_and(|(last, _)| hash < *last);
+        if has_room && !text.trim().is_empty() {
+            self.0.insert(hash, text.into());
+            if self.0.len() > Self::TEXTS {
+                self.0.pop_last();
+            }
+        }
+    }
+
+    pub fn into_texts(self) -> Vec<String> {
+        self.0.into_values().collect()
+    }
+}
+
+impl<'a> FromIterator<&'a str> for TextSample {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(texts: I) -> Self {
+        let mut sample = Self::default();
+        texts.into_iter().for_each(|text| sample.add(text));
+        sample
+    }
+}
 
 /// The dev rows whose texts are not among the training rows', if there are any.
 pub fn without_copies(dev: &[Row], train: &[Row], progress: &dyn Progress) -> Option<Vec<Row>> {
@@ -40,4 +74,18 @@ pub fn majority_labels<'a>(question: &'a QuestionRows, classes: &Classes) -> Vec
         )
     };
     grouped(&answers, |answer| answer[0].text_key()).into_iter().map(text).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_is_bounded_and_the_same_in_any_order() {
+        let texts: Vec<_> =
+            (0..3000).map(|number| format!("text {}", number % 2500)).chain([" ".into()]).collect();
+        let forward = texts.iter().map(String::as_str).collect::<TextSample>().into_texts();
+        assert_eq!(texts.iter().rev().map(String::as_str).collect::<TextSample>().into_texts(), forward);
+        assert_eq!(forward.iter().collect::<HashSet<_>>().len(), 1000);
+    }
 }

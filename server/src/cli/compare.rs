@@ -5,7 +5,7 @@ use clap::Args;
 use r2a_files as files;
 
 use super::terminal::Terminal;
-use super::{Computing, print};
+use super::{Caching, Computing, print};
 use crate::experiment::{Config, Experiment, Lab, Overrides, report};
 
 #[derive(Args)]
@@ -22,6 +22,8 @@ pub struct Compare {
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
+    caching: Caching,
+    #[command(flatten)]
     computing: Computing,
 }
 
@@ -29,14 +31,8 @@ impl Compare {
     pub fn run(self) -> Result<()> {
         let terminal = Terminal::default();
         let experiments = self.experiments(&terminal)?;
-        let compute = self.computing.open()?;
-        let lab = Lab::open(
-            &self.out.join("work"),
-            self.model.as_deref(),
-            &compute,
-            self.computing.seed,
-            &terminal,
-        )?;
+        let runtime = self.caching.runtime(self.computing.open()?, &terminal)?;
+        let lab = Lab::open(&self.out.join("work"), self.model.as_deref(), self.computing.seed, &runtime)?;
         let [json, html, classroom] =
             ["results.json", "report.html", "classroom.json"].map(|name| self.out.join(name));
         for (output, mark) in [&json, &html, &classroom].into_iter().zip(report::MARKS) {

@@ -3,18 +3,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use r2a_formats::{Label, QuestionRows, ReadOptions, Row, STANDARD_INPUT, Split, TaskFiles, shared_rows};
+use r2a_formats::{
+    Label, Needs, QuestionRows, ReadOptions, Row, STANDARD_INPUT, Split, TaskFiles, shared_rows,
+};
 use r2a_learn::classifier::oracle::Oracle;
 use r2a_learn::classifier::{ClassifierInfo, Validation};
 use r2a_learn::device::DeviceChoice;
 use r2a_learn::model_file::{check_archive_output, open_bundle};
 use r2a_learn::progress::with_warnings;
-use r2a_learn::{ClassifierSet, FitOptions, Method, QuestionClassifier, Runtime, Training};
+use r2a_learn::texts::TextSample;
+use r2a_learn::{ClassifierSet, FitOptions, Method, QuestionClassifier, Training};
 use r2a_shared::api::ClassFigures;
 use serde::Serialize;
 
 use super::terminal::Terminal;
-use super::{Computing, print_line};
+use super::{Caching, Computing, print_line};
 
 #[derive(Args)]
 pub struct Fit {
@@ -29,7 +32,7 @@ pub struct Fit {
     /// For the oracle method: many more labelled rows, to learn attention from [default: the task's own, such as large.jsonl beside train.jsonl]
     #[arg(long, value_name = "FILE")]
     large: Option<PathBuf>,
-    /// Not read by these methods: give unlabelled text to `r2a train`
+    /// For auto: texts like those you will predict, of which it learns from a sample
     #[arg(long, value_name = "FILE")]
     unlabelled: Option<PathBuf>,
     /// A bundle from `r2a train`, for the networks [default: the built-in one]
@@ -42,6 +45,8 @@ pub struct Fit {
     options: FitOptions,
     #[command(flatten)]
     reading: ReadOptions,
+    #[command(flatten)]
+    caching: Caching,
     #[command(flatten)]
     computing: Computing,
 }
@@ -64,7 +69,7 @@ impl Fit {
         let method = self.method;
         let terminal = Terminal::default();
         self.options.check_names(&[method])?;
-        if self.unlabelled.is_some() {
+        if self.unlabelled.is_some() && method != Method::Auto {
             note!(
                 "warning: this method does not read --unlabelled; to adapt to that text, give it to `r2a train`"
             );
@@ -72,7 +77,9 @@ impl Fit {
         if method != Method::Auto && self.options.are_for_auto() {
             note!("warning: only auto reads --pretrained and --time-budget");
         }
-        let files = [Some(&self.train), self.dev.as_ref(), self.large.as_ref()].into_iter().flatten();
+        let files = [Some(&self.train), self.dev.as_ref(), self.large.as_ref(), self.unlabelled.as_ref()]
+            .into_iter()
+            .flatten();
         ensure!(
             files.filter(|file| *file == STANDARD_INPUT).count() < 2,
             "only one file can be standard input"
@@ -84,6 +91,7 @@ impl Fit {
             "the oracle method cannot learn an any-of question"
         );
         let large = self.large_rows(&train.rows)?;
+        let unlabelled = self.unlabelled_texts()?;
         let inputs = [&self.dev, &self.large, &self.unlabelled, &self.model];
         check_archive_output::<ClassifierInfo>(&self.out, inputs.into_iter().flatten().chain([&self.train]))?;
         if let Some(shared) =
@@ -99,13 +107,13 @@ impl Fit {
             self.computing.device = DeviceChoice::Cpu;
         }
         let fitted = self.computing.device.falling_back(self.computing.open()?, &terminal, |compute| {
-            let runtime = Runtime::new(compute, &terminal);
-            let runtime = if train.is_any_of { runtime.remembering() } else { runtime };
+            let runtime = self.caching.runtime(compute, &terminal)?;
             let (bundle, _) = open_bundle(self.model.as_deref(), &runtime.compute.device)?;
             let training = Training {
                 method,
                 options: self.options.clone(),
                 dev: dev.as_ref().map(|dev| &dev.rows[..]),
+                unlabelled: &unlabelled,
                 bundle: Some(&bundle),
                 seed: self.computing.seed,
                 ..Training::default()
@@ -162,6 +170,19 @@ impl Fit {
             _ => note!("Wrote {}", self.out.display()),
         }
         Ok(())
+    }
+
+    fn unlabelled_texts(&self) -> Result<Vec<String>> {
+        let Some(path) = self.unlabelled.as_ref().filter(|_| self.method == Method::Auto) else {
+            return Ok(Vec::new());
+        };
+        with_warnings(&Terminal::default(), |warnings| {
+            let mut sample = TextSample::default();
+            for row in self.reading.for_texts().stream_rows(path, Needs::Text, warnings)? {
+                sample.add(&row?.text);
+            }
+            Ok(sample.into_texts())
+        })
     }
 
     /// What the oracle learns from, unless the training rows come with its attention.

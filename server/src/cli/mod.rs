@@ -37,6 +37,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Parser};
 use r2a_files as files;
+use r2a_learn::Runtime;
 use r2a_learn::device::{Compute, DeviceChoice};
 use rustix::fs::Mode;
 use serde::Serialize;
@@ -108,6 +109,19 @@ impl Computing {
         let compute = self.device.open()?;
         note!("Device: {}", compute.description);
         Ok(compute)
+    }
+}
+
+#[derive(Args)]
+struct Caching {
+    /// For auto: a folder in which to keep the texts' word vectors, up to 2 GB, so that a later run need not read those texts again
+    #[arg(long, value_name = "DIR")]
+    vector_cache: Option<std::path::PathBuf>,
+}
+
+impl Caching {
+    fn runtime<'a>(&self, compute: Compute, terminal: &'a terminal::Terminal) -> Result<Runtime<'a>> {
+        Runtime::with_vector_cache(compute, terminal, self.vector_cache.as_deref())
     }
 }
 

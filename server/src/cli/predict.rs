@@ -15,7 +15,7 @@ use r2a_learn::device::{Capacity, Compute};
 use r2a_learn::document::class_of;
 use r2a_learn::progress::{Silent, with_warnings};
 use r2a_learn::sampling::inference_batches;
-use r2a_learn::{ClassifierSet, QuestionClassifier, Runtime};
+use r2a_learn::{ClassifierSet, QuestionClassifier};
 use r2a_shared::api::Prediction;
 use r2a_shared::text::Span;
 use serde::Serialize;
@@ -24,7 +24,7 @@ use serde::de::IgnoredAny;
 use super::output::{file_only, hand_over, scratch_folder};
 use super::sheet::{SheetOutput, confidence, sheet_format};
 use super::terminal::Terminal;
-use super::{Computing, print_or_stop};
+use super::{Caching, Computing, print_or_stop};
 use crate::coding::Coder;
 
 /// About right for English. Rows are grouped before they are tokenised, so that all cores share that work.
@@ -51,6 +51,8 @@ pub struct Predict {
     #[command(flatten)]
     reading: ReadOptions,
     #[command(flatten)]
+    caching: Caching,
+    #[command(flatten)]
     computing: Computing,
 }
 
@@ -63,6 +65,7 @@ struct Line<'a> {
     probabilities: BTreeMap<String, f32>,
     tokens: &'a [Span],
     attention: Vec<f32>,
+    evidence: Vec<Span>,
     #[serde(flatten)]
     highlights: Option<Highlights>,
 }
@@ -96,7 +99,7 @@ impl Predict {
             r2a_files::check_output(out, inputs, "an earlier result of `r2a predict`", has_only_predictions)?;
         }
         let terminal = Terminal::default();
-        let runtime = Runtime::new(self.computing.open()?, &terminal);
+        let runtime = self.caching.runtime(self.computing.open()?, &terminal)?;
         let mut fitted = ClassifierSet::load(&[&self.classifier], &runtime)?;
         // The option is for the classifier's questions here, and leaves out no row.
         if let Some(name) = self.reading.question.take() {
@@ -228,7 +231,7 @@ impl Predict {
 
 /// Whether each line has the keys of a [`Line`], and no others.
 fn has_only_predictions(path: &Path) -> Result<bool> {
-    const KEYS: [&str; 9] = [
+    const KEYS: [&str; 11] = [
         "id",
         "question",
         "label",
@@ -236,6 +239,8 @@ fn has_only_predictions(path: &Path) -> Result<bool> {
         "probabilities",
         "tokens",
         "attention",
+        "evidence",
+        "label_evidence",
         "rationales",
         "highlight_probabilities",
     ];
@@ -266,7 +271,8 @@ impl Labeller<'_> {
         for ((row, (text, given)), classification) in opened.iter().zip(classifications) {
             let class = given.or(classification.as_ref().map(|classification| classification.class));
             let highlights = self.annotator.map(|annotator| {
-                let evidence = class.and_then(|class| self.fitted.evidence(text, class)).unwrap_or_default();
+                let evidence =
+                    class.and_then(|class| self.fitted.word_support(text, class)).unwrap_or_default();
                 let (chances, marks) = annotator.expect(&evidence);
                 let highlight_probabilities = chances.into_iter().map(|chance| chance as f32).collect();
                 Highlights { rationales: text.spans(&marks), highlight_probabilities }
@@ -283,7 +289,7 @@ impl Labeller<'_> {
 
     /// The row's text, and the class that its highlights are to be predicted for.
     fn open(&self, row: &Row) -> Result<(Text, Option<usize>)> {
-        let text = Text::new(row, self.fitted.tokenizer())?;
+        let text = self.fitted.text_of(row)?;
         self.capacity.check([text.pieces.ids.len()], 1).with_context(|| row.place.clone())?;
         Ok((text, self.annotator.and(row.label.as_ref()).map(|_| class_of(row, &self.classes)).transpose()?))
     }
@@ -306,9 +312,9 @@ impl<'a> Line<'a> {
         classification: Option<Classification>,
         classes: &'a [Label],
     ) -> Self {
-        let (label, probabilities, attention) = match classification {
-            Some(Classification { class, probabilities, weights }) => {
-                (Some(&classes[class]), probabilities, weights)
+        let (label, probabilities, attention, evidence) = match classification {
+            Some(Classification { class, probabilities, weights, evidence }) => {
+                (Some(&classes[class]), probabilities, weights, evidence)
             }
             None => {
                 note!("warning: {}: the text is empty, so its label is null", row.place);
@@ -323,6 +329,7 @@ impl<'a> Line<'a> {
             probabilities,
             tokens: &text.words,
             attention,
+            evidence,
             highlights: None,
         }
     }

@@ -69,6 +69,7 @@ impl Service {
             corpus_url: self.corpus_url,
             pretrained: self.pretrained.into_iter().map(whole).collect(),
             folders: self.storage.job_folders(&store)?,
+            vectors: self.storage.vector_folders(&store)?,
             stopping: stop_on_signal()?,
             store,
         };

@@ -6,6 +6,8 @@ use etcetera::BaseStrategy;
 use r2a_store::{Store, make_private_folder};
 use sha2::{Digest, Sha256};
 
+use crate::jobs::VectorFolders;
+
 #[derive(Args)]
 pub struct Storage {
     /// Where projects are kept [default: ~/.local/share/r2a]
@@ -67,6 +69,10 @@ impl Storage {
             Some(file) => file.with_added_extension("jobs"),
             None => self.made_directory()?.join(hex::encode(&Sha256::digest(store.name())[..4]) + ".jobs"),
         })
+    }
+
+    pub fn vector_folders(&self, store: &Store) -> Result<VectorFolders> {
+        Ok(VectorFolders(self.job_folders(store)?.with_extension("vectors")))
     }
 
     fn url(&self) -> Result<String> {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use r2a_formats::{Answer, AnswerSource, Tally, Votes};
+use r2a_formats::{Answer, AnswerSource, Tally, Votes, quotes};
 use r2a_shared::api::{Prediction, Question};
 
 /// The labels that have the most votes.
@@ -36,6 +36,7 @@ pub fn decide(
         let answer = Answer {
             source: Some(AnswerSource::Model),
             confidence: Some(prediction.confidence()),
+            evidence: quoted(question, prediction, text),
             ..Answer::default()
         };
         return (Some(places(&mut labels.iter())), answer);
@@ -54,6 +55,18 @@ pub fn decide(
         ..Answer::default()
     };
     ((!is_tied || !winners.is_empty()).then(|| places(&mut winners.iter().map(|votes| &votes.label))), answer)
+}
+
+/// A classifier's evidence, in the form that people's has.
+fn quoted(question: &Question, prediction: &Prediction, text: &str) -> Vec<String> {
+    if !question.is_any_of() {
+        return quotes(text, &prediction.evidence).into_iter().map(Into::into).collect();
+    }
+    let own = question.labels.iter().filter_map(|label| prediction.label_evidence.get_key_value(&label.name));
+    own.flat_map(|(label, spans)| {
+        quotes(text, spans).into_iter().map(move |passage| format!("{label}: {passage}"))
+    })
+    .collect()
 }
 
 /// The labels that win, whether a tie is left unbroken, and the fewest people who agree with any part of that.

@@ -165,6 +165,7 @@ impl<'a> Coder<'a> {
             {
                 unsure.push(place);
                 labels = None;
+                answer.evidence.clear();
                 answer.source = Some(AnswerSource::Unsure);
             }
             let names = labels.iter().flatten().map(|&label| question.labels[label].name.clone());

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use r2a_formats::{Label, Names, Row};
 use r2a_learn::{ClassifierSet, QuestionClassifier};
 use r2a_shared::api::{Codebook, DEFAULT_QUESTION, Prediction, Question, QuestionKind};
+use r2a_shared::text::joined;
 
 pub struct Predicting<'a> {
     codebook: &'a Codebook,
@@ -128,6 +129,13 @@ fn renamed(mut prediction: Prediction, trained: &Trained, question: &Question) -
     for (class, &probability) in &prediction.probabilities {
         let sum = merged.entry(name(class)).or_default();
         *sum = if prediction.labels.is_some() { sum.max(probability) } else { *sum + probability };
+    }
+    // A classifier that gives one label may now answer an any-of question.
+    let of_label = prediction.label.clone().filter(|_| question.is_any_of() && prediction.labels.is_none());
+    let of_label = of_label.map(|class| (class, prediction.evidence.clone()));
+    for (class, spans) in std::mem::take(&mut prediction.label_evidence).into_iter().chain(of_label) {
+        let own = prediction.label_evidence.entry(name(&class)).or_default();
+        *own = joined([std::mem::take(own), spans].concat());
     }
     prediction.label = match merged.len() == prediction.probabilities.len() {
         true => prediction.label.as_ref().map(name),

@@ -29,6 +29,8 @@ pub struct Config {
     seeds: Option<NonZeroU16>,
     against: Option<String>,
     sizes: Vec<NonZeroUsize>,
+    dev: Option<bool>,
+    test_rows: Option<NonZeroUsize>,
     simulate: bool,
     show: Option<PathBuf>,
     show_source: Option<PathBuf>,
@@ -47,6 +49,8 @@ struct Variant {
     #[serde(default)]
     large: bool,
     rationales: Option<bool>,
+    #[serde(default)]
+    unlabelled: bool,
     #[serde(default)]
     train: toml::Table,
     #[serde(default)]
@@ -134,6 +138,8 @@ impl Config {
         }
         let arms = self.arms(given)?;
         for task in &mut tasks {
+            task.dev.take_if(|_| self.dev == Some(false));
+            task.test.truncate(self.test_rows.map_or(usize::MAX, usize::from));
             task.check(&arms, self.kind, progress).with_context(|| format!("in the task {}", task.name))?;
         }
         ensure!(
@@ -162,6 +168,7 @@ impl Config {
             sizes: None,
             large: false,
             rationales: None,
+            unlabelled: false,
             train: toml::Table::new(),
             fit: FitOptions::default(),
         });
@@ -177,6 +184,10 @@ impl Config {
             if let (Some(false), Some(plain)) = (variant.rationales, variant.method.without_rationales()) {
                 bail!("{} needs rationales; without them it is {plain}", variant.method);
             }
+            ensure!(
+                !variant.unlabelled || variant.method == Method::Auto,
+                "only auto learns from unlabelled texts"
+            );
             let against = variant.against.as_ref().or(self.against.as_ref()).unwrap_or(names[0]);
             let place = names.iter().position(|name| *name == against);
             let place = place.with_context(|| format!("against = \"{against}\" is none of {names:?}"))?;
@@ -194,6 +205,7 @@ impl Config {
                 sizes,
                 large: variant.large,
                 rationales: variant.rationales.unwrap_or(true),
+                unlabelled: variant.unlabelled,
                 options: self.fit.overridden(&variant.fit).overridden(&given.fit),
                 recipe: recipe.map(|recipe| recipe.under(&given.data)),
             })

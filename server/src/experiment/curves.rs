@@ -10,6 +10,7 @@ use r2a_statistics::Spread;
 use serde::Serialize;
 use serde_json::json;
 
+use super::evidence::EvidenceScore;
 use super::report::{Findings, Plot, Table, or_dash};
 use super::{Arm, Experiment, Lab};
 
@@ -56,6 +57,7 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
             "{}: the rows that one method needs to match another, read off its curve",
             task.name
         ));
+        let mut evidence = table(format!("{}: {}", task.name, EvidenceScore::CAPTION));
         let mut exhibited = Vec::new();
         for (arm, (curve, trials)) in arms.iter().zip(&curves) {
             let against = arm.against.map(|other| (&arms[other].name, &curves[other].0));
@@ -87,6 +89,12 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
                 .iter()
                 .map(|size| curve.iter().find(|(rows, _)| rows == size).map(|(_, accuracy)| accuracy));
             accuracies.push(&arm.name, points.clone().map(|point| or_dash(&point)));
+            let scores = sizes
+                .iter()
+                .map(|size| EvidenceScore::mean(trials.iter().flatten().filter(|trial| trial.rows == *size)));
+            if scores.clone().any(|score| score.is_some()) {
+                evidence.push(&arm.name, scores.map(|score| or_dash(&score)));
+            }
             if let Some((name, _)) = against {
                 matches.push(
                     format!("{name}, to match {}", arm.name),
@@ -101,7 +109,9 @@ pub fn run(experiment: &Experiment, lab: &Lab, findings: &mut Findings) -> Resul
             test_rows: task.test.len(),
             lines: exhibited,
         });
-        findings.tables.extend([accuracies, matches].into_iter().filter(|table| !table.rows.is_empty()));
+        findings
+            .tables
+            .extend([accuracies, matches, evidence].into_iter().filter(|table| !table.rows.is_empty()));
         let lines = arms.iter().zip(curves).map(|(arm, (curve, _))| (arm.name.clone(), curve));
         let lines: Vec<_> = lines.filter(|(_, curve)| !curve.is_empty()).collect();
         findings.plots.extend((!lines.is_empty()).then(|| Plot::Curves { title: task.name.clone(), lines }));

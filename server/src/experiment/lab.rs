@@ -24,6 +24,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Arm;
+use super::evidence::EvidenceScore;
 use super::store::Store;
 use super::task::Task;
 
@@ -34,7 +35,7 @@ pub struct Lab<'a> {
     pub progress: &'a dyn Progress,
     quiet: Quiet<'a>,
     encoder_cache: Rc<EncoderCache>,
-    /// The task whose sentences the encoder cache remembers.
+    /// The task whose texts the encoder cache remembers.
     cached_task: RefCell<String>,
     pub(super) store: Store,
     /// For an experiment that trains none.
@@ -61,6 +62,10 @@ pub struct Trial {
     pub right: String,
     /// As `r2a evaluate` gives it.
     pub evaluation: Evaluation,
+    /// If people have marked some test texts.
+    pub evidence: Option<EvidenceScore>,
+    /// The places of the rows that it learnt from, unless those are all.
+    pub drawn: Option<Vec<usize>>,
     #[serde(flatten)]
     pub outcome: Outcome,
     pub device: String,
@@ -75,13 +80,8 @@ impl HashedBundle {
 }
 
 impl<'a> Lab<'a> {
-    pub fn open(
-        work: &Path,
-        model: Option<&Path>,
-        compute: &'a Compute,
-        seed: u64,
-        progress: &'a dyn Progress,
-    ) -> Result<Self> {
+    pub fn open(work: &Path, model: Option<&Path>, seed: u64, runtime: &'a Runtime) -> Result<Self> {
+        let (compute, progress) = (&runtime.compute, runtime.progress);
         let given = HashedBundle::open(model, compute)?;
         let store = Store::open(work)?;
         Ok(Self {
@@ -89,7 +89,7 @@ impl<'a> Lab<'a> {
             seed,
             progress,
             quiet: Quiet(progress),
-            encoder_cache: EncoderCache::new(&compute.device).remembering().into(),
+            encoder_cache: runtime.remembering().encoder_cache,
             cached_task: RefCell::default(),
             store,
             given,
@@ -172,7 +172,7 @@ impl<'a> Lab<'a> {
         let (options, pins) = self.pin_models(arm, task, rows)?;
         let plan = options.plan(arm.method, size)?;
         let large = task.large.as_ref().filter(|_| arm.method.needs_oracle()).map(|large| (large, self.seed));
-        let data = fingerprint(&(rows, &task.dev, &task.test, large, arm.rationales));
+        let data = fingerprint(&(rows, &task.dev, &task.test, large, arm.rationales, arm.unlabelled));
         let models = pins.iter().fold(known.hash.clone(), |hash, pin| fingerprint(&(hash, pin)));
         let bundle = arm.method.is_neural().then_some(&models);
         // With no subset or folds to draw, some methods have no use for a seed.
@@ -238,19 +238,22 @@ impl<'a> Lab<'a> {
         let oracle = if arm.method.needs_oracle() { self.oracle_attention(arm, task, bundle)? } else { None };
         let oracle: Option<Vec<_>> =
             oracle.map(|all| chosen.iter().map(|&place| all[place].clone()).collect());
+        let unlabelled: Vec<_> = rows.iter().filter(|_| arm.unlabelled).map(|row| row.text.clone()).collect();
         let training = Training {
             options: options.clone(),
+            unlabelled: &unlabelled,
             oracle_attention: oracle.as_deref(),
             ..training(arm, task, bundle, seed)
         };
         let start = Instant::now();
         let fitted = Classifier::fit(&train, &training, &self.runtime())?;
         let seconds = start.elapsed().as_secs_f64();
-        let classifications = fitted.predict_all(test.iter().map(|example| &example.text));
-        let case = |(classification, example): (Classification, &Example)| {
+        let classifications: Vec<_> =
+            fitted.predict_all(test.iter().map(|example| &example.text)).flatten().collect();
+        let case = |(classification, example): (&Classification, &Example)| {
             Case::new(vec![example.class], &classification.probabilities, false)
         };
-        let cases: Vec<_> = classifications.flatten().zip(&test).map(case).collect();
+        let cases: Vec<_> = classifications.iter().zip(&test).map(case).collect();
         let right: String =
             cases.iter().map(|case| if case.people == case.classifier { '1' } else { '0' }).collect();
         let accuracy = 100.0 * right.matches('1').count() as f64 / right.len() as f64;
@@ -260,6 +263,8 @@ impl<'a> Lab<'a> {
             accuracy,
             right,
             evaluation: evaluate(&task.classes.names(), &cases, false),
+            evidence: EvidenceScore::of(&test, &classifications),
+            drawn: (size < rows.len()).then_some(chosen),
             outcome: fitted.info.outcome,
             device: fitted.info.device,
             seconds,

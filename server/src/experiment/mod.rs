@@ -5,6 +5,7 @@ mod alignment;
 mod attention;
 mod config;
 mod curves;
+mod evidence;
 mod lab;
 pub mod report;
 mod store;
@@ -47,6 +48,8 @@ pub struct Arm {
     pub large: bool,
     /// Whether it may see the highlights.
     pub rationales: bool,
+    /// Whether it may see the texts of the training rows that it is not given.
+    pub unlabelled: bool,
     pub options: FitOptions,
     recipe: Option<Recipe>,
 }

@@ -122,7 +122,7 @@ fn measure(lab: &Lab, arm: &Arm, task: &Task, simulate: bool, shown: &[Example])
     let row = |author: &Profile| {
         let own = held_out.iter().filter(|example| example.annotator == author.name);
         let texts: Vec<_> = own
-            .filter_map(|example| fitted.evidence(&example.text, example.class).zip(example.word_marks()))
+            .filter_map(|example| fitted.word_support(&example.text, example.class).zip(example.word_marks()))
             .collect();
         let words: usize = texts.iter().map(|(_, marks)| marks.len()).sum();
         let bits = |style: &Profile| {
@@ -132,7 +132,8 @@ fn measure(lab: &Lab, arm: &Arm, task: &Task, simulate: bool, shown: &[Example])
         };
         annotators.iter().map(bits).collect()
     };
-    let evidence = shown.iter().filter_map(|example| fitted.evidence(&example.text, example.class)).collect();
+    let evidence =
+        shown.iter().filter_map(|example| fitted.word_support(&example.text, example.class)).collect();
     Ok(Transfer { bits: annotators.iter().map(row).collect(), annotators, evidence })
 }
 

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use r2a_formats::{QuestionRows, ReadOptions, Row, RowFile, SheetRow, Tally, WriteOptions};
 use r2a_learn::model_file::open_bundle;
 use r2a_learn::progress::with_warnings;
+use r2a_learn::texts::TextSample;
 use r2a_learn::{Method, Runtime};
 use r2a_shared::api::{Codebook, Conditions, Question};
 use r2a_shared::bundle::Bundle;
@@ -32,6 +33,8 @@ pub enum Input {
     Texts {
         most: u64,
     },
+    /// A sample of the project's texts, annotated or not.
+    Unlabelled,
     /// The owner's rows with people's answers, or only those whose texts have none.
     Sheet {
         rows: SheetRows,
@@ -83,6 +86,15 @@ impl Input {
                 let stride = (project.work_items as u64).div_ceil(*most).max(1) as usize;
                 let is_wanted = |row: &Row| (row.place.number - 1).is_multiple_of(stride);
                 write_rows(store, project, Exported::Texts, is_wanted, folder.join(file::TEXTS)).await
+            }
+            Self::Unlabelled => {
+                let mut sample = TextSample::default();
+                let add = |row: Row| {
+                    sample.add(&row.text);
+                    Ok(())
+                };
+                store.export(project, Exported::Texts, add).await?;
+                Ok(fs::write(folder.join(file::UNLABELLED), serde_json::to_vec(&sample.into_texts())?)?)
             }
             Self::Sheet { rows, with_annotated } => {
                 let mut file = RowFile::new(File::create(folder.join(file::SHEET))?);
@@ -138,6 +150,12 @@ pub fn read_codebook() -> Result<Codebook> {
 
 pub fn read_sample() -> Result<Drawn> {
     Ok(serde_json::from_slice(&r2a_files::read(file::SAMPLE.as_ref())?)?)
+}
+
+/// None, for a job that does not have that input.
+pub fn read_unlabelled() -> Result<Vec<String>> {
+    let path = Path::new(file::UNLABELLED);
+    Ok(if path.exists() { serde_json::from_slice(&r2a_files::read(path)?)? } else { Vec::new() })
 }
 
 pub fn read_bundle(runtime: &Runtime) -> Result<Bundle> {

@@ -1,7 +1,7 @@
 //! Training in the server. A job waits in the database, and runs in a process of its own at a low
 //! priority: so it can be stopped at any step, and neither its load nor its crash reaches the annotators.
 //!
-//! [`Runner`] writes a job's inputs to a folder, and [`perform`] reads only that folder.
+//! [`Runner`] writes a job's inputs to a folder, and [`perform`] reads only that folder and the project's word vectors.
 
 mod admission;
 mod inputs;
@@ -9,6 +9,7 @@ mod kinds;
 mod perform;
 mod recorder;
 mod runner;
+mod vector_folders;
 
 use admission::Admission;
 pub use perform::perform;
@@ -16,6 +17,7 @@ use r2a_shared::api::{JobProgress, JobRequest, JobResult, Report};
 use r2a_store::{Project, Result, Store};
 pub use runner::Runner;
 use serde::{Deserialize, Serialize};
+pub use vector_folders::VectorFolders;
 
 /// The request as it will be stored, with its defaults settled.
 pub async fn admit(
@@ -37,6 +39,7 @@ mod file {
     pub const CODEBOOK: &str = "codebook.json";
     pub const DEV: &str = "dev.jsonl";
     pub const TEXTS: &str = "texts.jsonl";
+    pub const UNLABELLED: &str = "unlabelled.json";
     pub const SHEET: &str = "sheet.jsonl";
     pub const SAMPLE: &str = "sample.json";
     pub const OUTLINE: &str = "outline.json";
@@ -56,6 +59,8 @@ struct Order {
     request: JobRequest,
     corpus_url: String,
     pretrained: Vec<String>,
+    /// The project's folder of word vectors, unless it could not be made.
+    vectors: Option<std::path::PathBuf>,
     /// What an earlier attempt reached, where this one can resume.
     progress: JobProgress,
 }

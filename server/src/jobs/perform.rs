@@ -46,6 +46,6 @@ fn work(device: DeviceChoice) -> Result<JobResult> {
     device.falling_back(compute, &recorder, |compute| {
         recorder.change(|progress| progress.device = compute.description.clone());
         recorder.begin("Reading the texts", None);
-        kind.perform(&order, &Runtime::new(compute, &recorder))
+        kind.perform(&order, &Runtime::with_vector_cache(compute, &recorder, order.vectors.as_deref())?)
     })
 }

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use r2a_files as files;
@@ -18,10 +18,11 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::{Message, Order, file, kinds};
+use super::{Message, Order, VectorFolders, file, kinds};
 use crate::models::Models;
 
 const BEAT: Duration = Duration::from_millis(500);
+const SWEEP_EVERY: Duration = Duration::from_secs(10);
 /// A job that keeps killing its runner would hold up the queue.
 const MAX_ATTEMPTS: i64 = 20;
 
@@ -33,6 +34,7 @@ pub struct Runner {
     pub pretrained: Vec<String>,
     /// Where each job gets a folder.
     pub folders: PathBuf,
+    pub vectors: VectorFolders,
     pub stopping: CancellationToken,
 }
 
@@ -67,6 +69,7 @@ impl Runner {
         let mut listener = self.store.listener().await?;
         while !self.stopping.is_cancelled() {
             self.sweep().await?;
+            self.vectors.sweep(&self.store).await?;
             match self.store.claim_job(Time::now()).await? {
                 Some(claim) => self.supervise(Arc::new(claim)).await?,
                 None => self.stopping.run_until_cancelled(listener.wait()).await.unwrap_or(Ok(()))?,
@@ -91,6 +94,7 @@ impl Runner {
             Ok(_) => self.run(&claim, &folder, &progress, is_lost).await,
             Err(cause) => Err(anyhow!("{cause:#}")),
         };
+        self.vectors.take_back(claim.project);
         let outcome = match outcome {
             // It is no fault of the job's, which falls silent and is taken up again.
             Err(cause) if matches!(cause.downcast_ref(), Some(store::Error::Database(_))) => {
@@ -137,6 +141,7 @@ impl Runner {
             request,
             corpus_url: self.corpus_url.clone(),
             pretrained: self.pretrained.clone(),
+            vectors: self.vectors.lend(claim.project).ok(),
             progress: progress.borrow().clone(),
         };
         files::write_whole(&folder.join(file::ORDER), &serde_json::to_vec(&order)?)?;
@@ -145,7 +150,13 @@ impl Runner {
         let lines = BufReader::new(process.0.stdout.take().expect("it is piped")).split(b'\n');
         let (sender, messages) = mpsc::channel();
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let mut swept = Instant::now();
         while !is_lost() {
+            // A deletion should not wait for a job of hours. A failure shows at the next sweep between jobs.
+            if swept.elapsed() > SWEEP_EVERY {
+                let _ = self.vectors.sweep(&self.store).await;
+                swept = Instant::now();
+            }
             // A driver may print lines of its own.
             match messages.recv_timeout(BEAT).map(|line| serde_json::from_slice(&line).ok()) {
                 Ok(Some(Message::Progress(latest))) => drop(progress.send_replace(latest)),

@@ -1,9 +1,10 @@
 //! One person's answer to one question: as it is checked, stored and read back.
 
 use anyhow::{Context, ensure};
-use r2a_formats::{Label, Labels, Names, Row, joined};
+use r2a_formats::{Label, Labels, Names, Row};
 use r2a_shared::api::{Answer, Codebook};
 use r2a_shared::text::Span;
+use r2a_shared::text::joined;
 
 use super::{Result, rules, to_json};
 

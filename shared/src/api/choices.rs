@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 pub struct Choices {
     /// For a classifier job's `method`.
     pub methods: Vec<Choice>,
+    /// For its `models`.
+    pub models: Vec<Choice>,
     /// For an import's `from`.
     pub imports: Vec<Choice>,
     /// For an export's `to`.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::Span;
+use crate::text::{Span, joined};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
@@ -16,6 +16,8 @@ pub enum JobRequest {
     Classifier {
         /// By default, `auto`.
         method: Option<String>,
+        /// For `auto`: one of the `models` that `/choices` lists. By default, those that suit the texts.
+        models: Option<String>,
         /// A project whose annotations choose the settings. By default, cross-validation does.
         dev: Option<String>,
         #[serde(default)]
@@ -39,6 +41,9 @@ pub enum JobRequest {
     Curve {
         /// By default, the first that takes one label.
         question: Option<String>,
+        /// As for a classifier. By default, the latest classifier's method and models, or else `auto`.
+        method: Option<String>,
+        models: Option<String>,
     },
     /// Fits the annotator model, for each annotator's style.
     Styles {},
@@ -301,15 +306,24 @@ pub struct Prediction {
     pub tokens: Vec<Span>,
     /// A weight for each word.
     pub attention: Vec<f32>,
+    /// The passages that a person would have highlighted for the label, or for any of `labels`.
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Vec<u32>>))]
+    pub evidence: Vec<Span>,
+    /// For an any-of question: the passages for each of `labels`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, Vec<Vec<u32>>>))]
+    pub label_evidence: BTreeMap<String, Vec<Span>>,
 }
 
 impl Prediction {
-    /// For an any-of question: chooses the labels that are more likely than not, the likeliest first.
+    /// For an any-of question: chooses the labels that are more likely than not, the likeliest first, and keeps only their evidence.
     pub fn choose_any(&mut self) {
         let mut likely: Vec<_> = self.probabilities.iter().filter(|(_, yes)| **yes > 0.5).collect();
         likely.sort_by(|a, b| b.1.total_cmp(a.1));
         let labels: Vec<_> = likely.into_iter().map(|(label, _)| label.clone()).collect();
         self.label = labels.first().cloned();
+        self.label_evidence.retain(|label, _| labels.contains(label));
+        self.evidence = joined(self.label_evidence.values().flatten().copied().collect());
         self.labels = Some(labels);
     }
 

@@ -7,7 +7,7 @@ mod tokenizer;
 mod words;
 
 pub use frequency::{MarkCounts, OpenCounts, PieceCount};
-pub use span::{CodePoint, Span, from_brackets, overlapped};
+pub use span::{CodePoint, Span, from_brackets, joined, overlapped};
 #[cfg(feature = "model")]
 pub use tokenizer::{Tokenizer, Tokens, VocabularyError};
 pub use words::{Word, words};

@@ -72,6 +72,20 @@ pub fn from_brackets(marked: &str) -> (String, Vec<Span>) {
     (text, highlights)
 }
 
+/// The spans in order, with those that touch as one.
+pub fn joined(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, joined| {
+        let overlaps = next.start <= joined.end;
+        if overlaps {
+            joined.end = joined.end.max(next.end);
+        }
+        overlaps
+    });
+    spans.shrink_to_fit();
+    spans
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,75 +1,89 @@
-"""Train SetFit and `r2a fit` in turn on each task, and print SetFit's test accuracy and both training times."""
+"""Train SetFit on the rows that `r2a compare` drew, and print its test accuracy beside auto's."""
 
 import argparse
-import itertools
+import json
 import statistics
 import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from datasets import Dataset
-from harness import read_rows, run, spread
-from lean_training import make_lean
+from harness import read_rows
 from setfit import SetFitModel, Trainer, TrainingArguments
-from transformers import set_seed
+from transformers import PrinterCallback, set_seed
 
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# SetFit takes a quarter of an hour to learn from reviews.
+SHORT_WORDS = 64
+DRAWN_ROWS = 50
+DRAWS = 3
+
+Row = dict[str, Any]
 
 
-def split(task: Path, name: str) -> Path:
-    return next(task.glob(f"{name}.jsonl*"))
-
-
-def setfit(task: Path, seed: int, folder: Path, lean: str | None = None) -> tuple[float, float]:
-    """Its accuracy in per cent, and its seconds of training."""
-    train, test = (read_rows(split(task, name)) for name in ("train", "test"))
+def setfit(name: str, train: list[Row], test: list[Row], seed: int) -> float:
+    """Its accuracy in per cent."""
     labels = sorted({row["label"] for row in train})
     columns = {"text": [row["text"] for row in train], "label": [labels.index(row["label"]) for row in train]}
     set_seed(seed)
-    model = SetFitModel.from_pretrained(MODEL)
-    if lean:
-        make_lean(model.model_body[0].auto_model, seed, lean)
-    # Unlimited, it would pair every two rows, and take hours on a CPU.
-    arguments = TrainingArguments(
-        output_dir=str(folder),
-        batch_size=16,
-        max_steps=100,
-        seed=seed,
-        save_strategy="no",
-        show_progress_bar=False,
-        report_to="none",
-    )
-    start = time.perf_counter()
-    Trainer(model=model, args=arguments, train_dataset=Dataset.from_dict(columns)).train()
-    seconds = time.perf_counter() - start
+    model = SetFitModel.from_pretrained(name)
+    with tempfile.TemporaryDirectory() as folder:
+        # Unlimited, it would pair every two rows, and take hours on a CPU.
+        arguments = TrainingArguments(
+            output_dir=folder,
+            batch_size=16,
+            max_steps=100,
+            seed=seed,
+            save_strategy="no",
+            show_progress_bar=False,
+            report_to="none",
+        )
+        trainer = Trainer(model=model, args=arguments, train_dataset=Dataset.from_dict(columns))
+        trainer.st_trainer.remove_callback(PrinterCallback)
+        trainer.train()
     found = model.predict([row["text"] for row in test])
-    right = [labels[int(place)] == row["label"] for place, row in zip(found, test, strict=True)]
-    return 100 * statistics.mean(right), seconds
+    return 100 * statistics.mean(
+        labels[int(place)] == row["label"] for place, row in zip(found, test, strict=True)
+    )
 
 
-def main(folder: Path) -> None:
+def chosen_trials(results: Path) -> Iterator[tuple[str, list[Row]]]:
+    """For each task, auto's first draws of 50 rows, and its first fit to them all."""
+    for experiment in json.loads(results.read_text())["experiments"]:
+        for result in experiment["results"]:
+            trials = result["trials"]
+            if result["method"] in ("highlights", "auto") and trials:
+                if trials[0]["drawn"] is None:
+                    yield result["task"], trials[:1]
+                elif trials[0]["rows"] == DRAWN_ROWS:
+                    yield result["task"], trials[:DRAWS]
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", type=Path, nargs="+", help="folders with train, dev and test rows")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--lean", choices=["float32", "bfloat16"], help="only SetFit's accuracy, sooner")
+    parser.add_argument("results", type=Path, help="the results.json of the experiments")
+    parser.add_argument("--data", type=Path, default=Path(), help="the folder that has the tasks")
     options = parser.parse_args()
-    if options.lean:
-        for task, seed in itertools.product(options.tasks, options.seeds):
-            print(f"{task.name}, seed {seed}: {setfit(task, seed, folder, options.lean)[0]:.2f}", flush=True)
-        return
-    print("| Task | SetFit's accuracy | SetFit's seconds | auto's seconds | Ratio |\n|---|---|---|---|---|")
-    for task in options.tasks:
-        rounds = []
-        for seed in options.seeds:
-            data = ("--train", split(task, "train"), "--dev", split(task, "dev"), "--seed", str(seed))
-            ours = run(folder, "fit", *data, "--out", folder / "model", "--device", "cpu")
-            rounds.append((*setfit(task, seed, folder), ours.seconds))
-        cells = " | ".join(f"{statistics.mean(column):.1f}" for column in zip(*rounds, strict=True))
+    print("| Task | Rows | Draws | SetFit | auto |\n|---|---|---|---|---|")
+    for task, trials in chosen_trials(options.results):
+        train, test = (
+            read_rows(next((options.data / task).glob(f"{part}.jsonl*"))) for part in ("train", "test")
+        )
+        if statistics.mean(len(row["text"].split()) for row in train) > SHORT_WORDS:
+            continue
+        theirs = []
+        for trial in trials:
+            rows = [train[place] for place in trial["drawn"] or range(len(train))]
+            name = MULTILINGUAL if "multilingual" in json.dumps(trial["auto"]["candidates"]) else ENGLISH
+            theirs.append(setfit(name, rows, test[: len(trial["right"])], trial["seed"]))
+        ours = statistics.mean(trial["accuracy"] for trial in trials)
         print(
-            f"| {task.name} | {cells} | {spread([ours / theirs for _, theirs, ours in rounds])} |", flush=True
+            f"| {task} | {trials[0]['rows']} | {len(trials)} | {statistics.mean(theirs):.1f} | {ours:.1f} |",
+            flush=True,
         )
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+    main()

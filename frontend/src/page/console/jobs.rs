@@ -120,6 +120,8 @@ fn Row(project: Project, job: Job, progress: Memo<JobProgress>) -> impl IntoView
     let kind = job.request.kind().name();
     let min_confidence =
         if let JobRequest::Labels { min_confidence, .. } = job.request { min_confidence } else { None };
+    let curve_method =
+        if let JobRequest::Curve { method, .. } = &job.request { method.clone() } else { None };
     let kept = StoredValue::new(job.clone());
     let outcome = job.result.map(|result| match result {
         JobResult::Classifier { method, annotations, explanation, verdicts, left_out, .. } => view! {
@@ -147,7 +149,7 @@ fn Row(project: Project, job: Job, progress: Memo<JobProgress>) -> impl IntoView
             }
             .into_any()
         }
-        JobResult::Curve(curve) => view! { <CurveChart curve /> }.into_any(),
+        JobResult::Curve(curve) => view! { <p>"The method is " <b>{curve_method}</b> "."</p> <CurveChart curve /> }.into_any(),
         JobResult::Styles { .. } => view! { <p>"The styles are in the table above."</p> }.into_any(),
         JobResult::Labels { items, blank, sent } => {
             let sent = sent.zip(min_confidence).map(|(sent, least)| format!(" Workers get the {} of which it was less than {} sure next.", counted(sent, "text"), share(Some(least.into()))));

@@ -41,13 +41,9 @@ const CONTROLS: [(&str, &str); 15] = [
 ];
 
 /// Only whoever starts the server can take these steps.
-const SERVER_OPTIONS: [(&str, &str); 5] = [
-    (
-        "give --pretrained none; for the console, start `r2a serve` with it",
-        "start the server with --pretrained none",
-    ),
+const SERVER_OPTIONS: [(&str, &str); 4] = [
+    ("give --pretrained none", "choose “None” as its pretrained models"),
     ("use --device", "start the server with --device"),
-    ("try --pretrained", "start the server with --pretrained"),
     ("check --pretrained", "check the server's --pretrained"),
     ("allow more --rationale-steps, use the default preset, or give rationales", "allow more updates"),
 ];

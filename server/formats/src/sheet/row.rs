@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, BufWriter, IntoInnerError, Read, Seek, Write};
 
 use anyhow::Result;
-use r2a_shared::text::Span;
+use r2a_shared::text::{Span, joined};
 use serde::{Deserialize, Serialize};
 
 use crate::Cells;
-use crate::offsets::{joined, quotes};
+use crate::offsets::quotes;
 
 /// One of an owner's rows, with what people have said of its text.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]

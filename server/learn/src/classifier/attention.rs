@@ -164,6 +164,7 @@ impl AttentionModel {
 impl Model for AttentionModel {
     fn read(&self, texts: &[&Text], calibration: &Calibration) -> Vec<ModelOutput> {
         let output = |((logits, attention), text): ((Vec<_>, Vec<_>), &&Text)| ModelOutput {
+            has_evidence: true,
             logits: calibration.apply(&logits),
             weights: text.pieces.sum_by_word(&attention),
         };

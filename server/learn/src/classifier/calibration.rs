@@ -40,9 +40,9 @@ impl Calibration {
     }
 
     /// Fits the rest to the logits as this scale leaves them.
-    pub fn refined(&self, samples: &[Sample]) -> Self {
+    pub fn refined(&self, samples: &[Sample], precision: f64) -> Self {
         let scaled = samples.iter().map(|sample| Sample { logits: self.apply(&sample.logits), ..*sample });
-        let fitted = Self::fit(&scaled.collect::<Vec<_>>(), self.biases.len());
+        let fitted = Self::fit(&scaled.collect::<Vec<_>>(), self.biases.len(), precision);
         Self { scale: self.scale * fitted.scale, ..fitted }
     }
 
@@ -60,14 +60,14 @@ impl Calibration {
             && self.biases.iter().chain([&self.scale]).all(|value| value.abs() < 1e12)
     }
 
-    /// Maximises the likelihood under a unit normal prior around the identity, which keeps a small
+    /// Maximises the likelihood under a normal prior around the identity, which keeps a small
     /// dev set from moving anything far. The problem is convex.
-    fn fit(samples: &[Sample], classes: usize) -> Self {
+    fn fit(samples: &[Sample], classes: usize, precision: f64) -> Self {
         let mut best = Self::identity(classes);
-        let (mut objective, mut step) = best.objective_and_step(samples);
+        let (mut objective, mut step) = best.objective_and_step(samples, precision);
         for _ in 0..ITERATIONS {
             let tries = (0..10).map(|halvings| best.moved(&step, 0.5f64.powi(halvings)));
-            let mut tries = tries.map(|moved| (moved.objective_and_step(samples), moved));
+            let mut tries = tries.map(|moved| (moved.objective_and_step(samples, precision), moved));
             match tries.find(|((own, _), _)| *own < objective - 1e-6) {
                 Some(better) => ((objective, step), best) = better,
                 None => break,
@@ -99,11 +99,15 @@ impl Calibration {
     }
 
     /// The loss with the prior's term, and each parameter's gradient over its own curvature.
-    fn objective_and_step(&self, samples: &[Sample]) -> (f64, Self) {
-        let mut objective =
-            0.5 * ((self.scale - 1.0).powi(2) + self.biases.iter().map(|bias| bias * bias).sum::<f64>());
-        let mut gradient = Self { scale: self.scale - 1.0, biases: self.biases.clone() };
-        let mut curvature = Self { scale: 1.0, biases: vec![1.0; self.biases.len()] };
+    fn objective_and_step(&self, samples: &[Sample], precision: f64) -> (f64, Self) {
+        let mut objective = 0.5
+            * precision
+            * ((self.scale - 1.0).powi(2) + self.biases.iter().map(|bias| bias * bias).sum::<f64>());
+        let mut gradient = Self {
+            scale: precision * (self.scale - 1.0),
+            biases: self.biases.iter().map(|bias| precision * bias).collect(),
+        };
+        let mut curvature = Self { scale: precision, biases: vec![precision; self.biases.len()] };
         let mut odds = vec![0.0; self.biases.len()];
         for Sample { logits, class, weight } in samples {
             for ((odds, &logit), bias) in odds.iter_mut().zip(logits).zip(&self.biases) {
@@ -174,7 +178,7 @@ mod tests {
     fn a_drifted_threshold_is_put_right() {
         let samples = drifted(500);
         assert_eq!(Calibration::identity(2).score(&samples).accuracy, Some(0.5));
-        let score = Calibration::fit(&samples, 2).score(&samples);
+        let score = Calibration::fit(&samples, 2, 1.0).score(&samples);
         let entropy = -(0.75 * 0.75f32.ln() + 0.25 * 0.25f32.ln());
         assert!(score.accuracy == Some(0.75) && (score.loss - entropy).abs() < 0.01, "{score}");
     }
@@ -183,7 +187,7 @@ mod tests {
     fn a_few_rows_that_are_already_right_change_little() {
         let samples =
             [0, 1].map(|class| Sample { logits: vec![3.0 - 6.0 * class as f32, 0.0], class, weight: 1.0 });
-        let fitted = Calibration::fit(&samples, 2);
+        let fitted = Calibration::fit(&samples, 2, 1.0);
         assert!((fitted.scale - 1.0).abs() < 0.3 && fitted.biases[0].abs() < 0.01, "{fitted:?}");
     }
 }

@@ -16,6 +16,8 @@ pub type Logits = Vec<Vec<f32>>;
 pub struct Scorer<'a> {
     classes: usize,
     pub calibrates: bool,
+    /// Of the calibration's prior.
+    pub precision: f64,
     /// A linear model's scores may be of any size. A network's are already log-odds.
     rescales: bool,
     class_shares: Option<&'a [f64]>,
@@ -26,6 +28,7 @@ impl<'a> Scorer<'a> {
         Self {
             classes: fit.classes.len(),
             calibrates: fit.plan.calibrates,
+            precision: 1.0,
             rescales: !fit.plan.method.is_neural(),
             class_shares: fit.class_shares,
         }
@@ -73,8 +76,11 @@ impl<'a> Scorer<'a> {
         } else {
             Calibration::identity(self.classes)
         };
-        let calibration =
-            if self.calibrates && self.has_every_class(classes) { start.refined(&samples) } else { start };
+        let calibration = if self.calibrates && self.has_every_class(classes) {
+            start.refined(&samples, self.precision)
+        } else {
+            start
+        };
         let score = calibration.score(&samples);
         (calibration, score)
     }

@@ -9,8 +9,8 @@ use r2a_shared::text::{Span, Tokenizer, Tokens, overlapped, words};
 use r2a_statistics::majority;
 use rayon::prelude::*;
 
-use super::auto::Excerpt;
 use crate::document::{Document, Labelling, Target, class_of, tokenize};
+use crate::pretrained::Words;
 use crate::progress::Progress;
 use crate::sampling::grouped;
 
@@ -25,8 +25,6 @@ pub struct Text {
     /// Each word in lower case.
     pub terms: Vec<String>,
     pub pieces: Tokens,
-    /// Empty but within `auto`.
-    pub(super) excerpt: Excerpt,
 }
 
 /// A labelled text of at least one word.
@@ -44,14 +42,19 @@ pub struct Example {
 
 impl Text {
     pub fn new(row: &Row, tokenizer: Option<&Tokenizer>) -> Result<Self> {
-        let source = row.text.clone();
-        let excerpt = Excerpt::default();
-        let Some(tokenizer) = tokenizer else {
-            let (words, terms) = words(&source).map(|word| (word.span, word.text.to_lowercase())).unzip();
-            return Ok(Self { source, words, terms, pieces: Tokens::default(), excerpt });
-        };
+        let Some(tokenizer) = tokenizer else { return Ok(Self::of_words(&row.text)) };
         let pieces = tokenize(row, tokenizer)?;
-        Ok(Self { source, words: pieces.words.clone(), terms: Vec::new(), pieces, excerpt })
+        Ok(Self { source: row.text.clone(), words: pieces.words.clone(), terms: Vec::new(), pieces })
+    }
+
+    /// With no pieces.
+    pub(super) fn of_words(source: &str) -> Self {
+        let (words, terms) = words(source).map(|word| (word.span, word.text.to_lowercase())).unzip();
+        Self { source: source.into(), words, terms, pieces: Tokens::default() }
+    }
+
+    pub(super) fn for_encoder(&self) -> Words<'_> {
+        Words { source: &self.source, spans: &self.words }
     }
 
     /// A copy that the linear methods can read too.

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use r2a_shared::bundle::Bundle;
 use r2a_shared::text::Tokenizer;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::definition::{Definition, Supervision};
 use super::{annotator, attention, auto, cnn, linear};
@@ -30,7 +31,7 @@ macro_rules! methods {
 }
 
 methods! {
-    /// A mix of r2a, an SVM and attention on pretrained models, weighed on held-out rows
+    /// A mix of heads on pretrained models and an SVM, weighed on held-out rows
     #[default]
     Auto => auto::AUTO,
     /// A linear SVM on n-grams; labels alone
@@ -101,6 +102,12 @@ impl Method {
             Supervision::Rationales { plain } => Some(plain),
             Supervision::Labels | Supervision::OracleAttention => None,
         }
+    }
+
+    /// This method and its counterpart, the one that reads highlights first. `auto` is its own.
+    pub fn with_and_without_rationales(self) -> [Self; 2] {
+        let guided = Self::VARIANTS.iter().rev().find(|other| other.without_rationales() == Some(self));
+        [guided.copied().unwrap_or(self), self.without_rationales().unwrap_or(self)]
     }
 
     /// Fails if the method has no rationale to learn from, and gives a note if some rows lack one.

@@ -8,6 +8,7 @@ mod calibration;
 mod cnn;
 mod definition;
 mod dev;
+mod evidence;
 mod example;
 mod held_out;
 mod linear;
@@ -23,6 +24,7 @@ mod training;
 
 use anyhow::{Result, bail};
 pub use attention::generated_attention;
+pub use auto::ModelSet;
 use calibration::Calibration;
 use dev::Dev;
 pub use example::{Example, Text, classes_of, one_per_text, runs};
@@ -92,7 +94,7 @@ trait Model: Send + Sync {
     fn tokenizer(&self) -> Option<&Tokenizer>;
 
     /// How far each word speaks for `class`, in a model that has one weight for a word.
-    fn evidence(&self, _text: &Text, _class: usize) -> Option<Vec<f64>> {
+    fn word_support(&self, _text: &Text, _class: usize) -> Option<Vec<f64>> {
         None
     }
 }
@@ -101,6 +103,14 @@ struct ModelOutput {
     logits: Vec<f32>,
     /// By word, summing to 1.
     weights: Vec<f32>,
+    /// Not for a class in which people highlight nothing.
+    has_evidence: bool,
+}
+
+impl ModelOutput {
+    fn new(logits: Vec<f32>, weights: Vec<f32>) -> Self {
+        Self { logits, weights, has_evidence: true }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -109,6 +119,10 @@ struct Fit<'a> {
     pub classes: &'a [Label],
     /// The mix that held-out texts are weighted to have, if not their own.
     pub class_shares: Option<&'a [f64]>,
+    /// A sample of the texts, in a random order. Some may be among the training texts.
+    pub unlabelled: &'a [Text],
+    /// Each with its class.
+    pub definitions: &'a [(usize, Text)],
     pub bundle: &'a Bundle,
     pub compute: &'a Compute,
     pub encoder_cache: &'a EncoderCache,
@@ -135,8 +149,10 @@ impl<'a> Fit<'a> {
         let pieces =
             train.iter().chain(dev.into_iter().flatten()).map(|example| example.text.pieces.ids.len());
         self.compute.capacity.check(pieces, self.plan.batch_size)?;
-        let texts = train.iter().map(|example| &example.text.pieces.ids[..]);
-        self.run().warn_of_unknown_words(texts);
+        // `auto` knows whether it will read those pieces.
+        if method != Method::Auto {
+            self.run().warn_of_unknown_words(train.iter().map(|example| &example.text.pieces.ids[..]));
+        }
         let chosen = (method.definition().fit)(self, train, dev)?;
         let evaluation = chosen.held_out.as_ref().map(|held_out| held_out.evaluation(self.classes));
         if evaluation
@@ -152,7 +168,7 @@ impl<'a> Fit<'a> {
         let info = ClassifierInfo {
             method,
             classes: self.classes.into(),
-            credits: if method.is_neural() { self.bundle.info.credits() } else { Vec::new() },
+            credits: if model.tokenizer().is_some() { self.bundle.info.credits() } else { Vec::new() },
             seed: self.seed,
             device: if method.is_neural() { self.compute.description.clone() } else { "CPU".into() },
             outcome,

@@ -37,7 +37,7 @@ pub struct FitOptions {
     /// Steps between dev checks [default: a tenth of the default steps]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     check_every: Option<NonZeroUsize>,
-    /// For auto: BERT-family models, each a folder or a Hugging Face name with an optional @REVISION; or "none" [default: sentence-transformers/all-MiniLM-L6-v2 and distilbert/distilbert-base-uncased-finetuned-sst-2-english, a download of 360 MB; for short texts also sentence-transformers/all-mpnet-base-v2, 440 MB]
+    /// For auto: BERT-family models, each a folder or a Hugging Face name with an optional @REVISION; or "none" [default: models that suit the texts' language and length, a download of 360 MB to 1.1 GB]
     #[cfg_attr(feature = "clap", arg(long, value_name = "MODEL", num_args = 1..))]
     pretrained: Vec<String>,
     /// For auto: about how long to take, once the models are loaded [default: no limit]
@@ -170,9 +170,10 @@ impl FitOptions {
                 narrowed.iter().map(|(hyperparameter, values)| (hyperparameter.name.into(), values.to_vec()));
             Self { set: set.collect(), ..Self::default() }.overridden(self).plan(method, rows)
         };
-        let plans = |[guided, plain]: [_; 2]| Ok([plan(guided)?, plan(plain)?]);
+        let plans = |[guided, plain]: [_; 2]| anyhow::Ok([plan(guided)?, plan(plain)?]);
+        let [svm, network] = BUILT_IN.map(plans);
         Ok(Search {
-            built_in: BUILT_IN.into_iter().map(plans).collect::<Result<_>>()?,
+            built_in: [svm?, network?],
             pretrained: self.pretrained.clone(),
             seconds: self.time_budget,
         })

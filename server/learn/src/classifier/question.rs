@@ -69,13 +69,14 @@ impl QuestionClassifier {
         training: &Training,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let fit = |rows: &[Row], dev: Option<&[Row]>, progress: &dyn Progress| {
-            Classifier::fit(
-                rows,
-                &Training { dev, ..training.clone() },
-                &Runtime { progress, ..runtime.clone() },
-            )
-        };
+        let fit =
+            |rows: &[Row], dev: Option<&[Row]>, definitions: &[(Label, String)], progress: &dyn Progress| {
+                Classifier::fit(
+                    rows,
+                    &Training { dev, definitions, ..training.clone() },
+                    &Runtime { progress, ..runtime.clone() },
+                )
+            };
         let about_question = (train.name.as_ref())
             .map(|name| About { subject: format!("the question {name:?}"), progress: runtime.progress });
         let progress = about_question.as_ref().map_or(runtime.progress, |about| about as &dyn Progress);
@@ -83,7 +84,7 @@ impl QuestionClassifier {
         if !train.is_any_of {
             return Ok(Self {
                 subject,
-                parts: vec![fit(&train.rows, dev.map(|dev| &dev.rows[..]), progress)?],
+                parts: vec![fit(&train.rows, dev.map(|dev| &dev.rows[..]), training.definitions, progress)?],
             });
         }
         let any_of = subject.any_of.insert(AnyOf::default());
@@ -102,8 +103,11 @@ impl QuestionClassifier {
                 progress.note(&counted);
                 let dev = dev.as_ref().map(|dev| yes_or_no(dev, &label));
                 let about = About { subject: format!("the label \"{label}\""), progress };
+                let own = training.definitions.iter().filter(|(defined, _)| defined.is_same_class(&label));
+                let definitions: Vec<_> = own.map(|(_, words)| (Label::Flag(true), words.clone())).collect();
                 parts.push(
-                    fit(&rows, dev.as_deref(), &about).with_context(|| format!("for {}", about.subject))?,
+                    fit(&rows, dev.as_deref(), &definitions, &about)
+                        .with_context(|| format!("for {}", about.subject))?,
                 );
                 any_of.labels.push(label);
             }
@@ -155,6 +159,7 @@ impl QuestionClassifier {
                     (whole.tokens, whole.attention) = (own.tokens, own.attention);
                 }
                 whole.probabilities.insert(label.to_string(), yes);
+                whole.label_evidence.insert(label.to_string(), own.evidence);
             }
         }
         for prediction in all.iter_mut().filter(|prediction| !prediction.probabilities.is_empty()) {

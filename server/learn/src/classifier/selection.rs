@@ -71,6 +71,41 @@ pub(super) struct Chosen {
     pub held_out: Option<HeldOut>,
 }
 
+/// The training texts, dealt for cross-validation.
+pub(super) struct Folds<'a> {
+    /// Those that are in a fold, in the same order whatever the number of folds.
+    pub texts: Vec<&'a Example>,
+    text_folds: Vec<Option<usize>>,
+    row_folds: Vec<Option<usize>>,
+    /// As in [`HeldOut`].
+    pub lone_classes: Vec<usize>,
+}
+
+impl<'a> Folds<'a> {
+    /// `None` if there are too few texts.
+    pub fn deal(fit: Fit, train: &[&'a Example], count: usize) -> Option<Self> {
+        let texts = one_per_text(train);
+        // A text's first entry decides its fold, so each is dealt by the class that most of its rows have.
+        let items = texts.iter().chain(train).map(|example| (&example.key, example.class));
+        let mut text_folds = folds(items, count, &mut fit.run().random("folds", 0))?;
+        let row_folds = text_folds.split_off(texts.len());
+        let (dealt, lone): (Vec<_>, Vec<_>) =
+            texts.into_iter().zip(text_folds).partition(|(_, fold)| fold.is_some());
+        let (texts, text_folds) = dealt.into_iter().unzip();
+        Some(Self {
+            texts,
+            text_folds,
+            row_folds,
+            lone_classes: lone.iter().map(|(text, _)| text.class).collect(),
+        })
+    }
+
+    /// Their places in `texts`.
+    pub fn texts_in(&self, fold: usize) -> Vec<usize> {
+        split_off(0..self.texts.len(), &self.text_folds, fold).1
+    }
+}
+
 /// One model's logits for the texts that it was stopped by.
 struct Run {
     /// Their places among all the held-out texts.
@@ -257,10 +292,7 @@ fn by_cross_validation(
     if !fit.plan.validates {
         return unchecked(fit.plan.schedule.max_steps.map_or(STEPS_UNCHECKED, |most| most.div_ceil(2)));
     }
-    let texts = one_per_text(train);
-    // A text's first entry decides its fold, so each is dealt by the class that most of its rows have.
-    let items = texts.iter().chain(train).map(|example| (&example.key, example.class));
-    let Some(fold_of) = folds(items, count, &mut fit.run().random("folds", 0)) else {
+    let Some(folds) = Folds::deal(fit, train, count) else {
         let setting = &fit.plan.middle;
         fit.progress.note(&format!(
             "No dev set, and too few texts to cross-validate: fitting unchecked, with {setting}"
@@ -269,20 +301,15 @@ fn by_cross_validation(
     };
     fit.progress
         .note(&format!("No dev set: choosing by {count}-fold cross-validation, then fitting on all rows"));
-    let (text_folds, row_folds) = fold_of.split_at(texts.len());
-    let lone_classes =
-        texts.iter().zip(text_folds).filter(|(_, fold)| fold.is_none()).map(|(text, _)| text.class).collect();
-    let (texts, text_folds): (Vec<_>, Vec<_>) =
-        texts.into_iter().zip(text_folds.iter().copied()).filter(|(_, fold)| fold.is_some()).unzip();
     // One fold is too small to calibrate on, so that waits until all are pooled.
     let mut stopper = Scorer::new(fit);
     stopper.calibrates = false;
-    let mut trials = Trials::new(fit, texts, stopper);
+    let mut trials = Trials::new(fit, folds.texts.clone(), stopper);
     for fold in 0..count {
-        let kept = split_off(train.iter().copied(), row_folds, fold).0;
+        let kept = split_off(train.iter().copied(), &folds.row_folds, fold).0;
         let mut trainer = learner.prepare(&kept)?;
         for setting in 0..fit.plan.settings.len() {
-            trials.run(fit, &mut trainer, setting, split_off(0..text_folds.len(), &text_folds, fold).1)?;
+            trials.run(fit, &mut trainer, setting, folds.texts_in(fold))?;
         }
     }
     let loss = |(place, setting): (usize, &Setting)| {
@@ -291,5 +318,10 @@ fn by_cross_validation(
         (loss, place)
     };
     let best = fit.plan.settings.iter().enumerate().map(loss).min_by(|a, b| a.0.total_cmp(&b.0));
-    Ok(trials.conclude(fit, best.expect("a plan has a setting").1, lone_classes, Validation::CrossValidation))
+    Ok(trials.conclude(
+        fit,
+        best.expect("a plan has a setting").1,
+        folds.lone_classes,
+        Validation::CrossValidation,
+    ))
 }

@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Classifier, ClassifierInfo, QuestionClassifier, Subject};
 use crate::Runtime;
-use crate::pretrained::Encoder;
+use crate::pretrained::{Encoder, Purpose};
 
 /// So many texts' vectors are kept while each part reads them.
 const SHARED_TEXTS: usize = 64;
 
-/// What `r2a fit` and a training job make. However many parts it has, a pretrained model reads each sentence once.
+/// What `r2a fit` and a training job make. However many parts it has, a pretrained model reads each text once.
 pub struct ClassifierSet {
     pub questions: Vec<QuestionClassifier>,
     /// Those that its parts share.
@@ -128,7 +128,7 @@ impl ClassifierSet {
     pub fn predict_rows(&self, questions: &[usize], rows: &[Row]) -> Result<Vec<Vec<Prediction>>> {
         let mut all = vec![Vec::new(); questions.len()];
         for rows in rows.chunks(if self.encoders.is_empty() { usize::MAX } else { SHARED_TEXTS }) {
-            self.encoders.iter().for_each(|encoder| encoder.forget());
+            self.encoders.iter().for_each(|encoder| encoder.forget(&[Purpose::Prediction]));
             for (predictions, &question) in all.iter_mut().zip(questions) {
                 predictions.extend(self.questions[question].predict_rows(rows)?);
             }

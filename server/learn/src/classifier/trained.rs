@@ -7,7 +7,7 @@ use r2a_formats::{Label, Place, Row};
 use r2a_shared::api::{Evaluation, Prediction};
 use r2a_shared::archive::{ArchiveError, Header, Reader, Writer};
 use r2a_shared::model::{CLASSIFIER_KIND, CLASSIFIER_VERSION};
-use r2a_shared::text::Tokenizer;
+use r2a_shared::text::{MAX_PIECES, Span, TextError};
 use serde::{Deserialize, Serialize};
 
 use super::annotator::Profile;
@@ -72,6 +72,8 @@ pub struct Classification {
     pub probabilities: Vec<f32>,
     /// By word, summing to 1.
     pub weights: Vec<f32>,
+    /// What a person would have highlighted for `class`.
+    pub evidence: Vec<Span>,
 }
 
 impl Classifier {
@@ -131,9 +133,14 @@ impl Classifier {
         Ok(Self { info, model, capacity: compute.capacity })
     }
 
-    /// What [`Text::new`] needs for this classifier.
-    pub fn tokenizer(&self) -> Option<&Tokenizer> {
-        self.model.tokenizer()
+    /// A row's text, as this classifier reads it.
+    pub fn text_of(&self, row: &Row) -> anyhow::Result<Text> {
+        let text = Text::new(row, self.model.tokenizer())?;
+        // A pretrained model has at least one piece for each word.
+        if self.info.method.is_neural() && text.words.len() > MAX_PIECES {
+            return Err(TextError::TooManyPieces).with_context(|| row.place.clone());
+        }
+        Ok(text)
     }
 
     /// A classification for each text of one batch, or `None` for an empty one.
@@ -145,12 +152,13 @@ impl Classifier {
             |text| text.words.is_empty(),
             |texts| self.model.read(&texts, &calibration),
         );
-        let classification = |output: super::ModelOutput| Classification {
+        let classification = |text: &Text, output: super::ModelOutput| Classification {
             class: highest(&output.logits),
             probabilities: softmax(&output.logits),
+            evidence: if output.has_evidence { text.evidence(&output.weights) } else { Vec::new() },
             weights: output.weights,
         };
-        outputs.into_iter().map(|output| output.map(classification)).collect()
+        texts.iter().zip(outputs).map(|(text, output)| Some(classification(text, output?))).collect()
     }
 
     /// The same for any number of texts that have been tokenised.
@@ -165,20 +173,20 @@ impl Classifier {
 
     /// The same for rows, in the API's form.
     pub fn predict_rows(&self, rows: &[Row]) -> anyhow::Result<Vec<Prediction>> {
-        let texts =
-            rows.iter().map(|row| Text::new(row, self.tokenizer())).collect::<anyhow::Result<Vec<_>>>()?;
+        let texts = rows.iter().map(|row| self.text_of(row)).collect::<anyhow::Result<Vec<_>>>()?;
         self.capacity.check(texts.iter().map(|text| text.pieces.ids.len()), 1)?;
         let names: Vec<_> = self.info.classes.iter().map(Label::to_string).collect();
         let classifications = self.predict_all(&texts);
         let describe = |(text, classification): (&Text, Option<Classification>)| {
             classification.map_or_else(
                 Prediction::default,
-                |Classification { class, probabilities, weights }| Prediction {
-                    labels: None,
+                |Classification { class, probabilities, weights, evidence }| Prediction {
                     label: Some(names[class].clone()),
                     probabilities: names.iter().cloned().zip(probabilities).collect(),
                     tokens: text.words.clone(),
                     attention: weights,
+                    evidence,
+                    ..Prediction::default()
                 },
             )
         };
@@ -186,7 +194,7 @@ impl Classifier {
     }
 
     /// How far each word speaks for `class`, if the classifier is a log-linear one.
-    pub fn evidence(&self, text: &Text, class: usize) -> Option<Vec<f64>> {
-        self.model.evidence(text, class)
+    pub fn word_support(&self, text: &Text, class: usize) -> Option<Vec<f64>> {
+        self.model.word_support(text, class)
     }
 }

@@ -7,10 +7,10 @@ use r2a_formats::{Label, Row};
 use r2a_shared::bundle::Bundle;
 
 use super::example::one_per_text;
-use super::{Classifier, Example, Fit, FitOptions, Method, classes_of};
+use super::{Classifier, Example, Fit, FitOptions, Method, Text, classes_of};
 use crate::Runtime;
 use crate::model_file::open_bundle;
-use crate::texts::without_copies;
+use crate::texts::{TextSample, without_copies};
 
 /// A random sample's class shares are drawn towards the training texts', as if by so many texts.
 const PRIOR_TEXTS: f64 = 10.0;
@@ -27,6 +27,10 @@ pub struct Training<'a> {
     pub sample: Option<&'a HashSet<String>>,
     /// By default, the labels that the training rows have.
     pub classes: Option<&'a [Label]>,
+    /// For `auto`: texts like those to be predicted. It learns from [a sample](TextSample) of them.
+    pub unlabelled: &'a [String],
+    /// For `auto`: what the codebook says that each label means.
+    pub definitions: &'a [(Label, String)],
     /// For the oracle method, unless the rows come with it: each row's attention from [`Oracle`](super::oracle::Oracle).
     pub oracle_attention: Option<&'a [Vec<f32>]>,
     /// By default, the built-in one.
@@ -69,11 +73,18 @@ impl Training<'_> {
             Some(bundle) => bundle,
             None => &open_bundle(None, &runtime.compute.device)?.0,
         };
+        let sample: TextSample = self.unlabelled.iter().map(String::as_str).collect();
+        let defined = |(label, definition): &(Label, String)| {
+            let class = classes.iter().position(|class| class.is_same_class(label))?;
+            Some((class, Text::of_words(definition))).filter(|(_, text)| !text.words.is_empty())
+        };
         let Runtime { compute, progress, encoder_cache } = runtime;
         work(Fit {
             plan: &plan,
             class_shares: None,
             classes,
+            unlabelled: &sample.into_texts().iter().map(|text| Text::of_words(text)).collect::<Vec<_>>(),
+            definitions: &self.definitions.iter().filter_map(defined).collect::<Vec<_>>(),
             bundle,
             compute,
             encoder_cache,

@@ -5,7 +5,10 @@ mod hub;
 mod network;
 mod origin;
 mod tokenizer;
+mod vector_cache;
+mod vectors;
 mod weights;
+mod words;
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
@@ -16,25 +19,30 @@ use burn::tensor::Device;
 use config::Config;
 use half::f16;
 use half::vec::HalfFloatVecExt;
+pub use network::Layers;
 use network::Network;
 pub use origin::{Origin, Pin};
 use r2a_shared::model::values;
 use r2a_shared::text::Span;
 use tokenizers::Tokenizer;
+use vector_cache::model_key;
+pub use vector_cache::{TextKey, VectorCache};
+use vectors::KeptVectors;
+pub use vectors::Purpose;
 use weights::Weights;
+pub use words::Words;
 
 use crate::progress::Progress;
 
 /// In one pass. The CPU wants its values to stay in the cache, and a GPU wants few, large dispatches.
 const CPU_PIECES: usize = 768;
 const GPU_PIECES: usize = 4096;
-/// One gigabyte.
-const REMEMBERED_VALUES: usize = 1 << 29;
 
 /// Opens encoders on one device, each once.
 pub struct EncoderCache {
     pub device: Device,
     remembers: bool,
+    disk: Option<Arc<VectorCache>>,
     open: RefCell<HashMap<String, Arc<Encoder>>>,
 }
 
@@ -44,7 +52,7 @@ pub struct Encoder {
     tokenizer: Tokenizer,
     network: Network,
     pieces_at_once: usize,
-    memory: Option<Mutex<Memory>>,
+    kept: KeptVectors,
 }
 
 /// A sentence as one encoder spells it, with its opening and closing tokens.
@@ -54,26 +62,36 @@ pub struct Pieces {
     pub spans: Vec<Span>,
 }
 
-/// Sentences' vectors, and how many values they have in all.
-#[derive(Default)]
-struct Memory(HashMap<Vec<u32>, Arc<[f16]>>, usize);
-
 impl EncoderCache {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), remembers: false, open: RefCell::default() }
+        Self { device: device.clone(), remembers: false, disk: None, open: RefCell::default() }
     }
 
-    /// For many fits on the same texts: its encoders read each sentence once.
-    pub fn remembering(self) -> Self {
-        Self { remembers: true, ..self }
+    /// Its encoders keep what they read in `disk`, if there is one, and look there first.
+    pub fn on_disk(self, disk: Option<VectorCache>) -> Self {
+        Self { disk: disk.map(Arc::new), ..self }
     }
 
-    /// Makes room for other texts.
+    /// For several classifiers of the same texts: one whose encoders also remember the texts that they predict.
+    pub fn remembering(&self) -> Self {
+        Self { remembers: true, disk: self.disk.clone(), ..Self::new(&self.device) }
+    }
+
+    /// Makes room in memory for other texts.
     pub fn forget(&self) {
-        self.remembering_encoders().iter().for_each(|encoder| encoder.forget());
+        self.open
+            .borrow()
+            .values()
+            .for_each(|encoder| encoder.forget(&[Purpose::Training, Purpose::Prediction]));
     }
 
-    /// Those that it has opened, if they remember what they read.
+    /// Makes room on the disk for these encoders' vectors.
+    pub(crate) fn make_room_for(&self, encoders: &[Arc<Encoder>]) {
+        let models: Vec<_> = encoders.iter().map(|encoder| &encoder.kept.key[..]).collect();
+        self.disk.iter().filter(|_| !models.is_empty()).for_each(|disk| disk.make_room_for(&models));
+    }
+
+    /// Those that it has opened, if they remember the texts that they predict.
     pub fn remembering_encoders(&self) -> Vec<Arc<Encoder>> {
         self.open.borrow().values().filter(|_| self.remembers).cloned().collect()
     }
@@ -114,10 +132,15 @@ impl EncoderCache {
         let bytes = origin.read("model.safetensors")?;
         Ok(Arc::new(Encoder {
             network: Network::load(family, &config, &Weights::open(&bytes)?, &self.device)?,
+            kept: KeptVectors {
+                key: model_key(&origin.pin),
+                disk: self.disk.clone(),
+                remembers_predicted: self.remembers,
+                memory: Mutex::default(),
+            },
             pin: origin.pin,
             tokenizer,
             pieces_at_once: if self.device == Device::flex() { CPU_PIECES } else { GPU_PIECES },
-            memory: self.remembers.then(Mutex::default),
         }))
     }
 }
@@ -125,13 +148,6 @@ impl EncoderCache {
 impl Encoder {
     pub fn width(&self) -> usize {
         self.network.width
-    }
-
-    /// Makes room for other texts.
-    pub fn forget(&self) {
-        if let Some(memory) = &self.memory {
-            *memory.lock().expect("it is never held by a panic") = Memory::default();
-        }
     }
 
     /// Of a sentence with too many, the first.
@@ -151,16 +167,13 @@ impl Encoder {
 
     /// The last layer's state for each piece of each sentence, exactly.
     pub fn states(&self, sentences: &[&[u32]]) -> Vec<f32> {
-        values(self.network.forward(sentences))
+        values(self.network.forward(sentences, Layers::Last))
     }
 
-    /// The same by sentence, rounded to 16 bits so that many can be kept.
-    pub fn read(&self, sentences: &[&[u32]]) -> Vec<Arc<[f16]>> {
-        let memory =
-            || self.memory.as_ref().map(|memory| memory.lock().expect("it is never held by a panic"));
-        let recall = |&ids: &&[u32]| Some((ids.to_vec(), memory()?.0.get(ids)?.clone()));
-        let mut known: HashMap<_, _> = sentences.iter().filter_map(recall).collect();
-        let fresh = sentences.iter().filter(|&&ids| !known.contains_key(ids)).map(|&ids| (ids.len(), ids));
+    /// The pieces' states by sentence, rounded to 16 bits so that many can be kept.
+    fn read(&self, sentences: &[&[u32]], layers: Layers) -> Vec<Arc<[f16]>> {
+        let mut known = HashMap::new();
+        let fresh = sentences.iter().map(|&ids| (ids.len(), ids));
         let fresh: Vec<_> = fresh.collect::<BTreeSet<_>>().into_iter().map(|(_, ids)| ids).collect();
 
         // In passes of about equal size, so that the last is not a sliver.
@@ -175,16 +188,12 @@ impl Encoder {
             };
             let count = rest.iter().take_while(has_room).count();
             let pass = rest.split_off(..count).expect("it counted them");
-            let states = Vec::<f16>::from_f32_slice(&self.states(pass));
+            let states = Vec::<f16>::from_f32_slice(&values(self.network.forward(pass, layers)));
             let mut states = &states[..];
             for ids in pass {
                 let own: Arc<[f16]> =
                     states.split_off(..ids.len() * self.width()).expect("each has its rows").into();
-                if let Some(mut memory) = memory().filter(|memory| memory.1 < REMEMBERED_VALUES) {
-                    memory.1 += own.len();
-                    memory.0.insert(ids.to_vec(), own.clone());
-                }
-                known.insert(ids.to_vec(), own);
+                known.insert(*ids, own);
             }
         }
         sentences.iter().map(|&ids| known[ids].clone()).collect()

@@ -14,6 +14,15 @@ use super::weights::{WORDS, Weights};
 /// MPNet's kinds of distance between two tokens, half of them for each direction.
 const BUCKETS: usize = 32;
 
+/// Which layers' states to give.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layers {
+    Last,
+    /// The sum of those a third and two thirds of the way up, and of the last twice, each at length 1.
+    /// The lower ones say more of the word itself, and the last of its sentence.
+    Mixed,
+}
+
 pub struct Network {
     pub width: usize,
     heads: usize,
@@ -92,8 +101,8 @@ impl Network {
         })
     }
 
-    /// The last layer's states. It is fastest when sentences of one length are neighbours.
-    pub fn forward(&self, sentences: &[&[u32]]) -> Tensor<2> {
+    /// It is fastest when sentences of one length are neighbours.
+    pub fn forward(&self, sentences: &[&[u32]], wanted: Layers) -> Tensor<2> {
         let mut embedded = Vec::new();
         for (&id, position) in
             sentences.iter().flat_map(|ids| ids.iter().zip(self.positions.chunks(self.width)))
@@ -102,15 +111,24 @@ impl Network {
             embedded.extend(word.iter().zip(position).map(|(word, position)| word + position));
         }
         let mut states = self.norm.forward(matrix(embedded, self.width, &self.norm.gamma.device()));
-        for Layer { attention: [query, key, value, output], feed_forward: [widen, narrow], norms } in
-            &self.layers
-        {
+        let depth = self.layers.len();
+        let mut kept = Vec::new();
+        for (below, layer) in self.layers.iter().enumerate() {
+            let Layer { attention: [query, key, value, output], feed_forward: [widen, narrow], norms } =
+                layer;
+            kept.extend(
+                [depth / 3, 2 * depth / 3].iter().filter(|&&own| own == below).map(|_| states.clone()),
+            );
             let mixed =
                 self.attend([query, key, value].map(|dense| dense.forward(states.clone())), sentences);
             states = norms[0].forward(output.forward(mixed) + states);
             states = norms[1].forward(narrow.forward(gelu(widen.forward(states.clone()))) + states);
         }
-        states
+        if wanted == Layers::Last {
+            return states;
+        }
+        let unit = |states: Tensor<2>| states.clone() / states.square().sum_dim(1).sqrt().clamp_min(1e-6);
+        kept.into_iter().map(unit).fold(unit(states) * 2.0, |sum, own| sum + own)
     }
 
     /// Each run of equally long sentences is one batch.

@@ -203,7 +203,12 @@ impl Project {
             | Action::Report { .. } => self.storage.open_to_read(&std::env::temp_dir()).await?,
             _ => self.storage.open_existing().await?,
         };
-        let outcome = self.action.run(&store).await;
+        let removes_texts = matches!(self.action, Action::Withdraw { .. } | Action::Undo { .. });
+        let mut outcome = self.action.run(&store).await;
+        // No server may be running to do it.
+        if removes_texts && outcome.is_ok() {
+            outcome = self.storage.vector_folders(&store)?.sweep(&store).await;
+        }
         store.close().await;
         outcome
     }

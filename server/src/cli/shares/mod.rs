@@ -10,7 +10,7 @@ use r2a_formats::{Classes, QuestionRows, ReadOptions, Row, STANDARD_INPUT};
 use r2a_learn::cross_fit::Task;
 use r2a_learn::device::DeviceChoice;
 use r2a_learn::model_file::open_bundle;
-use r2a_learn::texts::majority_labels;
+use r2a_learn::texts::{TextSample, majority_labels};
 use r2a_learn::{FitOptions, Method, Runtime, Training};
 use r2a_shared::api::{Codebook, QuestionKind};
 use r2a_statistics::sample::{State, Text};
@@ -100,6 +100,7 @@ impl Shares {
             method,
             options: self.options,
             sample: Some(&keys),
+            unlabelled: &texts.values().map(String::as_str).collect::<TextSample>().into_texts(),
             bundle: Some(&open_bundle(self.model.as_deref(), &runtime.compute.device)?.0),
             seed: self.computing.seed,
             ..Training::default()

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use r2a_formats::Format;
 use r2a_learn::Method;
+use r2a_learn::classifier::ModelSet;
 use r2a_shared::api::{Choice, Choices};
 use strum::VariantArray;
 use utoipa_axum::router::OpenApiRouter;
@@ -17,7 +18,7 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new().routes(routes!(list_choices))
 }
 
-/// The methods that a job can run, and the formats that the console offers.
+/// The methods and pretrained models that a job can use, and the formats that the console offers.
 #[utoipa::path(get, path = "/choices", tag = "about", security(("owner" = [])), responses((status = OK, body = Choices)))]
 async fn list_choices(_: Owner) -> Json<Choices> {
     let method = |method: &Method| {
@@ -36,6 +37,9 @@ async fn list_choices(_: Owner) -> Json<Choices> {
     };
     Json(Choices {
         methods: Method::VARIANTS.iter().filter_map(method).collect(),
+        models: ModelSet::ALL
+            .map(|set| Choice { name: set.name.into(), title: set.title.into(), ending: None })
+            .into(),
         imports: Format::VARIANTS.iter().filter_map(import).collect(),
         exports: Format::VARIANTS.iter().filter_map(export).collect(),
         sheets: Format::for_sheets().filter_map(|format| export(&format)).collect(),

@@ -7,33 +7,23 @@ use futures_util::future::LocalBoxFuture;
 use r2a_formats::{Label, QuestionRows, Row, fold};
 use r2a_learn::classifier::Validation;
 use r2a_learn::cross_fit::Task;
-use r2a_learn::{Classifier, ClassifierSet, FitOptions, Method, QuestionClassifier, Runtime, Training};
+use r2a_learn::{Classifier, ClassifierSet, Method, QuestionClassifier, Runtime, Training};
 use r2a_shared::api::{Evaluation, JobRequest, JobResult, Question, Verdict};
-use r2a_store::Error;
-use strum::VariantArray;
 
 use super::Kind;
+use super::learning::{Learning, definitions};
 use crate::advice::explain;
 use crate::jobs::admission::{Admission, MIN_TEXTS, enough_for_any, highlighted};
-use crate::jobs::inputs::{Input, read_bundle, read_codebook, read_questions, read_sample};
+use crate::jobs::inputs::{Input, read_bundle, read_codebook, read_questions, read_sample, read_unlabelled};
 use crate::jobs::{Order, file};
 
 pub struct Job {
-    pub method: Option<String>,
+    pub learning: Learning,
     pub dev: Option<String>,
     pub seed: u32,
 }
 
 impl Job {
-    fn method(&self) -> r2a_store::Result<Method> {
-        let Some(name) = &self.method else { return Ok(Method::default()) };
-        let offered = Method::VARIANTS.iter().copied().filter(|method| method.title().is_some());
-        offered.clone().find(|method| method.to_string() == *name).ok_or_else(|| {
-            let names: Vec<_> = offered.map(|method| method.to_string()).collect();
-            Error::Invalid(format!("the method must be one of {names:?}"))
-        })
-    }
-
     fn dev_verdicts(&self, question: &Question, classifier: &QuestionClassifier) -> Vec<Verdict> {
         let on_dev = classifier
             .labelled_parts()
@@ -55,7 +45,7 @@ impl Kind for Job {
         admission: &'a Admission,
     ) -> LocalBoxFuture<'a, r2a_store::Result<JobRequest>> {
         Box::pin(async move {
-            let method = self.method()?;
+            let method = self.learning.method()?;
             let own = admission.own_report().await?;
             enough_for_any(&own, MIN_TEXTS, "training")?;
             if let Some(plain) = method.without_rationales() {
@@ -67,29 +57,36 @@ impl Kind for Job {
             if let Some(dev) = &self.dev {
                 enough_for_any(&admission.other_report(dev).await?, MIN_TEXTS, "a dev set")?;
             }
-            Ok(JobRequest::Classifier { method: Some(method.to_string()), dev: self.dev, seed: self.seed })
+            Ok(JobRequest::Classifier {
+                method: Some(method.to_string()),
+                models: self.learning.models,
+                dev: self.dev,
+                seed: self.seed,
+            })
         })
     }
 
     fn inputs(&self) -> Vec<Input> {
-        [Input::Sample(self.method().ok()), Input::Annotations, Input::Codebook, Input::Bundle]
+        [Input::Sample(self.learning.method().ok()), Input::Annotations]
             .into_iter()
+            .chain(self.learning.inputs())
             .chain(self.dev.clone().map(Input::Dev))
             .collect()
     }
 
     fn can_use_gpu(&self) -> bool {
-        self.method().is_ok_and(Method::is_neural)
+        self.learning.method().is_ok_and(Method::is_neural)
     }
 
     fn perform(&self, order: &Order, runtime: &Runtime) -> Result<JobResult> {
-        let method = self.method()?;
+        let method = self.learning.method()?;
         let codebook = read_codebook()?;
         let dev = self.dev.as_ref().map(|_| read_questions(file::DEV, runtime)).transpose()?;
         let answered = read_questions(file::ANNOTATIONS, runtime)?;
         let training = Training {
             method,
-            options: FitOptions::with_pretrained(order.pretrained.clone()),
+            options: self.learning.options(order),
+            unlabelled: &read_unlabelled()?,
             bundle: Some(&read_bundle(runtime)?),
             seed: self.seed.into(),
             ..Training::default()
@@ -98,6 +95,7 @@ impl Kind for Job {
         let mut drawn = read_sample()?;
         let samples: Vec<_> = (0..codebook.questions.len()).map(|place| drawn.keys(place)).collect();
         let labels: Vec<_> = codebook.questions.iter().map(Question::label_names).collect();
+        let definitions: Vec<_> = codebook.questions.iter().map(definitions).collect();
         let fits_once = is_alone && !codebook.questions[0].is_any_of() && samples[0].is_empty();
         let runtime = if fits_once { runtime } else { &runtime.remembering() };
         let mut fitted = Vec::new();
@@ -114,7 +112,11 @@ impl Kind for Job {
                 [only] if is_alone => Some(only),
                 _ => dev.iter().find(is_same),
             });
-            let training = Training { sample: Some(&samples[place]), ..training.clone() };
+            let training = Training {
+                sample: Some(&samples[place]),
+                definitions: &definitions[place],
+                ..training.clone()
+            };
             let fit = || {
                 let rows = rows.filter(|rows| is_alone || texts(&rows.rows) >= MIN_TEXTS);
                 let rows = rows.with_context(|| format!("it has fewer than {MIN_TEXTS} annotated texts"))?;

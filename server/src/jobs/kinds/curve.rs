@@ -5,16 +5,18 @@ use std::collections::HashSet;
 use anyhow::Result;
 use futures_util::future::LocalBoxFuture;
 use r2a_formats::Row;
-use r2a_learn::{Runtime, learning_curve};
-use r2a_shared::api::{JobRequest, JobResult};
+use r2a_learn::{Method, Runtime, Training, learning_curve};
+use r2a_shared::api::{JobKind, JobRequest, JobResult};
 
 use super::Kind;
+use super::learning::{Learning, definitions};
 use crate::jobs::admission::{Admission, MIN_FOR_A_CURVE, enough, highlighted, one_label_question};
-use crate::jobs::inputs::{Input, read_bundle, read_codebook, read_rows, read_sample};
+use crate::jobs::inputs::{Input, read_bundle, read_codebook, read_rows, read_sample, read_unlabelled};
 use crate::jobs::{Order, file};
 
 pub struct Job {
     pub question: Option<String>,
+    pub learning: Learning,
 }
 
 impl Kind for Job {
@@ -30,19 +32,34 @@ impl Kind for Job {
             let question = one_label_question(&own, place, purpose)?;
             enough(&own, question, MIN_FOR_A_CURVE, purpose)?;
             highlighted(&own, "the curve compares learning with and without highlights, and there are none")?;
-            Ok(JobRequest::Curve { question: Some(question.question.clone()) })
+            let mut learning = self.learning;
+            if learning.method.is_none() && learning.models.is_none() {
+                let latest = admission.store.latest_job(admission.project, JobKind::Classifier).await?;
+                if let Some(JobRequest::Classifier { method, models, .. }) = latest.map(|job| job.request) {
+                    learning = Learning { method, models };
+                }
+            }
+            let method = Some(learning.method()?.to_string());
+            Ok(JobRequest::Curve {
+                question: Some(question.question.clone()),
+                method,
+                models: learning.models,
+            })
         })
     }
 
     fn inputs(&self) -> Vec<Input> {
-        vec![Input::Question(self.question.clone()), Input::Codebook, Input::Sample(None), Input::Bundle]
+        [Input::Question(self.question.clone()), Input::Sample(None)]
+            .into_iter()
+            .chain(self.learning.inputs())
+            .collect()
     }
 
     fn can_use_gpu(&self) -> bool {
-        true
+        self.learning.method().is_ok_and(Method::is_neural)
     }
 
-    fn perform(&self, _: &Order, runtime: &Runtime) -> Result<JobResult> {
+    fn perform(&self, order: &Order, runtime: &Runtime) -> Result<JobResult> {
         let rows = read_rows(file::ANNOTATIONS, runtime)?;
         let codebook = read_codebook()?;
         let first = || codebook.questions.iter().position(|question| !question.is_any_of());
@@ -52,11 +69,15 @@ impl Kind for Job {
             rows.iter().map(Row::text_key).collect::<HashSet<_>>().intersection(keys).count() as u64
                 >= MIN_FOR_A_CURVE
         });
-        Ok(JobResult::Curve(learning_curve::measure(
-            &rows,
-            sample.as_ref(),
-            &read_bundle(runtime)?,
-            runtime,
-        )?))
+        let training = Training {
+            method: self.learning.method()?,
+            options: self.learning.options(order),
+            sample: sample.as_ref(),
+            unlabelled: &read_unlabelled()?,
+            definitions: &place.map(|place| definitions(&codebook.questions[place])).unwrap_or_default(),
+            bundle: Some(&read_bundle(runtime)?),
+            ..Training::default()
+        };
+        Ok(JobResult::Curve(learning_curve::measure(&rows, &training, runtime)?))
     }
 }

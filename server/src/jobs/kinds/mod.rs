@@ -4,10 +4,12 @@ mod bundle;
 mod classifier;
 mod curve;
 mod labels;
+mod learning;
 mod styles;
 
 use anyhow::Result;
 use futures_util::future::LocalBoxFuture;
+use learning::Learning;
 use r2a_learn::Runtime;
 use r2a_shared::api::{JobRequest, JobResult};
 
@@ -38,11 +40,15 @@ pub trait Kind {
 
 pub fn of(request: JobRequest) -> Box<dyn Kind> {
     match request {
-        JobRequest::Classifier { method, dev, seed } => Box::new(classifier::Job { method, dev, seed }),
+        JobRequest::Classifier { method, models, dev, seed } => {
+            Box::new(classifier::Job { learning: Learning { method, models }, dev, seed })
+        }
         JobRequest::Bundle { restaurants, sources, adapt, updates } => {
             Box::new(bundle::Job { restaurants, sources, adapt, updates })
         }
-        JobRequest::Curve { question } => Box::new(curve::Job { question }),
+        JobRequest::Curve { question, method, models } => {
+            Box::new(curve::Job { question, learning: Learning { method, models } })
+        }
         JobRequest::Styles {} => Box::new(styles::Job),
         JobRequest::Labels { classifier, to, every_item, least_certain_first, jsonl, min_confidence } => {
             Box::new(labels::Job { classifier, to, every_item, least_certain_first, jsonl, min_confidence })

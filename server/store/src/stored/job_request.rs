@@ -11,6 +11,7 @@ use super::Stored;
 pub enum Form {
     Classifier {
         method: Option<String>,
+        models: Option<String>,
         dev: Option<String>,
         #[serde(default)]
         seed: u32,
@@ -26,6 +27,8 @@ pub enum Form {
     },
     Curve {
         question: Option<String>,
+        method: Option<String>,
+        models: Option<String>,
     },
     Styles {},
     Labels {
@@ -42,11 +45,14 @@ pub enum Form {
 
 impl Stored for JobRequest {
     type Form = Form;
-    const VERSION: u32 = 4;
+    const VERSION: u32 = 5;
 
     fn upgrade(version: u32, fields: &mut Map<String, Value>) {
         if version == 1 && fields.get("kind").is_some_and(|kind| kind == "labels") {
             fields.entry("every_item").or_insert(false.into());
+        }
+        if version < 5 && fields.get("kind").is_some_and(|kind| kind == "curve") {
+            fields.insert("method".into(), "r2a".into());
         }
     }
 }
@@ -54,11 +60,13 @@ impl Stored for JobRequest {
 impl From<JobRequest> for Form {
     fn from(request: JobRequest) -> Self {
         match request {
-            JobRequest::Classifier { method, dev, seed } => Self::Classifier { method, dev, seed },
+            JobRequest::Classifier { method, models, dev, seed } => {
+                Self::Classifier { method, models, dev, seed }
+            }
             JobRequest::Bundle { restaurants, sources, adapt, updates } => {
                 Self::Bundle { restaurants, sources, adapt, updates }
             }
-            JobRequest::Curve { question } => Self::Curve { question },
+            JobRequest::Curve { question, method, models } => Self::Curve { question, method, models },
             JobRequest::Styles {} => Self::Styles {},
             JobRequest::Labels { classifier, to, every_item, least_certain_first, jsonl, min_confidence } => {
                 Self::Labels { classifier, to, every_item, least_certain_first, jsonl, min_confidence }
@@ -70,11 +78,11 @@ impl From<JobRequest> for Form {
 impl From<Form> for JobRequest {
     fn from(request: Form) -> Self {
         match request {
-            Form::Classifier { method, dev, seed } => Self::Classifier { method, dev, seed },
+            Form::Classifier { method, models, dev, seed } => Self::Classifier { method, models, dev, seed },
             Form::Bundle { restaurants, sources, adapt, updates } => {
                 Self::Bundle { restaurants, sources, adapt, updates }
             }
-            Form::Curve { question } => Self::Curve { question },
+            Form::Curve { question, method, models } => Self::Curve { question, method, models },
             Form::Styles {} => Self::Styles {},
             Form::Labels { classifier, to, every_item, least_certain_first, jsonl, min_confidence } => {
                 Self::Labels { classifier, to, every_item, least_certain_first, jsonl, min_confidence }

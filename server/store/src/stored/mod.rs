@@ -119,8 +119,13 @@ mod tests {
     #[test]
     fn every_job_request_keeps_its_stored_names() {
         check(
-            json!({"kind": "classifier", "method": "svm", "dev": "other", "seed": 3}),
-            JobRequest::Classifier { method: Some("svm".into()), dev: Some("other".into()), seed: 3 },
+            json!({"kind": "classifier", "method": "auto", "models": "english", "dev": "other", "seed": 3}),
+            JobRequest::Classifier {
+                method: Some("auto".into()),
+                models: Some("english".into()),
+                dev: Some("other".into()),
+                seed: 3,
+            },
         );
         check(
             json!({"kind": "bundle", "restaurants": true, "sources": ["other"], "adapt": false, "updates": 9}),
@@ -131,10 +136,17 @@ mod tests {
                 updates: Some(9),
             },
         );
-        check(json!({"kind": "curve", "question": "q"}), JobRequest::Curve { question: Some("q".into()) });
+        check(
+            json!({"kind": "curve", "question": "q", "method": "auto", "models": "none"}),
+            JobRequest::Curve {
+                question: Some("q".into()),
+                method: Some("auto".into()),
+                models: Some("none".into()),
+            },
+        );
         assert_eq!(
             JobRequest::from_column(r#"{"kind": "curve"}"#).unwrap(),
-            JobRequest::Curve { question: None }
+            JobRequest::Curve { question: None, method: Some("r2a".into()), models: None }
         );
         check(json!({"kind": "styles"}), JobRequest::Styles {});
         let labels = |to: Option<&str>, every_item| JobRequest::Labels {

@@ -1,7 +1,7 @@
 //! The owner's own answers: as one more annotator, or as an item's right answer.
 
-use r2a_formats::joined;
 use r2a_shared::api::{ItemKind, OWNER_NAME, OwnAnswer};
+use r2a_shared::text::joined;
 
 use super::{Text, text_named};
 use crate::right_answers::RightAnswers;

@@ -74,13 +74,13 @@ fn TryText(project: Project, about: String) -> impl IntoView {
             TimeoutFuture::new(TYPING_MILLISECONDS).await;
             let answer = project.owner.call::<Vec<Prediction>>(Method::POST, &route, &request).await;
             error.set(answer.as_ref().err().cloned());
-            draft.open_text(&request.texts[0], &[]);
-            prediction.set(
-                answer
-                    .ok()
-                    .and_then(|mut answers| answers.pop())
-                    .filter(|prediction| !prediction.probabilities.is_empty()),
-            );
+            let answer = answer
+                .ok()
+                .and_then(|mut answers| answers.pop())
+                .filter(|prediction| !prediction.probabilities.is_empty());
+            draft
+                .open_text(&request.texts[0], answer.as_ref().map_or(&[], |prediction| &prediction.evidence));
+            prediction.set(answer);
         });
     });
     let weights = Signal::derive(move || prediction.get().map(|prediction| prediction.attention.into()));
@@ -96,7 +96,8 @@ fn TryText(project: Project, about: String) -> impl IntoView {
                 Some(labels) => Some(labels.join(", ")),
                 None => prediction.label,
             };
-            view! { <b data-label>{labels}</b> {format!(", with {figure} {confidence}. The tint shows where it looked.")} }
+            let shown = if prediction.evidence.is_empty() { "The tint" } else { "Its evidence is underlined, and the tint" };
+            view! { <b data-label>{labels}</b> {format!(", with {figure} {confidence}. {shown} shows where it looked.")} }
         })
     };
     view! {
@@ -136,7 +137,7 @@ fn Sheet(project: Project, has_classifier: bool) -> impl IntoView {
         sheets.get().into_iter().chain(lines.into_iter().filter(|_| has_classifier)).collect::<Vec<_>>()
     });
     let others = if has_classifier {
-        "The classifier labels the others, with no quotation."
+        "The classifier labels the others, and quotes its own evidence."
     } else {
         "The others stay blank."
     };

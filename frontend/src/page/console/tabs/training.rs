@@ -10,6 +10,39 @@ use crate::page::console::project::Project;
 use crate::page::owner::Polled;
 use crate::page::user_action::UserAction;
 
+/// The method and the pretrained models in the form.
+#[derive(Clone, Copy)]
+struct Learning {
+    method: RwSignal<String>,
+    models: RwSignal<String>,
+}
+
+impl Learning {
+    /// At first, the project's latest classifier's.
+    fn of(project: Project) -> Self {
+        let (learning, has_loaded) = project
+            .form("learning", || (Self { method: text("auto"), models: text("") }, RwSignal::new(false)));
+        Effect::new(move || {
+            let Some(jobs) = project.jobs.value.get().filter(|_| !has_loaded.get_untracked()) else { return };
+            has_loaded.set(true);
+            let latest =
+                jobs.into_iter().find(|job| job.request.kind() == JobKind::Classifier).map(|job| job.request);
+            let is_untouched = learning.chosen() == (Some("auto".into()), None);
+            if let Some(JobRequest::Classifier { method: Some(method), models, .. }) =
+                latest.filter(|_| is_untouched)
+            {
+                learning.method.set(method);
+                learning.models.set(models.unwrap_or_default());
+            }
+        });
+        learning
+    }
+
+    fn chosen(self) -> (Option<String>, Option<String>) {
+        (filled(self.method), filled(self.models).filter(|_| self.method.get_untracked() == "auto"))
+    }
+}
+
 /// The tab that starts training jobs and lists them.
 #[component]
 pub fn Training(project: Project) -> impl IntoView {
@@ -23,12 +56,17 @@ pub fn Training(project: Project) -> impl IntoView {
     });
     let user_action = UserAction::default();
     let (question, question_choice) = project.question_choice(|question| !question.is_any_of());
+    let learning = Learning::of(project);
+    let draw = move |_| {
+        let (method, models) = learning.chosen();
+        project.start(user_action, JobRequest::Curve { question: filled(question), method, models });
+    };
     view! {
-        <Classifier project others />
+        <Classifier project others learning />
         <section class="card">
             <h2>"Are highlights paying off, and would more annotations help?"</h2>
-            <p>"This trains 40 small classifiers, on more and more of your texts, with and without their highlights. It takes a few minutes."</p>
-            <div class="fields">{question_choice} <button on:click=move |_| project.start(user_action, JobRequest::Curve { question: filled(question) })>"Draw the learning curve"</button></div>
+            <p>"This trains the method above 40 times, on more and more of your texts, with and without their highlights. It takes a few minutes."</p>
+            <div class="fields">{question_choice} <button on:click=draw>"Draw the learning curve"</button></div>
             {user_action.view()}
             <Jobs project kind=JobKind::Curve max_shown=2 />
         </section>
@@ -37,15 +75,21 @@ pub fn Training(project: Project) -> impl IntoView {
 }
 
 #[component]
-fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
+fn Classifier(project: Project, others: Memo<Vec<String>>, learning: Learning) -> impl IntoView {
     let user_action = UserAction::default();
-    let method = text("auto");
     let dev = text("");
     let start = move |_| {
-        project
-            .start(user_action, JobRequest::Classifier { method: filled(method), dev: filled(dev), seed: 0 })
+        let (method, models) = learning.chosen();
+        project.start(user_action, JobRequest::Classifier { method, models, dev: filled(dev), seed: 0 });
     };
     let methods = project.options(|choices| choices.methods);
+    let named = project.options(|choices| choices.models);
+    let models = Signal::derive(move || {
+        [(String::new(), "Those that suit the texts".into())]
+            .into_iter()
+            .chain(named.get())
+            .collect::<Vec<_>>()
+    });
     let checks = Signal::derive(move || {
         let projects = others.get().into_iter().map(|name| (name.clone(), format!("The project “{name}”")));
         [(String::new(), "Cross-validation".into())].into_iter().chain(projects).collect::<Vec<_>>()
@@ -54,11 +98,12 @@ fn Classifier(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
         <section class="card">
             <h2>"Classifier"</h2>
             <div class="fields">
-                <Dropdown label="Method" value=method options=methods /> <Dropdown label="Choose its settings by" value=dev options=checks />
+                <Dropdown label="Method" value=learning.method options=methods /> <Dropdown label="Choose its settings by" value=dev options=checks />
                 <button class="primary" on:click=start>"Train a classifier"</button>
             </div>
-            <Show when=move || method.get() == "auto">
-                <p>"The first time, the server downloads the pretrained models that auto reads with: by default, up to 800 MB."</p>
+            <Show when=move || learning.method.get() == "auto">
+                <div class="fields"><Dropdown label="Pretrained models" value=learning.models options=models /></div>
+                <p class="faint">"The first time, the server downloads the models: up to 1.1 GB. They read each text once, so training again is quick."</p>
             </Show>
             <p class="faint">"With a random sample, it is then fitted five more times, to measure it on texts that it has not seen."</p>
             {user_action.view()}

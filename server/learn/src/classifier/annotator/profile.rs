@@ -63,7 +63,7 @@ pub(in crate::classifier) fn profiles(
         let unit = strong_weight(&*reader, &own);
         for example in own {
             if let Some((weights, marks)) =
-                reader.evidence(&example.text, example.class).zip(example.word_marks())
+                reader.word_support(&example.text, example.class).zip(example.word_marks())
             {
                 by_annotator.entry(&example.annotator).or_default().push((evidence(&weights, unit), marks));
             }
@@ -78,7 +78,7 @@ fn hash_name(name: &str) -> String {
 }
 
 fn strong_weight(model: &dyn Model, examples: &[&Example]) -> f64 {
-    let weights = examples.iter().flat_map(|example| model.evidence(&example.text, example.class));
+    let weights = examples.iter().flat_map(|example| model.word_support(&example.text, example.class));
     let mut weights: Vec<_> = weights.flatten().collect();
     weights.sort_unstable_by(f64::total_cmp);
     weights

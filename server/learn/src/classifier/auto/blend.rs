@@ -4,10 +4,13 @@ use crate::classifier::calibration::{Calibration, log_softmax};
 use crate::classifier::dev::{Logits, Scorer};
 
 const SWEEPS: usize = 200;
-/// Of the normal prior on each weight. With less, the weights follow the luck of a few hundred rows.
-const PRECISION: f64 = 30.0;
+/// Of the normal prior on each weight, at a scale of 1. With less, the weights follow the luck of a few dozen rows.
+const PRECISION: f64 = 100.0;
 /// A candidate with a smaller share is not worth its time in every prediction.
-const MIN_SHARE: f64 = 0.05;
+const MIN_SHARE: f64 = 0.03;
+
+/// In nats. By less, a candidate may beat the others on a few dozen rows by luck.
+const DECISIVE_LEAD: f64 = 3.0;
 
 /// One held-out text: its class, how much it counts, and each candidate's calibrated logits.
 struct HeldOutLogits {
@@ -58,7 +61,7 @@ impl Blend {
 }
 
 /// The weights, given those `expected` before any row is seen. If a candidate of which nothing was
-/// expected beats their blend on its own, the expectation was wrong for these texts, and it takes the lead.
+/// expected clearly beats their blend on its own, the expectation was wrong for these texts, and it takes the lead.
 fn weigh(all_logits: &[HeldOutLogits], expected: &[f64]) -> Vec<f64> {
     let loss = |weights: &Vec<f64>| -> f64 {
         all_logits
@@ -66,20 +69,27 @@ fn weigh(all_logits: &[HeldOutLogits], expected: &[f64]) -> Vec<f64> {
             .map(|row_logits| -row_logits.weight * log_softmax(row_logits.blended(weights))[row_logits.class])
             .sum()
     };
+    // The scale comes first, or candidates that are only too sure of themselves would lose to one that knows nothing.
+    let scaled = |scale: f64| expected.iter().map(|weight| scale * weight).collect::<Vec<_>>();
+    let scales = (-8..=4).map(|step| 2f64.powf(f64::from(step) / 2.0));
+    let costs = scales.map(|scale| (loss(&scaled(scale)) + scale.ln().powi(2), scale));
+    let scale = costs.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are some").1;
+    let weights = likeliest(all_logits, &scaled(scale), PRECISION / scale.max(0.5).powi(2));
     let alone = |own| (0..expected.len()).map(|other| f64::from(other == own)).collect::<Vec<_>>();
     let outsiders = (0..expected.len()).filter(|&own| expected[own] == 0.0).map(alone);
-    let weights = likeliest(all_logits, expected);
     match outsiders.map(|outsider| (loss(&outsider), outsider)).min_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((least, outsider)) if least < loss(&weights) => likeliest(all_logits, &outsider),
+        Some((least, outsider)) if least + DECISIVE_LEAD < loss(&weights) => {
+            likeliest(all_logits, &outsider, PRECISION)
+        }
         _ => weights,
     }
 }
 
 /// None is negative, and none has a share that is small but not zero.
-fn likeliest(all_logits: &[HeldOutLogits], expected: &[f64]) -> Vec<f64> {
+fn likeliest(all_logits: &[HeldOutLogits], expected: &[f64], precision: f64) -> Vec<f64> {
     let mut kept: Vec<_> = (0..expected.len()).collect();
     loop {
-        let mut weights = fit(all_logits, expected, &kept);
+        let mut weights = fit(all_logits, expected, precision, &kept);
         kept.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
         match kept[..] {
             [_, .., weakest] if weights[weakest] <= MIN_SHARE * weights.iter().sum::<f64>() => kept.pop(),
@@ -93,13 +103,13 @@ fn likeliest(all_logits: &[HeldOutLogits], expected: &[f64]) -> Vec<f64> {
 }
 
 /// Newton's method, a weight at a time. The problem is convex.
-fn fit(all_logits: &[HeldOutLogits], expected: &[f64], kept: &[usize]) -> Vec<f64> {
+fn fit(all_logits: &[HeldOutLogits], expected: &[f64], precision: f64, kept: &[usize]) -> Vec<f64> {
     let mut weights = vec![0.0; expected.len()];
     for _ in 0..SWEEPS {
         let mut moved = 0.0;
         for &own in kept {
-            let mut slope = PRECISION * (weights[own] - expected[own]);
-            let mut curvature = PRECISION;
+            let mut slope = precision * (weights[own] - expected[own]);
+            let mut curvature = precision;
             for row_logits in all_logits {
                 let mut mean = 0.0;
                 let mut square = 0.0;
@@ -146,14 +156,24 @@ mod tests {
     #[test]
     fn independent_evidence_adds_up_and_a_misleading_candidate_is_dropped() {
         let weights = weigh(&witnesses(), &[0.3; 3]);
-        assert!((weights[0] - 1.0).abs() < 0.01 && (weights[1] - 1.0).abs() < 0.01, "{weights:?}");
+        assert!((weights[0] - 1.0).abs() < 0.1 && (weights[1] - 1.0).abs() < 0.1, "{weights:?}");
         assert_eq!(weights[2], 0.0);
     }
 
     #[test]
     fn a_few_rows_can_overturn_the_expectation() {
-        let weights = weigh(&witnesses()[..16], &[0.0, 0.0, 1.2]);
+        let weights = weigh(&witnesses()[..48], &[0.0, 0.0, 1.2]);
         assert!(weights[0] > 0.9 && weights[2] == 0.0, "{weights:?}");
+    }
+
+    #[test]
+    fn a_candidate_that_is_only_too_sure_does_not_lose_to_one_that_knows_nothing() {
+        let too_sure = |row: HeldOutLogits| {
+            let logits = vec![vec![0.0; 2], row.logits[0].iter().map(|logit| 8.0 * logit).collect()];
+            HeldOutLogits { logits, ..row }
+        };
+        let weights = weigh(&witnesses().into_iter().take(20).map(too_sure).collect::<Vec<_>>(), &[0.0, 1.0]);
+        assert!(weights[0] == 0.0 && (0.1..0.3).contains(&weights[1]), "{weights:?}");
     }
 
     #[test]

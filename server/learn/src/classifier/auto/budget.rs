@@ -3,14 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::projection::pace;
 use crate::classifier::Text;
 use crate::pretrained::Encoder;
 
 /// Of the time that is left. The heads need the rest.
 const READING_SHARE: f64 = 0.7;
-/// In cross-validation they are fitted several times, and count only if they finish.
-const READING_SHARE_WITHOUT_DEV: f64 = 0.35;
 /// If time is short, drop the slowest model before reading fewer training rows than this.
 const MIN_ROWS: usize = 200;
 
@@ -22,32 +19,31 @@ impl Budget {
         Self(seconds.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds)))
     }
 
-    /// When `share` of the time that is left will have passed.
-    pub fn after(&self, share: f64) -> Option<Instant> {
-        Some(Instant::now() + self.left()?.mul_f64(share))
+    pub fn end(&self) -> Option<Instant> {
+        self.0
     }
 
     fn left(&self) -> Option<Duration> {
         Some(self.0?.saturating_duration_since(Instant::now()))
     }
 
-    /// Keeps the encoders that there is time for, and gives how many of the first training rows they can read.
+    /// Keeps the encoders that there is time for. Gives how many of the first training rows they can read,
+    /// and how many more words.
     pub fn fit_in_time(
         &self,
         encoders: &mut Vec<Arc<Encoder>>,
         train: &[&Text],
         dev: Option<&[&Text]>,
         left_out: &mut Vec<String>,
-    ) -> usize {
-        let Some(left) = self.left() else { return train.len() };
+    ) -> (usize, usize) {
+        let Some(left) = self.left() else { return (train.len(), usize::MAX) };
         let paces = encoders.iter().map(|encoder| if left.is_zero() { 1.0 } else { pace(encoder, train) });
         let mut paces: Vec<_> = paces.collect();
-        let sizes = |texts: &[&Text]| texts.iter().map(|text| text.excerpt.size()).collect::<Vec<_>>();
+        let sizes = |texts: &[&Text]| texts.iter().map(|text| text.words.len()).collect::<Vec<_>>();
         let train = sizes(train);
         let dev = dev.map(sizes);
-        let share = if dev.is_some() { READING_SHARE } else { READING_SHARE_WITHOUT_DEV };
         while let Some(slowest) = (0..paces.len()).max_by(|&a, &b| paces[a].total_cmp(&paces[b])) {
-            let words = share * self.left().unwrap_or(left).as_secs_f64() / paces.iter().sum::<f64>();
+            let words = READING_SHARE * self.left().unwrap_or(left).as_secs_f64() / paces.iter().sum::<f64>();
             if let Some(rows) = readable(words as usize, &train, dev.as_deref()) {
                 if rows < train.len() {
                     left_out.push(format!(
@@ -55,7 +51,10 @@ impl Budget {
                         train.len()
                     ));
                 }
-                return rows;
+                return (
+                    rows,
+                    (words as usize).saturating_sub(train.iter().chain(dev.iter().flatten()).sum()),
+                );
             }
             paces.remove(slowest);
             left_out.push(format!(
@@ -63,8 +62,30 @@ impl Budget {
                 encoders.remove(slowest).pin.name
             ));
         }
-        train.len()
+        (train.len(), 0)
     }
+}
+
+/// How many seconds `encoder` takes for a word, judged on the first sentences of `texts`.
+fn pace(encoder: &Encoder, texts: &[&Text]) -> f64 {
+    const WORDS: usize = 300;
+    let mut sentences = Vec::new();
+    let mut words = 0;
+    for text in texts.iter().map(|text| text.for_encoder()) {
+        if words >= WORDS {
+            break;
+        }
+        let mut own = text.sentences();
+        own.retain(|sentence| sentence.start < WORDS);
+        words += own.last().map_or(0, |last| last.end);
+        sentences.extend(text.spelt(&own, encoder));
+    }
+    let sentences: Vec<_> = sentences.iter().map(|sentence| &sentence.pieces.ids[..]).collect();
+    // A GPU compiles its kernels on the first pass.
+    encoder.states(&sentences[..1]);
+    let start = Instant::now();
+    encoder.states(&sentences);
+    start.elapsed().as_secs_f64() / words as f64
 }
 
 /// How many training rows of these sizes fit in so many words, if that is enough. The dev rows

@@ -1,11 +1,11 @@
 //! What `auto` tried and chose, as its classifier's header records it and as people read it.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::excerpt::WordLimit;
-use super::head::Pooling;
+use super::projected::{Pooling, WordLimit};
 use crate::classifier::calibration::Calibration;
 use crate::classifier::{Method, Setting};
 use crate::pretrained::Pin;
@@ -17,8 +17,12 @@ pub struct Choice {
     pub candidates: Vec<Candidate>,
     /// The models that the classifier needs.
     pub pretrained: Vec<Pin>,
+    /// In formats 3 to 5.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<WordLimit>,
+    /// How many unlabelled texts it learnt from.
     #[serde(default)]
-    pub excerpt: WordLimit,
+    pub unlabelled: usize,
     /// How many rows of each class the candidates were scored on.
     #[serde(default, rename = "judges")]
     pub validation_rows: Vec<usize>,
@@ -37,10 +41,14 @@ pub struct Candidate {
     pub calibration: Calibration,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Method(Method),
+    /// The words that would be marked, by the heads on the model of this name.
+    MarkedWords(String),
+    AllWords(String),
+    /// In formats 3 to 5.
     Head(Pooling),
 }
 
@@ -53,33 +61,58 @@ impl Choice {
                 && candidate.calibration.is_usable(classes)
                 && self.candidates[..place].iter().all(|earlier| earlier.kind != candidate.kind)
         };
-        let built_in = self.candidates.iter().take_while(|candidate| !candidate.kind.is_head());
-        self.selector().map(|selector| selector + 1) == Some(built_in.count())
+        let is_method = |candidate: &Candidate| matches!(candidate.kind, Kind::Method(_));
+        let with_heads =
+            self.kept().filter(|own| matches!(own.kind, Kind::MarkedWords(_) | Kind::AllWords(_))).count();
+        let weighted = |pin| self.weights_on(pin).iter().filter(|&&weight| weight > 0.0).count();
+        let names: HashSet<_> = self.pretrained.iter().map(|pin| &pin.name).collect();
+        let has_its_models = match self.has_projected_heads() {
+            true => with_heads == 0 && !self.pretrained.is_empty(),
+            false => {
+                names.len() == self.pretrained.len()
+                    && self.pretrained.iter().all(|pin| weighted(pin) > 0)
+                    && self.pretrained.iter().map(weighted).sum::<usize>() == with_heads
+            }
+        };
+        self.selector().map(|selector| selector + 1)
+            == Some(self.candidates.iter().filter(|own| is_method(own)).count())
             && self.candidates.iter().enumerate().all(is_sound)
             && self.candidates.iter().any(|candidate| candidate.weight > 0.0)
-            && self.needs_vectors() != self.pretrained.is_empty()
+            && has_its_models
     }
 
     fn share(&self, candidate: &Candidate) -> f64 {
         candidate.weight / self.candidates.iter().map(|candidate| candidate.weight).sum::<f64>()
     }
 
-    /// Whether a head has some weight.
-    pub fn needs_vectors(&self) -> bool {
-        self.candidates.iter().any(|candidate| candidate.kind.is_head() && candidate.weight > 0.0)
+    /// Those of one model's two candidates.
+    pub fn weights_on(&self, pin: &Pin) -> [f32; 2] {
+        let weight =
+            |kind| self.candidates.iter().find(|own| own.kind == kind).map_or(0.0, |own| own.weight as f32);
+        Kind::on(pin).map(weight)
     }
 
-    /// The built-in candidate whose attention picks a long text's excerpt.
+    pub fn has_projected_heads(&self) -> bool {
+        self.candidates
+            .iter()
+            .any(|candidate| matches!(candidate.kind, Kind::Head(_)) && candidate.weight > 0.0)
+    }
+
+    /// The last built-in candidate, whose attention picks the projected heads' excerpts.
     fn selector(&self) -> Option<usize> {
-        self.candidates.iter().rposition(|candidate| !candidate.kind.is_head())
+        self.candidates.iter().rposition(|candidate| matches!(candidate.kind, Kind::Method(_)))
     }
 
-    /// Whether the classifier keeps the candidate at this place.
-    pub fn keeps(&self, place: usize) -> bool {
-        self.candidates[place].weight > 0.0 || Some(place) == self.selector() && self.needs_vectors()
+    /// The candidates that the classifier holds.
+    pub fn kept(&self) -> impl Iterator<Item = &Candidate> {
+        let selector = self.selector().filter(|_| self.has_projected_heads());
+        let is_kept = move |&(place, candidate): &(usize, &Candidate)| {
+            candidate.weight > 0.0 || Some(place) == selector
+        };
+        self.candidates.iter().enumerate().filter(is_kept).map(|(_, candidate)| candidate)
     }
 
-    /// A line for each candidate, the weightiest first, then for the validation rows, the models and each thing left out.
+    /// A line for each candidate, the weightiest first, then for the validation rows, the unlabelled texts and each thing left out.
     pub fn lines(&self, has_scores: bool) -> Vec<String> {
         let mut candidates: Vec<_> = self.candidates.iter().collect();
         candidates.sort_by(|a, b| b.weight.total_cmp(&a.weight));
@@ -91,14 +124,13 @@ impl Choice {
                 .unwrap_or_default();
             format!("{:.0}% {}{alone}", 100.0 * self.share(candidate), candidate.kind)
         };
-        let models: Vec<_> = self.pretrained.iter().map(|pin| pin.name.as_str()).collect();
-        let models =
-            (!models.is_empty()).then(|| format!("the word vectors are those of {}", models.join(", ")));
+        let unlabelled = (self.unlabelled > 0)
+            .then(|| format!("the heads also learnt from {} unlabelled texts", self.unlabelled));
         candidates
             .into_iter()
             .map(line)
             .chain(self.about_validation_rows().filter(|_| has_scores))
-            .chain(models)
+            .chain(unlabelled)
             .chain(self.left_out.iter().cloned())
             .collect()
     }
@@ -119,8 +151,9 @@ impl Choice {
 }
 
 impl Kind {
-    pub fn is_head(self) -> bool {
-        matches!(self, Self::Head(_))
+    /// One model's two candidates.
+    pub fn on(pin: &Pin) -> [Self; 2] {
+        [Self::MarkedWords, Self::AllWords].map(|kind| kind(pin.name.clone()))
     }
 }
 
@@ -128,7 +161,9 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Method(method) => method.fmt(f),
-            Self::Head(pooling) => pooling.fmt(f),
+            Self::MarkedWords(model) => write!(f, "the telling words, read by {model}"),
+            Self::AllWords(model) => write!(f, "all the words, read by {model}"),
+            Self::Head(_) => f.write_str("a head on projected word vectors"),
         }
     }
 }

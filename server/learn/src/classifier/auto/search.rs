@@ -3,24 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use r2a_shared::text::words;
+use burn::tensor::Device;
 use serde::Serialize;
 
+use super::models::default_models;
 use crate::LearnError;
 use crate::classifier::setting::{CONTRAST, COST, Grid, LAMBDA, MARGIN};
 use crate::classifier::{Method, Plan};
+use crate::model_file::open_bundle;
 use crate::pretrained::{Encoder, EncoderCache};
 use crate::progress::Progress;
-
-/// The first knows topics and the second sentiment. The third knows topics better, and takes longer than both.
-/// Each is at a commit, so that a change on the hub cannot change what the same command fits.
-const DEFAULT_MODELS: [&str; 3] = [
-    "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    "distilbert/distilbert-base-uncased-finetuned-sst-2-english@714eb0fa89d2f80546fda750413ed43d93601a13",
-    "sentence-transformers/all-mpnet-base-v2@e8c3b32edf5434bc2275fc9bab85f82640a19130",
-];
-/// On average. All three models then read a text in about the time that two take for a review.
-const SHORT_WORDS: usize = 40;
 
 /// Each built-in candidate with highlights and without, and what is tried in the place of its whole grid.
 pub const BUILT_IN: [[(Method, Grid); 2]; 2] = [
@@ -31,18 +23,17 @@ pub const BUILT_IN: [[(Method, Grid); 2]; 2] = [
     [(Method::R2a, &[(LAMBDA, &[1.0])]), (Method::Trans, &[])],
 ];
 
-/// The plan's own settings and schedule are the heads'.
 #[derive(Clone, Debug, Serialize)]
 pub struct Search {
-    /// Each built-in candidate with highlights, and without.
-    pub built_in: Vec<[Plan; 2]>,
-    /// If empty, the default models for the texts' length.
+    /// The SVM and the network, each with highlights and without. The network is fitted only if no pretrained model is.
+    pub built_in: [[Plan; 2]; 2],
+    /// If empty, the default models for the texts' language and length.
     pub pretrained: Vec<String>,
     pub seconds: Option<f64>,
 }
 
 impl Search {
-    /// The models for these training texts. Without one of them the classifier would be weaker, so each must open.
+    /// The models for these texts. Without one of them the classifier would be weaker, so each must open.
     pub fn encoders(
         &self,
         texts: &[&str],
@@ -62,34 +53,11 @@ impl Search {
             }
         }
         if self.pretrained.is_empty() {
-            for name in default_models(texts) {
+            let english = open_bundle(None, &Device::flex())?.0.lexicon.tokenizer;
+            for name in default_models(texts, &english) {
                 encoders.push(encoder_cache.named(name, progress).map_err(LearnError::DefaultModelMissing)?);
             }
         }
         Ok(encoders)
-    }
-}
-
-/// Whether this is one of the default models, at any revision.
-pub(super) fn is_default_model(name: &str) -> bool {
-    DEFAULT_MODELS.iter().any(|model| model.split('@').next() == Some(name))
-}
-
-fn default_models(texts: &[&str]) -> &'static [&'static str] {
-    let is_short = texts.iter().flat_map(|text| words(text)).nth(SHORT_WORDS * texts.len()).is_none();
-    &DEFAULT_MODELS[..if is_short { 3 } else { 2 }]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_texts_that_are_short_on_average_get_the_large_model() {
-        let count = |lengths: [usize; 2]| {
-            let [first, second] = lengths.map(|words| "word ".repeat(words));
-            default_models(&[&first, &second]).len()
-        };
-        assert_eq!([[5, 5], [5, 75], [5, 76], [300, 300]].map(count), [3, 3, 2, 2]);
     }
 }

@@ -5,19 +5,21 @@ use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use r2a_shared::text::Tokenizer;
 
 use super::choice::{Candidate, Choice, Kind};
-use super::excerpt::{Excerpt, WordLimit};
-use super::head::Head;
-use super::projection::ProjectedEncoder;
+use super::heads::{Heads, Mix};
+use super::projected::ProjectedHeads;
 use crate::classifier::calibration::Calibration;
 use crate::classifier::{Model, ModelOutput, Text, normalized};
 use crate::pretrained::EncoderCache;
 use crate::progress::Progress;
+use crate::score::highest;
 
+/// The candidates that the choice keeps, in its order.
+#[derive(Default)]
 pub struct Stack {
-    /// Those that the choice keeps, in its order.
-    pub members: Vec<(Candidate, Box<dyn Model>)>,
-    pub projections: Vec<ProjectedEncoder>,
-    pub word_limit: WordLimit,
+    pub methods: Vec<(Candidate, Box<dyn Model>)>,
+    /// Each with its two candidates' weights.
+    pub heads: Vec<([f32; 2], Heads)>,
+    pub projected: Option<ProjectedHeads>,
 }
 
 impl Stack {
@@ -31,69 +33,82 @@ impl Stack {
         if !choice.is_usable(classes) {
             return Err(ArchiveError::damaged("auto", "does not describe a classifier").into());
         }
-        let mut stack = Self { members: Vec::new(), projections: Vec::new(), word_limit: choice.excerpt };
-        for (place, pin) in choice.pretrained.iter().enumerate() {
-            stack.projections.push(ProjectedEncoder::load(
-                reader,
-                place,
-                encoder_cache.pinned(pin, progress)?,
-                &encoder_cache.device,
-            )?);
+        let device = &encoder_cache.device;
+        let encoders = choice.pretrained.iter().map(|pin| encoder_cache.pinned(pin, progress));
+        let encoders = encoders.collect::<Result<Vec<_>>>()?;
+        let mut stack = Self::default();
+        for candidate in choice.kept() {
+            if let Kind::Method(method) = candidate.kind {
+                let model = (method.definition().load)(reader, &candidate.setting, classes, device)?;
+                stack.methods.push((candidate.clone(), model));
+            }
         }
-        for (_, candidate) in choice.candidates.iter().enumerate().filter(|&(place, _)| choice.keeps(place)) {
-            let model: Box<dyn Model> = match &candidate.kind {
-                Kind::Method(method) => {
-                    (method.definition().load)(reader, &candidate.setting, classes, &encoder_cache.device)?
-                }
-                Kind::Head(pooling) => {
-                    let width = stack.projections.iter().map(ProjectedEncoder::width).sum();
-                    Box::new(Head::load(reader, *pooling, width, classes, &encoder_cache.device)?)
-                }
-            };
-            stack.members.push((candidate.clone(), model));
+        if choice.has_projected_heads() {
+            stack.projected = Some(ProjectedHeads::load(reader, choice, encoders, classes, device)?);
+            return Ok(stack);
+        }
+        for (place, encoder) in encoders.into_iter().enumerate() {
+            stack
+                .heads
+                .push((choice.weights_on(&encoder.pin), Heads::load(reader, place, encoder, classes)?));
         }
         Ok(stack)
+    }
+
+    /// The weight and the outputs of each candidate but those in `heads`.
+    fn read_others(&self, texts: &[&Text]) -> Vec<(f64, Vec<ModelOutput>)> {
+        let texts: Vec<_> = texts.iter().map(|text| text.with_terms()).collect();
+        let texts: Vec<_> = texts.iter().collect();
+        let read = |(candidate, model): &(Candidate, Box<dyn Model>)| {
+            (candidate.weight, model.read(&texts, &candidate.calibration))
+        };
+        let mut outputs: Vec<_> = self.methods.iter().map(read).collect();
+        if let Some((projected, (_, selected))) = self.projected.as_ref().zip(outputs.last()) {
+            outputs.extend(projected.read(&texts, selected));
+        }
+        outputs
     }
 }
 
 impl Model for Stack {
-    /// The words' weights are mixed as the logits are.
+    /// The words' weights are the heads', if there are any. Otherwise they are mixed as the logits are.
     fn read(&self, texts: &[&Text], calibration: &Calibration) -> Vec<ModelOutput> {
-        let mut texts: Vec<_> = texts.iter().map(|text| text.with_terms()).collect();
-        let mut outputs: Vec<Vec<ModelOutput>> = Vec::new();
-        for (candidate, model) in &self.members {
-            if candidate.kind.is_head() && texts[0].excerpt.vectors.is_empty() {
-                for (text, selected) in texts.iter_mut().zip(outputs.last().expect("the scout comes first")) {
-                    text.excerpt = Excerpt::of(text, &selected.weights, self.word_limit);
-                }
-                self.projections
-                    .iter()
-                    .for_each(|projection| projection.read(&mut texts.iter_mut().collect::<Vec<_>>()));
-            }
-            outputs.push(model.read(&texts.iter().collect::<Vec<_>>(), &candidate.calibration));
-        }
-        let mixed = |text: usize, part: fn(&ModelOutput) -> &[f32]| {
-            let mut sums = vec![0.0; part(&outputs[0][text]).len()];
-            for ((candidate, _), own) in self.members.iter().zip(&outputs) {
-                sums.iter_mut()
-                    .zip(part(&own[text]))
-                    .for_each(|(sum, value)| *sum += candidate.weight as f32 * value);
+        let others = self.read_others(texts);
+        let by_heads: Vec<_> =
+            self.heads.iter().map(|(weight, heads)| (*weight, heads.predict(texts))).collect();
+        let add_others = |mut sums: Vec<f32>, text: usize, part: fn(&ModelOutput) -> &[f32]| {
+            for (weight, own) in &others {
+                sums.resize(part(&own[text]).len(), 0.0);
+                sums.iter_mut().zip(part(&own[text])).for_each(|(sum, value)| *sum += *weight as f32 * value);
             }
             sums
         };
-        let output = |text| ModelOutput {
-            logits: calibration.apply(&mixed(text, |output| &output.logits)),
-            weights: normalized(mixed(text, |output| &output.weights)),
+        let output = |text: usize| {
+            let scores = Mix::of(by_heads.iter().map(move |(weight, own)| (*weight, &own[text])));
+            let logits = calibration.apply(&add_others(scores.logits.clone(), text, |output| &output.logits));
+            let Some((_, heads)) = self.heads.first() else {
+                return ModelOutput::new(
+                    logits,
+                    normalized(add_others(Vec::new(), text, |output| &output.weights)),
+                );
+            };
+            let class = highest(&logits);
+            ModelOutput {
+                logits,
+                weights: scores.word_weights(class),
+                has_evidence: heads.is_highlighted[class],
+            }
         };
         (0..texts.len()).map(output).collect()
     }
 
     fn write(&self, writer: &mut Writer) {
-        self.members.iter().for_each(|(_, model)| model.write(writer));
-        self.projections.iter().enumerate().for_each(|(place, projection)| projection.write(writer, place));
+        self.methods.iter().for_each(|(_, model)| model.write(writer));
+        self.heads.iter().enumerate().for_each(|(place, (_, heads))| heads.write(writer, place));
+        self.projected.iter().for_each(|projected| projected.write(writer));
     }
 
     fn tokenizer(&self) -> Option<&Tokenizer> {
-        self.members.iter().find_map(|(_, model)| model.tokenizer())
+        self.methods.iter().find_map(|(_, model)| model.tokenizer())
     }
 }

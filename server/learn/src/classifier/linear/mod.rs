@@ -53,7 +53,7 @@ impl Model for LinearModel {
                 let support = (share * self.row(feature)[class]).max(0.0) / words.len() as f32;
                 weights[words].iter_mut().for_each(|weight| *weight += support);
             }
-            ModelOutput { logits, weights: normalized(weights) }
+            ModelOutput::new(logits, normalized(weights))
         };
         texts.iter().map(read).collect()
     }
@@ -68,7 +68,7 @@ impl Model for LinearModel {
         None
     }
 
-    fn evidence(&self, text: &Text, class: usize) -> Option<Vec<f64>> {
+    fn word_support(&self, text: &Text, class: usize) -> Option<Vec<f64>> {
         let weight = |term: &String| self.features.id(term).map_or(0.0, |id| self.row(id)[class].into());
         Some(text.terms.iter().map(weight).collect())
     }

@@ -7,13 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::classifier::Text;
 
-const STOPS: &str = ".!?…。！？؟।";
-/// So that an abbreviation or a number in a list does not stand alone.
-const MIN_WORDS: usize = 4;
-const SENTENCE_WORDS: usize = 64;
-/// On average. Few texts are then read whole in any case, and the built-in candidates take much of the time.
-const LONG_WORDS: usize = 512;
-
 /// Of a text with more words than this, only the sentences that draw most attention are read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,18 +16,6 @@ pub enum WordLimit {
     Words192 = 192,
 }
 
-impl WordLimit {
-    pub fn for_training_on<'a>(texts: impl ExactSizeIterator<Item = &'a Text>) -> Self {
-        let limit = LONG_WORDS * texts.len();
-        if texts.map(|text| text.words.len()).sum::<usize>() > limit {
-            Self::Words192
-        } else {
-            Self::Words256
-        }
-    }
-}
-
-#[derive(Clone, Default)]
 pub struct Excerpt {
     /// Ranges of words, in the text's order.
     pub sentences: Vec<Range<usize>>,
@@ -45,7 +26,7 @@ pub struct Excerpt {
 impl Excerpt {
     /// `attention` is by word.
     pub fn of(text: &Text, attention: &[f32], word_limit: WordLimit) -> Self {
-        let mut sentences = sentences(text);
+        let mut sentences = text.for_encoder().sentences();
         let density =
             |words: &Range<usize>| attention[words.clone()].iter().sum::<f32>() / words.len() as f32;
         sentences.sort_by(|a, b| density(b).total_cmp(&density(a)));
@@ -64,7 +45,7 @@ impl Excerpt {
         self.sentences.iter().map(Range::len).sum()
     }
 
-    pub fn width(&self) -> usize {
+    fn width(&self) -> usize {
         self.vectors.len() / self.size()
     }
 
@@ -80,25 +61,6 @@ impl Excerpt {
     }
 }
 
-/// Unicode's own rule ends no sentence before a small letter, and so none in a lower-cased corpus.
-fn sentences(text: &Text) -> Vec<Range<usize>> {
-    let characters: Vec<_> = text.source.chars().collect();
-    let is_stop = |word: usize| STOPS.contains(characters[text.words[word].start.0]);
-    let ends_line =
-        |word: usize| characters[text.words[word].end.0..text.words[word + 1].start.0].contains(&'\n');
-    let mut sentences = Vec::new();
-    let mut start = 0;
-    for word in 0..text.words.len() {
-        let length = word + 1 - start;
-        let is_full = word + 1 == text.words.len() || length == SENTENCE_WORDS;
-        if is_full || length >= MIN_WORDS && (is_stop(word) && !is_stop(word + 1) || ends_line(word)) {
-            sentences.push(start..word + 1);
-            start = word + 1;
-        }
-    }
-    sentences
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -106,12 +68,6 @@ mod tests {
 
     fn text(source: &str) -> Text {
         Example::marked_up(source, 0).text
-    }
-
-    #[test]
-    fn stops_and_line_breaks_end_sentences_and_no_word_is_lost() {
-        let source = format!("Mr. Li was kind!? so was the cook\n房间干净。{}", "la ".repeat(70));
-        assert_eq!(sentences(&text(&source)), [0..7, 7..11, 11..16, 16..80, 80..86]);
     }
 
     #[test]
@@ -124,11 +80,6 @@ mod tests {
         attention[4321] = 1.0;
         let excerpt = Excerpt::of(&long, &attention, WordLimit::Words256);
         assert_eq!((excerpt.size(), excerpt.sentences.last()), (255, Some(&(4320..4325))));
-        let word_limits =
-            [[&short, &short], [&short, &long]].map(|texts| WordLimit::for_training_on(texts.into_iter()));
-        assert_eq!(
-            word_limits.map(|word_limit| Excerpt::of(&long, &attention, word_limit).size()),
-            [255, 190]
-        );
+        assert_eq!(Excerpt::of(&long, &attention, WordLimit::Words192).size(), 190);
     }
 }

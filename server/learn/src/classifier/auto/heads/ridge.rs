@@ -1,0 +1,173 @@
+//! Weighted ridge regression, by conjugate gradients. A few dozen products with the rows are enough.
+
+use burn::prelude::*;
+use r2a_shared::archive::{ArchiveError, Reader, Writer};
+use r2a_shared::model::{matrix, values};
+
+/// The weight of the squared norm, for rows whose own is about 1.
+const PENALTY: f32 = 1.0;
+const MAX_ITERATIONS: usize = 100;
+/// Of the residual's length, as a share of the first.
+const TOLERANCE: f32 = 0.005;
+
+/// The rows of one regression.
+pub struct Regression {
+    width: usize,
+    classes: usize,
+    rows: Vec<f32>,
+    /// A row's target is 1 for its class, if it has one, and 0 for the others.
+    targets: Vec<Option<usize>>,
+    weights: Vec<f32>,
+}
+
+/// An affine map from vectors to a score for each class.
+#[derive(Clone)]
+pub struct Linear {
+    /// `[width, classes]`.
+    weights: Tensor<2>,
+    biases: Vec<f32>,
+}
+
+/// These products are too small to gain from a GPU.
+fn on_cpu(values: Vec<f32>, columns: usize) -> Tensor<2> {
+    matrix(values, columns, &Device::flex())
+}
+
+impl Regression {
+    pub fn new(width: usize, classes: usize) -> Self {
+        Self { width, classes, rows: Vec::new(), targets: Vec::new(), weights: Vec::new() }
+    }
+
+    pub fn add(&mut self, row: &[f32], class: Option<usize>, weight: f32) {
+        self.rows.extend(row);
+        self.targets.push(class);
+        self.weights.push(weight);
+    }
+
+    /// It needs a row.
+    pub fn solve(mut self) -> Linear {
+        let Self { width, classes, .. } = self;
+        let total: f32 = self.weights.iter().sum();
+        let mut centre = vec![0.0; width];
+        let mut shares = vec![0.0; classes];
+        for ((row, target), weight) in self.rows.chunks(width).zip(&self.targets).zip(&self.weights) {
+            let share = weight / total;
+            centre.iter_mut().zip(row).for_each(|(sum, value)| *sum += share * value);
+            target.iter().for_each(|&class| shares[class] += share);
+        }
+        let mut targets = Vec::with_capacity(self.weights.len() * classes);
+        for ((row, &target), weight) in self.rows.chunks_mut(width).zip(&self.targets).zip(&self.weights) {
+            let root = weight.sqrt();
+            row.iter_mut().zip(&centre).for_each(|(value, mean)| *value = root * (*value - mean));
+            targets
+                .extend((0..classes).map(|class| root * (f32::from(target == Some(class)) - shares[class])));
+        }
+        let weights =
+            on_cpu(least_squares(on_cpu(self.rows, width), on_cpu(targets, classes)), width).transpose();
+        let offsets = values(on_cpu(centre, width).matmul(weights.clone()));
+        Linear { weights, biases: shares.iter().zip(offsets).map(|(share, offset)| share - offset).collect() }
+    }
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// The weights, as `[classes, width]`. Each class has its own steps, and they share the products.
+fn least_squares(rows: Tensor<2>, targets: Tensor<2>) -> Vec<f32> {
+    let width = rows.dims()[1];
+    let mut residuals = values(targets.transpose().matmul(rows.clone()));
+    let mut directions = residuals.clone();
+    let mut weights = vec![0.0; residuals.len()];
+    let enough: Vec<_> = residuals.chunks(width).map(|own| TOLERANCE.powi(2) * dot(own, own)).collect();
+    for _ in 0..MAX_ITERATIONS {
+        let squares: Vec<_> = residuals.chunks(width).map(|own| dot(own, own)).collect();
+        let open: Vec<_> =
+            (0..squares.len()).filter(|&class| squares[class] > enough[class].max(1e-12)).collect();
+        if open.is_empty() {
+            break;
+        }
+        let scores = rows.clone().matmul(on_cpu(directions.clone(), width).transpose());
+        let mut products = values(scores.transpose().matmul(rows.clone()));
+        for class in open {
+            let [weight, residual, direction, product] =
+                [&mut weights, &mut residuals, &mut directions, &mut products]
+                    .map(|all| &mut all[class * width..][..width]);
+            add_scaled(product, PENALTY, direction);
+            let step = squares[class] / dot(direction, product);
+            add_scaled(weight, step, direction);
+            add_scaled(residual, -step, product);
+            let kept = dot(residual, residual) / squares[class];
+            direction.iter_mut().zip(&*residual).for_each(|(own, residual)| *own = residual + kept * *own);
+        }
+    }
+    weights
+}
+
+pub fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+}
+
+impl Linear {
+    pub fn classes(&self) -> usize {
+        self.biases.len()
+    }
+
+    /// `[rows, classes]`.
+    pub fn apply(&self, rows: &[f32]) -> Vec<f32> {
+        const ROWS_AT_ONCE: usize = 1024;
+        let width = self.weights.dims()[0];
+        let products = |rows: &[f32]| values(on_cpu(rows.into(), width).matmul(self.weights.clone()));
+        let mut scores: Vec<_> = rows.chunks(ROWS_AT_ONCE * width).flat_map(products).collect();
+        scores.chunks_mut(self.classes()).for_each(|row| add_scaled(row, 1.0, &self.biases));
+        scores
+    }
+
+    pub fn write(&self, writer: &mut Writer, name: &str) {
+        writer.tensor(&format!("{name}.weights"), self.weights.clone());
+        writer.floats(&format!("{name}.biases"), &[self.classes()], &self.biases);
+    }
+
+    pub fn load(reader: &Reader, name: &str, width: usize, classes: usize) -> Result<Self, ArchiveError> {
+        Ok(Self {
+            weights: reader.tensor(&format!("{name}.weights"), [width, classes], &Device::flex())?,
+            biases: reader.floats(&format!("{name}.biases"), &[classes])?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::DMatrix;
+    use r2a_shared::random::seeded;
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn it_solves_the_normal_equations_and_leaves_the_bias_free() {
+        let mut random = seeded(0, "test", 0);
+        let (count, width, classes) = (40, 7, 3);
+        let rows = DMatrix::from_fn(count, width + 1, |_, column| match column == width {
+            true => 1.0,
+            false => random.random_range(0.0..1.0f32),
+        });
+        let class_of = |row: usize| Some(row % 4).filter(|&class| class < classes - 1);
+        let weights =
+            DMatrix::from_fn(count, count, |row, column| f32::from(row == column) * (1 + row % 3) as f32);
+        let mut regression = Regression::new(width, classes);
+        let plain = rows.columns(0, width).transpose();
+        for (row, vector) in plain.as_slice().chunks(width).enumerate() {
+            regression.add(vector, class_of(row), weights[(row, row)]);
+        }
+        let found = regression.solve().apply(plain.as_slice());
+
+        let targets = DMatrix::from_fn(count, classes, |row, class| f32::from(class_of(row) == Some(class)));
+        let penalty = DMatrix::from_fn(width + 1, width + 1, |a, b| PENALTY * f32::from(a == b && a < width));
+        let weighted = rows.transpose() * weights;
+        let exact = &rows * (&weighted * &rows + penalty).lu().solve(&(weighted * targets)).unwrap();
+        let error =
+            found.iter().zip(exact.transpose().iter()).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+        assert!(error < 0.005, "{error}");
+    }
+}

@@ -1,0 +1,152 @@
+//! The texts that the heads learn from, each with its weight and its marked words.
+
+use std::collections::HashMap;
+
+use super::features::first_within;
+use crate::classifier::{Example, Text};
+
+/// The word head learns from the first texts, up to so many and so many words. Their vectors stay in memory.
+const WORD_TEXTS: usize = 2_000;
+const WORD_WORDS: usize = 500_000;
+/// Of a text's marked words it takes up to so many, and as many of the others.
+const WORDS_A_TEXT: usize = 32;
+
+#[derive(Clone)]
+pub struct Instance<'a> {
+    pub text: &'a Text,
+    pub class: usize,
+    pub weight: f32,
+    /// By word, if any is marked.
+    pub marks: Option<Vec<bool>>,
+    /// How much its marks count beside its label.
+    pub trust: f32,
+    /// How many of its unmarked words the word head takes.
+    pub unmarked_words: usize,
+}
+
+#[derive(Clone)]
+pub struct Sample<'a> {
+    pub instances: Vec<Instance<'a>>,
+    /// By class. It is not where people leave a class's texts unmarked, as they do those that lack what the question asks for.
+    pub is_highlighted: Vec<bool>,
+}
+
+impl<'a> Instance<'a> {
+    pub fn new(text: &'a Text, class: usize, marks: Option<Vec<bool>>) -> Self {
+        Self { text, class, weight: 1.0, marks, trust: 1.0, unmarked_words: WORDS_A_TEXT }
+    }
+
+    /// The words that the word head learns from: each one's place, whether it is marked, and its weight.
+    /// Those of each kind weigh the square root of their number, so that a short highlight is not lost in a long text.
+    pub fn words(&self) -> Vec<(usize, bool, f32)> {
+        let is_marked = |word: usize| self.marks.as_ref().is_some_and(|marks| marks[word]);
+        let of_kind = |(kind, most): (bool, usize)| {
+            let words: Vec<_> = (0..self.text.words.len()).filter(|&word| is_marked(word) == kind).collect();
+            let taken = words.len().min(most);
+            let weight = self.trust * (words.len() as f32).sqrt() / taken as f32;
+            (0..taken).map(move |place| (words[place * words.len() / taken], kind, weight))
+        };
+        [(true, WORDS_A_TEXT), (false, self.unmarked_words)].into_iter().flat_map(of_kind).collect()
+    }
+}
+
+impl<'a> Sample<'a> {
+    /// A text weighs 1, however many people have annotated it. A class's definition is one more text, all of it marked.
+    pub fn new(examples: &[&'a Example], definitions: &'a [(usize, Text)], classes: usize) -> Self {
+        let mut copies = HashMap::<_, f32>::new();
+        examples.iter().for_each(|example| *copies.entry(&example.key).or_default() += 1.0);
+        let instance = |example: &&'a Example| {
+            let marks = example.word_marks().filter(|marks| marks.contains(&true));
+            Instance {
+                weight: copies[&example.key].recip(),
+                ..Instance::new(&example.text, example.class, marks)
+            }
+        };
+        let mut sample =
+            Self { instances: examples.iter().map(instance).collect(), is_highlighted: vec![true; classes] };
+        let marked = sample.class_weights(|instance| instance.marks.is_some());
+        let shares: Vec<_> =
+            marked.iter().zip(sample.class_weights(|_| true)).map(|(own, all)| own / all.max(1e-6)).collect();
+        let most = shares.iter().copied().fold(0.0, f32::max);
+        // Where few texts of any class are marked, a class may have none by chance.
+        sample.is_highlighted = shares.iter().map(|&share| most < 0.5 || share > most / 4.0).collect();
+        let defined = definitions.iter().map(|(class, text)| {
+            let is_marked = most > 0.0 && sample.is_highlighted[*class];
+            Instance::new(text, *class, is_marked.then(|| vec![true; text.words.len()]))
+        });
+        sample.instances.splice(..0, defined.collect::<Vec<_>>());
+        sample
+    }
+
+    pub fn classes(&self) -> usize {
+        self.is_highlighted.len()
+    }
+
+    /// What a model's two candidates are expected to be worth. With many classes, a few words seldom tell them all apart.
+    pub fn expected_shares(&self) -> [f32; 2] {
+        let least = if self.instances.iter().any(|instance| instance.marks.is_some()) { 0.2 } else { 0.35 };
+        let by_all = (self.classes() as f32 / (self.classes() as f32 + 20.0)).max(least);
+        [1.0 - by_all, by_all]
+    }
+
+    pub fn texts(&self) -> Vec<&'a Text> {
+        self.instances.iter().map(|instance| instance.text).collect()
+    }
+
+    /// How many of the first instances the word head learns from.
+    pub fn for_words(&self) -> usize {
+        first_within(self.instances.iter().take(WORD_TEXTS).map(|instance| instance.text), WORD_WORDS)
+    }
+
+    pub fn class_weights(&self, counts: impl Fn(&Instance) -> bool) -> Vec<f32> {
+        let mut weights = vec![0.0; self.classes()];
+        for instance in self.instances.iter().filter(|instance| counts(instance)) {
+            weights[instance.class] += instance.weight;
+        }
+        weights
+    }
+
+    /// By instance, with the same sum. A class then weighs the square root of its share, or a rare one would have hardly any score.
+    pub fn balanced_weights(&self) -> Vec<f32> {
+        let totals = self.class_weights(|_| true);
+        let scale = totals.iter().sum::<f32>() / totals.iter().map(|total| total.sqrt()).sum::<f32>();
+        self.instances
+            .iter()
+            .map(|instance| instance.weight * scale / totals[instance.class].sqrt())
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_highlighted(texts: &[(&str, usize)]) -> Vec<bool> {
+        let examples: Vec<_> = texts.iter().map(|&(text, class)| Example::marked_up(text, class)).collect();
+        Sample::new(&examples.iter().collect::<Vec<_>>(), &[], 2).is_highlighted
+    }
+
+    #[test]
+    fn a_class_is_unmarked_only_if_another_is_mostly_marked() {
+        assert_eq!(is_highlighted(&[("[a]", 0), ("[b]", 0), ("c", 1)]), [true, false]);
+        assert_eq!(is_highlighted(&[("[a]", 0), ("b", 0), ("c", 0), ("d", 1)]), [true, true]);
+        assert_eq!(is_highlighted(&[("a", 0), ("b", 1)]), [true, true]);
+    }
+
+    #[test]
+    fn a_text_weighs_the_same_however_many_annotated_it_and_a_rare_class_more() {
+        let texts = [("a", 0), ("a", 0), ("b", 0), ("c", 0), ("d", 0), ("e", 1)];
+        let examples = texts.map(|(text, class)| Example::marked_up(text, class));
+        let weights = Sample::new(&examples.each_ref(), &[], 2).balanced_weights();
+        let expected = [0.5, 0.5, 1.0, 1.0, 1.0, 2.0].map(|weight| weight * 5.0 / 6.0);
+        assert!(weights.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-6), "{weights:?}");
+    }
+
+    #[test]
+    fn a_few_of_a_long_texts_words_stand_for_the_rest() {
+        let example = Example::marked_up(&format!("{} [one two three four]", "la ".repeat(400)), 0);
+        let words = Instance::new(&example.text, 0, example.word_marks()).words();
+        let weight = |kind| words.iter().filter(|word| word.1 == kind).map(|word| word.2).sum::<f32>();
+        assert_eq!((words.len(), weight(true), weight(false)), (36, 2.0, 20.0));
+    }
+}

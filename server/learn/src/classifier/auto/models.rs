@@ -1,0 +1,89 @@
+//! The default pretrained models, and which of them suit some texts.
+
+use r2a_shared::text::{Tokenizer, words};
+
+// Each is at a commit, so that a change on the hub cannot change what the same command fits.
+const TOPICS: &str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
+const SENTIMENT: &str =
+    "distilbert/distilbert-base-uncased-finetuned-sst-2-english@714eb0fa89d2f80546fda750413ed43d93601a13";
+/// It knows topics better, and takes longer than the two above together.
+const LARGE: &str = "sentence-transformers/all-mpnet-base-v2@e8c3b32edf5434bc2275fc9bab85f82640a19130";
+const MULTILINGUAL: &str =
+    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2@4328cf26390c98c5e3c738b4460a05b95f4911f5";
+const SMALL_MULTILINGUAL: &str =
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42";
+
+/// On average. All three English models then read a text in about the time that two take for a review.
+const SHORT_WORDS: usize = 64;
+/// The English models learn little of another language, and the multilingual one knows English too.
+const FOREIGN_SHARE: f64 = 0.2;
+
+/// Models that can be asked for by one name.
+pub struct ModelSet {
+    pub name: &'static str,
+    /// What the console says of it.
+    pub title: &'static str,
+    pub models: &'static [&'static str],
+}
+
+impl ModelSet {
+    /// A job's request stores their names.
+    pub const ALL: [Self; 5] = [
+        Self { name: "english", title: "English (800 MB)", models: &[TOPICS, SENTIMENT, LARGE] },
+        Self {
+            name: "english-small",
+            title: "English, quicker and less accurate (90 MB)",
+            models: &[TOPICS],
+        },
+        Self { name: "multilingual", title: "Any language (1.1 GB)", models: &[MULTILINGUAL] },
+        Self {
+            name: "multilingual-small",
+            title: "Any language, quicker and less accurate (480 MB)",
+            models: &[SMALL_MULTILINGUAL],
+        },
+        Self { name: "none", title: "None: nothing to download, and the least accurate", models: &["none"] },
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|set| set.name == name)
+    }
+}
+
+/// The vocabulary of `english` tells which texts are not in that language.
+pub fn default_models(texts: &[&str], english: &Tokenizer) -> &'static [&'static str] {
+    let foreign = texts.iter().filter(|text| english.is_unfamiliar(text)).count();
+    if foreign as f64 > FOREIGN_SHARE * texts.len() as f64 {
+        return &[MULTILINGUAL];
+    }
+    let is_short = texts.iter().flat_map(|text| words(text)).nth(SHORT_WORDS * texts.len()).is_none();
+    if is_short { &[TOPICS, SENTIMENT, LARGE] } else { &[TOPICS, SENTIMENT] }
+}
+
+#[cfg(test)]
+mod tests {
+    use burn::tensor::Device;
+
+    use super::*;
+    use crate::model_file::open_bundle;
+
+    #[test]
+    fn the_models_suit_the_texts_language_and_length() {
+        let english = open_bundle(None, &Device::flex()).unwrap().0.lexicon.tokenizer;
+        let count = |lengths: [usize; 2]| {
+            let [first, second] = lengths.map(|words| "word ".repeat(words));
+            default_models(&[&first, &second], &english).len()
+        };
+        assert_eq!([[5, 5], [5, 123], [5, 124], [300, 300]].map(count), [3, 3, 2, 2]);
+        let own = "The room was clean and the staff were kind.";
+        for other in [
+            "La habitación estaba limpia y el personal fue muy amable.",
+            "Das Zimmer war sauber und das Personal sehr freundlich.",
+            "Phòng sạch sẽ và nhân viên rất thân thiện.",
+            "房间很干净，员工很友好。",
+            "Номер был чистым, а персонал вежливым.",
+        ] {
+            assert_eq!(default_models(&[own, own, own, other], &english), [MULTILINGUAL], "{other}");
+            assert_eq!(default_models(&[own, own, own, own, own, other], &english).len(), 3, "{other}");
+        }
+    }
+}
