@@ -132,6 +132,14 @@ fn one_job_trains_every_question_and_its_classifier_follows_a_rename_and_a_merge
         coded("topics service service_source stars stars_source"),
         json!([[["room", "staff"], "rude", "model", 1, "model"], [[], null, "not_applicable", 3, "model"]])
     );
+    let quoted = coded("topics_evidence");
+    let labels = quoted[0][0]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|passage| text(passage).split(": ").next().unwrap().to_owned());
+    assert_eq!(labels.collect::<std::collections::BTreeSet<_>>(), ["room", "staff"].map(String::from).into());
+    assert!(quoted[1][0].as_array().is_none_or(Vec::is_empty), "{quoted}");
 
     let mut codebook = folder.run("project codebook p").lines.remove(0);
     codebook["questions"][2]["labels"] = json!(["low", "high"]);

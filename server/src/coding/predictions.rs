@@ -137,10 +137,14 @@ fn renamed(mut prediction: Prediction, trained: &Trained, question: &Question) -
         let own = prediction.label_evidence.entry(name(&class)).or_default();
         *own = joined([std::mem::take(own), spans].concat());
     }
+    let likeliest_class = prediction.label.as_ref().map(name);
     prediction.label = match merged.len() == prediction.probabilities.len() {
-        true => prediction.label.as_ref().map(name),
+        true => likeliest_class.clone(),
         false => merged.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(label, _)| label.clone()),
     };
+    if prediction.label != likeliest_class {
+        prediction.evidence.clear();
+    }
     prediction.probabilities = merged;
     if question.is_any_of() && !prediction.probabilities.is_empty() {
         prediction.choose_any();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use r2a_files as files;
-use r2a_formats::read_rows;
+use r2a_formats::{Classes, Row, read_rows};
 use r2a_learn::classifier::{FitOptions, Method};
 use r2a_learn::progress::{Progress, with_warnings};
 use r2a_learn::recipe::Recipe;
@@ -139,7 +139,16 @@ impl Config {
         let arms = self.arms(given)?;
         for task in &mut tasks {
             task.dev.take_if(|_| self.dev == Some(false));
-            task.test.truncate(self.test_rows.map_or(usize::MAX, usize::from));
+            if let Some(count) = self.test_rows {
+                let labels = |rows: &[Row]| Classes::of(rows.iter().flat_map(|row| &row.label)).labels.len();
+                let all = labels(&task.test);
+                task.test.truncate(count.get());
+                ensure!(
+                    labels(&task.test) == all,
+                    "the first {count} test rows of {} lack a label; shuffle the file",
+                    task.name
+                );
+            }
             task.check(&arms, self.kind, progress).with_context(|| format!("in the task {}", task.name))?;
         }
         ensure!(

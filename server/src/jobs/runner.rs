@@ -66,6 +66,7 @@ impl Runner {
     }
 
     async fn run_until_stopped(&self) -> Result<()> {
+        self.vectors.take_back_all();
         let mut listener = self.store.listener().await?;
         while !self.stopping.is_cancelled() {
             self.sweep().await?;

@@ -36,6 +36,13 @@ impl VectorFolders {
         let _ = fs::remove_file(self.0.join(project.to_string()).join(CHECKED));
     }
 
+    /// For a runner that starts, since the one before may have been killed during a job.
+    pub fn take_back_all(&self) {
+        for folder in r2a_files::entries(&self.0).unwrap_or_default() {
+            let _ = fs::remove_file(folder.join(CHECKED));
+        }
+    }
+
     /// Deletes the vectors of projects and texts that are gone, and those of projects that have long been idle.
     pub async fn sweep(&self, store: &Store) -> Result<()> {
         let mut folders = r2a_files::entries(&self.0).unwrap_or_default();

@@ -322,9 +322,14 @@ impl Prediction {
         likely.sort_by(|a, b| b.1.total_cmp(a.1));
         let labels: Vec<_> = likely.into_iter().map(|(label, _)| label.clone()).collect();
         self.label = labels.first().cloned();
+        self.keep_evidence_for(&labels);
+        self.labels = Some(labels);
+    }
+
+    /// For an any-of question.
+    pub fn keep_evidence_for(&mut self, labels: &[String]) {
         self.label_evidence.retain(|label, _| labels.contains(label));
         self.evidence = joined(self.label_evidence.values().flatten().copied().collect());
-        self.labels = Some(labels);
     }
 
     /// The probability of its label, or of its least certain yes or no to an any-of question's labels.

@@ -166,6 +166,15 @@ fn wanted(key: &str) -> String {
     )
 }
 
+/// Whether the row says, as a sheet's does, that a classifier gave the evidence in this column.
+fn is_predicted(fields: &Fields, key: &str) -> bool {
+    let key = key.to_lowercase();
+    let source = key.strip_suffix("evidence").and_then(|start| fields.get(&format!("{start}source")));
+    source
+        .and_then(Value::as_str)
+        .is_some_and(|source| crate::fold(source) == crate::AnswerSource::Model.to_string())
+}
+
 /// The highlights in a column, unless it is empty.
 pub fn read(
     fields: &mut Fields,
@@ -179,6 +188,10 @@ pub fn read(
         _ => shown(value).is_some_and(|cell| !source.options.is_missing(&cell)),
     };
     let Some(value) = fields.take(key)?.filter(is_given) else { return Ok((None, Vec::new())) };
+    if is_predicted(fields, key) {
+        source.warnings.add(place, "a classifier's evidence is not read as highlights");
+        return Ok((None, Vec::new()));
+    }
     text::validate(&text.text, &[])?;
     if let Some(cell) = value.as_str() {
         let starred = quotations::starred(cell, text);

@@ -53,6 +53,16 @@ fn a_column_for_each_coder_or_question_gives_a_row_for_each_answer() {
 }
 
 #[test]
+fn a_sheets_predicted_evidence_is_nobodys_highlight() {
+    let sheet = file(
+        "f.csv",
+        "text,label,label_source,label_evidence\nLow pay,pay,people,pay\nLate and late,hours,Model,Late\n",
+    );
+    assert_eq!(sheet.with("answer_columns=label").answers(), ["label=pay: pay", "label=hours"]);
+    assert_eq!(sheet.with("rationales_column=label_evidence").answers(), ["pay: pay", "hours"]);
+}
+
+#[test]
 fn a_row_for_each_tag_is_one_any_of_answer() {
     let tagged = "id,document,tag,content\n1,d,pay,Low pay\n2,d,pay,Unpaid nights\n2,d,hours,Unpaid nights\n3,d,,I cycle\n";
     let other = tagged.replace("document,tag,content", "file,code,segment");

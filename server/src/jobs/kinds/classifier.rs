@@ -11,7 +11,7 @@ use r2a_learn::{Classifier, ClassifierSet, Method, QuestionClassifier, Runtime, 
 use r2a_shared::api::{Evaluation, JobRequest, JobResult, Question, Verdict};
 
 use super::Kind;
-use super::learning::{Learning, definitions};
+use super::learning::{Learning, definitions, unlabelled_for};
 use crate::advice::explain;
 use crate::jobs::admission::{Admission, MIN_TEXTS, enough_for_any, highlighted};
 use crate::jobs::inputs::{Input, read_bundle, read_codebook, read_questions, read_sample, read_unlabelled};
@@ -86,11 +86,11 @@ impl Kind for Job {
         let training = Training {
             method,
             options: self.learning.options(order),
-            unlabelled: &read_unlabelled()?,
             bundle: Some(&read_bundle(runtime)?),
             seed: self.seed.into(),
             ..Training::default()
         };
+        let unlabelled = read_unlabelled()?;
         let is_alone = codebook.questions.len() == 1;
         let mut drawn = read_sample()?;
         let samples: Vec<_> = (0..codebook.questions.len()).map(|place| drawn.keys(place)).collect();
@@ -114,6 +114,7 @@ impl Kind for Job {
             });
             let training = Training {
                 sample: Some(&samples[place]),
+                unlabelled: unlabelled_for(question, &unlabelled),
                 definitions: &definitions[place],
                 ..training.clone()
             };

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use futures_util::future::LocalBoxFuture;
 use r2a_formats::Row;
 use r2a_learn::{Method, Runtime, Training, learning_curve};
 use r2a_shared::api::{JobKind, JobRequest, JobResult};
 
 use super::Kind;
-use super::learning::{Learning, definitions};
+use super::learning::{Learning, definitions, unlabelled_for};
 use crate::jobs::admission::{Admission, MIN_FOR_A_CURVE, enough, highlighted, one_label_question};
 use crate::jobs::inputs::{Input, read_bundle, read_codebook, read_rows, read_sample, read_unlabelled};
 use crate::jobs::{Order, file};
@@ -69,12 +69,14 @@ impl Kind for Job {
             rows.iter().map(Row::text_key).collect::<HashSet<_>>().intersection(keys).count() as u64
                 >= MIN_FOR_A_CURVE
         });
+        let question = &codebook.questions[place.context("no question takes one label")?];
+        let unlabelled = read_unlabelled()?;
         let training = Training {
             method: self.learning.method()?,
             options: self.learning.options(order),
             sample: sample.as_ref(),
-            unlabelled: &read_unlabelled()?,
-            definitions: &place.map(|place| definitions(&codebook.questions[place])).unwrap_or_default(),
+            unlabelled: unlabelled_for(question, &unlabelled),
+            definitions: &definitions(question),
             bundle: Some(&read_bundle(runtime)?),
             ..Training::default()
         };

@@ -154,13 +154,19 @@ fn write_lines(
         rows,
         |_| true,
         |SheetRow { id, text, .. }, answers| {
-            for (place, (answer, prediction)) in answers.into_iter().enumerate() {
+            for (place, (answer, mut prediction)) in answers.into_iter().enumerate() {
                 let label = answer.label.map(|label| label.to_string()).or(answer
                     .labels
                     .iter()
                     .flatten()
                     .next()
                     .cloned());
+                // People's answer may be another.
+                match &answer.labels {
+                    Some(labels) => prediction.keep_evidence_for(labels),
+                    None if label != prediction.label => prediction.evidence.clear(),
+                    None => {}
+                }
                 let line = Line {
                     id: &id,
                     text: &text,

@@ -48,6 +48,11 @@ impl Learning {
     }
 }
 
+/// None for a question with a condition, which may not apply to them.
+pub fn unlabelled_for<'a>(question: &Question, texts: &'a [String]) -> &'a [String] {
+    if question.only_if.is_some() { &[] } else { texts }
+}
+
 pub fn definitions(question: &Question) -> Vec<(Label, String)> {
     question.labels.iter().map(|label| (Label::Text(label.name.clone()), label.definition.clone())).collect()
 }

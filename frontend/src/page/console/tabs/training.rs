@@ -142,7 +142,7 @@ fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
         <section class="card">
             <h2>"Attention model"</h2>
             <p>
-                "A bundle turns highlights into attention, for workers' pages and for new classifiers. Training your own is optional. "
+                "A bundle turns highlights into attention, for workers' pages and for the r2a method. Training your own is optional. "
                 "It takes five to ten minutes without a GPU, and changes nothing until you publish it."
             </p>
             {move || match project.with(|summary| summary.model.clone()) {

@@ -12,7 +12,7 @@ const MIN_SHARE: f64 = 0.03;
 /// In nats. By less, a candidate may beat the others on a few dozen rows by luck.
 const DECISIVE_LEAD: f64 = 3.0;
 
-/// One held-out text: its class, how much it counts, and each candidate's calibrated logits.
+/// One held-out text: its class, how much it counts, and each candidate's logits.
 struct HeldOutLogits {
     pub class: usize,
     pub weight: f64,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::budget::Budget;
-use super::heads::{Features, Heads, Sample, first_within, fit_together};
+use super::heads::{Features, Heads, TrainingSet, first_within, fit_together};
 use crate::classifier::dev::Logits;
 use crate::classifier::held_out::HeldOut;
 use crate::classifier::selection::Folds;
@@ -77,14 +77,14 @@ impl<'a> PretrainedCandidates<'a> {
 
     /// By candidate.
     pub fn expected_weights(&self) -> Vec<f64> {
-        let shares = Sample::new(&self.train, &[], self.fit.classes.len()).expected_shares();
+        let shares = TrainingSet::new(&self.train, &[], self.fit.classes.len()).expected_shares();
         shares.map(|share| f64::from(share) / self.models.len() as f64).repeat(self.models.len())
     }
 
     fn fit_to(&self, examples: &[&Example]) -> Vec<Heads> {
         let Fit { definitions, classes, compute, progress, .. } = self.fit;
-        let sample = Sample::new(examples, definitions, classes.len());
-        fit_together(&self.models, sample, &self.unlabelled, compute.capacity, progress)
+        let set = TrainingSet::new(examples, definitions, classes.len());
+        fit_together(&self.models, set, &self.unlabelled, compute.capacity, progress)
     }
 
     /// Each model's heads, from the training rows and these.

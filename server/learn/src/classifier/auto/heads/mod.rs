@@ -4,8 +4,8 @@
 mod features;
 mod guessing;
 mod ridge;
-mod sample;
 mod scores;
+mod training_set;
 
 use std::sync::Arc;
 
@@ -14,8 +14,8 @@ pub use features::{Features, first_within};
 pub use guessing::fit_together;
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use ridge::{Linear, Regression};
-pub use sample::Sample;
 pub use scores::{Mix, Scores};
+pub use training_set::TrainingSet;
 
 use crate::classifier::Text;
 use crate::classifier::calibration::log_softmax;
@@ -39,7 +39,7 @@ pub struct Heads {
     evidence: Linear,
     likely: Linear,
     mean: Linear,
-    /// As in a [`Sample`].
+    /// As in a [`TrainingSet`].
     pub is_highlighted: Vec<bool>,
 }
 
@@ -52,16 +52,15 @@ fn evenly(rows: &[f32], width: usize) -> Vec<f32> {
     pooled(rows, std::iter::repeat_n(1.0, rows.len() / width))
 }
 
-fn fit_word_head(features: &Features, sample: &Sample, weights: &[f32], capacity: Capacity) -> Linear {
+fn fit_word_head(features: &Features, set: &TrainingSet, weights: &[f32], capacity: Capacity) -> Linear {
     let width = features.width();
-    let texts = &sample.texts()[..sample.for_words()];
+    let texts = &set.texts()[..set.for_words()];
     let chosen = |place: usize, rows: Vec<f32>| {
-        let words = sample.instances[place].words().into_iter();
+        let words = set.instances[place].words().into_iter();
         words.map(|word| (rows[word.0 * width..][..width].to_vec(), word)).collect::<Vec<_>>()
     };
-    let mut regression = Regression::new(width, sample.classes());
-    for ((words, instance), weight) in
-        features.map(texts, capacity, &chosen).zip(&sample.instances).zip(weights)
+    let mut regression = Regression::new(width, set.classes());
+    for ((words, instance), weight) in features.map(texts, capacity, &chosen).zip(&set.instances).zip(weights)
     {
         for (row, (_, is_marked, own)) in words {
             regression.add(&row, is_marked.then_some(instance.class), weight * own);
@@ -72,19 +71,19 @@ fn fit_word_head(features: &Features, sample: &Sample, weights: &[f32], capacity
 
 impl Heads {
     /// Each text of a highlighted class that the word head learns from must have marks.
-    fn fit(features: &Features, sample: &Sample, capacity: Capacity, progress: &dyn Progress) -> Self {
-        let (width, classes) = (features.width(), sample.classes());
-        let weights = sample.balanced_weights();
-        let words = fit_word_head(features, sample, &weights, capacity);
+    fn fit(features: &Features, set: &TrainingSet, capacity: Capacity, progress: &dyn Progress) -> Self {
+        let (width, classes) = (features.width(), set.classes());
+        let weights = set.balanced_weights();
+        let words = fit_word_head(features, set, &weights, capacity);
         // Else such rows would teach that whatever is short is of the highlighted classes.
-        let learns_highlights = !sample.is_highlighted.contains(&false);
+        let learns_highlights = !set.is_highlighted.contains(&false);
         let summaries = |place: usize, rows: Vec<f32>| {
             let scores = words.apply(&rows);
-            let marks = sample.instances[place].marks.as_ref().filter(|_| learns_highlights);
+            let marks = set.instances[place].marks.as_ref().filter(|_| learns_highlights);
             let highlight = marks.map(|marks| pooled(&rows, marks.iter().map(|&mark| f32::from(mark))));
             (pooled(&rows, relevance(&scores, classes)), evenly(&rows, width), highlight)
         };
-        let texts = sample.texts();
+        let texts = set.texts();
         let progress = (texts.len() > MANY_TEXTS).then_some(progress);
         progress.inspect(|progress| {
             progress.begin(&format!("Fitting heads on {}", features.encoder.pin.name), Some(texts.len()));
@@ -92,7 +91,7 @@ impl Heads {
         let [mut likely, mut mean] = [(); 2].map(|()| Regression::new(width, classes));
         for (place, (of_likely, of_all, highlight)) in features.map(&texts, capacity, &summaries).enumerate()
         {
-            let (instance, weight) = (&sample.instances[place], weights[place]);
+            let (instance, weight) = (&set.instances[place], weights[place]);
             let class = Some(instance.class);
             likely.add(&of_likely, class, weight);
             highlight.iter().for_each(|row| likely.add(row, class, weight * instance.trust));
@@ -106,7 +105,7 @@ impl Heads {
             words,
             likely,
             mean,
-            is_highlighted: sample.is_highlighted.clone(),
+            is_highlighted: set.is_highlighted.clone(),
         }
     }
 

@@ -25,9 +25,9 @@ pub struct Instance<'a> {
 }
 
 #[derive(Clone)]
-pub struct Sample<'a> {
+pub struct TrainingSet<'a> {
     pub instances: Vec<Instance<'a>>,
-    /// By class. It is not where people leave a class's texts unmarked, as they do those that lack what the question asks for.
+    /// False for a class whose texts people leave unmarked, such as "none of these".
     pub is_highlighted: Vec<bool>,
 }
 
@@ -50,7 +50,26 @@ impl<'a> Instance<'a> {
     }
 }
 
-impl<'a> Sample<'a> {
+/// Whether each class's texts are marked at least a quarter as often as the most marked class's, or that is itself seldom marked.
+/// A row that has only a label does not count, unless its class has no others.
+fn highlighted_classes(examples: &[&Example], classes: usize) -> Vec<bool> {
+    let judged = |counts: fn(&Example) -> bool| {
+        let mut tallies = vec![(0.0, 0.0); classes];
+        for example in examples.iter().filter(|example| counts(example)) {
+            let (marked, all) = &mut tallies[example.class];
+            *marked += f32::from(example.is_highlighted());
+            *all += 1.0;
+        }
+        let shares: Vec<_> =
+            tallies.into_iter().map(|(marked, all)| (all > 0.0).then(|| marked / all)).collect();
+        let most = shares.iter().flatten().copied().fold(0.0, f32::max);
+        shares.into_iter().map(move |share| share.map(|share| most < 0.5 || share > most / 4.0))
+    };
+    let both = judged(|example| example.highlights.is_some()).zip(judged(|_| true));
+    both.map(|(of_annotated, of_all)| of_annotated.or(of_all).unwrap_or(true)).collect()
+}
+
+impl<'a> TrainingSet<'a> {
     /// A text weighs 1, however many people have annotated it. A class's definition is one more text, all of it marked.
     pub fn new(examples: &[&'a Example], definitions: &'a [(usize, Text)], classes: usize) -> Self {
         let mut copies = HashMap::<_, f32>::new();
@@ -62,20 +81,17 @@ impl<'a> Sample<'a> {
                 ..Instance::new(&example.text, example.class, marks)
             }
         };
-        let mut sample =
-            Self { instances: examples.iter().map(instance).collect(), is_highlighted: vec![true; classes] };
-        let marked = sample.class_weights(|instance| instance.marks.is_some());
-        let shares: Vec<_> =
-            marked.iter().zip(sample.class_weights(|_| true)).map(|(own, all)| own / all.max(1e-6)).collect();
-        let most = shares.iter().copied().fold(0.0, f32::max);
-        // Where few texts of any class are marked, a class may have none by chance.
-        sample.is_highlighted = shares.iter().map(|&share| most < 0.5 || share > most / 4.0).collect();
+        let mut set = Self {
+            instances: examples.iter().map(instance).collect(),
+            is_highlighted: highlighted_classes(examples, classes),
+        };
+        let has_marks = set.instances.iter().any(|instance| instance.marks.is_some());
         let defined = definitions.iter().map(|(class, text)| {
-            let is_marked = most > 0.0 && sample.is_highlighted[*class];
+            let is_marked = has_marks && set.is_highlighted[*class];
             Instance::new(text, *class, is_marked.then(|| vec![true; text.words.len()]))
         });
-        sample.instances.splice(..0, defined.collect::<Vec<_>>());
-        sample
+        set.instances.splice(..0, defined.collect::<Vec<_>>());
+        set
     }
 
     pub fn classes(&self) -> usize {
@@ -123,7 +139,7 @@ mod tests {
 
     fn is_highlighted(texts: &[(&str, usize)]) -> Vec<bool> {
         let examples: Vec<_> = texts.iter().map(|&(text, class)| Example::marked_up(text, class)).collect();
-        Sample::new(&examples.iter().collect::<Vec<_>>(), &[], 2).is_highlighted
+        TrainingSet::new(&examples.iter().collect::<Vec<_>>(), &[], 2).is_highlighted
     }
 
     #[test]
@@ -134,10 +150,23 @@ mod tests {
     }
 
     #[test]
+    fn rows_with_only_a_label_count_only_in_a_class_that_has_no_others() {
+        let highlighted = |texts: &[(&str, usize)], labelled: usize| {
+            let bare = Example { highlights: None, ..Example::marked_up("bare", labelled) };
+            let examples: Vec<_> =
+                texts.iter().map(|&(text, class)| Example::marked_up(text, class)).collect();
+            highlighted_classes(&examples.iter().chain([&bare; 9]).collect::<Vec<_>>(), 2)
+        };
+        assert_eq!(highlighted(&[("[a]", 0), ("[b]", 1)], 1), [true, true]);
+        assert_eq!(highlighted(&[("[a]", 0), ("b", 1)], 0), [true, false]);
+        assert_eq!(highlighted(&[("[a]", 0)], 1), [true, false]);
+    }
+
+    #[test]
     fn a_text_weighs_the_same_however_many_annotated_it_and_a_rare_class_more() {
         let texts = [("a", 0), ("a", 0), ("b", 0), ("c", 0), ("d", 0), ("e", 1)];
         let examples = texts.map(|(text, class)| Example::marked_up(text, class));
-        let weights = Sample::new(&examples.each_ref(), &[], 2).balanced_weights();
+        let weights = TrainingSet::new(&examples.each_ref(), &[], 2).balanced_weights();
         let expected = [0.5, 0.5, 1.0, 1.0, 1.0, 2.0].map(|weight| weight * 5.0 / 6.0);
         assert!(weights.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-6), "{weights:?}");
     }
