@@ -13,7 +13,7 @@ use crate::score::highest;
 
 /// The share of a text's words that are marked by guess.
 const GUESSED_SHARE: f32 = 0.1;
-/// What such marks count for, beside people's.
+/// What guessed marks count for, beside people's. With more, self-training drifts to a long text's few strongest words.
 const GUESSED_TRUST: f32 = 0.3;
 /// In each round of self-training, the share of a class's unlabelled texts that are taken.
 const ROUNDS: [f32; 2] = [0.5, 0.8];
@@ -110,6 +110,7 @@ fn guess_labels<'a>(set: &TrainingSet, texts: &[&'a Text], scores: &[Mix], share
                 .then(|| words.map(|score| score >= most.min(MARKED_SCORE * most)).collect());
             Instance {
                 weight: UNLABELLED_WEIGHT,
+                trust: GUESSED_TRUST,
                 unmarked_words: UNMARKED_WORDS,
                 ..Instance::new(texts[text], class, marks)
             }
