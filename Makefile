@@ -91,7 +91,7 @@ bench-auto: build
 	@.tools/setup bench
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_transformers.py
 	"$(R2A)" compare docs/experiments/few-labels.toml docs/experiments/many-classes.toml --data "$(DATA)" --out "$(OUT)" $(ARGS)
-	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py "$(OUT)/results.json" --data "$(DATA)"
+	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py "$(OUT)/results.json" --data "$(DATA)" --lean bfloat16
 
 # ARGS names the tasks: see `tests/bench/peers/against_ppi.py`.
 bench-figures: build

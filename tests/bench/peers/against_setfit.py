@@ -10,6 +10,7 @@ from typing import Any
 
 from datasets import Dataset
 from harness import read_rows
+from lean_training import make_lean
 from setfit import SetFitModel, Trainer, TrainingArguments
 from transformers import PrinterCallback, set_seed
 
@@ -23,12 +24,14 @@ DRAWS = 3
 Row = dict[str, Any]
 
 
-def setfit(name: str, train: list[Row], test: list[Row], seed: int) -> float:
+def setfit(name: str, train: list[Row], test: list[Row], seed: int, lean: str | None) -> float:
     """Its accuracy in per cent."""
     labels = sorted({row["label"] for row in train})
     columns = {"text": [row["text"] for row in train], "label": [labels.index(row["label"]) for row in train]}
     set_seed(seed)
     model = SetFitModel.from_pretrained(name)
+    if lean:
+        make_lean(model.model_body[0].auto_model, seed, lean)
     with tempfile.TemporaryDirectory() as folder:
         # Unlimited, it would pair every two rows, and take hours on a CPU.
         arguments = TrainingArguments(
@@ -65,6 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="the results.json of the experiments")
     parser.add_argument("--data", type=Path, default=Path(), help="the folder that has the tasks")
+    parser.add_argument("--lean", choices=["float32", "bfloat16"], help="the same training, sooner")
     options = parser.parse_args()
     print("| Task | Rows | Draws | SetFit | auto |\n|---|---|---|---|---|")
     for task, trials in chosen_trials(options.results):
@@ -77,7 +81,7 @@ def main() -> None:
         for trial in trials:
             rows = [train[place] for place in trial["drawn"] or range(len(train))]
             name = MULTILINGUAL if "multilingual" in json.dumps(trial["auto"]["candidates"]) else ENGLISH
-            theirs.append(setfit(name, rows, test[: len(trial["right"])], trial["seed"]))
+            theirs.append(setfit(name, rows, test[: len(trial["right"])], trial["seed"], options.lean))
         ours = statistics.mean(trial["accuracy"] for trial in trials)
         print(
             f"| {task} | {trials[0]['rows']} | {len(trials)} | {statistics.mean(theirs):.1f} | {ours:.1f} |",

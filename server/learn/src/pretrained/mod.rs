@@ -100,7 +100,7 @@ impl EncoderCache {
         if let Some(encoder) = self.open.borrow().get(model) {
             return Ok(encoder.clone());
         }
-        let encoder = Origin::named(model, progress).and_then(|origin| self.load(origin));
+        let encoder = Origin::named(model, progress).and_then(|origin| self.load(origin, progress));
         let encoder = encoder.with_context(|| format!("cannot use the pretrained model {model}"))?;
         // Under its revision too, by which `compare` asks for it again.
         self.open
@@ -113,13 +113,14 @@ impl EncoderCache {
         if let Some(encoder) = self.open.borrow().values().find(|encoder| encoder.pin == *pin) {
             return Ok(encoder.clone());
         }
-        let encoder = Origin::pinned(pin, progress).and_then(|origin| self.load(origin));
+        let encoder = Origin::pinned(pin, progress).and_then(|origin| self.load(origin, progress));
         let encoder = encoder.with_context(|| crate::LearnError::NeedsModel(pin.name.clone()))?;
         self.open.borrow_mut().insert(format!("{pin:?}"), encoder.clone());
         Ok(encoder)
     }
 
-    fn load(&self, mut origin: Origin) -> Result<Arc<Encoder>> {
+    fn load(&self, mut origin: Origin, progress: &dyn Progress) -> Result<Arc<Encoder>> {
+        progress.begin(&format!("Loading {}", origin.pin.name), None);
         let (family, config) = Config::read(&origin.read("config.json")?)?;
         let tokenizer = tokenizer::read(&mut origin)?;
         // An empty text gives the opening and closing tokens, whose ids the vocabulary need not list.

@@ -1,6 +1,6 @@
 //! Fits a classifier to the project's answers to each question, and cross-fits it on the random sample.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::LocalBoxFuture;
@@ -171,12 +171,21 @@ impl Kind for Job {
             annotations: annotations.len() as u64,
             setting: outcome.map(|outcome| outcome.setting.to_string()).unwrap_or_default(),
             // The candidates' scores are of whatever was annotated, and so are no figures about the project.
-            explanation: outcome.map(|outcome| outcome.explanation(false)).unwrap_or_default(),
+            explanation: outcome.map_or_else(|| models_of(&classifier), |outcome| outcome.explanation(false)),
             accuracy: outcome.and(verdicts.first()).map(|verdict| verdict.accuracy as f32),
             verdicts,
             left_out,
         })
     }
+}
+
+/// In the place of an explanation for each of several classifiers.
+fn models_of(classifier: &ClassifierSet) -> Vec<String> {
+    let parts = classifier.questions.iter().flat_map(|question| &question.parts);
+    let pins = parts.flat_map(|part| &part.info.outcome.auto).flat_map(|choice| &choice.pretrained);
+    let names: BTreeSet<_> = pins.map(|pin| pin.name.clone()).collect();
+    let heading = (!names.is_empty()).then(|| "It reads with these pretrained models:".to_owned());
+    heading.into_iter().chain(names).collect()
 }
 
 fn verdict(question: &Question, evaluation: &Evaluation) -> Verdict {

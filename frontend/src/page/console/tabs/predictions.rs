@@ -86,10 +86,13 @@ fn TryText(project: Project, about: String) -> impl IntoView {
     let weights = Signal::derive(move || prediction.get().map(|prediction| prediction.attention.into()));
     let verdict = move || {
         prediction.get().map(|prediction| {
-            let confidence = share(Some(prediction.confidence().into()));
+            let confidence = match prediction.confidence() {
+                sure if sure > 0.99 => "over 99%".into(),
+                confidence => share(Some(confidence.into())),
+            };
             let figure = match prediction.labels {
-                Some(_) => "every yes or no at a probability of at least",
-                None => "a probability of",
+                Some(_) => ". Its least sure choice has a probability of",
+                None => ", with a probability of",
             };
             let labels = match prediction.labels {
                 Some(labels) if labels.is_empty() => Some("None of these".into()),
@@ -97,7 +100,7 @@ fn TryText(project: Project, about: String) -> impl IntoView {
                 None => prediction.label,
             };
             let shown = if prediction.evidence.is_empty() { "The tint" } else { "Its evidence is underlined, and the tint" };
-            view! { <b data-label>{labels}</b> {format!(", with {figure} {confidence}. {shown} shows where it looked.")} }
+            view! { <b data-label>{labels}</b> {format!("{figure} {confidence}. {shown} shows where it looked.")} }
         })
     };
     view! {

@@ -99,11 +99,11 @@ fn Classifier(project: Project, others: Memo<Vec<String>>, learning: Learning) -
             <h2>"Classifier"</h2>
             <div class="fields">
                 <Dropdown label="Method" value=learning.method options=methods /> <Dropdown label="Choose its settings by" value=dev options=checks />
+                <Show when=move || learning.method.get() == "auto"><Dropdown label="Pretrained models" value=learning.models options=models /></Show>
                 <button class="primary" on:click=start>"Train a classifier"</button>
             </div>
             <Show when=move || learning.method.get() == "auto">
-                <div class="fields"><Dropdown label="Pretrained models" value=learning.models options=models /></div>
-                <p class="faint">"The first time, the server downloads the models: up to 1.1 GB. They read each text once, so training again is quick."</p>
+                <p class="faint">"The first time, the server downloads the models: up to 1.1 GB. They read each text once, so training again is quicker."</p>
             </Show>
             <p class="faint">"With a random sample, it is then fitted five more times, to measure it on texts that it has not seen."</p>
             {user_action.view()}
