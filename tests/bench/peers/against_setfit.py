@@ -1,8 +1,10 @@
 """Train SetFit on the rows that `r2a compare` drew, and print its test accuracy beside auto's."""
 
 import argparse
+import contextlib
 import json
 import statistics
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +14,7 @@ from datasets import Dataset
 from harness import read_rows
 from lean_training import make_lean
 from setfit import SetFitModel, Trainer, TrainingArguments
-from transformers import PrinterCallback, set_seed
+from transformers import set_seed
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -43,9 +45,8 @@ def setfit(name: str, train: list[Row], test: list[Row], seed: int, lean: str | 
             show_progress_bar=False,
             report_to="none",
         )
-        trainer = Trainer(model=model, args=arguments, train_dataset=Dataset.from_dict(columns))
-        trainer.st_trainer.remove_callback(PrinterCallback)
-        trainer.train()
+        with contextlib.redirect_stdout(sys.stderr):
+            Trainer(model=model, args=arguments, train_dataset=Dataset.from_dict(columns)).train()
     found = model.predict([row["text"] for row in test])
     return 100 * statistics.mean(
         labels[int(place)] == row["label"] for place, row in zip(found, test, strict=True)

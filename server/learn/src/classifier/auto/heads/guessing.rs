@@ -2,7 +2,7 @@
 //! and labels for unlabelled texts. The models guess together, so that each learns from the others.
 
 use super::features::Features;
-use super::ridge::{Regression, add_scaled};
+use super::regression::{Regression, add_scaled};
 use super::training_set::{Instance, TrainingSet};
 use super::{Heads, Mix, evenly};
 use crate::classifier::Text;

@@ -1,9 +1,9 @@
-//! Ridge regressions on one pretrained model's word vectors. The first learns which words are marked, and for which class.
+//! Regressions on one pretrained model's word vectors. The first learns which words are marked, and for which class.
 //! From them come two candidates: one classifies a text by the words that would be marked, and the other by them all.
 
 mod features;
 mod guessing;
-mod ridge;
+mod regression;
 mod scores;
 mod training_set;
 
@@ -13,7 +13,7 @@ use features::pooled;
 pub use features::{Features, first_within};
 pub use guessing::fit_together;
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
-use ridge::{Linear, Regression};
+use regression::{Linear, Regression};
 pub use scores::{Mix, Scores};
 pub use training_set::TrainingSet;
 
@@ -28,6 +28,8 @@ use crate::progress::Progress;
 const SHARPNESS: f32 = 10.0;
 /// Does the same for a text's score.
 const TEXT_SCALE: f32 = 12.0;
+/// With more, a logistic head on all the words tells them apart better than a ridge.
+const MANY_CLASSES: usize = 10;
 /// A pass over more texts is long enough to report on.
 const MANY_TEXTS: usize = 2_000;
 
@@ -98,7 +100,10 @@ impl Heads {
             mean.add(&of_all, class, weight);
             progress.inspect(|progress| progress.reached(place + 1));
         }
-        let (likely, mean) = rayon::join(|| likely.solve(), || mean.solve());
+        let (likely, mean) = rayon::join(
+            || likely.solve(),
+            || if classes > MANY_CLASSES { mean.solve_logistic(TEXT_SCALE) } else { mean.solve() },
+        );
         Self {
             features: features.clone(),
             evidence: words.clone(),

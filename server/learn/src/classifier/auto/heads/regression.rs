@@ -1,11 +1,13 @@
-//! Weighted ridge regression, by conjugate gradients. A few dozen products with the rows are enough.
+//! Weighted linear regressions: ridge, by conjugate gradients, and logistic. A few dozen products with the rows are enough.
 
 use burn::prelude::*;
+use burn::tensor::activation::softmax;
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use r2a_shared::model::{matrix, values};
 
 /// The weight of the squared norm, for rows whose own is about 1.
 const PENALTY: f32 = 1.0;
+const LOGISTIC_PENALTY: f32 = 0.01;
 const MAX_ITERATIONS: usize = 100;
 /// Of the residual's length, as a share of the first.
 const TOLERANCE: f32 = 0.005;
@@ -44,9 +46,9 @@ impl Regression {
         self.weights.push(weight);
     }
 
-    /// It needs a row.
-    pub fn solve(mut self) -> Linear {
-        let Self { width, classes, .. } = self;
+    /// The rows' weighted mean, and each class's share of the weight.
+    fn means(&self) -> (Vec<f32>, Vec<f32>) {
+        let Self { width, classes, .. } = *self;
         let total: f32 = self.weights.iter().sum();
         let mut centre = vec![0.0; width];
         let mut shares = vec![0.0; classes];
@@ -55,6 +57,37 @@ impl Regression {
             centre.iter_mut().zip(row).for_each(|(sum, value)| *sum += share * value);
             target.iter().for_each(|&class| shares[class] += share);
         }
+        (centre, shares)
+    }
+
+    /// Logistic regression, by accelerated gradient descent. Its scores are log-odds over `scale`. Each row needs a class.
+    pub fn solve_logistic(self, scale: f32) -> Linear {
+        let Self { width, classes, .. } = self;
+        let (centre, shares) = self.means();
+        // For rows of length 1, the curvature is about the weight of the largest class.
+        let step = (shares.iter().copied().fold(0.0, f32::max) * self.weights.iter().sum::<f32>()).recip();
+        let priors = on_cpu(shares.iter().map(|share| share.max(1e-6).ln()).collect(), classes);
+        let targets =
+            self.targets.iter().flat_map(|&own| (0..classes).map(move |class| f32::from(own == Some(class))));
+        let targets = on_cpu(targets.collect(), classes);
+        let centre = on_cpu(centre, width);
+        let rows = on_cpu(self.rows, width) - centre.clone();
+        let weighted = (rows.clone() * on_cpu(self.weights, 1)).transpose();
+        let mut weights = on_cpu(vec![0.0; width * classes], classes);
+        let mut ahead = weights.clone();
+        for iteration in 0..MAX_ITERATIONS {
+            let errors = softmax(rows.clone().matmul(ahead.clone()) + priors.clone(), 1) - targets.clone();
+            let next = ahead * (1.0 - 2.0 * step * LOGISTIC_PENALTY) - weighted.clone().matmul(errors) * step;
+            ahead = next.clone() + (next.clone() - weights) * (iteration as f32 / (iteration + 3) as f32);
+            weights = next;
+        }
+        Linear { biases: values((priors - centre.matmul(weights.clone())) / scale), weights: weights / scale }
+    }
+
+    /// Ridge regression. It needs a row.
+    pub fn solve(mut self) -> Linear {
+        let Self { width, classes, .. } = self;
+        let (centre, shares) = self.means();
         let mut targets = Vec::with_capacity(self.weights.len() * classes);
         for ((row, &target), weight) in self.rows.chunks_mut(width).zip(&self.targets).zip(&self.weights) {
             let root = weight.sqrt();
@@ -143,6 +176,18 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+
+    #[test]
+    fn logistic_scores_are_the_log_odds_of_each_kind_of_row() {
+        let mut regression = Regression::new(2, 2);
+        for (row, class, weight) in
+            [([1.0, 0.0], 0, 30.0), ([1.0, 0.0], 1, 10.0), ([0.0, 1.0], 0, 10.0), ([0.0, 1.0], 1, 30.0)]
+        {
+            regression.add(&row, Some(class), weight);
+        }
+        let scores = regression.solve_logistic(2.0).apply(&[1.0, 0.0]);
+        assert!((2.0 * (scores[0] - scores[1]) - 3f32.ln()).abs() < 0.02, "{scores:?}");
+    }
 
     #[test]
     fn it_solves_the_normal_equations_and_leaves_the_bias_free() {
