@@ -109,7 +109,7 @@ test("from a workbook and a codebook of three questions to the coded workbook", 
     ["people", "model"].flatMap((source) => [source, source, "not_applicable"]),
   );
   expect(column("stars")).toEqual(words.map((own) => (own[2] === "awful" ? "1" : "3")));
-  expect(column("stars_evidence")).toEqual(words.map((own, index) => (index < 18 ? own[2] : "")));
+  expect(column("stars_evidence")).toEqual(words.map((own) => own[2]));
   expect(column("topics_evidence")[1]).toBe("room: bed | staff: shouting");
   await server.remove();
 });

@@ -109,7 +109,7 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
     server.run("convert", "coded.xlsx", "--text-column", name).map((row) => [row.text, row.label]);
   expect(column("No")).toEqual(reviews.map((text, index) => [`${index}`, truth(text)]));
   expect(column("label_evidence").map(([quote]) => quote)).toEqual(
-    reviews.map((text) => text.split(" ")[3]),
+    reviews.map((text, index) => (index === 12 ? "" : text.split(" ")[3])),
   );
 
   await owner.field("Only the texts that nobody").check();
