@@ -48,9 +48,8 @@ def setfit(name: str, train: list[Row], test: list[Row], seed: int, lean: str | 
         with contextlib.redirect_stdout(sys.stderr):
             Trainer(model=model, args=arguments, train_dataset=Dataset.from_dict(columns)).train()
     found = model.predict([row["text"] for row in test])
-    return 100 * statistics.mean(
-        labels[int(place)] == row["label"] for place, row in zip(found, test, strict=True)
-    )
+    right = [labels[int(place)] == row["label"] for place, row in zip(found, test, strict=True)]
+    return 100 * right.count(True) / len(right)
 
 
 def chosen_trials(results: Path) -> Iterator[tuple[str, list[Row]]]:
