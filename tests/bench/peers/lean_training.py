@@ -28,8 +28,6 @@ def make_lean(model: PreTrainedModel, seed: int, precision: str) -> None:
                 states[rows, :end] = padded(input_ids[rows, :end], attention_mask[rows, :end])[0].float()
         return BaseModelOutput(states)
 
-    # Once the loss is low, tiny gradients would slow each step several times.
-    torch.set_flush_denormal(True)
     # The other kinds of attention draw their own dropout.
     model.set_attn_implementation("eager")
     torch.nn.functional.dropout = dropout
