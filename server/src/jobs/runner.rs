@@ -66,7 +66,7 @@ impl Runner {
     }
 
     async fn run_until_stopped(&self) -> Result<()> {
-        self.vectors.take_back_all();
+        self.vectors.mark_all_unchecked();
         let mut listener = self.store.listener().await?;
         while !self.stopping.is_cancelled() {
             self.sweep().await?;
@@ -95,7 +95,7 @@ impl Runner {
             Ok(_) => self.run(&claim, &folder, &progress, is_lost).await,
             Err(cause) => Err(anyhow!("{cause:#}")),
         };
-        self.vectors.take_back(claim.project);
+        self.vectors.mark_unchecked(claim.project);
         let outcome = match outcome {
             // It is no fault of the job's, which falls silent and is taken up again.
             Err(cause) if matches!(cause.downcast_ref(), Some(store::Error::Database(_))) => {
@@ -142,7 +142,7 @@ impl Runner {
             request,
             corpus_url: self.corpus_url.clone(),
             pretrained: self.pretrained.clone(),
-            vectors: self.vectors.lend(claim.project).ok(),
+            vectors: self.vectors.prepare_for_job(claim.project).ok(),
             progress: progress.borrow().clone(),
         };
         files::write_whole(&folder.join(file::ORDER), &serde_json::to_vec(&order)?)?;

@@ -23,21 +23,21 @@ const USED: &str = "used";
 pub struct VectorFolders(pub PathBuf);
 
 impl VectorFolders {
-    /// The project's, for a job that is about to start.
-    pub fn lend(&self, project: ProjectId) -> Result<PathBuf> {
+    /// Makes the project's folder, and records that it was used now.
+    pub fn prepare_for_job(&self, project: ProjectId) -> Result<PathBuf> {
         let folder = std::path::absolute(self.0.join(project.to_string()))?;
         fs::create_dir_all(&folder)?;
         File::create(folder.join(USED))?.set_modified(SystemTime::now())?;
         Ok(folder)
     }
 
-    /// After a job, which may have read a dev set's texts, or some that have since been removed.
-    pub fn take_back(&self, project: ProjectId) {
+    /// Makes the next sweep check the folder again. A job may have cached a dev set's texts, or texts since removed.
+    pub fn mark_unchecked(&self, project: ProjectId) {
         let _ = fs::remove_file(self.0.join(project.to_string()).join(CHECKED));
     }
 
     /// For a runner that starts, since the one before may have been killed during a job.
-    pub fn take_back_all(&self) {
+    pub fn mark_all_unchecked(&self) {
         for folder in r2a_files::entries(&self.0).unwrap_or_default() {
             let _ = fs::remove_file(folder.join(CHECKED));
         }

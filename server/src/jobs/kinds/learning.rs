@@ -48,7 +48,7 @@ impl Learning {
     }
 }
 
-/// None for a question with a condition, which may not apply to them.
+/// The unlabelled texts to learn from. A question with a condition gets none, since it may not apply to them.
 pub fn unlabelled_for<'a>(question: &Question, texts: &'a [String]) -> &'a [String] {
     if question.only_if.is_some() { &[] } else { texts }
 }

@@ -21,7 +21,7 @@ const TEXTS_A_CLASS: usize = 50;
 pub struct PretrainedCandidates<'a> {
     fit: Fit<'a>,
     models: Vec<Features>,
-    /// Any first part of them stands for them all.
+    /// In a stratified order, so that any prefix has each class in its share.
     train: Vec<&'a Example>,
     unlabelled: Vec<&'a Text>,
 }

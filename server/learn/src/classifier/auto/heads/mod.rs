@@ -77,7 +77,7 @@ impl Heads {
         let (width, classes) = (features.width(), set.classes());
         let weights = set.balanced_weights();
         let words = fit_word_head(features, set, &weights, capacity);
-        // Else such rows would teach that whatever is short is of the highlighted classes.
+        // Each highlight is an extra row only if every class has some. Otherwise short texts would lean to the highlighted classes.
         let learns_highlights = !set.is_highlighted.contains(&false);
         let summaries = |place: usize, rows: Vec<f32>| {
             let scores = words.apply(&rows);

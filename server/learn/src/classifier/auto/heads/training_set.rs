@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::features::first_within;
 use crate::classifier::{Example, Text};
 
-/// The word head learns from the first texts, up to so many and so many words. Their vectors stay in memory.
-const WORD_TEXTS: usize = 2_000;
-const WORD_WORDS: usize = 500_000;
+/// The word head learns only from the first texts, within these two limits, so that their vectors stay in memory.
+const MAX_TEXTS: usize = 2_000;
+const MAX_WORDS: usize = 500_000;
 /// Of a text's marked words it takes up to so many, and as many of the others.
 const WORDS_A_TEXT: usize = 32;
 
@@ -50,7 +50,7 @@ impl<'a> Instance<'a> {
     }
 }
 
-/// Whether each class's texts are marked at least a quarter as often as the most marked class's, or that is itself seldom marked.
+/// A class is not highlighted if the most marked class has marks in at least half of its rows, and this one has a quarter of that share or less.
 /// A row that has only a label does not count, unless its class has no others.
 fn highlighted_classes(examples: &[&Example], classes: usize) -> Vec<bool> {
     let judged = |counts: fn(&Example) -> bool| {
@@ -111,7 +111,7 @@ impl<'a> TrainingSet<'a> {
 
     /// How many of the first instances the word head learns from.
     pub fn for_words(&self) -> usize {
-        first_within(self.instances.iter().take(WORD_TEXTS).map(|instance| instance.text), WORD_WORDS)
+        first_within(self.instances.iter().take(MAX_TEXTS).map(|instance| instance.text), MAX_WORDS)
     }
 
     pub fn class_weights(&self, counts: impl Fn(&Instance) -> bool) -> Vec<f32> {
