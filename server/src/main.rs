@@ -15,6 +15,7 @@ mod models;
 mod project_cache;
 mod report;
 mod search;
+mod time_left;
 
 use std::process::ExitCode;
 

@@ -44,6 +44,10 @@ export class Server {
     return this.lastingLink;
   }
 
+  get pid(): number {
+    return this.process?.pid ?? 0;
+  }
+
   async kill(): Promise<void> {
     if (this.process?.kill("SIGKILL")) await once(this.process, "exit");
   }

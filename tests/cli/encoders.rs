@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, numbers};
+use crate::support::{Folder, assert_same_predictions, numbers, reviews};
 use crate::tiny_model::Family;
 
 /// `expected` is the first three values of the first, third and last piece of each text.
@@ -12,8 +12,8 @@ fn check(family: Family, expected: [[[f64; 3]; 3]; 2]) {
     // The second is long enough for MPNet's shared buckets of distance.
     let long = "we came the price costly . ".repeat(7) + "wonderful";
     folder.write_rows("two.jsonl", &[json!({"text": "The AWFUL tables."}), json!({"text": long})]);
-    for device in ["cpu", "gpu"] {
-        let lines = folder.run(&format!("states tiny two.jsonl --device {device}")).lines;
+    for (options, tolerance) in [("--device cpu", 1e-4), ("--device gpu", 1e-4), ("--precision int8", 0.06)] {
+        let lines = folder.run(&format!("states tiny two.jsonl {options}")).lines;
         assert_eq!(lines[0]["ids"], json!([2, 6, 11, 7, 8, 5, 3]));
         assert_eq!(lines.len(), 2);
         for (line, expected) in lines.iter().zip(expected) {
@@ -21,8 +21,8 @@ fn check(family: Family, expected: [[[f64; 3]; 3]; 2]) {
             for (piece, expected) in [0, 2, states.len() - 1].into_iter().zip(expected) {
                 let found = numbers(&states[piece]);
                 assert!(
-                    found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4),
-                    "{device}, piece {piece}: {found:?}"
+                    found.iter().zip(expected).all(|(a, b)| (a - b).abs() < tolerance),
+                    "{options}, piece {piece}: {found:?}"
                 );
             }
         }
@@ -68,4 +68,24 @@ fn a_special_token_in_a_text_is_text() {
     folder.tiny_model("tiny", 0);
     folder.write_rows("one.jsonl", &[json!({"text": "we [SEP]"})]);
     assert_eq!(folder.run("states tiny one.jsonl").lines[0]["ids"], json!([2, 9, 1, 1, 1, 3]));
+}
+
+#[test]
+fn a_classifier_keeps_its_precision_and_a_text_its_answer_in_any_batch() {
+    let folder = Folder::new();
+    folder.tiny_model("tiny", 0);
+    folder.write_rows("rows.jsonl", &reviews(60, 0));
+    folder.write_rows("last.jsonl", &reviews(60, 0)[59..]);
+    let [rounded, exact] = [("", "int8"), ("--precision float32", "float32")].map(|(option, precision)| {
+        let summary = folder.run(&format!("fit --train rows.jsonl --pretrained tiny --out c {option}")).lines;
+        assert_eq!(summary[0]["auto"]["pretrained"][0]["precision"], precision);
+        let lines = folder.run("predict c rows.jsonl --vector-cache vectors").lines;
+        assert_eq!(folder.run("predict c last.jsonl").lines, lines[59..]);
+        // Only 8 bits need integer kernels.
+        let run = folder.command("predict c last.jsonl").env("R2A_KERNELS", "none").output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&run.stderr).contains("\"portable\"]"), precision == "int8");
+        lines
+    });
+    assert_ne!(rounded, exact);
+    assert_same_predictions(&rounded, &exact, 0.05);
 }

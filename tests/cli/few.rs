@@ -25,13 +25,6 @@ fn bare(rows: Vec<Value>) -> Vec<Value> {
     without("rationales", without("label", rows))
 }
 
-fn finish(server: &Server, owner: &str, request: Value) -> Value {
-    let job = server.call("POST /projects/p/jobs", owner, request);
-    let job = server.wait_for_job(&format!("/projects/p/jobs/{}", text(&job["id"])), owner, |_| false);
-    assert_eq!(job["state"], "done", "{job}");
-    job
-}
-
 #[test]
 fn the_evidence_is_what_people_highlight_and_the_sheet_quotes_it() {
     let folder = study(&reviews(30, 0));
@@ -121,7 +114,7 @@ fn a_projects_vectors_go_with_its_texts_and_with_it() {
     folder.project("other", "", &signed(in_synonyms(reviews(30, 1))));
     let owner = folder.owner_token();
     let server = Server::start(&folder, "--device cpu --pretrained tiny");
-    let job = finish(&server, &owner, json!({"kind": "classifier", "dev": "other"}));
+    let job = server.finish_job(&owner, json!({"kind": "classifier", "dev": "other"}));
     assert!(job["result"]["explanation"].to_string().contains("also learnt from 2 unlabelled"), "{job}");
     let root =
         format!("data/{}", folder.list("data").into_iter().find(|name| name.ends_with(".vectors")).unwrap());
@@ -145,15 +138,15 @@ fn a_project_chooses_its_models_and_its_curve_follows_its_classifier() {
     folder.project("p", "", &signed(reviews(45, 0)));
     let owner = folder.owner_token();
     let server = Server::start(&folder, "--device cpu --pretrained tiny");
-    let curve = finish(&server, &owner, json!({"kind": "curve"}));
+    let curve = server.finish_job(&owner, json!({"kind": "curve"}));
     let first = &curve["result"]["points"][0];
     assert_eq!(curve["request"]["method"], "auto");
     assert!(first["with_highlights"]["mean"].as_f64() > first["labels_only"]["mean"].as_f64(), "{curve}");
 
-    let chosen = finish(&server, &owner, json!({"kind": "classifier", "models": "none"}));
+    let chosen = server.finish_job(&owner, json!({"kind": "classifier", "models": "none"}));
     assert!(chosen["result"]["explanation"].to_string().contains("% r2a"), "{chosen}");
-    finish(&server, &owner, json!({"kind": "classifier", "method": "svm"}));
-    let curve = finish(&server, &owner, json!({"kind": "curve"}));
+    server.finish_job(&owner, json!({"kind": "classifier", "method": "svm"}));
+    let curve = server.finish_job(&owner, json!({"kind": "curve"}));
     let first = &curve["result"]["points"][0];
     assert!(
         curve["request"]["method"] == "svm" && first["with_highlights"] != first["labels_only"],
@@ -184,7 +177,7 @@ fn a_definition_teaches_a_word_that_no_annotation_has() {
             &owner,
             json!({"codebook": {"questions": [{"name": "label", "labels": labels}]}}),
         );
-        finish(&server, &owner, json!({"kind": "classifier"}));
+        server.finish_job(&owner, json!({"kind": "classifier"}));
         server.call("POST /projects/p/predictions", &owner, json!({"texts": ["the price"]}))[0]["probabilities"]["costly"].as_f64().unwrap()
     };
     let [without, with] = ["", "costly"].map(chance);

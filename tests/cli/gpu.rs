@@ -89,3 +89,14 @@ fn auto_never_takes_a_software_adapter() {
         "{log}"
     );
 }
+
+#[test]
+fn the_doctor_holds_each_kind_of_work_to_the_cpu_with_no_download() {
+    let report = sources().run("doctor --device gpu --json").lines.remove(0);
+    let checks = report["checks"].as_array().unwrap();
+    let on = |way: &'static str| checks.iter().filter(move |check| check["way"] == way);
+    assert_eq!([on("cpu").count(), on("gpu").count(), on("portable").count().min(1)], [6, 6, 1], "{report}");
+    assert!(on("gpu").chain(on("portable")).all(|own| own["difference"].is_f64() && own["seconds"].is_f64()));
+    assert!(on("portable").all(|own| own["difference"].as_f64() > Some(1e-4)), "{report}");
+    assert!(report.to_string().contains("with random weights"));
+}

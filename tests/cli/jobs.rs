@@ -45,10 +45,8 @@ impl Study {
 
     #[track_caller]
     fn finish(&self, request: Value) -> (String, Value) {
-        let route = self.start(request);
-        let mut job = self.wait(&route, |_| false);
-        assert_eq!(job["state"], "done", "{job}");
-        (route, job["result"].take())
+        let mut job = self.server.finish_job(&self.owner, request);
+        (format!("/jobs/{}", text(&job["id"])), job["result"].take())
     }
 
     fn download(&self, job: &str, name: &str) {
@@ -115,6 +113,15 @@ fn a_classifier_from_a_job_is_the_one_that_fit_makes_and_labels_the_rest() {
     study.download(&rest_sheet, "rest.parquet");
     let labels = |rows: &[Value]| rows.iter().map(|row| row["label"].clone()).collect::<Vec<_>>();
     assert_eq!(labels(&study.folder.run("convert rest.parquet").lines), labels(asked.as_array().unwrap()));
+}
+
+#[test]
+fn a_networks_job_has_a_loss_curve() {
+    let study = Study::new();
+    let job = study
+        .server
+        .finish_job(&study.owner, json!({"kind": "classifier", "method": "r2a", "dev": "source"}));
+    assert!(has_losses(&job), "{job}");
 }
 
 #[test]

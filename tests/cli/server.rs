@@ -144,6 +144,15 @@ impl Server {
         });
         job
     }
+
+    /// Runs a job of the project `p`, which must succeed.
+    #[track_caller]
+    pub fn finish_job(&self, owner: &str, request: Value) -> Value {
+        let job = self.call("POST /projects/p/jobs", owner, request);
+        let job = self.wait_for_job(&format!("/projects/p/jobs/{}", text(&job["id"])), owner, |_| false);
+        assert_eq!(job["state"], "done", "{job}");
+        job
+    }
 }
 
 #[track_caller]

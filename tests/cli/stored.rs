@@ -8,24 +8,29 @@ use crate::server::{Server, text};
 use crate::support::Folder;
 use crate::tiny_model::COMMIT;
 
+const TOLERANCE: f64 = 1e-4;
+
 fn recorded(name: &str) -> Vec<Value> {
     let lines = std::fs::read_to_string(fixtures::path(name)).unwrap();
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// A later version may add keys, and another processor may round otherwise.
-fn still_holds(found: &Value, earlier: &Value) -> bool {
+fn still_holds(found: &Value, earlier: &Value, tolerance: f64) -> bool {
     match (found, earlier) {
         (_, Value::Object(earlier)) => {
             // A study's version only tells a page to fetch the study again.
             let mut kept =
                 earlier.iter().filter(|(key, _)| !["version", "study_version"].contains(&&key[..]));
-            kept.all(|(key, value)| still_holds(&found[key], value))
+            kept.all(|(key, value)| still_holds(&found[key], value, tolerance))
         }
         (Value::Array(found), Value::Array(earlier)) => {
-            found.len() == earlier.len() && found.iter().zip(earlier).all(|(a, b)| still_holds(a, b))
+            found.len() == earlier.len()
+                && found.iter().zip(earlier).all(|(a, b)| still_holds(a, b, tolerance))
         }
-        _ => found.as_f64().zip(earlier.as_f64()).map_or(found == earlier, |(a, b)| (a - b).abs() < 1e-4),
+        _ => {
+            found.as_f64().zip(earlier.as_f64()).map_or(found == earlier, |(a, b)| (a - b).abs() < tolerance)
+        }
     }
 }
 
@@ -38,7 +43,9 @@ fn each_bundle_and_classifier_gives_what_it_gave() {
         folder.write("model", models.remove(&text(&case["file"])).unwrap());
         folder.write("rows.jsonl", case["row"].to_string());
         let line = folder.run(&format!("{} model rows.jsonl", text(&case["command"]))).lines.remove(0);
-        assert!(still_holds(&line, &case["line"]), "{line}\nis not\n{case}");
+        // In 8 bits, processors differ by more.
+        let tolerance = case["tolerance"].as_f64().unwrap_or(TOLERANCE);
+        assert!(still_holds(&line, &case["line"], tolerance), "{line}\nis not\n{case}");
     }
     assert!(models.is_empty(), "nothing is recorded for {:?}", models.keys());
 }
@@ -93,7 +100,7 @@ fn answers_as_it_did(name: &str) {
         let (status, reply) = server.send(&text(&case["route"]), &text(&case["token"]), body);
         let values = serde_json::Deserializer::from_str(&reply).into_iter().map(Result::unwrap).collect();
         assert!(
-            status == 200 && still_holds(&Value::Array(values), &case["reply"]),
+            status == 200 && still_holds(&Value::Array(values), &case["reply"], TOLERANCE),
             "{reply}\nis not\n{case}"
         );
     }

@@ -9,6 +9,7 @@ use r2a_shared::api::{DEFAULT_QUESTION, QuestionKind};
 use super::{FormatError, Row, fold};
 
 /// All of a file's rows that answer one question.
+#[derive(Clone)]
 pub struct QuestionRows {
     /// `None` if they name none.
     pub name: Option<String>,

@@ -38,7 +38,13 @@ enum Fitted {
 /// model of the other folds. Any other text gets the mean of the models, and all of them learn from any other row.
 ///
 /// With a [remembering](Runtime::remembering) runtime, a pretrained model reads each text once.
-pub fn cross_fit(tasks: &[Task], texts: &[Row], runtime: &Runtime) -> Result<Vec<Vec<Vec<f32>>>> {
+/// The folds' models pass through `finish`, which may distil them, before they predict.
+pub fn cross_fit(
+    tasks: &[Task],
+    texts: &[Row],
+    runtime: &Runtime,
+    finish: impl FnOnce(ClassifierSet) -> Result<ClassifierSet>,
+) -> Result<Vec<Vec<Vec<f32>>>> {
     let silent = Runtime { progress: &Silent, ..runtime.clone() };
     let fold_of = deal(tasks, texts);
     let mut classifiers = Vec::new();
@@ -57,7 +63,7 @@ pub fn cross_fit(tasks: &[Task], texts: &[Row], runtime: &Runtime) -> Result<Vec
         }
     }
     let places: Vec<_> = (0..classifiers.len()).collect();
-    let classifiers = ClassifierSet::new(classifiers, runtime);
+    let classifiers = finish(ClassifierSet::new(classifiers, runtime))?;
     let mut all = vec![Vec::new(); tasks.len()];
     runtime.progress.begin("Predicting texts for the figures", Some(texts.len()));
     for texts in texts.chunks(TEXTS_AT_ONCE) {
@@ -168,7 +174,7 @@ mod tests {
         let train = QuestionRows { name: None, is_any_of: false, rows };
         let training = Training { method: Method::Svm, ..Training::default() };
         let task = Task { train: &train, dev: None, labels: &["No".into(), "yes".into()], training };
-        cross_fit(&[task], texts, &Runtime::cpu()).unwrap().remove(0)
+        cross_fit(&[task], texts, &Runtime::cpu(), Ok).unwrap().remove(0)
     }
 
     #[test]

@@ -30,6 +30,7 @@ mod average;
 pub mod classifier;
 pub mod cross_fit;
 pub mod device;
+pub mod doctor;
 pub mod document;
 pub mod download;
 mod error;
@@ -54,7 +55,9 @@ pub mod texts;
 pub mod vectors;
 
 use burn::tensor::Device;
-pub use classifier::{Classifier, ClassifierSet, FitOptions, Method, QuestionClassifier, Training};
+pub use classifier::{
+    Classifier, ClassifierSet, Distilling, FitOptions, Method, QuestionClassifier, Training,
+};
 use device::{Capacity, Compute};
 use document::Document;
 pub use error::LearnError;

@@ -221,7 +221,7 @@ impl RecipeData {
         let (lexicon, _) = self.lexicon(&Silent)?;
         let run = Run::new(&lexicon, compute, seed, &Silent);
         let (tasks, unlabelled) = self.tokenize(run)?;
-        source::time_updates(&tasks, unlabelled, &self.settings, run)
+        Ok(source::time_updates(&tasks, unlabelled, &self.settings, run)?.0)
     }
 
     fn tokenize(&self, run: Run) -> Result<(Vec<SourceTask>, Vec<Vec<u32>>)> {

@@ -9,28 +9,41 @@ use sha2::{Digest, Sha256};
 use crate::progress::Progress;
 use crate::sampling::grouped;
 
-/// Up to a thousand different texts of any number, chosen and ordered by their hashes.
+/// Up to so many different texts of any number, chosen and ordered by their hashes.
 /// So it is a random sample, and it changes little when texts are added.
-#[derive(Default)]
-pub struct TextSample(BTreeMap<[u8; 32], String>);
+pub struct TextSample {
+    texts: BTreeMap<[u8; 32], String>,
+    most: usize,
+}
+
+impl Default for TextSample {
+    fn default() -> Self {
+        Self::of(Self::TEXTS)
+    }
+}
 
 impl TextSample {
-    const TEXTS: usize = 1_000;
+    /// The size of the default one, which is all that a fit needs.
+    pub const TEXTS: usize = 1_000;
+
+    pub fn of(most: usize) -> Self {
+        Self { texts: BTreeMap::new(), most }
+    }
 
     pub fn add(&mut self, text: &str) {
         let hash = Sha256::digest(text).into();
         let has_room =
-            self.0.len() < Self::TEXTS || self.0.last_key_value().is_some_and(|(last, _)| hash < *last);
+            self.texts.len() < self.most || self.texts.last_key_value().is_some_and(|(last, _)| hash < *last);
         if has_room && !text.trim().is_empty() {
-            self.0.insert(hash, text.into());
-            if self.0.len() > Self::TEXTS {
-                self.0.pop_last();
+            self.texts.insert(hash, text.into());
+            if self.texts.len() > self.most {
+                self.texts.pop_last();
             }
         }
     }
 
     pub fn into_texts(self) -> Vec<String> {
-        self.0.into_values().collect()
+        self.texts.into_values().collect()
     }
 }
 

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
-use r2a_formats::{Classes, Label, Names, ReadOptions, Row};
+use r2a_formats::{Classes, Label, Names, QuestionRows, ReadOptions, Row};
 use r2a_learn::progress::Progress;
 use r2a_learn::texts::majority_labels;
 use r2a_learn::{ClassifierSet, Runtime};
@@ -29,9 +29,14 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(self) -> Result<()> {
         let terminal = Terminal::default();
-        let fitted =
-            ClassifierSet::load(&[&self.classifier], &Runtime::new(self.computing.open()?, &terminal))?;
-        let mut answers = read_answers(&self.reading, &self.file)?;
+        let answers = read_answers(&self.reading, &self.file)?;
+        self.computing.run(&terminal, |compute| {
+            let fitted = ClassifierSet::load(&[&self.classifier], &Runtime::new(compute, &terminal))?;
+            self.score(&fitted, answers.clone(), &terminal)
+        })
+    }
+
+    fn score(&self, fitted: &ClassifierSet, mut answers: QuestionRows, terminal: &Terminal) -> Result<()> {
         let name = answers
             .name
             .as_deref()

@@ -75,7 +75,7 @@ impl Fit {
             );
         }
         if method != Method::Auto && self.options.are_for_auto() {
-            note!("warning: only auto reads --pretrained and --time-budget");
+            note!("warning: only auto reads --pretrained, --precision and --time-budget");
         }
         let files = [Some(&self.train), self.dev.as_ref(), self.large.as_ref(), self.unlabelled.as_ref()]
             .into_iter()
@@ -91,7 +91,10 @@ impl Fit {
             "the oracle method cannot learn an any-of question"
         );
         let large = self.large_rows(&train.rows)?;
-        let unlabelled = self.unlabelled_texts()?;
+        let unlabelled = match self.unlabelled.as_ref().filter(|_| method == Method::Auto) {
+            Some(path) => sample_texts(&self.reading, path, TextSample::default())?,
+            None => Vec::new(),
+        };
         let inputs = [&self.dev, &self.large, &self.unlabelled, &self.model];
         check_archive_output::<ClassifierInfo>(&self.out, inputs.into_iter().flatten().chain([&self.train]))?;
         if let Some(shared) =
@@ -106,7 +109,7 @@ impl Fit {
         if !method.is_neural() {
             self.computing.device = DeviceChoice::Cpu;
         }
-        let fitted = self.computing.device.falling_back(self.computing.open()?, &terminal, |compute| {
+        let fitted = self.computing.run(&terminal, |compute| {
             let runtime = self.caching.runtime(compute, &terminal)?;
             let (bundle, _) = open_bundle(self.model.as_deref(), &runtime.compute.device)?;
             let training = Training {
@@ -172,19 +175,6 @@ impl Fit {
         Ok(())
     }
 
-    fn unlabelled_texts(&self) -> Result<Vec<String>> {
-        let Some(path) = self.unlabelled.as_ref().filter(|_| self.method == Method::Auto) else {
-            return Ok(Vec::new());
-        };
-        with_warnings(&Terminal::default(), |warnings| {
-            let mut sample = TextSample::default();
-            for row in self.reading.for_texts().stream_rows(path, Needs::Text, warnings)? {
-                sample.add(&row?.text);
-            }
-            Ok(sample.into_texts())
-        })
-    }
-
     /// What the oracle learns from, unless the training rows come with its attention.
     fn large_rows(&mut self, train: &[Row]) -> Result<Option<Vec<Row>>> {
         if !self.method.needs_oracle() {
@@ -213,5 +203,15 @@ pub fn read_answers(reading: &ReadOptions, path: &Path) -> Result<QuestionRows> 
     with_warnings(&Terminal::default(), |warnings| {
         let rows = reading.read_question(path, warnings)?;
         warnings.refuse_questions().map(|()| rows)
+    })
+}
+
+/// Fills `sample` with a file's texts.
+pub fn sample_texts(reading: &ReadOptions, path: &Path, mut sample: TextSample) -> Result<Vec<String>> {
+    with_warnings(&Terminal::default(), |warnings| {
+        for row in reading.for_texts().stream_rows(path, Needs::Text, warnings)? {
+            sample.add(&row?.text);
+        }
+        Ok(sample.into_texts())
     })
 }

@@ -14,6 +14,8 @@ mod bench;
 mod compare;
 mod convert;
 mod data;
+mod distil;
+mod doctor;
 mod evaluate;
 mod fit;
 mod job_runner;
@@ -74,6 +76,9 @@ enum Command {
     Attend(attend::Attend),
     /// Fit a classifier to annotated rows
     Fit(fit::Fit),
+    /// Teach a classifier's answers to a far quicker one, which needs no pretrained model
+    #[command(alias = "distill")]
+    Distil(distil::Distil),
     /// Label rows with a fitted classifier
     Predict(predict::Predict),
     /// Score a classifier on labelled rows: accuracy, and each class's precision, recall and F1
@@ -82,6 +87,8 @@ enum Command {
     Shares(shares::Shares),
     /// Compare methods on tasks, or run experiments from config files
     Compare(compare::Compare),
+    /// Check the GPU against the CPU, time both, and print a report
+    Doctor(doctor::Doctor),
     /// Time the encoder's forward and backward pass, and whole updates
     Bench(bench::Bench),
     /// Print a pretrained model's pieces and states, to check them against another library's
@@ -110,6 +117,11 @@ impl Computing {
         note!("Device: {}", compute.description);
         Ok(compute)
     }
+
+    /// Does `work` on the device, or again on the CPU if a GPU that r2a chose fails.
+    fn run<T>(&self, terminal: &terminal::Terminal, work: impl FnMut(Compute) -> Result<T>) -> Result<T> {
+        self.device.falling_back(self.open()?, terminal, work)
+    }
 }
 
 #[derive(Args)]
@@ -128,7 +140,7 @@ impl Caching {
 impl Command {
     /// Whether the files that it makes hold a study's texts or answers. A model or a site is made to be shared.
     fn writes_study_data(&self) -> bool {
-        !matches!(self, Self::Site(_) | Self::Train(_) | Self::Fit(_) | Self::Data(_))
+        !matches!(self, Self::Site(_) | Self::Train(_) | Self::Fit(_) | Self::Distil(_) | Self::Data(_))
     }
 
     fn run(self) -> Result<()> {
@@ -156,6 +168,8 @@ impl Command {
             Self::Train(command) => command.run(),
             Self::Attend(command) => command.run(),
             Self::Fit(command) => command.run(),
+            Self::Distil(command) => command.run(),
+            Self::Doctor(command) => command.run(),
             Self::Predict(command) => command.run(),
             Self::Evaluate(command) => command.run(),
             Self::Shares(command) => command.run(),

@@ -1,6 +1,6 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -11,11 +11,11 @@ use r2a_formats::{
 };
 use r2a_learn::classifier::annotator::Profile;
 use r2a_learn::classifier::{Classification, Classifier, Text};
-use r2a_learn::device::{Capacity, Compute};
+use r2a_learn::device::Capacity;
 use r2a_learn::document::class_of;
 use r2a_learn::progress::{Silent, with_warnings};
 use r2a_learn::sampling::inference_batches;
-use r2a_learn::{ClassifierSet, QuestionClassifier};
+use r2a_learn::{ClassifierSet, QuestionClassifier, Runtime};
 use r2a_shared::api::Prediction;
 use r2a_shared::text::Span;
 use serde::Serialize;
@@ -25,10 +25,12 @@ use super::output::{file_only, hand_over, scratch_folder};
 use super::sheet::{SheetOutput, confidence, sheet_format};
 use super::terminal::Terminal;
 use super::{Caching, Computing, print_or_stop};
-use crate::coding::Coder;
+use crate::coding::{Checkpoint, Coder, Detail};
 
 /// About right for English. Rows are grouped before they are tokenised, so that all cores share that work.
 const BYTES_A_PIECE: usize = 4;
+/// Enough to keep the cores busy.
+const BATCHES_AT_ONCE: usize = 8;
 
 #[derive(Args)]
 pub struct Predict {
@@ -36,7 +38,7 @@ pub struct Predict {
     classifier: PathBuf,
     /// Rows with text, or - for standard input
     file: PathBuf,
-    /// The file to write. With a table's name, such as coded.xlsx, it is a sheet: the rows and columns of FILE, and the answers beside them [default: standard output]
+    /// The file to write. With a table's name, such as coded.xlsx, it is a sheet: the rows and columns of FILE, and the answers beside them. An interrupted run resumes from FILE.checkpoint [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Write a sheet in this format, whatever --out's name
@@ -98,40 +100,84 @@ impl Predict {
             r2a_formats::check_written_name(out, false)?;
             r2a_files::check_output(out, inputs, "an earlier result of `r2a predict`", has_only_predictions)?;
         }
-        let terminal = Terminal::default();
-        let runtime = self.caching.runtime(self.computing.open()?, &terminal)?;
-        let mut fitted = ClassifierSet::load(&[&self.classifier], &runtime)?;
         // The option is for the classifier's questions here, and leaves out no row.
-        if let Some(name) = self.reading.question.take() {
-            let place =
-                Names::new(&fitted.codebook()).question(Some(&name)).map_err(|cause| anyhow!("{cause}"))?;
-            fitted.questions = vec![fitted.questions.swap_remove(place)];
-        }
-        let codebook = fitted.codebook();
-        let label = |warnings: &Warnings, write: &mut dyn FnMut(&str) -> Result<()>| match &fitted.questions[..]
-        {
-            [only] if only.subject.any_of.is_none() => self.label(only, &runtime.compute, warnings, write),
-            _ => self.label_questions(&Coder::new(&codebook, Some(&fitted), &Silent)?, warnings, write),
+        let question = self.reading.question.take();
+        let terminal = Terminal::default();
+        let mut printed = 0;
+        let mut work = |compute| {
+            let runtime = self.caching.runtime(compute, &terminal)?;
+            let fitted = load_classifier(&self.classifier, question.as_deref(), &runtime)?;
+            terminal.labelling_with(&fitted);
+            with_warnings(&terminal, |warnings| {
+                self.write(&fitted, sheet.as_ref(), &runtime, warnings, &mut printed)
+            })
         };
-        with_warnings(&terminal, |warnings| match (sheet, &self.out) {
-            (Some(sheet), _) => {
-                let mut coder = Coder::new(&codebook, Some(&fitted), &terminal)?;
-                coder.min_confidence = self.min_confidence.unwrap_or(0.0);
-                self.write_sheet(sheet, &coder, warnings)
+        // A pipe cannot be read again.
+        match self.file.is_file() {
+            true => self.computing.run(&terminal, work),
+            false => work(self.computing.open()?),
+        }
+    }
+
+    /// `printed` counts the lines on standard output, which a second attempt leaves out.
+    fn write(
+        &self,
+        fitted: &ClassifierSet,
+        sheet: Option<&SheetOutput>,
+        runtime: &Runtime,
+        warnings: &Warnings,
+        printed: &mut usize,
+    ) -> Result<()> {
+        let codebook = fitted.codebook();
+        // A bar would mingle with the lines.
+        let is_quiet = sheet.is_none() && self.out.is_none() && std::io::stdout().is_terminal();
+        let runtime =
+            &Runtime { progress: if is_quiet { &Silent } else { runtime.progress }, ..runtime.clone() };
+        let mut coder = Coder::new(&codebook, Some(fitted), runtime.progress)?;
+        coder.min_confidence = self.min_confidence.unwrap_or(0.0);
+        coder.checkpoint = Checkpoint::beside(self.out.as_deref(), Some(fitted))?.into();
+        if let Some(sheet) = sheet {
+            return self.write_sheet(sheet, &coder, warnings);
+        }
+        // For the time left. Only pretrained models are so slow that a first pass over the file costs nothing.
+        let count = (self.file.is_file() && !fitted.pretrained().is_empty())
+            .then(|| {
+                Some(
+                    self.reading
+                        .stream_rows(&self.file, Needs::Text, &Warnings::default())
+                        .ok()?
+                        .map_while(Result::ok)
+                        .count(),
+                )
+            })
+            .flatten();
+        let label = |write: &mut dyn FnMut(&str) -> Result<()>| match &fitted.questions[..] {
+            [only] if only.subject.any_of.is_none() => {
+                runtime.progress.begin("Labelling", count);
+                self.label(only, runtime, &mut coder.checkpoint.borrow_mut(), warnings, write)
             }
-            (None, Some(out)) => {
-                let mut draft = TemporaryFile::new_in(&scratch_folder(Some(out)))?;
-                label(warnings, &mut |lines| Ok(draft.write_all(lines.as_bytes())?))?;
-                hand_over(draft, Some(out))
-            }
-            (None, None) => label(warnings, &mut print_or_stop),
-        })
+            _ => self.label_questions(&coder, count, warnings, write),
+        };
+        let Some(out) = &self.out else {
+            let mut made = 0;
+            return label(&mut |lines| {
+                let new: String = lines.split_inclusive('\n').skip(printed.saturating_sub(made)).collect();
+                made += lines.lines().count();
+                *printed = made.max(*printed);
+                print_or_stop(&new)
+            });
+        };
+        let mut draft = TemporaryFile::new_in(&scratch_folder(Some(out)))?;
+        label(&mut |lines| Ok(draft.write_all(lines.as_bytes())?))?;
+        hand_over(draft, Some(out))?;
+        coder.checkpoint.borrow().remove()
     }
 
     /// A line for each row and question. One that an earlier answer rules out has no label.
     fn label_questions(
         &self,
         coder: &Coder,
+        count: Option<usize>,
         warnings: &Warnings,
         mut write: impl FnMut(&str) -> Result<()>,
     ) -> Result<()> {
@@ -156,9 +202,10 @@ impl Predict {
             Ok(SheetRow { text: row.text, ..SheetRow::default() })
         });
         coder.each(
-            None,
+            count,
             rows,
             |_| true,
+            Detail::Words,
             |_, answers| {
                 let id = &ids.borrow_mut().pop_front().unwrap_or_default();
                 for (question, (_, prediction)) in coder.codebook.questions.iter().zip(answers) {
@@ -172,7 +219,7 @@ impl Predict {
     }
 
     /// Reads the whole file first, so that a bad row costs no time.
-    fn write_sheet(&self, output: SheetOutput, coder: &Coder, warnings: &Warnings) -> Result<()> {
+    fn write_sheet(&self, output: &SheetOutput, coder: &Coder, warnings: &Warnings) -> Result<()> {
         let mut file = output.row_file()?;
         let mut columns = Columns::default();
         let mut rows = 0;
@@ -197,7 +244,8 @@ impl Predict {
     fn label(
         &self,
         question: &QuestionClassifier,
-        compute: &Compute,
+        runtime: &Runtime,
+        checkpoint: &mut Checkpoint,
         warnings: &Warnings,
         mut write: impl FnMut(&str) -> Result<()>,
     ) -> Result<()> {
@@ -208,25 +256,54 @@ impl Predict {
             fitted,
             annotator,
             classes: Classes::of(&fitted.info.classes),
-            capacity: compute.capacity,
+            capacity: runtime.compute.capacity,
         };
         // The rows before a broken one are still answered, wherever its batch began.
         let mut broken = Ok(());
         let needs = if annotator.is_some() { Needs::Labels } else { Needs::Text };
         let rows = self.reading.stream_rows(&self.file, needs, warnings)?;
         let rows = rows.map_while(|row| row.map_err(|error| broken = Err(error)).ok());
-        let batches = inference_batches(rows.fuse(), |row| row.text.len() / BYTES_A_PIECE);
-        let answered = compute.capacity.map(batches, |rows| {
-            let mut lines = String::new();
-            let outcome = labeller.write(&rows, &mut lines);
-            (lines, outcome)
-        });
-        for (lines, outcome) in answered {
+        let mut batches = inference_batches(rows.fuse(), |row| row.text.len() / BYTES_A_PIECE);
+        let mut done = 0;
+        while let round @ [_, ..] = &batches.by_ref().take(BATCHES_AT_ONCE).collect::<Vec<_>>()[..] {
+            let inputs: Vec<_> = round.iter().flatten().map(|row| (&row.id, &row.text, &row.label)).collect();
+            let work = || {
+                let answered = labeller.capacity.map(round, |rows| {
+                    let mut lines = String::new();
+                    let outcome = labeller.write(rows, &mut lines);
+                    (lines, outcome)
+                });
+                let mut all = String::new();
+                for (lines, outcome) in answered {
+                    all += &lines;
+                    outcome.or_else(|cause| write(&all).and(Err(cause)))?;
+                }
+                Ok(all)
+            };
+            let lines = checkpoint.recall_or(
+                &(labeller.question, &self.annotator, &inputs),
+                runtime.progress,
+                work,
+            )?;
             write(&lines)?;
-            outcome?;
+            done += inputs.len();
+            if !checkpoint.is_catching_up() {
+                runtime.progress.reached(done);
+            }
         }
+        drop(batches);
         broken
     }
+}
+
+/// All its questions, or the one that is named.
+pub fn load_classifier(path: &Path, question: Option<&str>, runtime: &Runtime) -> Result<ClassifierSet> {
+    let mut fitted = ClassifierSet::load(&[path], runtime)?;
+    if question.is_some() {
+        let place = Names::new(&fitted.codebook()).question(question).map_err(|cause| anyhow!("{cause}"))?;
+        fitted.questions = vec![fitted.questions.swap_remove(place)];
+    }
+    Ok(fitted)
 }
 
 /// Whether each line has the keys of a [`Line`], and no others.

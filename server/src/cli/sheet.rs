@@ -56,7 +56,7 @@ impl SheetOutput {
         Ok(RowFile::new(TemporaryFile::new_in(&self.scratch)?))
     }
 
-    pub fn write(self, outline: &Outline, rows: RowFile, coder: &Coder) -> Result<Coded> {
+    pub fn write(&self, outline: &Outline, rows: RowFile, coder: &Coder) -> Result<Coded> {
         if let Some(out) = &self.out
             && let Some(earlier) = sheet_columns(out, self.format)
         {
@@ -68,6 +68,7 @@ impl SheetOutput {
             Target { out: &draft, format: self.format, order: Order::AsAdded, scratch: &self.scratch };
         let coded = coder.write_sheet(outline, rows.into_rows()?, target)?;
         hand_over(draft, self.out.as_deref())?;
+        coder.checkpoint.borrow().remove()?;
         Ok(coded)
     }
 

@@ -1,20 +1,42 @@
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use r2a_learn::ClassifierSet;
 use r2a_learn::progress::Progress;
+use r2a_shared::tables::{LONG_SECONDS, rough_time};
+
+use crate::time_left::TimeLeft;
+
+/// A stage with more seconds left says so in a line.
+const WORTH_A_LINE: u64 = 120;
 
 /// A bar for each stage on a terminal. Dev figures are lines, so a log file gets them too.
 pub struct Terminal {
     bar: RefCell<ProgressBar>,
+    /// Until it has been told.
+    time_left: Cell<Option<TimeLeft>>,
+    /// What to add to that line, if hours are left.
+    shortcut: Cell<Option<&'static str>>,
 }
 
 impl Default for Terminal {
     fn default() -> Self {
-        Self { bar: RefCell::new(ProgressBar::hidden()) }
+        Self {
+            bar: RefCell::new(ProgressBar::hidden()),
+            time_left: Cell::default(),
+            shortcut: Cell::default(),
+        }
     }
 }
 
 impl Terminal {
+    /// From now on, a stage with hours left points to a quicker classifier, if this one is slow.
+    pub fn labelling_with(&self, classifier: &ClassifierSet) {
+        let advice = ". In a few minutes, `r2a distil` makes a classifier that is dozens of times as fast";
+        self.shortcut.set((!classifier.pretrained().is_empty()).then_some(advice));
+    }
+
     pub fn clear(&self) {
         self.bar.borrow().finish_and_clear();
     }
@@ -29,6 +51,7 @@ impl Progress for Terminal {
             }
             None => (ProgressBar::no_length(), "{prefix} {spinner} step {pos}, {elapsed} {wide_msg}"),
         };
+        self.time_left.set(Some(TimeLeft::of(steps)));
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         self.bar.replace(
             bar.with_style(style).with_prefix(stage.to_owned()).with_finish(ProgressFinish::AndClear),
@@ -36,7 +59,22 @@ impl Progress for Terminal {
     }
 
     fn reached(&self, step: usize) {
-        self.bar.borrow().set_position(step as u64);
+        let bar = self.bar.borrow();
+        let is_first = bar.position() == 0;
+        bar.set_position(step as u64);
+        // A resumed stage begins far along.
+        if is_first {
+            bar.reset_eta();
+        }
+        let Some(mut time_left) = self.time_left.take() else { return };
+        match time_left.at(step, Instant::now()) {
+            None => self.time_left.set(Some(time_left)),
+            Some(..WORTH_A_LINE) => {}
+            Some(seconds) => {
+                let shortcut = self.shortcut.get().filter(|_| seconds > LONG_SECONDS).unwrap_or_default();
+                self.note(&format!("{}: {} left{shortcut}", bar.prefix(), rough_time(seconds)));
+            }
+        }
     }
 
     fn figures(&self, _: f32, figures: &str) {

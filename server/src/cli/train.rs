@@ -24,9 +24,9 @@ impl Train {
         let data = self.recipe.read(&Terminal::default())?;
         r2a_learn::model_file::check_archive_output::<BundleInfo>(&self.out, &data.files)?;
         let terminal = Terminal::default();
-        let bundle = self.computing.device.falling_back(self.computing.open()?, &terminal, |compute| {
-            data.train(&self.out, &compute, self.computing.seed, &terminal)
-        })?;
+        let bundle = self
+            .computing
+            .run(&terminal, |compute| data.train(&self.out, &compute, self.computing.seed, &terminal))?;
         print_line(&bundle.info)
     }
 }

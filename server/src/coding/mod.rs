@@ -1,13 +1,16 @@
 //! Gives each row of a sheet its answers: people's where there are any, and else the classifier's.
 
+mod checkpoint;
 mod decision;
 mod predictions;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
+pub use checkpoint::Checkpoint;
 use decision::{decide, needs_classifier};
 pub use predictions::Predicting;
 use r2a_formats::{Answer, AnswerSource, Format, Order, Outline, Place, Row, Sheet, SheetRow, Tally};
@@ -17,6 +20,8 @@ use r2a_shared::api::{Codebook, Conditions, Prediction};
 
 /// Only this many rows are in memory at a time.
 const ROWS_AT_ONCE: usize = 256;
+/// Of more unsure texts, only the least sure are listed. No study annotates more.
+const MAX_UNSURE: usize = 20_000;
 
 pub struct Coder<'a> {
     pub codebook: &'a Codebook,
@@ -25,6 +30,7 @@ pub struct Coder<'a> {
     pub predicting: Predicting<'a>,
     /// A predicted answer that is less sure than this stays blank.
     pub min_confidence: f32,
+    pub checkpoint: RefCell<Checkpoint>,
     progress: &'a dyn Progress,
 }
 
@@ -37,7 +43,26 @@ pub struct Coded {
     pub blank: u64,
     /// The ids of the rows that the classifier was too unsure of, each with its least confidence.
     #[serde(skip)]
-    pub unsure: HashMap<String, f32>,
+    unsure: HashMap<String, f32>,
+}
+
+impl Coded {
+    /// The ids of the rows that the classifier was too unsure of, the least sure first. It forgets any past the limit.
+    pub fn least_sure(&mut self) -> Vec<String> {
+        let mut unsure = Vec::from_iter(self.unsure.drain());
+        unsure.sort_by(|a, b| a.1.total_cmp(&b.1).then_with(|| a.0.cmp(&b.0)));
+        unsure.truncate(MAX_UNSURE);
+        self.unsure.extend(unsure.iter().cloned());
+        unsure.into_iter().map(|(id, _)| id).collect()
+    }
+}
+
+/// How much of a prediction is wanted.
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+pub enum Detail {
+    Answers,
+    /// Each word and its attention too, which take far more room in a checkpoint.
+    Words,
 }
 
 /// Where a sheet goes, and how.
@@ -61,6 +86,7 @@ impl<'a> Coder<'a> {
             conditions: codebook.conditions(),
             predicting: Predicting::new(codebook, classifier)?,
             min_confidence: 0.0,
+            checkpoint: RefCell::default(),
             progress,
         })
     }
@@ -81,7 +107,7 @@ impl<'a> Coder<'a> {
             let mut open = self.codebook.questions.iter().zip(&row.tallies);
             row.tallies.is_empty() || open.any(|(question, tally)| needs_classifier(question, tally))
         };
-        self.each(Some(outline.rows), rows, is_predicted, |row, answers| {
+        self.each(Some(outline.rows), rows, is_predicted, Detail::Answers, |row, answers| {
             if row.is_description {
                 return sheet.add_description(row.cells);
             }
@@ -97,6 +123,9 @@ impl<'a> Coder<'a> {
             } += 1;
             let unsure = answers.iter().filter(|answer| answer.source == Some(AnswerSource::Unsure));
             coded.unsure.extend(row.id.zip(unsure.filter_map(|answer| answer.confidence).reduce(f32::min)));
+            if coded.unsure.len() > 2 * MAX_UNSURE {
+                coded.least_sure();
+            }
             sheet.add(row.cells, answers)
         })?;
         self.progress.begin("Writing the sheet", None);
@@ -110,6 +139,7 @@ impl<'a> Coder<'a> {
         count: Option<usize>,
         mut rows: impl Iterator<Item = Result<SheetRow>>,
         is_predicted: impl Fn(&SheetRow) -> bool,
+        detail: Detail,
         mut write: impl FnMut(SheetRow, Vec<(Answer, Prediction)>) -> Result<()>,
     ) -> Result<()> {
         self.progress.begin("Labelling", count);
@@ -125,12 +155,25 @@ impl<'a> Coder<'a> {
                 Row::new(&place, if is_predicted(row) { row.text.clone() } else { String::new() })
             };
             let texts: Vec<_> = batch.iter().map(to_predict).collect();
-            for (row, predictions) in batch.into_iter().zip(self.predicting.predict(&texts)?) {
+            for (row, predictions) in batch.into_iter().zip(self.predict(&texts, detail)?) {
                 let answers = self.answers(&row, predictions);
                 write(row, answers)?;
             }
-            self.progress.reached(place.number);
+            if !self.checkpoint.borrow().is_catching_up() {
+                self.progress.reached(place.number);
+            }
         }
+    }
+
+    fn predict(&self, rows: &[Row], detail: Detail) -> Result<Vec<Vec<Prediction>>> {
+        let texts: Vec<_> = rows.iter().map(|row| &row.text).collect();
+        self.checkpoint.borrow_mut().recall_or(&(self.codebook, detail, texts), self.progress, || {
+            let mut all = self.predicting.predict(rows)?;
+            for prediction in all.iter_mut().flatten().filter(|_| detail == Detail::Answers) {
+                (prediction.tokens, prediction.attention) = Default::default();
+            }
+            Ok(all)
+        })
     }
 
     /// Each question follows the row's answer to the one that it depends on.

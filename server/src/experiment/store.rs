@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Raise it when a change to learning makes the stored results stale. They are then computed again.
-const VERSION: u32 = 6;
+const VERSION: u32 = 7;
 
 pub struct Store(PathBuf);
 

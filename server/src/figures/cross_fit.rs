@@ -6,9 +6,9 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use r2a_formats::{Place, Row};
-use r2a_learn::Runtime;
 use r2a_learn::cross_fit::{Task, cross_fit};
 use r2a_learn::sampling::grouped;
+use r2a_learn::{ClassifierSet, Runtime};
 use r2a_shared::api::{Codebook, Evaluation, Question};
 use r2a_statistics::{Case, evaluate, majority};
 use serde::{Deserialize, Serialize};
@@ -85,6 +85,7 @@ impl CrossFit {
         tasks: &[Task],
         texts: &BTreeMap<i64, String>,
         runtime: &Runtime,
+        finish: impl FnOnce(ClassifierSet) -> Result<ClassifierSet>,
     ) -> Result<()> {
         let place = |position: i64| Place {
             file: Path::new("the texts").into(),
@@ -94,7 +95,7 @@ impl CrossFit {
         let rows: Vec<_> =
             texts.iter().map(|(&position, text)| Row::new(&place(position), text.clone())).collect();
         let predicted: BTreeMap<_, _> =
-            places.iter().copied().zip(cross_fit(tasks, &rows, runtime)?).collect();
+            places.iter().copied().zip(cross_fit(tasks, &rows, runtime, finish)?).collect();
         let row_of: BTreeMap<_, _> = texts.keys().zip(0..).collect();
         let first_of: HashMap<_, _> =
             texts.iter().rev().map(|(&position, text)| (Row::key_of(text), position)).collect();

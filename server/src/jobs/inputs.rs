@@ -34,7 +34,9 @@ pub enum Input {
         most: u64,
     },
     /// A sample of the project's texts, annotated or not.
-    Unlabelled,
+    Unlabelled {
+        most: usize,
+    },
     /// The owner's rows with people's answers, or only those whose texts have none.
     Sheet {
         rows: SheetRows,
@@ -87,8 +89,8 @@ impl Input {
                 let is_wanted = |row: &Row| (row.place.number - 1).is_multiple_of(stride);
                 write_rows(store, project, Exported::Texts, is_wanted, folder.join(file::TEXTS)).await
             }
-            Self::Unlabelled => {
-                let mut sample = TextSample::default();
+            Self::Unlabelled { most } => {
+                let mut sample = TextSample::of(*most);
                 let add = |row: Row| {
                     sample.add(&row.text);
                     Ok(())

@@ -8,6 +8,7 @@ use r2a_learn::progress::Progress;
 use r2a_shared::api::{JobProgress, LossCurve};
 
 use super::Message;
+use crate::time_left::TimeLeft;
 
 const PAUSE: Duration = Duration::from_millis(200);
 const MAX_NOTES: usize = 40;
@@ -17,6 +18,7 @@ pub struct Recorder {
     /// Whether the last curve is the present stage's.
     has_curve: Cell<bool>,
     sent: Cell<Instant>,
+    time_left: RefCell<TimeLeft>,
 }
 
 pub fn send(message: &Message) {
@@ -27,7 +29,12 @@ pub fn send(message: &Message) {
 
 impl Recorder {
     pub fn new(progress: JobProgress) -> Self {
-        Self { progress: progress.into(), has_curve: false.into(), sent: Instant::now().into() }
+        Self {
+            progress: progress.into(),
+            has_curve: false.into(),
+            sent: Instant::now().into(),
+            time_left: RefCell::default(),
+        }
     }
 
     pub fn change(&self, change: impl FnOnce(&mut JobProgress)) {
@@ -40,16 +47,18 @@ impl Recorder {
 impl Progress for Recorder {
     fn begin(&self, stage: &str, steps: Option<usize>) {
         self.has_curve.set(false);
+        self.time_left.replace(TimeLeft::of(steps));
         self.change(|progress| {
-            (progress.stage, progress.step, progress.steps) =
-                (stage.into(), 0, steps.map(|steps| steps as u64))
+            (progress.stage, progress.step, progress.steps, progress.seconds_left) =
+                (stage.into(), 0, steps.map(|steps| steps as u64), None)
         });
     }
 
     fn reached(&self, step: usize) {
         self.progress.borrow_mut().step = step as u64;
+        let seconds_left = self.time_left.borrow_mut().at(step, Instant::now());
         if self.sent.get().elapsed() > PAUSE {
-            self.change(|_| {});
+            self.change(|progress| progress.seconds_left = seconds_left);
         }
     }
 

@@ -1,10 +1,7 @@
 //! Takes jobs from the queue, one at a time, and supervises each.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{BufRead, BufReader};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -18,6 +15,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use super::process::{EndedEarly, Process};
 use super::{Message, Order, VectorFolders, file, kinds};
 use crate::models::Models;
 
@@ -36,15 +34,6 @@ pub struct Runner {
     pub folders: PathBuf,
     pub vectors: VectorFolders,
     pub stopping: CancellationToken,
-}
-
-/// Ends with its owner. If that is killed outright, the job sees its standard input close.
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
 }
 
 impl Runner {
@@ -128,18 +117,37 @@ impl Runner {
             claim.attempt <= MAX_ATTEMPTS,
             "it was cut off {MAX_ATTEMPTS} times, perhaps for lack of memory or disk"
         );
-        let request = claim.job.request.clone();
         if !folder.join(file::ORDER).exists() {
             // What is there is part of an earlier attempt's inputs, or nothing.
             let _ = fs::remove_dir_all(folder);
             fs::create_dir_all(folder)?;
             let project = self.store.project_by_id(claim.project).await?;
-            for input in kinds::of(request.clone()).inputs() {
+            for input in kinds::of(claim.job.request.clone()).inputs() {
                 input.write(folder, &project, &self.store, &self.models).await?;
             }
         }
+        let outcome = self.perform(claim, folder, self.device, progress, &is_lost).await;
+        // A driver's fault can end the whole process.
+        let was_on_gpu = self.device != DeviceChoice::Cpu && !progress.borrow().device.starts_with("CPU");
+        if !(was_on_gpu && outcome.as_ref().is_err_and(|cause| cause.is::<EndedEarly>())) || is_lost() {
+            return outcome;
+        }
+        let note = "warning: going on with the CPU, since the job ended early on the GPU";
+        progress.send_modify(|progress| progress.notes.push(note.into()));
+        self.perform(claim, folder, DeviceChoice::Cpu, progress, &is_lost).await
+    }
+
+    /// Starts the job's process, and follows it to its end.
+    async fn perform(
+        &self,
+        claim: &Claim,
+        folder: &Path,
+        device: DeviceChoice,
+        progress: &watch::Sender<JobProgress>,
+        is_lost: impl Fn() -> bool,
+    ) -> Result<JobResult> {
         let order = Order {
-            request,
+            request: claim.job.request.clone(),
             corpus_url: self.corpus_url.clone(),
             pretrained: self.pretrained.clone(),
             vectors: self.vectors.prepare_for_job(claim.project).ok(),
@@ -147,10 +155,8 @@ impl Runner {
         };
         files::write_whole(&folder.join(file::ORDER), &serde_json::to_vec(&order)?)?;
 
-        let mut process = self.spawn(folder).context("the job's process did not start")?;
-        let lines = BufReader::new(process.0.stdout.take().expect("it is piped")).split(b'\n');
-        let (sender, messages) = mpsc::channel();
-        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let mut process = Process::spawn(folder, device).context("the job's process did not start")?;
+        let messages = process.lines();
         let mut swept = Instant::now();
         while !is_lost() {
             // A deletion should not wait for a job of hours. A failure shows at the next sweep between jobs.
@@ -164,28 +170,10 @@ impl Runner {
                 Ok(Some(Message::Done(result))) => return Ok(result),
                 Ok(Some(Message::Failed(cause))) => bail!(cause),
                 Ok(None) | Err(mpsc::RecvTimeoutError::Timeout) => {}
-                Err(mpsc::RecvTimeoutError::Disconnected) => {
-                    let status = process.0.wait()?;
-                    let log = fs::read(folder.join(file::LOG))?;
-                    bail!(
-                        "the job's process ended early ({status}), perhaps for lack of memory. {:.1000}",
-                        String::from_utf8_lossy(&log).trim()
-                    );
-                }
+                Err(mpsc::RecvTimeoutError::Disconnected) => bail!(process.ended_early(folder)?),
             }
         }
         bail!("the job was stopped")
-    }
-
-    fn spawn(&self, folder: &Path) -> Result<Process> {
-        // On Linux this is the running program, even after an upgrade has replaced its file.
-        let program =
-            if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let mut command = Command::new(program);
-        let device = self.device.to_string();
-        command.arg0("r2a").args(["job", "--device", &device]).current_dir(folder);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(folder.join(file::LOG))?);
-        Ok(Process(command.spawn()?))
     }
 
     /// A job that a ruling has restarted gets a new one, so that it never sees its stale inputs.

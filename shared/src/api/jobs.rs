@@ -22,6 +22,9 @@ pub enum JobRequest {
         dev: Option<String>,
         #[serde(default)]
         seed: u32,
+        /// Whether to distil it on the project's texts, as `r2a distil` does. The figures are then the distilled classifier's.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        distil: bool,
     },
     /// Trains an R2A bundle, as `r2a train` does.
     Bundle {
@@ -172,6 +175,9 @@ pub struct JobProgress {
     pub step: u64,
     /// The stage's most steps, if it has a limit.
     pub steps: Option<u64>,
+    /// About how long the stage has to go.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds_left: Option<u64>,
     pub losses: Vec<LossCurve>,
     pub notes: Vec<String>,
 }
@@ -205,6 +211,12 @@ pub enum JobResult {
         /// For each question that could not be trained, why.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         left_out: Vec<String>,
+        /// If it was distilled, how often each part agrees with its teacher: a heading, then a line for each label.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        agreement: Vec<Vec<String>>,
+        /// How many of the project's texts it labels in a second, if there are a thousand to time it on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        texts_a_second: Option<f32>,
     },
     /// `model` is the id to publish it by, and `accuracies` are on each source task's held-out rows.
     Bundle {

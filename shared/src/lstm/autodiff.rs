@@ -9,7 +9,7 @@ use burn::backend::{Autodiff, TensorMetadata};
 use burn::tensor::Shape;
 
 use super::Lengths;
-use super::op::{Activation, Kernels, Recurrence, Trace};
+use super::op::{Kernels, Recurrence, Trace};
 
 impl<B: Kernels, C: CheckpointStrategy> Recurrence for Autodiff<B, C> {
     fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self> {
@@ -44,7 +44,7 @@ impl<B: Kernels, C: CheckpointStrategy> Recurrence for Autodiff<B, C> {
 
     fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
         let (tensor, node) = tensor.into_parts();
-        let squashed = B::activate(Activation::Tanh, tensor);
+        let squashed = B::activate(tensor);
         match <ThroughTanh as Backward<B, 1>>::prepare::<C>(ThroughTanh, [node]).compute_bound().stateful() {
             OpsKind::Tracked(node) => node.finish(squashed.clone(), squashed),
             OpsKind::UnTracked(node) => node.finish(squashed),

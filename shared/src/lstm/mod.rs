@@ -23,7 +23,7 @@ pub use drag::{Rescore, Scoring};
 #[cfg(feature = "gpu")]
 pub use gpu::GpuScores;
 pub use lengths::Lengths;
-pub use op::{affine, gelu, recur, tanh};
+pub use op::{affine, recur, tanh};
 
 use crate::model::Init;
 

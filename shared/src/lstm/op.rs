@@ -30,11 +30,6 @@ pub fn tanh(tensor: Tensor<2>) -> Tensor<2> {
     Tensor::from_dispatch(Dispatch::fast_tanh(tensor.into_dispatch()))
 }
 
-/// For frozen layers: it has no backward pass.
-pub fn gelu(tensor: Tensor<2>) -> Tensor<2> {
-    Tensor::from_dispatch(Dispatch::fast_gelu(tensor.into_dispatch()))
-}
-
 #[backend_extension(Flex: cfg(feature = "cpu"), Cube: cfg(feature = "gpu"), Autodiff: cfg(feature = "train"))]
 pub trait Recurrence: Backend {
     fn recur(gates: FloatTensor<Self>, weights: FloatTensor<Self>, lengths: Lengths) -> FloatTensor<Self>;
@@ -46,17 +41,6 @@ pub trait Recurrence: Backend {
     ) -> FloatTensor<Self>;
 
     fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self>;
-}
-
-#[backend_extension(Flex: cfg(feature = "cpu"), Cube: cfg(feature = "gpu"))]
-pub trait Frozen: Backend {
-    fn fast_gelu(tensor: FloatTensor<Self>) -> FloatTensor<Self>;
-}
-
-#[derive(Clone, Copy)]
-pub enum Activation {
-    Tanh,
-    Gelu,
 }
 
 /// What a forward pass leaves for the backward pass.
@@ -86,11 +70,8 @@ pub trait Kernels: Backend {
         Self::float_add(Self::float_matmul(inputs, weights), bias)
     }
 
-    fn activate(activation: Activation, tensor: FloatTensor<Self>) -> FloatTensor<Self> {
-        match activation {
-            Activation::Tanh => Self::float_tanh(tensor),
-            Activation::Gelu => Self::gelu(tensor),
-        }
+    fn activate(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
+        Self::float_tanh(tensor)
     }
 
     fn forward(
@@ -115,7 +96,7 @@ impl<B: Kernels> Recurrence for B {
     }
 
     fn fast_tanh(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
-        Self::activate(Activation::Tanh, tensor)
+        Self::activate(tensor)
     }
 
     fn affine(
@@ -124,11 +105,5 @@ impl<B: Kernels> Recurrence for B {
         bias: FloatTensor<Self>,
     ) -> FloatTensor<Self> {
         Self::project(inputs, weights, bias)
-    }
-}
-
-impl<B: Kernels> Frozen for B {
-    fn fast_gelu(tensor: FloatTensor<Self>) -> FloatTensor<Self> {
-        Self::activate(Activation::Gelu, tensor)
     }
 }

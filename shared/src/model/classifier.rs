@@ -8,7 +8,7 @@ use crate::lstm::PackedBiLstm;
 
 /// The kind and format version of a classifier's file, whatever its method.
 pub const CLASSIFIER_KIND: &str = "classifier";
-pub const CLASSIFIER_VERSION: u32 = 6;
+pub const CLASSIFIER_VERSION: u32 = 7;
 
 /// The target task's network: R2A's encoder under a head of its own. It reads the text alone.
 #[derive(Module, Debug)]

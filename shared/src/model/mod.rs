@@ -24,4 +24,4 @@ pub use random::{Dropout, Init};
 /// The encoder's units in each direction.
 pub const ENCODER_UNITS: usize = 100;
 const D_STATE: usize = 2 * ENCODER_UNITS;
-const D_INVARIANT: usize = 100;
+pub const D_INVARIANT: usize = 100;

@@ -1,10 +1,12 @@
 //! Figures as tables of words, which the console, the reports and the terminal all draw.
 
 mod figures;
+mod time;
 
 use std::fmt::{self, Display};
 
 pub use figures::{FEW_CASES, percent, with_interval};
+pub use time::{LONG_SECONDS, rough_time};
 
 /// The first cell of a row is its heading.
 #[derive(Clone, PartialEq)]

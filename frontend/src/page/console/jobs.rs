@@ -3,6 +3,7 @@
 use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{Job, JobKind, JobProgress, JobRequest, JobResult, JobState, Publication, Verdict};
+use r2a_shared::tables::rough_time;
 
 use super::address::Tab;
 use super::charts::{CurveChart, LossChart};
@@ -54,20 +55,39 @@ pub fn Jobs(
     }
 }
 
-/// What the classifier's figures say, or that it has none.
-fn verdicts_view(project: Project, verdicts: Vec<Verdict>) -> impl IntoView {
+fn verdict_lines(project: Project, verdicts: Vec<Verdict>) -> impl IntoView {
     let has_several = untrack(|| project.with(|summary| summary.settings.codebook.questions.len() > 1));
-    let words = match verdicts.iter().any(|verdict| verdict.dev.is_none()) {
-        true => "See every label's figures, and the shares",
-        false => "It has no figures for this project, since those need a random sample",
-    };
     let line = |Verdict { question, label, dev, headline, summary, .. }| {
         let subject =
             has_several.then_some(question).into_iter().chain(label).map(|name| format!("{name}: "));
         let texts = dev.map_or("On the random sample. ".into(), |dev| format!("On the dev set “{dev}”. "));
         view! { <p><bdi>{subject.collect::<String>()}</bdi> {texts} <b>{headline}</b> " " {summary}</p> }
     };
-    view! { {verdicts.into_iter().map(line).collect_view()} <p><a href=project.href(Tab::Figures)>{words}</a></p> }
+    verdicts.into_iter().map(line).collect_view()
+}
+
+/// What the classifier's figures say, or that it has none.
+fn verdicts_view(project: Project, verdicts: Vec<Verdict>) -> impl IntoView {
+    let words = match verdicts.iter().any(|verdict| verdict.dev.is_none()) {
+        true => "See every label's figures, and the shares",
+        false => "It has no figures for this project, since those need a random sample",
+    };
+    view! { {verdict_lines(project, verdicts)} <p><a href=project.href(Tab::Figures)>{words}</a></p> }
+}
+
+/// The classifier that filled a sheet, with its own figures. It need not be the latest.
+fn filled_by(project: Project, classifier: &str) -> Option<impl IntoView + use<>> {
+    let job = project.jobs.value.get_untracked()?.into_iter().find(|job| job.id == classifier)?;
+    let JobResult::Classifier { method, annotations, verdicts, .. } = job.result? else { return None };
+    let about = format!("Its classifier was {method}, trained on {}.", counted(annotations, "annotation"));
+    Some(view! { <p>{about}</p> {verdict_lines(project, verdicts)} })
+}
+
+/// A heading, and a list.
+fn listed(lines: &[String]) -> Option<impl IntoView + use<>> {
+    let (heading, lines) = lines.split_first()?;
+    let lines = lines.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view();
+    Some(view! { <p>{heading.clone()}</p> <ul class="candidates">{lines}</ul> })
 }
 
 fn is_published(project: Project, job: &Job) -> bool {
@@ -102,7 +122,9 @@ fn Row(project: Project, job: Job, progress: Memo<JobProgress>) -> impl IntoView
         JobState::Cancelled => "Cancelled",
     };
     let stage = move || {
-        let JobProgress { stage, step, steps, .. } = progress.get();
+        let JobProgress { stage, step, steps, seconds_left, .. } = progress.get();
+        let stage =
+            seconds_left.map(|seconds| format!("{stage}: {} left", rough_time(seconds))).unwrap_or(stage);
         view! { <label class="progress"><progress max=steps value=steps.map(|_| step)></progress> <span>{stage}</span></label> }
     };
     let losses = Memo::new(move |_| progress.read().losses.clone());
@@ -118,23 +140,22 @@ fn Row(project: Project, job: Job, progress: Memo<JobProgress>) -> impl IntoView
             .collect_view()
     };
     let kind = job.request.kind().name();
-    let min_confidence =
-        if let JobRequest::Labels { min_confidence, .. } = job.request { min_confidence } else { None };
+    let (classifier, min_confidence) = match &job.request {
+        JobRequest::Labels { classifier, min_confidence, .. } => (classifier.clone(), *min_confidence),
+        _ => (None, None),
+    };
     let curve_method =
         if let JobRequest::Curve { method, .. } = &job.request { method.clone() } else { None };
     let kept = StoredValue::new(job.clone());
     let outcome = job.result.map(|result| match result {
-        JobResult::Classifier { method, annotations, explanation, verdicts, left_out, .. } => view! {
+        JobResult::Classifier { method, annotations, explanation, verdicts, left_out, agreement, .. } => view! {
             <p>
                 <b>{method}</b> {format!(", trained on {}. ", counted(annotations, "annotation"))}
                 <a href=project.href(Tab::Use)>"Try it"</a>
             </p>
             {verdicts_view(project, verdicts)}
             {left_out.iter().map(|cause| view! { <p class="flagged">{sentence(&about_job(cause))}</p> }).collect_view()}
-            {explanation.split_first().map(|(reason, lines)| view! {
-                <p>{reason.clone()}</p>
-                <ul class="candidates">{lines.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view()}</ul>
-            })}
+            {[explanation].iter().chain(&agreement).map(|lines| listed(lines)).collect_view()}
         }
         .into_any(),
         JobResult::Bundle { model, accuracies } => {
@@ -154,7 +175,7 @@ fn Row(project: Project, job: Job, progress: Memo<JobProgress>) -> impl IntoView
         JobResult::Labels { items, blank, sent } => {
             let sent = sent.zip(min_confidence).map(|(sent, least)| format!(" Workers get the {} of which it was less than {} sure next.", counted(sent, "text"), share(Some(least.into()))));
             let blank = (blank > 0).then(|| format!(" An answer is missing in {}.", counted(blank, "row")));
-            view! { <p>{format!("Labelled {}.", counted(items, "row"))} {blank} {sent}</p> }.into_any()
+            view! { <p>{format!("Labelled {}.", counted(items, "row"))} {blank} {sent}</p> {classifier.and_then(|id| filled_by(project, &id))} }.into_any()
         }
     });
     view! {

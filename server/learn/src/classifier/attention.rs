@@ -71,8 +71,8 @@ enum Target {
 }
 
 pub struct AttentionModel {
-    lexicon: Lexicon,
-    network: ClassifierNetwork,
+    pub(super) lexicon: Lexicon,
+    pub(super) network: ClassifierNetwork,
 }
 
 impl Learner for Transfer<'_> {
@@ -163,10 +163,8 @@ impl AttentionModel {
 
 impl Model for AttentionModel {
     fn read(&self, texts: &[&Text], calibration: &Calibration) -> Vec<ModelOutput> {
-        let output = |((logits, attention), text): ((Vec<_>, Vec<_>), &&Text)| ModelOutput {
-            has_evidence: true,
-            logits: calibration.apply(&logits),
-            weights: text.pieces.sum_by_word(&attention),
+        let output = |((logits, attention), text): ((Vec<_>, Vec<_>), &&Text)| {
+            ModelOutput::new(calibration.apply(&logits), text.pieces.sum_by_word(&attention))
         };
         self.forward(texts).into_iter().zip(texts).map(output).collect()
     }

@@ -87,7 +87,10 @@ impl Example {
                 class: class_of(row, classes)?,
                 highlights: row.rationales.clone(),
                 annotator: row.annotator.as_ref().map_or(UNNAMED, |name| names[&fold(name)]).into(),
-                oracle: row.oracle_attention.as_ref().map(|weights| spread(weights, &text.pieces.pieces)),
+                oracle: row
+                    .oracle_attention
+                    .as_ref()
+                    .map(|weights| spread(weights.iter().copied(), &text.pieces.pieces)),
                 key: row.text_key(),
                 text,
             })
@@ -151,7 +154,7 @@ pub fn runs(marks: &[bool]) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Shares each token's weight among the pieces that begin in it.
-fn spread(tokens: &[(Span, f32)], pieces: &[Span]) -> Vec<f32> {
+pub(super) fn spread(tokens: impl IntoIterator<Item = (Span, f32)>, pieces: &[Span]) -> Vec<f32> {
     let mut weights = vec![0.0; pieces.len()];
     for (token, weight) in tokens {
         let [first, end] =
@@ -186,6 +189,6 @@ mod tests {
     #[test]
     fn a_tokens_weight_is_shared_among_its_pieces() {
         let pieces = [[0, 2], [2, 4], [5, 6]].map(Span::from);
-        assert_eq!(spread(&[(Span::new(0, 4), 0.5), (Span::new(5, 6), 0.125)], &pieces), [0.25, 0.25, 0.125]);
+        assert_eq!(spread([(Span::new(0, 4), 0.5), (Span::new(5, 6), 0.125)], &pieces), [0.25, 0.25, 0.125]);
     }
 }

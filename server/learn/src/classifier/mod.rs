@@ -8,6 +8,7 @@ mod calibration;
 mod cnn;
 mod definition;
 mod dev;
+mod distil;
 mod evidence;
 mod example;
 mod held_out;
@@ -25,8 +26,10 @@ mod training;
 use anyhow::{Result, bail};
 pub use attention::generated_attention;
 pub use auto::ModelSet;
+pub(crate) use auto::{SENTIMENT, TOPICS};
 use calibration::Calibration;
 use dev::Dev;
+pub use distil::{Distillation, Distilling};
 pub use example::{Example, Text, classes_of, one_per_text, runs};
 pub use method::{Method, NoRationales};
 pub use plan::{FitOptions, Plan};
@@ -174,6 +177,7 @@ impl<'a> Fit<'a> {
             outcome,
             calibration: Some(calibration),
             annotators,
+            distilled: None,
             evaluation,
         };
         Ok(Classifier { info, model, capacity: self.compute.capacity })

@@ -10,6 +10,7 @@ use super::Method;
 use super::auto::{BUILT_IN, Search};
 use super::setting::{Grid, Hyperparameter, LAMBDA, Setting};
 use crate::Preset;
+use crate::pretrained::Precision;
 use crate::schedule::Schedule;
 
 const MAX_SETTINGS: usize = 10_000;
@@ -40,6 +41,9 @@ pub struct FitOptions {
     /// For auto: BERT-family models, each a folder or a Hugging Face name with an optional @REVISION; or "none" [default: models that suit the texts' language and length, a download of 360 MB to 1.1 GB]
     #[cfg_attr(feature = "clap", arg(long, value_name = "MODEL", num_args = 1..))]
     pretrained: Vec<String>,
+    /// For auto: how its pretrained models multiply on a CPU, now and when it predicts [default: int8]
+    #[cfg_attr(feature = "clap", arg(long, value_enum))]
+    precision: Option<Precision>,
     /// For auto: about how long to take, once the models are loaded [default: no limit]
     #[cfg_attr(feature = "clap", arg(long, value_name = "SECONDS"))]
     time_budget: Option<f64>,
@@ -73,7 +77,7 @@ impl FitOptions {
 
     /// Whether they hold one that only `auto` reads.
     pub fn are_for_auto(&self) -> bool {
-        !self.pretrained.is_empty() || self.time_budget.is_some()
+        !self.pretrained.is_empty() || self.precision.is_some() || self.time_budget.is_some()
     }
 
     /// These options, with those that `other` gives in their place.
@@ -89,6 +93,7 @@ impl FitOptions {
             steps: other.steps.or(self.steps),
             check_every: other.check_every.or(self.check_every),
             pretrained: if other.pretrained.is_empty() { self } else { other }.pretrained.clone(),
+            precision: other.precision.or(self.precision),
             time_budget: other.time_budget.or(self.time_budget),
         }
     }
@@ -175,6 +180,7 @@ impl FitOptions {
         Ok(Search {
             built_in: [svm?, network?],
             pretrained: self.pretrained.clone(),
+            precision: self.precision.unwrap_or(Precision::Int8),
             seconds: self.time_budget,
         })
     }

@@ -1,5 +1,6 @@
 //! The classifiers of several questions, as one file.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,19 +10,24 @@ use r2a_shared::api::{Codebook, Prediction};
 use r2a_shared::archive::{ArchiveError, Header, Reader, Writer};
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-use super::{Classifier, ClassifierInfo, QuestionClassifier, Subject};
+use super::{Classification, Classifier, ClassifierInfo, QuestionClassifier, Subject};
 use crate::Runtime;
 use crate::pretrained::{Encoder, Purpose};
+use crate::progress::Progress;
 
 /// So many texts' vectors are kept while each part reads them.
 const SHARED_TEXTS: usize = 64;
+const TEXTS_AT_ONCE: usize = 256;
 
 /// What `r2a fit` and a training job make. However many parts it has, a pretrained model reads each text once.
 pub struct ClassifierSet {
     pub questions: Vec<QuestionClassifier>,
     /// Those that its parts share.
     encoders: Vec<Arc<Encoder>>,
+    /// A hash of each file that it was loaded from.
+    pub hashes: Vec<String>,
 }
 
 /// Each part is then a whole classifier's file, within this one. A file with no `questions` is one such part.
@@ -59,7 +65,22 @@ fn unpacked(bytes: &[u8]) -> Result<Vec<Packed<'_>>, ArchiveError> {
 impl ClassifierSet {
     /// `runtime` is the one that they were fitted with.
     pub fn new(questions: Vec<QuestionClassifier>, runtime: &Runtime) -> Self {
-        Self { questions, encoders: runtime.encoder_cache.remembering_encoders() }
+        Self { encoders: runtime.encoder_cache.remembering_encoders(), ..Self::apart(questions) }
+    }
+
+    /// Of parts that share no pretrained model.
+    pub(super) fn apart(questions: Vec<QuestionClassifier>) -> Self {
+        Self { questions, encoders: Vec::new(), hashes: Vec::new() }
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &Classifier> {
+        self.questions.iter().flat_map(|question| &question.parts)
+    }
+
+    /// The names of the pretrained models that it reads with.
+    pub fn pretrained(&self) -> BTreeSet<String> {
+        let choices = self.parts().flat_map(|part| &part.info.outcome.auto);
+        choices.flat_map(|choice| &choice.pretrained).map(|pin| pin.name.clone()).collect()
     }
 
     /// The classifier itself, if this is only one, for a question with no name.
@@ -121,18 +142,41 @@ impl ClassifierSet {
             );
             Ok(QuestionClassifier { subject, parts })
         };
-        Ok(Self::new(stored.into_iter().map(question).collect::<Result<_>>()?, runtime))
+        let hashes = files.iter().map(|bytes| hex::encode(Sha256::digest(bytes))).collect();
+        Ok(Self { hashes, ..Self::new(stored.into_iter().map(question).collect::<Result<_>>()?, runtime) })
     }
 
     /// For each of the questions at these places, a prediction for each row. It takes no notice of conditions.
     pub fn predict_rows(&self, questions: &[usize], rows: &[Row]) -> Result<Vec<Vec<Prediction>>> {
         let mut all = vec![Vec::new(); questions.len()];
-        for rows in rows.chunks(if self.encoders.is_empty() { usize::MAX } else { SHARED_TEXTS }) {
-            self.encoders.iter().for_each(|encoder| encoder.forget(&[Purpose::Prediction]));
+        for rows in self.in_turn(rows) {
             for (predictions, &question) in all.iter_mut().zip(questions) {
                 predictions.extend(self.questions[question].predict_rows(rows)?);
             }
         }
         Ok(all)
+    }
+
+    /// For each part, a classification of each row. None may be empty.
+    pub(super) fn classify_by_part(
+        &self,
+        rows: &[Row],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<Classification>>> {
+        progress.begin("Labelling a sample of the texts", Some(rows.len()));
+        let mut all: Vec<_> = self.parts().map(|_| Vec::new()).collect();
+        for rows in self.in_turn(rows) {
+            for (own, part) in all.iter_mut().zip(self.parts()) {
+                own.extend(part.predict_all(&part.texts_of(rows)?).flatten());
+            }
+            progress.reached(all.first().map_or(0, Vec::len));
+        }
+        Ok(all)
+    }
+
+    /// A few rows at a time, each lot in the place of the last in the shared encoders' memory.
+    fn in_turn<'a>(&'a self, rows: &'a [Row]) -> impl Iterator<Item = &'a [Row]> {
+        let lots = rows.chunks(if self.encoders.is_empty() { TEXTS_AT_ONCE } else { SHARED_TEXTS });
+        lots.inspect(|_| self.encoders.iter().for_each(|encoder| encoder.forget(&[Purpose::Prediction])))
     }
 }

@@ -8,12 +8,13 @@ use r2a_shared::api::{Evaluation, Prediction};
 use r2a_shared::archive::{ArchiveError, Header, Reader, Writer};
 use r2a_shared::model::{CLASSIFIER_KIND, CLASSIFIER_VERSION};
 use r2a_shared::text::{MAX_PIECES, Span, TextError};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::annotator::Profile;
 use super::auto::Stack;
 use super::calibration::{Calibration, softmax};
-use super::{Method, Model, Outcome, Text};
+use super::{Distillation, Method, Model, Outcome, Text};
 use crate::Runtime;
 use crate::attend::skipping_empty;
 use crate::device::Capacity;
@@ -41,6 +42,8 @@ pub struct ClassifierInfo {
     pub calibration: Option<Calibration>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub annotators: Vec<Profile>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub distilled: Option<Distillation>,
     /// On the texts of the outcome's `dev`. Its file does not keep this.
     #[serde(skip)]
     pub evaluation: Option<Evaluation>,
@@ -152,11 +155,16 @@ impl Classifier {
             |text| text.words.is_empty(),
             |texts| self.model.read(&texts, &calibration),
         );
-        let classification = |text: &Text, output: super::ModelOutput| Classification {
-            class: highest(&output.logits),
-            probabilities: softmax(&output.logits),
-            evidence: if output.has_evidence { text.evidence(&output.weights) } else { Vec::new() },
-            weights: output.weights,
+        let classification = |text: &Text, output: super::ModelOutput| {
+            let class = highest(&output.logits);
+            let is_quoted = output.has_evidence
+                && self.info.distilled.iter().all(|own| own.has_evidence(&self.info.classes[class]));
+            Classification {
+                class,
+                probabilities: softmax(&output.logits),
+                evidence: if is_quoted { text.evidence(&output.weights) } else { Vec::new() },
+                weights: output.weights,
+            }
         };
         texts.iter().zip(outputs).map(|(text, output)| Some(classification(text, output?))).collect()
     }
@@ -171,10 +179,18 @@ impl Classifier {
             .flatten()
     }
 
-    /// The same for rows, in the API's form.
-    pub fn predict_rows(&self, rows: &[Row]) -> anyhow::Result<Vec<Prediction>> {
-        let texts = rows.iter().map(|row| self.text_of(row)).collect::<anyhow::Result<Vec<_>>>()?;
+    /// The rows' texts, as this classifier reads them.
+    pub(super) fn texts_of(&self, rows: &[Row]) -> anyhow::Result<Vec<Text>> {
+        // Collected first, so that the error reported is always the earliest.
+        let texts: Vec<_> = rows.par_iter().map(|row| self.text_of(row)).collect();
+        let texts = texts.into_iter().collect::<anyhow::Result<Vec<_>>>()?;
         self.capacity.check(texts.iter().map(|text| text.pieces.ids.len()), 1)?;
+        Ok(texts)
+    }
+
+    /// A prediction for each row, in the API's form.
+    pub fn predict_rows(&self, rows: &[Row]) -> anyhow::Result<Vec<Prediction>> {
+        let texts = self.texts_of(rows)?;
         let names: Vec<_> = self.info.classes.iter().map(Label::to_string).collect();
         let classifications = self.predict_all(&texts);
         let describe = |(text, classification): (&Text, Option<Classification>)| {

@@ -27,7 +27,7 @@ pub struct Config {
     pub num_hidden_layers: usize,
     pub max_position_embeddings: usize,
     pub vocab_size: usize,
-    pub layer_norm_eps: Option<f64>,
+    pub layer_norm_eps: Option<f32>,
     #[serde(alias = "activation")]
     hidden_act: Option<String>,
     position_embedding_type: Option<String>,

@@ -1,9 +1,11 @@
 //! Pretrained BERT-family encoders, frozen, from a folder or the Hugging Face hub.
 
 mod config;
+mod gpu;
 mod hub;
 mod network;
 mod origin;
+mod specimen;
 mod tokenizer;
 mod vector_cache;
 mod vectors;
@@ -19,11 +21,11 @@ use burn::tensor::Device;
 use config::Config;
 use half::f16;
 use half::vec::HalfFloatVecExt;
-pub use network::Layers;
-use network::Network;
+pub(crate) use network::{Engine, Network};
+pub use network::{Layers, Precision};
 pub use origin::{Origin, Pin};
-use r2a_shared::model::values;
 use r2a_shared::text::Span;
+pub(crate) use specimen::Specimen;
 use tokenizers::Tokenizer;
 use vector_cache::model_key;
 pub use vector_cache::{TextKey, VectorCache};
@@ -33,10 +35,6 @@ use weights::Weights;
 pub use words::Words;
 
 use crate::progress::Progress;
-
-/// In one pass. The CPU wants its values to stay in the cache, and a GPU wants few, large dispatches.
-const CPU_PIECES: usize = 768;
-const GPU_PIECES: usize = 4096;
 
 /// Opens encoders on one device, each once.
 pub struct EncoderCache {
@@ -51,7 +49,6 @@ pub struct Encoder {
     pub pin: Pin,
     tokenizer: Tokenizer,
     network: Network,
-    pieces_at_once: usize,
     kept: KeptVectors,
 }
 
@@ -96,16 +93,18 @@ impl EncoderCache {
         self.open.borrow().values().filter(|_| self.remembers).cloned().collect()
     }
 
-    pub fn named(&self, model: &str, progress: &dyn Progress) -> Result<Arc<Encoder>> {
-        if let Some(encoder) = self.open.borrow().get(model) {
+    pub fn named(&self, model: &str, precision: Precision, progress: &dyn Progress) -> Result<Arc<Encoder>> {
+        let key = |model: &str| format!("{model} in {precision:?}");
+        if let Some(encoder) = self.open.borrow().get(&key(model)) {
             return Ok(encoder.clone());
         }
-        let encoder = Origin::named(model, progress).and_then(|origin| self.load(origin, progress));
+        let encoder = Origin::named(model, progress).and_then(|mut origin| {
+            origin.pin.precision = precision;
+            self.load(origin, progress)
+        });
         let encoder = encoder.with_context(|| format!("cannot use the pretrained model {model}"))?;
         // Under its revision too, by which `compare` asks for it again.
-        self.open
-            .borrow_mut()
-            .extend([model.into(), encoder.pin.model()].map(|name| (name, encoder.clone())));
+        self.open.borrow_mut().extend([model, &encoder.pin.model()].map(|name| (key(name), encoder.clone())));
         Ok(encoder)
     }
 
@@ -130,9 +129,12 @@ impl EncoderCache {
             !frame.is_empty() && ids.all(|id| (id as usize) < config.vocab_size),
             "its tokenizer does not fit its weights"
         );
-        let bytes = origin.read("model.safetensors")?;
+        let engine = Engine::new(&self.device, origin.pin.precision)?;
+        let network = origin.read_with("model.safetensors", |bytes| {
+            Network::load(family, &config, &Weights::open(bytes)?, &engine)
+        })?;
         Ok(Arc::new(Encoder {
-            network: Network::load(family, &config, &Weights::open(&bytes)?, &self.device)?,
+            network,
             kept: KeptVectors {
                 key: model_key(&origin.pin),
                 disk: self.disk.clone(),
@@ -141,7 +143,6 @@ impl EncoderCache {
             },
             pin: origin.pin,
             tokenizer,
-            pieces_at_once: if self.device == Device::flex() { CPU_PIECES } else { GPU_PIECES },
         }))
     }
 }
@@ -166,37 +167,18 @@ impl Encoder {
         Pieces { ids: encoding.get_ids().into(), spans: spans.collect() }
     }
 
-    /// The last layer's state for each piece of each sentence, exactly.
+    /// The last layer's state for each piece of each sentence.
     pub fn states(&self, sentences: &[&[u32]]) -> Vec<f32> {
-        values(self.network.forward(sentences, Layers::Last))
+        self.network.read(sentences, Layers::Last, <[f32]>::to_vec).concat()
     }
 
     /// The pieces' states by sentence, rounded to 16 bits so that many can be kept.
     fn read(&self, sentences: &[&[u32]], layers: Layers) -> Vec<Arc<[f16]>> {
-        let mut known = HashMap::new();
         let fresh = sentences.iter().map(|&ids| (ids.len(), ids));
         let fresh: Vec<_> = fresh.collect::<BTreeSet<_>>().into_iter().map(|(_, ids)| ids).collect();
-
-        // In passes of about equal size, so that the last is not a sliver.
-        let pieces: usize = fresh.iter().map(|ids| ids.len()).sum();
-        let share = pieces / pieces.div_ceil(self.pieces_at_once).max(1);
-        let mut rest = &fresh[..];
-        while !rest.is_empty() {
-            let mut taken = 0;
-            let has_room = |ids: &&&[u32]| {
-                taken += ids.len();
-                taken - ids.len() < share
-            };
-            let count = rest.iter().take_while(has_room).count();
-            let pass = rest.split_off(..count).expect("it counted them");
-            let states = Vec::<f16>::from_f32_slice(&values(self.network.forward(pass, layers)));
-            let mut states = &states[..];
-            for ids in pass {
-                let own: Arc<[f16]> =
-                    states.split_off(..ids.len() * self.width()).expect("each has its rows").into();
-                known.insert(*ids, own);
-            }
-        }
+        let states =
+            self.network.read(&fresh, layers, |states| Arc::from(Vec::<f16>::from_f32_slice(states)));
+        let known: HashMap<_, Arc<[f16]>> = fresh.into_iter().zip(states).collect();
         sentences.iter().map(|&ids| known[ids].clone()).collect()
     }
 }

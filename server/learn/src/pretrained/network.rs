@@ -1,18 +1,34 @@
-//! The frozen transformer. Sentences are packed as `[tokens, width]`, with no padding and so no mask.
+//! The frozen transformer. Sentences are packed as `[pieces, width]`, with no padding and so no mask.
 
-use anyhow::Result;
-use burn::module::Param;
-use burn::nn::{LayerNorm, LayerNormConfig, Linear};
-use burn::prelude::*;
-use burn::tensor::activation::softmax;
-use r2a_shared::lstm::gelu;
-use r2a_shared::model::{indices, matrix};
+use anyhow::{Context, Result};
+use burn::tensor::Device;
+use r2a_transformer::{Kernels, Norm, PackedLayer, Pass};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::config::{Config, Family};
+use super::gpu::GpuLayers;
 use super::weights::{WORDS, Weights};
 
-/// MPNet's kinds of distance between two tokens, half of them for each direction.
-const BUCKETS: usize = 32;
+/// In one pass. A core wants its values to stay in its cache, and a GPU wants few, large dispatches.
+const CPU_PIECES: usize = 160;
+const GPU_PIECES: usize = 4096;
+
+/// How a pretrained model multiplies on the CPU. A GPU always uses floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Precision {
+    /// 8-bit integers, which are up to four times as fast
+    Int8,
+    Float32,
+}
+
+/// What runs the layers.
+pub enum Engine {
+    Cpu(Kernels),
+    Gpu(Device),
+}
 
 /// Which layers' states to give.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,151 +41,136 @@ pub enum Layers {
 
 pub struct Network {
     pub width: usize,
-    heads: usize,
     /// The tables stay in main memory, for a multilingual one may not fit a GPU's buffer.
     words: Vec<f32>,
     /// From the first position, and with the first segment's vector added.
     positions: Vec<f32>,
-    /// `[heads, BUCKETS]`.
-    distances: Option<Tensor<2>>,
-    norm: LayerNorm,
-    layers: Vec<Layer>,
+    body: Body,
 }
 
-struct Layer {
-    /// Query, key, value and output.
-    attention: [Linear; 4],
-    feed_forward: [Linear; 2],
-    norms: [LayerNorm; 2],
+enum Body {
+    Cpu { norm: Norm, layers: Vec<PackedLayer>, inner: usize },
+    Gpu(Box<GpuLayers>),
+}
+
+impl Engine {
+    /// `R2A_KERNELS` names the integer kernels, for a benchmark of those that another processor would use.
+    pub fn new(device: &Device, precision: Precision) -> Result<Self> {
+        if *device != Device::flex() {
+            return Ok(Self::Gpu(device.clone()));
+        }
+        if precision == Precision::Float32 {
+            return Ok(Self::Cpu(Kernels::floats()));
+        }
+        let (all, wanted) = (Kernels::integers(), std::env::var("R2A_KERNELS").ok());
+        let names: Vec<_> = all.iter().map(|kernels| kernels.name).collect();
+        let found = all.into_iter().find(|kernels| wanted.as_ref().is_none_or(|name| name == kernels.name));
+        found
+            .map(Self::Cpu)
+            .with_context(|| format!("on this processor, R2A_KERNELS can be one of {names:?}"))
+    }
+}
+
+impl Layers {
+    /// In a mix, the weight of the states that have been through so many of `depth` layers.
+    pub(super) fn weight(self, through: usize, depth: usize) -> f32 {
+        let mixed = [depth / 3, 2 * depth / 3, depth, depth];
+        mixed.iter().filter(|&&own| self == Self::Mixed && own == through).count() as f32
+    }
 }
 
 impl Network {
-    pub fn load(family: Family, config: &Config, weights: &Weights, device: &Device) -> Result<Self> {
-        let Config { hidden_size: width, intermediate_size: inner, num_attention_heads: heads, .. } = *config;
-        let dense = |name: String, d_input, d_output| -> Result<_> {
-            let weight = weights.tensor(&format!("{name}.weight"), [d_output, d_input], device)?;
-            let bias = weights.tensor(&format!("{name}.bias"), [d_output], device)?;
-            Ok(Linear {
-                weight: Param::from_tensor(weight.transpose()),
-                bias: Some(Param::from_tensor(bias)),
-            })
+    pub fn load(family: Family, config: &Config, weights: &Weights, engine: &Engine) -> Result<Self> {
+        let width = config.hidden_size;
+        let norm = weights.norm("embeddings.LayerNorm", config)?;
+        let layer = |number| weights.layer(number, family, config);
+        let body = || match engine {
+            Engine::Cpu(kernels) => {
+                let layers = (0..config.num_hidden_layers).into_par_iter();
+                let layers = layers.map(|number| Ok(kernels.pack(layer(number)?))).collect::<Result<_>>()?;
+                anyhow::Ok(Body::Cpu { norm, layers, inner: config.intermediate_size })
+            }
+            Engine::Gpu(device) => {
+                Ok(Body::Gpu(GpuLayers::new(norm, (0..config.num_hidden_layers).map(layer), device)?.into()))
+            }
         };
-        let norm = |name: String| -> Result<_> {
-            let part =
-                |part| weights.tensor(&format!("{name}.{part}"), [width], device).map(Param::from_tensor);
-            let epsilon = config.layer_norm_eps.unwrap_or(1e-12);
-            let mut norm = LayerNormConfig::new(width).with_epsilon(epsilon).init(device);
-            norm.gamma = part("weight")?;
-            norm.beta = Some(part("bias")?);
-            Ok(norm)
-        };
-        let names = family.layer_names();
-        let layer = |number| -> Result<_> {
-            let full = |name| format!("{}.{number}.{name}", names.prefix);
-            let [query, key, value, output] = names.attention.map(|name| dense(full(name), width, width));
-            let ([widen, narrow], [first, second]) = (names.feed_forward.map(full), names.norms.map(full));
-            Ok(Layer {
-                attention: [query?, key?, value?, output?],
-                feed_forward: [dense(widen, width, inner)?, dense(narrow, inner, width)?],
-                norms: [norm(first)?, norm(second)?],
-            })
-        };
-        let layers = (0..config.num_hidden_layers).map(layer).collect::<Result<Vec<_>>>()?;
+        let (body, words) = rayon::join(body, || weights.floats(WORDS, &[config.vocab_size, width]));
 
         let mut positions = weights
             .floats("embeddings.position_embeddings.weight", &[config.max_position_embeddings, width])?;
         positions.drain(..config.first_position(family) * width);
         if matches!(family, Family::Bert | Family::Roberta) {
-            let name = "embeddings.token_type_embeddings.weight";
-            let segments = weights
-                .floats(name, &[weights.shape(name)?.first().map_or(1, |&rows| rows.max(1)), width])?;
-            positions
-                .iter_mut()
-                .zip(segments[..width].iter().cycle())
-                .for_each(|(value, segment)| *value += segment);
+            let segment = weights.first_row("embeddings.token_type_embeddings.weight", width)?;
+            positions.iter_mut().zip(segment.iter().cycle()).for_each(|(value, segment)| *value += segment);
         }
-        let distances = (family == Family::MpNet)
-            .then(|| weights.tensor("encoder.relative_attention_bias.weight", [BUCKETS, heads], device));
-        Ok(Self {
-            width,
-            heads,
-            words: weights.floats(WORDS, &[config.vocab_size, width])?,
-            positions,
-            distances: distances.transpose()?.map(Tensor::transpose),
-            norm: norm("embeddings.LayerNorm".into())?,
-            layers,
-        })
+        Ok(Self { width, body: body?, words: words?, positions })
     }
 
-    /// It is fastest when sentences of one length are neighbours.
-    pub fn forward(&self, sentences: &[&[u32]], wanted: Layers) -> Tensor<2> {
-        let mut embedded = Vec::new();
-        for (&id, position) in
-            sentences.iter().flat_map(|ids| ids.iter().zip(self.positions.chunks(self.width)))
-        {
-            let word = &self.words[id as usize * self.width..][..self.width];
-            embedded.extend(word.iter().zip(position).map(|(word, position)| word + position));
+    /// What `keep` makes of each sentence's states. A GPU is fastest when sentences of one length are neighbours.
+    pub fn read<T: Send>(
+        &self,
+        sentences: &[&[u32]],
+        wanted: Layers,
+        keep: impl Fn(&[f32]) -> T + Sync,
+    ) -> Vec<T> {
+        let read = |pass: &[&[u32]]| {
+            let states = self.forward(pass, wanted);
+            let mut states = &states[..];
+            let own =
+                |ids: &&[u32]| keep(states.split_off(..ids.len() * self.width).expect("each has its rows"));
+            pass.iter().map(own).collect::<Vec<_>>()
+        };
+        match self.body {
+            Body::Cpu { .. } => {
+                passes(sentences, CPU_PIECES).into_par_iter().with_max_len(1).flat_map_iter(read).collect()
+            }
+            Body::Gpu(_) => passes(sentences, GPU_PIECES).into_iter().flat_map(read).collect(),
         }
-        let mut states = self.norm.forward(matrix(embedded, self.width, &self.norm.gamma.device()));
-        let depth = self.layers.len();
-        let mut kept = Vec::new();
-        for (below, layer) in self.layers.iter().enumerate() {
-            let Layer { attention: [query, key, value, output], feed_forward: [widen, narrow], norms } =
-                layer;
-            kept.extend(
-                [depth / 3, 2 * depth / 3].iter().filter(|&&own| own == below).map(|_| states.clone()),
-            );
-            let mixed =
-                self.attend([query, key, value].map(|dense| dense.forward(states.clone())), sentences);
-            states = norms[0].forward(output.forward(mixed) + states);
-            states = norms[1].forward(narrow.forward(gelu(widen.forward(states.clone()))) + states);
+    }
+
+    fn embed<'a>(&self, sentences: &[&[u32]], rows: impl Iterator<Item = &'a mut [f32]>) {
+        let pieces = sentences.iter().flat_map(|ids| ids.iter().zip(self.positions.chunks(self.width)));
+        for (row, (&id, position)) in rows.zip(pieces) {
+            let word = &self.words[id as usize * self.width..][..self.width];
+            row.iter_mut().zip(word).zip(position).for_each(|((sum, word), position)| *sum = word + position);
+        }
+    }
+
+    fn forward(&self, sentences: &[&[u32]], wanted: Layers) -> Vec<f32> {
+        let lengths: Vec<_> = sentences.iter().map(|ids| ids.len()).collect();
+        let mut states = vec![0.0; lengths.iter().sum::<usize>() * self.width];
+        let (norm, layers, inner) = match &self.body {
+            Body::Cpu { norm, layers, inner } => (norm, layers, *inner),
+            Body::Gpu(layers) => {
+                self.embed(sentences, states.chunks_mut(self.width));
+                return layers.forward(states, &lengths, wanted);
+            }
+        };
+        let mut pass = Pass::new(lengths, self.width, inner);
+        self.embed(sentences, pass.states_mut());
+        pass.normalize(norm);
+        for through in 0..=layers.len() {
+            let weight = wanted.weight(through, layers.len());
+            if weight > 0.0 {
+                pass.add_at_length(weight, &mut states);
+            }
+            layers.get(through).inspect(|layer| layer.apply(&mut pass));
         }
         if wanted == Layers::Last {
-            return states;
+            states.chunks_mut(self.width).zip(pass.states()).for_each(|(row, own)| row.copy_from_slice(own));
         }
-        let unit = |states: Tensor<2>| states.clone() / states.square().sum_dim(1).sqrt().clamp_min(1e-6);
-        kept.into_iter().map(unit).fold(unit(states) * 2.0, |sum, own| sum + own)
-    }
-
-    /// Each run of equally long sentences is one batch.
-    fn attend(&self, projected: [Tensor<2>; 3], sentences: &[&[u32]]) -> Tensor<2> {
-        let size = self.width / self.heads;
-        let mut end = 0;
-        let runs = sentences.chunk_by(|a, b| a.len() == b.len()).map(|run| {
-            let length = run[0].len();
-            let tokens = run.len() * run[0].len();
-            end += tokens;
-            let [query, key, value] = projected.clone().map(|all| {
-                all.narrow(0, end - tokens, tokens)
-                    .reshape([run.len(), length, self.heads, size])
-                    .swap_dims(1, 2)
-            });
-            let mut scores = query.matmul(key.transpose()) / (size as f32).sqrt();
-            if let Some(distances) = &self.distances {
-                let pairs = (0..length * length).map(|pair| bucket(pair / length, pair % length));
-                let biases = distances.clone().select(1, indices(pairs, &distances.device()));
-                scores = scores + biases.reshape([1, self.heads, length, length]);
-            }
-            softmax(scores, 3).matmul(value).swap_dims(1, 2).reshape([tokens, self.width])
-        });
-        Tensor::cat(runs.collect(), 0)
+        states
     }
 }
 
-/// Distances under 8 each have a bucket, and longer ones share one for each half doubling.
-fn bucket(from: usize, to: usize) -> usize {
-    let distance = from.abs_diff(to);
-    let kind = if distance < 8 { distance } else { (2 + (distance * distance).ilog2() as usize).min(15) };
-    kind + if to > from { BUCKETS / 2 } else { 0 }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn distances_fall_in_mpnets_buckets() {
-        let behind = [0, 7, 8, 11, 12, 16, 22, 23, 32, 64, 90, 91, 125].map(|distance| bucket(distance, 0));
-        assert_eq!((behind, bucket(0, 3)), ([0, 7, 8, 8, 9, 10, 10, 11, 12, 14, 14, 15, 15], 19));
-    }
+/// Each has about `most` pieces. They are of about equal size, so that the last is not a sliver.
+fn passes<'a, 'b>(mut sentences: &'a [&'b [u32]], most: usize) -> Vec<&'a [&'b [u32]]> {
+    let pieces: usize = sentences.iter().map(|ids| ids.len()).sum();
+    let share = pieces / pieces.div_ceil(most).max(1);
+    let pass = || {
+        let starts = sentences.iter().scan(0, |end, ids| Some(std::mem::replace(end, *end + ids.len())));
+        let count = starts.take_while(|&start| start < share).count();
+        sentences.split_off(..count).filter(|pass| !pass.is_empty())
+    };
+    std::iter::from_fn(pass).collect()
 }

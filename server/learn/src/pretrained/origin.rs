@@ -8,10 +8,11 @@ use r2a_files as files;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::Precision;
 use super::hub::Repository;
 use crate::progress::Progress;
 
-/// Exactly which files of a pretrained model a classifier needs.
+/// Exactly which files of a pretrained model a classifier needs, and how it runs them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
     /// A name on the hub, or a folder's whole path.
@@ -23,6 +24,12 @@ pub struct Pin {
     /// What the model reads before each sentence.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub prefix: String,
+    #[serde(default = "before_format_7")]
+    pub precision: Precision,
+}
+
+fn before_format_7() -> Precision {
+    Precision::Float32
 }
 
 impl Pin {
@@ -59,7 +66,13 @@ impl<'a> Origin<'a> {
                 .map_or((model.into(), Some("main".into())), |(name, at)| (name.into(), Some(at.into()))),
         };
         Self::new(
-            Pin { prefix: prefix_for(&name).into(), name, revision, sha256: BTreeMap::new() },
+            Pin {
+                prefix: prefix_for(&name).into(),
+                name,
+                revision,
+                sha256: BTreeMap::new(),
+                precision: Precision::Float32,
+            },
             false,
             progress,
         )
@@ -92,29 +105,53 @@ impl<'a> Origin<'a> {
         Ok(self.read_any(&[file])?.1)
     }
 
-    /// The first of `files` that the model has. One that is at hand goes before one that would be downloaded.
+    /// What `work` makes of a large file, which is hashed meanwhile.
+    pub fn read_with<T: Send>(
+        &mut self,
+        file: &str,
+        work: impl FnOnce(&[u8]) -> Result<T> + Send,
+    ) -> Result<T> {
+        let (_, path) = self.find(&[file])?;
+        let bytes = files::read(&path)?;
+        let (made, hash) = rayon::join(|| work(&bytes), || Sha256::digest(&bytes));
+        self.check(file, &path, &hash)?;
+        made
+    }
+
+    /// The first of `files` that the model has.
     pub fn read_any<'f>(&mut self, files: &[&'f str]) -> Result<(&'f str, Vec<u8>)> {
+        let (file, path) = self.find(files)?;
+        let bytes = files::read(&path)?;
+        self.check(file, &path, &Sha256::digest(&bytes))?;
+        Ok((file, bytes))
+    }
+
+    /// Where a file is, if it needs no download.
+    pub fn at_hand(&self, file: &str) -> Option<PathBuf> {
+        match self.hub.as_ref().zip(self.pin.revision.as_ref()) {
+            Some((hub, revision)) => hub.cached(revision, file),
+            None => Some(Path::new(&self.pin.name).join(file)).filter(|path| path.is_file()),
+        }
+    }
+
+    /// One that is at hand goes before one that would be downloaded.
+    fn find<'f>(&self, files: &[&'f str]) -> Result<(&'f str, PathBuf)> {
         let wanted =
             || files.iter().copied().filter(|&file| !self.pinned || self.pin.sha256.contains_key(file));
         let revision = self.pin.revision.as_deref().unwrap_or_default();
-        let at_hand = |file| match &self.hub {
-            Some(hub) => hub.cached(revision, file),
-            None => Some(Path::new(&self.pin.name).join(file)).filter(|path| path.is_file()),
-        };
-        let mut found = wanted().find_map(|file| Some((file, at_hand(file)?)));
+        let mut found = wanted().find_map(|file| Some((file, self.at_hand(file)?)));
         if let (None, Some(hub)) = (&found, &self.hub) {
             let download = |file| {
                 Some(hub.download(revision, file, self.progress).transpose()?.map(|path| (file, path)))
             };
             found = wanted().find_map(download).transpose()?;
         }
-        let (file, path) = found.with_context(|| format!("it has no {}", files.join(" or ")))?;
-        Ok((file, self.take(file, path)?))
+        found.with_context(|| format!("it has no {}", files.join(" or ")))
     }
 
-    fn take(&mut self, file: &str, path: PathBuf) -> Result<Vec<u8>> {
-        let bytes = files::read(&path)?;
-        let hash = hex::encode(Sha256::digest(&bytes));
+    /// Pins a file, or refuses it if the pin has another.
+    fn check(&mut self, file: &str, path: &Path, hash: &[u8]) -> Result<()> {
+        let hash = hex::encode(hash);
         ensure!(
             *self.pin.sha256.entry(file.into()).or_insert(hash.clone()) == hash,
             "{} has changed since the classifier was fitted; put the earlier file back, or fit again",
@@ -126,7 +163,7 @@ impl<'a> Origin<'a> {
         {
             *revision = commit.to_string_lossy().into();
         }
-        Ok(bytes)
+        Ok(())
     }
 }
 

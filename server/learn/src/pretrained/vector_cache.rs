@@ -17,7 +17,7 @@ use super::{Pin, Purpose};
 use crate::fingerprint;
 
 /// Raise it when a text's vectors change, or their file does.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAX_BYTES: u64 = 2_000_000_000;
 /// What a file takes on a disk is a multiple of this.
 const BLOCK_BYTES: u64 = 4096;
@@ -40,7 +40,7 @@ impl TextKey {
 }
 
 pub(super) fn model_key(pin: &Pin) -> String {
-    format!("{:.16}.vectors", fingerprint(&(VERSION, &pin.sha256, &pin.prefix)))
+    format!("{:.16}.vectors", fingerprint(&(VERSION, &pin.sha256, &pin.prefix, pin.precision)))
 }
 
 /// One of the folder's files. It may hold others, which are left alone.

@@ -95,14 +95,14 @@ pub fn train(
     Ok((state.best, state.position.best))
 }
 
-/// Makes the same updates as [`train`] and nothing else, and gives the seconds that each took.
+/// Makes the same updates as [`train`] and nothing else, and gives the seconds that each took, and the dev figures after them.
 /// A text without a rationale counts as one with no marks, which is as much work.
 pub fn time_updates(
     tasks: &[SourceTask],
     unlabelled: Vec<Vec<u32>>,
     settings: &Settings,
     run: Run,
-) -> Result<Vec<f64>> {
+) -> Result<(Vec<f64>, DevFigures)> {
     let unlabelled = settings.cut(unlabelled);
     let problem = Problem::new(tasks, &unlabelled, settings, run);
     let mut state = State::new(tasks, String::new(), run);
@@ -113,7 +113,10 @@ pub fn time_updates(
         run.device.sync()?;
         Ok(start.elapsed().as_secs_f64())
     };
-    (0..settings.schedule.max_steps.unwrap_or_default()).map(time).collect()
+    let times: Vec<_> =
+        (0..settings.schedule.max_steps.unwrap_or_default()).map(time).collect::<Result<_>>()?;
+    let dev = DevFigures::measure(&problem, &state.model.valid(), &state.critic.valid(), times.len());
+    Ok((times, dev))
 }
 
 fn to_bits(marks: &[bool]) -> String {

@@ -10,7 +10,7 @@ use r2a_store::{Project, SheetRows, Store};
 use crate::cli::sheet::{SheetOutput, confidence, sheet_format};
 use crate::cli::terminal::Terminal;
 use crate::cli::{Computing, output, print_line};
-use crate::coding::Coder;
+use crate::coding::{Checkpoint, Coder};
 
 #[derive(Args)]
 pub struct Sheet {
@@ -55,6 +55,8 @@ impl Sheet {
         };
         let mut coder = Coder::new(project.codebook(), classifier.as_ref(), &terminal)?;
         coder.min_confidence = self.min_confidence.unwrap_or(0.0);
+        coder.checkpoint = Checkpoint::beside(self.out.as_deref(), classifier.as_ref())?.into();
+        classifier.iter().for_each(|classifier| terminal.labelling_with(classifier));
         let coded = output.write(&outline, rows, &coder)?;
         terminal.clear();
         let untrained = coder

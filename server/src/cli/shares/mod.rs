@@ -112,6 +112,7 @@ impl Shares {
             &[Task { train: &train, dev: None, labels: &classes.names(), training }],
             &texts,
             &runtime,
+            Ok,
         )?;
         terminal.clear();
         let drawn = &cross_fit.questions[0];

@@ -1,19 +1,21 @@
 //! Fits a classifier to the project's answers to each question, and cross-fits it on the random sample.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::LocalBoxFuture;
 use r2a_formats::{Label, QuestionRows, Row, fold};
 use r2a_learn::classifier::Validation;
 use r2a_learn::cross_fit::Task;
-use r2a_learn::{Classifier, ClassifierSet, Method, QuestionClassifier, Runtime, Training};
+use r2a_learn::texts::TextSample;
+use r2a_learn::{Classifier, ClassifierSet, Distilling, Method, QuestionClassifier, Runtime, Training};
 use r2a_shared::api::{Evaluation, JobRequest, JobResult, Question, Verdict};
 
 use super::Kind;
 use super::learning::{Learning, definitions, unlabelled_for};
+use super::pace::texts_a_second;
 use crate::advice::explain;
-use crate::jobs::admission::{Admission, MIN_TEXTS, enough_for_any, highlighted};
+use crate::jobs::admission::{Admission, MIN_TEXTS, enough_for_any, highlighted, require};
 use crate::jobs::inputs::{Input, read_bundle, read_codebook, read_questions, read_sample, read_unlabelled};
 use crate::jobs::{Order, file};
 
@@ -21,6 +23,7 @@ pub struct Job {
     pub learning: Learning,
     pub dev: Option<String>,
     pub seed: u32,
+    pub distil: bool,
 }
 
 impl Job {
@@ -54,6 +57,14 @@ impl Kind for Job {
                     &format!("{method} needs highlights, and there are none; {plain} needs none"),
                 )?;
             }
+            let fewest = *Distilling::TEXTS.start() as u64;
+            require(
+                !self.distil || own.items >= fewest,
+                &format!(
+                    "distilling needs {fewest} texts, and the project has {}; a few thousand are best",
+                    own.items
+                ),
+            )?;
             if let Some(dev) = &self.dev {
                 enough_for_any(&admission.other_report(dev).await?, MIN_TEXTS, "a dev set")?;
             }
@@ -62,20 +73,27 @@ impl Kind for Job {
                 models: self.learning.models,
                 dev: self.dev,
                 seed: self.seed,
+                distil: self.distil,
             })
         })
     }
 
     fn inputs(&self) -> Vec<Input> {
-        [Input::Sample(self.learning.method().ok()), Input::Annotations]
-            .into_iter()
-            .chain(self.learning.inputs())
-            .chain(self.dev.clone().map(Input::Dev))
-            .collect()
+        let most = if self.distil { *Distilling::TEXTS.end() } else { TextSample::TEXTS };
+        [
+            Input::Sample(self.learning.method().ok()),
+            Input::Annotations,
+            Input::Codebook,
+            Input::Bundle,
+            Input::Unlabelled { most },
+        ]
+        .into_iter()
+        .chain(self.dev.clone().map(Input::Dev))
+        .collect()
     }
 
     fn can_use_gpu(&self) -> bool {
-        self.learning.method().is_ok_and(Method::is_neural)
+        self.distil || self.learning.method().is_ok_and(Method::is_neural)
     }
 
     fn perform(&self, order: &Order, runtime: &Runtime) -> Result<JobResult> {
@@ -83,10 +101,11 @@ impl Kind for Job {
         let codebook = read_codebook()?;
         let dev = self.dev.as_ref().map(|_| read_questions(file::DEV, runtime)).transpose()?;
         let answered = read_questions(file::ANNOTATIONS, runtime)?;
+        let bundle = &read_bundle(runtime)?;
         let training = Training {
             method,
             options: self.learning.options(order),
-            bundle: Some(&read_bundle(runtime)?),
+            bundle: Some(bundle),
             seed: self.seed.into(),
             ..Training::default()
         };
@@ -114,7 +133,7 @@ impl Kind for Job {
             });
             let training = Training {
                 sample: Some(&samples[place]),
-                unlabelled: unlabelled_for(question, &unlabelled),
+                unlabelled: unlabelled_for(question, &unlabelled[..unlabelled.len().min(TextSample::TEXTS)]),
                 definitions: &definitions[place],
                 ..training.clone()
             };
@@ -129,7 +148,10 @@ impl Kind for Job {
             match fit() {
                 Ok(mut classifier) => {
                     classifier.subject.only_if = question.only_if.clone();
-                    on_dev.extend(self.dev_verdicts(question, &classifier));
+                    // Those would be the teacher's.
+                    if !self.distil {
+                        on_dev.extend(self.dev_verdicts(question, &classifier));
+                    }
                     fitted.push(classifier);
                     if let Some(train) = rows.filter(|_| !samples[place].is_empty()) {
                         places.push(place);
@@ -144,12 +166,27 @@ impl Kind for Job {
             }
         }
         ensure!(!fitted.is_empty(), "{}", left_out.join("; "));
-        let classifier = ClassifierSet::new(fitted, runtime);
-        classifier.save(file::OUT.as_ref())?;
-        if !tasks.is_empty() {
-            drawn.cross_fit.predict(&codebook, &places, &tasks, &drawn.texts, runtime)?;
+        let count = fitted.len();
+        let distilling = Distilling { texts: &unlabelled, bundle, steps: None, seed: self.seed.into() };
+        // The folds' classifiers are distilled too, so that the figures are of what fills the sheet.
+        // It is done in one go, in which the pretrained models read each text once.
+        let mut finish = |mut folds: ClassifierSet| {
+            if !self.distil {
+                return Ok(folds);
+            }
+            folds.questions.append(&mut fitted);
+            let mut all = folds.distil(distilling, runtime)?;
+            fitted = all.questions.split_off(all.questions.len() - count);
+            Ok(all)
+        };
+        if tasks.is_empty() {
+            finish(ClassifierSet::new(Vec::new(), runtime))?;
+        } else {
+            drawn.cross_fit.predict(&codebook, &places, &tasks, &drawn.texts, runtime, finish)?;
             std::fs::write(file::CROSS_FIT, serde_json::to_vec(&drawn.cross_fit)?)?;
         }
+        let classifier = ClassifierSet::new(fitted, runtime);
+        classifier.save(file::OUT.as_ref())?;
         let on_sample = places.iter().filter_map(|&place| {
             let question = &codebook.questions[place];
             let evaluation =
@@ -167,7 +204,7 @@ impl Kind for Job {
             _ => None,
         };
         Ok(JobResult::Classifier {
-            method: method.to_string(),
+            method: if self.distil { format!("{method}, distilled") } else { method.to_string() },
             annotations: annotations.len() as u64,
             setting: outcome.map(|outcome| outcome.setting.to_string()).unwrap_or_default(),
             // The candidates' scores are of whatever was annotated, and so are no figures about the project.
@@ -175,15 +212,15 @@ impl Kind for Job {
             accuracy: outcome.and(verdicts.first()).map(|verdict| verdict.accuracy as f32),
             verdicts,
             left_out,
+            agreement: classifier.agreement(),
+            texts_a_second: texts_a_second(&unlabelled, runtime)?,
         })
     }
 }
 
 /// In the place of an explanation for each of several classifiers.
 fn models_of(classifier: &ClassifierSet) -> Vec<String> {
-    let parts = classifier.questions.iter().flat_map(|question| &question.parts);
-    let pins = parts.flat_map(|part| &part.info.outcome.auto).flat_map(|choice| &choice.pretrained);
-    let names: BTreeSet<_> = pins.map(|pin| pin.name.clone()).collect();
+    let names = classifier.pretrained();
     let heading = (!names.is_empty()).then(|| "It reads with these pretrained models:".to_owned());
     heading.into_iter().chain(names).collect()
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result};
 use futures_util::future::LocalBoxFuture;
 use r2a_formats::Row;
+use r2a_learn::texts::TextSample;
 use r2a_learn::{Method, Runtime, Training, learning_curve};
 use r2a_shared::api::{JobKind, JobRequest, JobResult};
 
@@ -49,10 +50,14 @@ impl Kind for Job {
     }
 
     fn inputs(&self) -> Vec<Input> {
-        [Input::Question(self.question.clone()), Input::Sample(None)]
-            .into_iter()
-            .chain(self.learning.inputs())
-            .collect()
+        let unlabelled = Input::Unlabelled { most: TextSample::TEXTS };
+        vec![
+            Input::Question(self.question.clone()),
+            Input::Sample(None),
+            Input::Codebook,
+            Input::Bundle,
+            unlabelled,
+        ]
     }
 
     fn can_use_gpu(&self) -> bool {

@@ -1,6 +1,5 @@
 //! Labels a project's rows.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -14,13 +13,10 @@ use r2a_store::{Error, SheetRows};
 use serde::Serialize;
 
 use super::Kind;
-use crate::coding::{Coder, Target};
+use crate::coding::{Checkpoint, Coder, Detail, Target};
 use crate::jobs::admission::{Admission, require};
 use crate::jobs::inputs::{Input, read_codebook};
 use crate::jobs::{Order, file};
-
-/// Of more unsure texts, only the least sure are put first. No study annotates more.
-const MAX_SENT: usize = 20_000;
 
 pub struct Job {
     pub classifier: Option<String>,
@@ -98,12 +94,17 @@ impl Kind for Job {
         self.classifier.is_some()
     }
 
+    fn resumes(&self) -> bool {
+        true
+    }
+
     fn perform(&self, _: &Order, runtime: &Runtime) -> Result<JobResult> {
         let load = |_| ClassifierSet::from_files(&[r2a_files::read(file::MODEL.as_ref())?], runtime);
         let classifier = self.classifier.as_ref().map(load).transpose()?;
         let codebook = read_codebook()?;
         let mut coder = Coder::new(&codebook, classifier.as_ref(), runtime.progress)?;
         coder.min_confidence = self.min_confidence.unwrap_or(0.0);
+        coder.checkpoint = Checkpoint::beside(Some(file::OUT.as_ref()), classifier.as_ref())?.into();
         let outline: Outline = serde_json::from_slice(&r2a_files::read(file::OUTLINE.as_ref())?)?;
         let rows = RowFile::new(File::open(file::SHEET)?).into_rows()?;
         let order = match self.least_certain_first {
@@ -116,17 +117,14 @@ impl Kind for Job {
             write_lines(&coder, &outline, rows, target)?;
             return Ok(JobResult::Labels { items: outline.rows as u64, blank: 0, sent: None });
         }
-        let coded = coder.write_sheet(&outline, rows, target)?;
-        let sent = self.min_confidence.map(|_| send_to_people(coded.unsure)).transpose()?;
+        let mut coded = coder.write_sheet(&outline, rows, target)?;
+        let sent = self.min_confidence.map(|_| send_to_people(coded.least_sure())).transpose()?;
         Ok(JobResult::Labels { items: coded.rows - coded.blank, blank: coded.blank, sent })
     }
 }
 
 /// Leaves their ids for the runner, and gives how many.
-fn send_to_people(unsure: HashMap<String, f32>) -> Result<u64> {
-    let mut unsure = Vec::from_iter(unsure);
-    unsure.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let ids: Vec<_> = unsure.into_iter().take(MAX_SENT).map(|(id, _)| id).collect();
+fn send_to_people(ids: Vec<String>) -> Result<u64> {
     std::fs::write(file::UNSURE, serde_json::to_vec(&ids)?)?;
     Ok(ids.len() as u64)
 }
@@ -153,6 +151,7 @@ fn write_lines(
         Some(outline.rows),
         rows,
         |_| true,
+        Detail::Words,
         |SheetRow { id, text, .. }, answers| {
             for (place, (answer, mut prediction)) in answers.into_iter().enumerate() {
                 let label = answer.label.map(|label| label.to_string()).or(answer

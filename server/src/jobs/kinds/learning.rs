@@ -9,7 +9,6 @@ use strum::VariantArray;
 
 use crate::jobs::Order;
 use crate::jobs::admission::require;
-use crate::jobs::inputs::Input;
 
 /// As a request names them.
 pub struct Learning {
@@ -32,12 +31,6 @@ impl Learning {
             require(method == Method::Auto, "only auto has `models`")?;
         }
         Ok(method)
-    }
-
-    pub fn inputs(&self) -> impl Iterator<Item = Input> {
-        let unlabelled =
-            self.method().is_ok_and(|method| method == Method::Auto).then_some(Input::Unlabelled);
-        [Input::Codebook, Input::Bundle].into_iter().chain(unlabelled)
     }
 
     /// With the models that it names, or else the server's.

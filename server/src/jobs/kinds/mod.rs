@@ -5,6 +5,7 @@ mod classifier;
 mod curve;
 mod labels;
 mod learning;
+mod pace;
 mod styles;
 
 use anyhow::Result;
@@ -40,8 +41,8 @@ pub trait Kind {
 
 pub fn of(request: JobRequest) -> Box<dyn Kind> {
     match request {
-        JobRequest::Classifier { method, models, dev, seed } => {
-            Box::new(classifier::Job { learning: Learning { method, models }, dev, seed })
+        JobRequest::Classifier { method, models, dev, seed, distil } => {
+            Box::new(classifier::Job { learning: Learning { method, models }, dev, seed, distil })
         }
         JobRequest::Bundle { restaurants, sources, adapt, updates } => {
             Box::new(bundle::Job { restaurants, sources, adapt, updates })

@@ -15,6 +15,8 @@ pub enum Form {
         dev: Option<String>,
         #[serde(default)]
         seed: u32,
+        #[serde(default)]
+        distil: bool,
     },
     Bundle {
         #[serde(default)]
@@ -45,7 +47,7 @@ pub enum Form {
 
 impl Stored for JobRequest {
     type Form = Form;
-    const VERSION: u32 = 5;
+    const VERSION: u32 = 6;
 
     fn upgrade(version: u32, fields: &mut Map<String, Value>) {
         if version == 1 && fields.get("kind").is_some_and(|kind| kind == "labels") {
@@ -60,8 +62,8 @@ impl Stored for JobRequest {
 impl From<JobRequest> for Form {
     fn from(request: JobRequest) -> Self {
         match request {
-            JobRequest::Classifier { method, models, dev, seed } => {
-                Self::Classifier { method, models, dev, seed }
+            JobRequest::Classifier { method, models, dev, seed, distil } => {
+                Self::Classifier { method, models, dev, seed, distil }
             }
             JobRequest::Bundle { restaurants, sources, adapt, updates } => {
                 Self::Bundle { restaurants, sources, adapt, updates }
@@ -78,7 +80,9 @@ impl From<JobRequest> for Form {
 impl From<Form> for JobRequest {
     fn from(request: Form) -> Self {
         match request {
-            Form::Classifier { method, models, dev, seed } => Self::Classifier { method, models, dev, seed },
+            Form::Classifier { method, models, dev, seed, distil } => {
+                Self::Classifier { method, models, dev, seed, distil }
+            }
             Form::Bundle { restaurants, sources, adapt, updates } => {
                 Self::Bundle { restaurants, sources, adapt, updates }
             }

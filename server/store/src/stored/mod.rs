@@ -119,13 +119,19 @@ mod tests {
     #[test]
     fn every_job_request_keeps_its_stored_names() {
         check(
-            json!({"kind": "classifier", "method": "auto", "models": "english", "dev": "other", "seed": 3}),
+            json!({"kind": "classifier", "method": "auto", "models": "english", "dev": "other", "seed": 3, "distil": true}),
             JobRequest::Classifier {
                 method: Some("auto".into()),
                 models: Some("english".into()),
                 dev: Some("other".into()),
                 seed: 3,
+                distil: true,
             },
+        );
+        let fifth_version = r#"{"format_version": 5, "kind": "classifier", "method": null, "models": null, "dev": null, "seed": 1}"#;
+        assert_eq!(
+            JobRequest::from_column(fifth_version).unwrap(),
+            JobRequest::Classifier { method: None, models: None, dev: None, seed: 1, distil: false }
         );
         check(
             json!({"kind": "bundle", "restaurants": true, "sources": ["other"], "adapt": false, "updates": 9}),

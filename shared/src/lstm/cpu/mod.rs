@@ -21,7 +21,7 @@ use simd::{Activate, Kernel, dispatch};
 use super::Lengths;
 #[cfg(feature = "train")]
 use super::op::Unrolled;
-use super::op::{Activation, Kernels, Trace};
+use super::op::{Kernels, Trace};
 
 /// For fewer, a thread would spend longer packing the weights than using them.
 const MIN_SHARED_ROWS: usize = 128;
@@ -46,9 +46,9 @@ impl Kernels for Flex {
     }
 
     /// Flex's own calls the C library for each value.
-    fn activate(activation: Activation, tensor: FlexTensor) -> FlexTensor {
+    fn activate(tensor: FlexTensor) -> FlexTensor {
         let mut tensor = dense(tensor);
-        dispatch(Activate(activation, tensor.storage_mut()));
+        dispatch(Activate(tensor.storage_mut()));
         tensor
     }
 

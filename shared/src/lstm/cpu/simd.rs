@@ -1,12 +1,8 @@
 //! The vector arithmetic under the CPU kernels. Everything is `inline(always)`, so that it is
 //! compiled for the instruction set that `pulp` picked at run time.
 
-use std::f32::consts::FRAC_1_SQRT_2;
-
 use pulp::bytemuck::{cast_slice, pod_read_unaligned};
 use pulp::{Arch, Scalar, Simd, WithSimd};
-
-use crate::lstm::op::Activation;
 
 /// A kernel whose rows are `width` values long.
 pub trait Kernel {
@@ -98,31 +94,17 @@ fn polynomial<S: Simd, const N: usize>(simd: S, terms: [f32; N], x: S::f32s) -> 
     sum
 }
 
-/// Through Abramowitz and Stegun's formula 7.1.28 for the error function.
-#[inline(always)]
-fn gelu<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    const TERMS: [f32; 7] =
-        [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270_527e-3, 0.042_282_01, 0.070_523_08, 1.0];
-    let size = simd.abs_f32s(x);
-    let mut power = polynomial(simd, TERMS, simd.mul_f32s(size, simd.splat_f32s(FRAC_1_SQRT_2)));
-    for _ in 0..4 {
-        power = simd.mul_f32s(power, power);
-    }
-    let twice = simd.sub_f32s(simd.add_f32s(x, size), simd.div_f32s(size, power));
-    simd.mul_f32s(twice, simd.splat_f32s(0.5))
-}
-
-/// Replaces each value with its activation.
-pub struct Activate<'a>(pub Activation, pub &'a mut [f32]);
+/// Replaces each value with its tanh.
+pub struct Activate<'a>(pub &'a mut [f32]);
 
 impl Kernel for Activate<'_> {
     fn width(&self) -> usize {
-        self.1.len()
+        self.0.len()
     }
 
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) {
-        let width = self.1.len();
+        let width = self.0.len();
         self.sweep(simd, width);
     }
 }
@@ -132,15 +114,12 @@ impl<S: Simd> Elementwise<S> for Activate<'_> {
 
     #[inline(always)]
     fn compute(&self, simd: S, at: usize) -> S::f32s {
-        match self.0 {
-            Activation::Tanh => tanh(simd, load::<S>(self.1, at)),
-            Activation::Gelu => gelu(simd, load::<S>(self.1, at)),
-        }
+        tanh(simd, load::<S>(self.0, at))
     }
 
     #[inline(always)]
     fn store(&mut self, at: usize, values: S::f32s) {
-        store::<S>(self.1, at, values);
+        store::<S>(self.0, at, values);
     }
 }
 
@@ -157,22 +136,11 @@ mod tests {
     }
 
     #[test]
-    fn gelu_matches_burns_own() {
-        let inputs: Vec<_> = (-4000..=4000).map(|step| step as f32 / 100.0).chain([1e9, -1e9]).collect();
-        let tensor = crate::model::matrix(inputs.clone(), 1, &burn::tensor::Device::flex());
-        for (x, expected) in
-            inputs.into_iter().zip(crate::model::values(burn::tensor::activation::gelu(tensor)))
-        {
-            assert!((gelu(Scalar, x) - expected).abs() < 3e-6, "gelu({x})");
-        }
-    }
-
-    #[test]
     fn a_sweep_changes_each_value_once_at_any_width() {
         for width in 1..70 {
             let before: Vec<_> = (0..width).map(|at| at as f32 / 4.0 - 9.0).collect();
             let mut after = before.clone();
-            dispatch(Activate(Activation::Tanh, &mut after));
+            dispatch(Activate(&mut after));
             assert!(before.iter().zip(after).all(|(x, y)| (x.tanh() - y).abs() < 1e-6), "{width}");
         }
     }

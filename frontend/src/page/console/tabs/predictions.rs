@@ -5,6 +5,7 @@ use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{JobKind, JobRequest, JobResult, PredictRequest, Prediction};
+use r2a_shared::tables::{LONG_SECONDS, rough_time};
 
 use crate::page::console::address::Tab;
 use crate::page::console::fields::{Checkbox, Dropdown, TextArea, options, text};
@@ -157,8 +158,43 @@ fn Sheet(project: Project, has_classifier: bool) -> impl IntoView {
             <Checkbox label="Least certain first" value=least_certain_first />
             <div class="fields"><Dropdown label="Format" value=format options=formats /> <button class="primary" on:click=start>"Make the sheet"</button></div>
             {user_action.view()}
+            <TimeToLabel project />
             <Jobs project kind=JobKind::Labels max_shown=2 />
         </section>
+    }
+}
+
+/// How long the latest classifier needs for the sheet and, if that is hours, the way to a quicker one.
+#[component]
+fn TimeToLabel(project: Project) -> impl IntoView {
+    let user_action = UserAction::default();
+    let jobs = move || project.jobs.value.get().into_iter().flatten();
+    let latest = Memo::new(move |_| {
+        let (request, pace) = jobs().find_map(|job| match job.result? {
+            JobResult::Classifier { texts_a_second, .. } => Some((job.request, texts_a_second)),
+            _ => None,
+        })?;
+        Some((request, (project.with(|summary| summary.items) as f32 / pace?) as u64))
+    });
+    let is_distilling = |request: &JobRequest| matches!(request, JobRequest::Classifier { distil: true, .. });
+    let offer = Memo::new(move |_| {
+        let (mut request, _) =
+            latest.get().filter(|(request, seconds)| *seconds > LONG_SECONDS && !is_distilling(request))?;
+        if let JobRequest::Classifier { distil, .. } = &mut request {
+            *distil = true;
+        }
+        Some(request)
+    });
+    let distil =
+        move |_| offer.get_untracked().into_iter().for_each(|request| project.start(user_action, request));
+    view! {
+        {move || latest.get().map(|(_, seconds)| view! { <p>{format!("This classifier needs {} for all the texts.", rough_time(seconds))}</p> })}
+        <Show when=move || offer.read().is_some()>
+            <p>"A distilled one learns its answers, and labels dozens of times as fast. It gets figures of its own, so that you can see what accuracy that costs."</p>
+            <div class="actions"><button on:click=distil>"Distil it first"</button></div>
+            {user_action.view()}
+            <Jobs project kind=JobKind::Classifier max_shown=1 is_listed=is_distilling />
+        </Show>
     }
 }
 

@@ -10,6 +10,9 @@ use crate::page::console::project::Project;
 use crate::page::owner::Polled;
 use crate::page::user_action::UserAction;
 
+/// With fewer texts, distilling would take longer than labelling them all.
+const WORTH_DISTILLING: u64 = 2_000;
+
 /// The method and the pretrained models in the form.
 #[derive(Clone, Copy)]
 struct Learning {
@@ -78,9 +81,19 @@ pub fn Training(project: Project) -> impl IntoView {
 fn Classifier(project: Project, others: Memo<Vec<String>>, learning: Learning) -> impl IntoView {
     let user_action = UserAction::default();
     let dev = text("");
+    let distil = project.form("distil", || RwSignal::new(false));
     let start = move |_| {
         let (method, models) = learning.chosen();
-        project.start(user_action, JobRequest::Classifier { method, models, dev: filled(dev), seed: 0 });
+        project.start(
+            user_action,
+            JobRequest::Classifier {
+                method,
+                models,
+                dev: filled(dev),
+                seed: 0,
+                distil: distil.get_untracked(),
+            },
+        );
     };
     let methods = project.options(|choices| choices.methods);
     let named = project.options(|choices| choices.models);
@@ -104,6 +117,9 @@ fn Classifier(project: Project, others: Memo<Vec<String>>, learning: Learning) -
             </div>
             <Show when=move || learning.method.get() == "auto">
                 <p class="faint">"The first time, the server downloads the models: up to 1.1 GB. They read each text once, so training again is quicker."</p>
+            </Show>
+            <Show when=move || project.with(|summary| summary.items >= WORTH_DISTILLING)>
+                <Checkbox label="Distil it: it trains for longer, and labels dozens of times as fast" value=distil />
             </Show>
             <p class="faint">"With a random sample, it is then fitted five more times, to measure it on texts that it has not seen."</p>
             {user_action.view()}

@@ -1,10 +1,15 @@
 //! The default pretrained models, and which of them suit some texts.
 
+use std::sync::LazyLock;
+
+use burn::tensor::Device;
 use r2a_shared::text::{Tokenizer, words};
 
+use crate::model_file::open_bundle;
+
 // Each is at a commit, so that a change on the hub cannot change what the same command fits.
-const TOPICS: &str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
-const SENTIMENT: &str =
+pub const TOPICS: &str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
+pub const SENTIMENT: &str =
     "distilbert/distilbert-base-uncased-finetuned-sst-2-english@714eb0fa89d2f80546fda750413ed43d93601a13";
 /// It knows topics better, and takes longer than the two above together.
 const LARGE: &str = "sentence-transformers/all-mpnet-base-v2@e8c3b32edf5434bc2275fc9bab85f82640a19130";
@@ -17,6 +22,8 @@ const SMALL_MULTILINGUAL: &str =
 const SHORT_WORDS: usize = 64;
 /// The English models learn little of another language, and the multilingual one knows English too.
 const FOREIGN_SHARE: f64 = 0.2;
+/// A text with many of these is English, however rare its other words are.
+const ENGLISH_WORDS: [&str; 8] = ["the", "and", "with", "that", "were", "this", "from", "which"];
 
 /// Models that can be asked for by one name.
 pub struct ModelSet {
@@ -49,9 +56,17 @@ impl ModelSet {
     }
 }
 
-/// The vocabulary of `english` tells which texts are not in that language.
-pub fn default_models(texts: &[&str], english: &Tokenizer) -> &'static [&'static str] {
-    let foreign = texts.iter().filter(|text| english.is_unfamiliar(text)).count();
+fn is_foreign(text: &str) -> bool {
+    static ENGLISH: LazyLock<Tokenizer> = LazyLock::new(|| {
+        open_bundle(None, &Device::flex()).expect("the built-in bundle opens").0.lexicon.tokenizer
+    });
+    // Vietnamese without its accents has "the" and "that", and any language may quote a title.
+    let english = words(text).filter(|word| ENGLISH_WORDS.contains(&word.text)).count();
+    ENGLISH.is_unfamiliar(text) && 20 * english < words(text).count()
+}
+
+pub fn default_models(texts: &[&str]) -> &'static [&'static str] {
+    let foreign = texts.iter().filter(|text| is_foreign(text)).count();
     if foreign as f64 > FOREIGN_SHARE * texts.len() as f64 {
         return &[MULTILINGUAL];
     }
@@ -61,19 +76,17 @@ pub fn default_models(texts: &[&str], english: &Tokenizer) -> &'static [&'static
 
 #[cfg(test)]
 mod tests {
-    use burn::tensor::Device;
-
     use super::*;
-    use crate::model_file::open_bundle;
 
     #[test]
     fn the_models_suit_the_texts_language_and_length() {
-        let english = open_bundle(None, &Device::flex()).unwrap().0.lexicon.tokenizer;
         let count = |lengths: [usize; 2]| {
             let [first, second] = lengths.map(|words| "word ".repeat(words));
-            default_models(&[&first, &second], &english).len()
+            default_models(&[&first, &second]).len()
         };
         assert_eq!([[5, 5], [5, 123], [5, 124], [300, 300]].map(count), [3, 3, 2, 2]);
+        let medical = "Neutropenia and thrombocytopenia followed ciprofloxacin with methotrexate.";
+        assert_eq!(default_models(&[medical]).len(), 3);
         let own = "The room was clean and the staff were kind.";
         for other in [
             "La habitación estaba limpia y el personal fue muy amable.",
@@ -82,8 +95,8 @@ mod tests {
             "房间很干净，员工很友好。",
             "Номер был чистым, а персонал вежливым.",
         ] {
-            assert_eq!(default_models(&[own, own, own, other], &english), [MULTILINGUAL], "{other}");
-            assert_eq!(default_models(&[own, own, own, own, own, other], &english).len(), 3, "{other}");
+            assert_eq!(default_models(&[own, own, own, other]), [MULTILINGUAL], "{other}");
+            assert_eq!(default_models(&[own, own, own, own, own, other]).len(), 3, "{other}");
         }
     }
 }

@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use burn::tensor::Device;
 use serde::Serialize;
 
 use super::models::default_models;
 use crate::LearnError;
 use crate::classifier::setting::{CONTRAST, COST, Grid, LAMBDA, MARGIN};
 use crate::classifier::{Method, Plan};
-use crate::model_file::open_bundle;
-use crate::pretrained::{Encoder, EncoderCache};
+use crate::pretrained::{Encoder, EncoderCache, Precision};
 use crate::progress::Progress;
 
 /// Each built-in candidate with highlights and without, and what is tried in the place of its whole grid.
@@ -29,6 +27,7 @@ pub struct Search {
     pub built_in: [[Plan; 2]; 2],
     /// If empty, the default models for the texts' language and length.
     pub pretrained: Vec<String>,
+    pub precision: Precision,
     pub seconds: Option<f64>,
 }
 
@@ -47,15 +46,18 @@ impl Search {
             LearnError::NoneAmongModels
         );
         for name in self.pretrained.iter().filter(|name| !is_none(name)) {
-            let encoder = encoder_cache.named(name, progress)?;
+            let encoder = encoder_cache.named(name, self.precision, progress)?;
             if encoders.iter().all(|other| other.pin.name != encoder.pin.name) {
                 encoders.push(encoder);
             }
         }
         if self.pretrained.is_empty() {
-            let english = open_bundle(None, &Device::flex())?.0.lexicon.tokenizer;
-            for name in default_models(texts, &english) {
-                encoders.push(encoder_cache.named(name, progress).map_err(LearnError::DefaultModelMissing)?);
+            for name in default_models(texts) {
+                encoders.push(
+                    encoder_cache
+                        .named(name, self.precision, progress)
+                        .map_err(LearnError::DefaultModelMissing)?,
+                );
             }
         }
         Ok(encoders)

@@ -57,6 +57,9 @@ impl Stack {
 
     /// The weight and the outputs of each candidate but those in `heads`.
     fn read_others(&self, texts: &[&Text]) -> Vec<(f64, Vec<ModelOutput>)> {
+        if self.methods.is_empty() {
+            return Vec::new();
+        }
         let texts: Vec<_> = texts.iter().map(|text| text.with_terms()).collect();
         let texts: Vec<_> = texts.iter().collect();
         let read = |(candidate, model): &(Candidate, Box<dyn Model>)| {

@@ -98,11 +98,7 @@ impl Model for CnnModel {
         });
         let output = |(text, logits): (&&Text, &[f32])| {
             let weights: Vec<_> = by_piece.by_ref().take(text.pieces.ids.len()).collect();
-            ModelOutput {
-                has_evidence: true,
-                logits: calibration.apply(logits),
-                weights: normalized(text.pieces.sum_by_word(&weights)),
-            }
+            ModelOutput::new(calibration.apply(logits), normalized(text.pieces.sum_by_word(&weights)))
         };
         texts.iter().zip(logits.chunks(logits.len() / texts.len())).map(output).collect()
     }

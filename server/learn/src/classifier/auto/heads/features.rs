@@ -6,7 +6,7 @@ use half::slice::HalfFloatSliceExt;
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use rayon::prelude::*;
 
-use super::regression::add_scaled;
+use super::regression::{add_scaled, dot};
 use crate::classifier::Text;
 use crate::device::Capacity;
 use crate::pretrained::{Encoder, Purpose};
@@ -33,7 +33,7 @@ impl Features {
         let width = encoder.width();
         let raw = Self { encoder, centre: vec![0.0; width], scale: 1.0 };
         let moments = |_, rows: Vec<f32>| {
-            let squares: f64 = rows.chunks(width).map(|row| f64::from(squared_length(row))).sum();
+            let squares: f64 = rows.chunks(width).map(|row| f64::from(dot(row, row))).sum();
             (sum_of(rows.chunks(width), width), squares)
         };
         let words = texts.iter().map(|text| text.words.len()).sum::<usize>() as f64;
@@ -44,7 +44,7 @@ impl Features {
             variance += squares / words;
             progress.reached(done);
         }
-        variance -= f64::from(squared_length(&centre));
+        variance -= f64::from(dot(&centre, &centre));
         Self { centre, scale: variance.max(1e-4).sqrt().recip() as f32, ..raw }
     }
 
@@ -109,10 +109,6 @@ pub fn first_within<'a>(texts: impl Iterator<Item = &'a Text>, words: usize) -> 
     starts.take_while(|&start| start < words).count()
 }
 
-fn squared_length(vector: &[f32]) -> f32 {
-    vector.iter().map(|value| value * value).sum()
-}
-
 fn sum_of<'a>(rows: impl Iterator<Item = &'a [f32]>, width: usize) -> Vec<f32> {
     let mut sum = vec![0.0; width];
     rows.for_each(|row| add_scaled(&mut sum, 1.0, row));
@@ -125,7 +121,7 @@ pub fn pooled(rows: &[f32], weights: impl ExactSizeIterator<Item = f32>) -> Vec<
     for (row, weight) in rows.chunks(sum.len()).zip(weights).filter(|(_, weight)| *weight > 0.0) {
         add_scaled(&mut sum, weight, row);
     }
-    let length = squared_length(&sum).sqrt().max(1e-12);
+    let length = dot(&sum, &sum).sqrt().max(1e-12);
     sum.iter_mut().for_each(|value| *value /= length);
     sum
 }

@@ -92,7 +92,7 @@ fn guess_marks(models: &[Features], set: &mut TrainingSet, capacity: Capacity) {
 /// For each class, the surest of the texts that are predicted to have it. It takes `share` of those, or of as many as the
 /// labelled texts lead it to expect, if that is fewer. No text is moved to fill a class, which may be rarer than among those.
 fn guess_labels<'a>(set: &TrainingSet, texts: &[&'a Text], scores: &[Mix], share: f32) -> Vec<Instance<'a>> {
-    let weights = set.class_weights(|_| true);
+    let weights = set.class_weights();
     let mut predicted = vec![Vec::new(); set.classes()];
     for (text, own) in scores.iter().enumerate() {
         let class = highest(&own.logits);

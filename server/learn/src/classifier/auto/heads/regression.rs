@@ -54,7 +54,7 @@ impl Regression {
         let mut shares = vec![0.0; classes];
         for ((row, target), weight) in self.rows.chunks(width).zip(&self.targets).zip(&self.weights) {
             let share = weight / total;
-            centre.iter_mut().zip(row).for_each(|(sum, value)| *sum += share * value);
+            add_scaled(&mut centre, share, row);
             target.iter().for_each(|&class| shares[class] += share);
         }
         (centre, shares)
@@ -102,7 +102,7 @@ impl Regression {
     }
 }
 
-fn dot(a: &[f32], b: &[f32]) -> f32 {
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 

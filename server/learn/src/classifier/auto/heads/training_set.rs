@@ -114,9 +114,9 @@ impl<'a> TrainingSet<'a> {
         first_within(self.instances.iter().take(MAX_TEXTS).map(|instance| instance.text), MAX_WORDS)
     }
 
-    pub fn class_weights(&self, counts: impl Fn(&Instance) -> bool) -> Vec<f32> {
+    pub fn class_weights(&self) -> Vec<f32> {
         let mut weights = vec![0.0; self.classes()];
-        for instance in self.instances.iter().filter(|instance| counts(instance)) {
+        for instance in &self.instances {
             weights[instance.class] += instance.weight;
         }
         weights
@@ -124,7 +124,7 @@ impl<'a> TrainingSet<'a> {
 
     /// By instance, with the same sum. A class then weighs the square root of its share, or a rare one would have hardly any score.
     pub fn balanced_weights(&self) -> Vec<f32> {
-        let totals = self.class_weights(|_| true);
+        let totals = self.class_weights();
         let scale = totals.iter().sum::<f32>() / totals.iter().map(|total| total.sqrt()).sum::<f32>();
         self.instances
             .iter()

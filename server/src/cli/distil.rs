@@ -1,0 +1,82 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use r2a_formats::{Label, ReadOptions};
+use r2a_learn::Distilling;
+use r2a_learn::classifier::{ClassifierInfo, Distillation};
+use r2a_learn::model_file::{check_archive_output, open_bundle};
+use r2a_learn::texts::TextSample;
+use serde::Serialize;
+
+use super::fit::sample_texts;
+use super::predict::load_classifier;
+use super::terminal::Terminal;
+use super::{Caching, Computing, print_line};
+
+#[derive(Args)]
+pub struct Distil {
+    /// The teacher: a classifier from `r2a fit`, or from the console
+    classifier: PathBuf,
+    /// Texts like those you will predict, or - for standard input. It learns from a sample of them
+    #[arg(long, value_name = "FILE")]
+    unlabelled: PathBuf,
+    /// The distilled classifier to write
+    #[arg(long, value_name = "CLASSIFIER")]
+    out: PathBuf,
+    /// A bundle from `r2a train`, for the network to start from [default: the built-in one]
+    #[arg(long, value_name = "BUNDLE")]
+    model: Option<PathBuf>,
+    /// The network's training steps [default: four passes over the sample, and at least 400]
+    #[arg(long, value_name = "N")]
+    steps: Option<NonZeroUsize>,
+    #[command(flatten)]
+    reading: ReadOptions,
+    #[command(flatten)]
+    caching: Caching,
+    #[command(flatten)]
+    computing: Computing,
+}
+
+/// The line that is printed for each question, or for each label of an any-of question.
+#[derive(Serialize)]
+struct Summary<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    question: Option<&'a String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a Label>,
+    #[serde(flatten)]
+    distillation: &'a Option<Distillation>,
+}
+
+impl Distil {
+    pub fn run(self) -> Result<()> {
+        let inputs = [&self.classifier, &self.unlabelled].into_iter().chain(&self.model);
+        check_archive_output::<ClassifierInfo>(&self.out, inputs)?;
+        let texts = sample_texts(&self.reading, &self.unlabelled, TextSample::of(*Distilling::TEXTS.end()))?;
+        let terminal = Terminal::default();
+        let distilled = self.computing.run(&terminal, |compute| {
+            let runtime = self.caching.runtime(compute, &terminal)?;
+            let (bundle, _) = &open_bundle(self.model.as_deref(), &runtime.compute.device)?;
+            let steps = self.steps.map(usize::from);
+            let distilling = Distilling { texts: &texts, bundle, steps, seed: self.computing.seed };
+            load_classifier(&self.classifier, self.reading.question.as_deref(), &runtime)?
+                .distil(distilling, &runtime)
+        })?;
+        terminal.clear();
+        distilled.save(&self.out)?;
+        distilled.agreement().iter().for_each(|lines| note!("{}", lines.join("\n  ")));
+        for question in &distilled.questions {
+            for (label, part) in question.labelled_parts() {
+                let question = question.subject.question.as_ref();
+                print_line(&Summary { question, label, distillation: &part.info.distilled })?;
+            }
+        }
+        note!(
+            "Wrote {}. That is its agreement, not its accuracy, which `r2a evaluate` measures",
+            self.out.display()
+        );
+        Ok(())
+    }
+}
