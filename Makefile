@@ -16,7 +16,7 @@ STORE_TESTS := store_tests:: access:: backup:: codebook:: consent:: context:: fi
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
-.PHONY: build run dev test test-engines test-data lint install dist bundle bench bench-auto bench-browser bench-figures bench-trust fuzzer build-tools
+.PHONY: build run dev test test-engines test-data lint install dist bundle bench bench-auto bench-browser bench-figures bench-labelling bench-trust fuzzer build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -41,7 +41,7 @@ test-engines: build
 
 # These crates need neither Burn nor the web app.
 test-data:
-	$(CARGO) test --locked -p r2a-files -p r2a-formats -p r2a-statistics -p r2a-store
+	$(CARGO) test --locked -p r2a-files -p r2a-formats -p r2a-statistics -p r2a-store -p r2a-transformer
 
 lint: dist/index.html
 	@.tools/setup lint
@@ -82,6 +82,7 @@ bundle: build
 bench: build
 	@.tools/setup bench
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_torch.py $(ARGS)
+	"$(PEERS)/bin/python" -B tests/bench/peers/against_onnx.py $(ARGS)
 	cd tests && npx playwright test generator playground --project bench
 	"$(PEERS)/bin/python" -B tests/bench/peers/growth.py $(ARGS)
 
@@ -91,7 +92,7 @@ bench-auto: build
 	@.tools/setup bench
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_transformers.py
 	"$(R2A)" compare docs/experiments/few-labels.toml docs/experiments/many-classes.toml --data "$(DATA)" --out "$(OUT)" $(ARGS)
-	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py "$(OUT)/results.json" --data "$(DATA)" --lean bfloat16
+	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py "$(OUT)/results.json" --data "$(DATA)" --lean
 
 # ARGS names the tasks: see `tests/bench/peers/against_ppi.py`.
 bench-figures: build
@@ -110,6 +111,11 @@ fuzzer: dist/index.html
 bench-browser: build
 	@.tools/setup test
 	cd tests && npx playwright test study sheet console --project bench
+
+# TRAIN is a file of annotated rows, and TEXTS one of reviews. `auto`'s models must have been downloaded.
+bench-labelling: build
+	@.tools/setup test
+	cd tests && TRAIN="$(abspath $(TRAIN))" TEXTS="$(abspath $(TEXTS))" npx playwright test labelling --project bench
 
 # Trunk runs cargo offline, and refuses the usual NO_COLOR=1.
 dist/index.html: $(WEB_SOURCES) | build-tools

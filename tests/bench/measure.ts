@@ -4,7 +4,13 @@ import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { R2A, type Server } from "../browser/server";
 
-/** Runs `r2a project`. Peak memory is the kernel's high-water mark, read until the process ends. */
+/** The kernel's high-water mark of a process's memory. */
+export function peakMegabytes(pid: number | string | undefined): number {
+  const kibibytes = readFileSync(`/proc/${pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1] ?? 0;
+  return Math.round(Number(kibibytes) * 1.024e-3);
+}
+
+/** Runs `r2a project`, and reads its peak memory until it ends. */
 export async function measure(server: Server, ...words: string[]) {
   const started = performance.now();
   const child = spawn(R2A, ["project", ...words, "--data-dir", "."], {
@@ -13,14 +19,11 @@ export async function measure(server: Server, ...words: string[]) {
   });
   let peak = 0;
   const watch = setInterval(() => {
-    peak = Math.max(
-      peak,
-      Number(readFileSync(`/proc/${child.pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1] ?? 0),
-    );
+    peak = Math.max(peak, peakMegabytes(child.pid));
   }, 5);
   const [status] = await once(child, "exit");
   clearInterval(watch);
   expect(status).toBe(0);
   const seconds = (performance.now() - started) / 1000;
-  return { command: words.join(" "), seconds, peakMegabytes: (peak * 1024) / 1e6 };
+  return { command: words.join(" "), seconds, peakMegabytes: peak };
 }

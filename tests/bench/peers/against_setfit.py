@@ -26,14 +26,14 @@ DRAWS = 3
 Row = dict[str, Any]
 
 
-def setfit(name: str, train: list[Row], test: list[Row], seed: int, lean: str | None) -> float:
+def setfit(name: str, train: list[Row], test: list[Row], seed: int, lean: bool) -> float:
     """Its accuracy in per cent."""
     labels = sorted({row["label"] for row in train})
     columns = {"text": [row["text"] for row in train], "label": [labels.index(row["label"]) for row in train]}
     set_seed(seed)
     model = SetFitModel.from_pretrained(name)
     if lean:
-        make_lean(model.model_body[0].auto_model, seed, lean)
+        make_lean(model.model_body[0].auto_model, seed)
     with tempfile.TemporaryDirectory() as folder:
         # Unlimited, it would pair every two rows, and take hours on a CPU.
         arguments = TrainingArguments(
@@ -68,7 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="the results.json of the experiments")
     parser.add_argument("--data", type=Path, default=Path(), help="the folder that has the tasks")
-    parser.add_argument("--lean", choices=["float32", "bfloat16"], help="the same training, sooner")
+    parser.add_argument("--lean", action="store_true", help="the same training, sooner")
     options = parser.parse_args()
     print("| Task | Rows | Draws | SetFit | auto |\n|---|---|---|---|---|")
     for task, trials in chosen_trials(options.results):

@@ -15,7 +15,8 @@ import torch
 from harness import read_rows, run, set_up, spread
 from torch.nn import LSTM
 from torch.nn.utils.rnn import pack_sequence, pad_sequence
-from torch_r2a import WAYS, ModelFile, Trainer, predict
+from torch_predict import ModelFile, predict
+from torch_r2a import WAYS, Trainer
 
 WIDTH, UNITS, RUNS, UPDATES = 128, 100, 7, 12
 EVEN, RAGGED = [150] * 32, list(range(30, 279, 8))

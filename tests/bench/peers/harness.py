@@ -21,6 +21,8 @@ class Setup:
     sources: list[Path]
     unlabelled: Path
     texts: Path
+    task: Path
+    earlier: str | None
     rounds: int
 
 
@@ -38,8 +40,10 @@ def set_up(about: str | None, folder: Path) -> Setup:
     )
     parser.add_argument("--unlabelled", type=Path, help="target text [default: the first source's dev rows]")
     parser.add_argument(
-        "--texts", type=Path, help="rows to predict [default: the first source's training rows]"
+        "--texts", type=Path, help="labelled rows to predict [default: the first source's training rows]"
     )
+    parser.add_argument("--task", type=Path, help="the task of those rows [default: the first source]")
+    parser.add_argument("--earlier", metavar="R2A", help="an earlier build, to time its `auto` too")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     sources = options.source or [folder / f"restaurant-{aspect}" for aspect in ASPECTS]
@@ -49,14 +53,14 @@ def set_up(about: str | None, folder: Path) -> Setup:
         options.unlabelled or sources[0] / "dev.jsonl",
         options.texts or sources[0] / "train.jsonl",
     )
-    return Setup(sources, unlabelled, texts, options.rounds)
+    return Setup(sources, unlabelled, texts, options.task or sources[0], options.earlier, options.rounds)
 
 
-def run(folder: Path, *arguments: str | Path) -> Run:
+def run(folder: Path, *arguments: str | Path, program: str = R2A) -> Run:
     """Runs r2a, with its results going to `out.jsonl` in the folder."""
     start = time.perf_counter()
     with (folder / "out.jsonl").open("w") as out, (folder / "log").open("w") as log:
-        child = subprocess.Popen([R2A, *arguments], stdout=out, stderr=log)
+        child = subprocess.Popen([program, *arguments], stdout=out, stderr=log)
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit((folder / "log").read_text())

@@ -7,7 +7,7 @@ import numpy
 import onnx
 import torch
 from onnx import helper, numpy_helper
-from torch_r2a import ModelFile
+from torch_predict import ModelFile
 
 # ONNX orders the gates as input, output, forget, candidate.
 ORDER = (0, 2, 1, 3)
