@@ -109,7 +109,7 @@ fn wgpu_fits_and_predicts_as_the_cpu_does() {
     folder.write_rows("words.jsonl", &in_synonyms(reviews(6, 1).into_iter().map(telling_word).collect()));
     let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
         let fitted = folder.run(&format!(
-            "fit --train few.jsonl --dev words.jsonl --pretrained tiny --out c --device {device}"
+            "fit --train few.jsonl --dev words.jsonl --pretrained tiny --precision float32 --out c --device {device}"
         ));
         assert!(fitted.log.contains("read by"), "{}", fitted.log);
         folder.run(&format!("predict c few.jsonl --device {device}")).lines

@@ -52,8 +52,10 @@ fn it_learns_its_teachers_labels_and_evidence_and_needs_no_pretrained_model() {
 #[test]
 fn an_untrained_one_says_that_it_does_not_agree() {
     let folder = taught(&reviews(30, 0));
-    let summary = folder.run(&DISTIL.replace("150", "1")).lines.remove(0);
-    assert!(summary["agreement"].as_f64() < Some(0.7), "{summary}");
+    let printed = folder.run(&DISTIL.replace("150", "1"));
+    assert!(printed.lines[0]["agreement"].as_f64() < Some(0.7), "{}", printed.log);
+    assert!(printed.log.contains("warning: the distilled classifier misses most"), "{}", printed.log);
+    folder.refuses("distil quick --unlabelled bare.jsonl --out again", "distilled already");
 }
 
 #[test]
@@ -98,7 +100,7 @@ fn a_distilled_job_has_its_own_figures_and_fills_the_sheet() {
     }
     let request = json!({"kind": "classifier", "method": "svm", "distil": true});
     let (status, refusal) = server.send("POST /projects/small/jobs", &owner, request.to_string());
-    assert!(status == 400 && refusal.contains("distilling needs 100 texts"), "{refusal}");
+    assert!(status == 422 && refusal.contains("distilling needs 100 texts"), "{refusal}");
 
     let teacher = server.finish_job(&owner, json!({"kind": "classifier", "method": "svm"}));
     let distilled = server.finish_job(&owner, request);
@@ -107,6 +109,9 @@ fn a_distilled_job_has_its_own_figures_and_fills_the_sheet() {
     assert!(own["agreement"][0][0].to_string().contains("It learnt svm's answers to 800 texts"), "{own}");
     assert!(own["texts_a_second"].as_f64() > Some(0.0));
     assert_eq!(server.call("GET /projects/p/figures", &owner, Value::Null)["method"], "svm, distilled");
+    folder.run("project report p --out report.html");
+    let report = String::from_utf8(folder.read("report.html")).unwrap();
+    assert!(report.contains("then trained a smaller network") && report.contains("answers to 800 texts"));
     assert_eq!(
         server.finish_job(&owner, json!({"kind": "labels"}))["request"]["classifier"],
         distilled["id"]

@@ -1,4 +1,3 @@
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -19,7 +18,7 @@ use super::{Caching, Computing, print_line};
 pub struct Distil {
     /// The teacher: a classifier from `r2a fit`, or from the console
     classifier: PathBuf,
-    /// Texts like those you will predict, or - for standard input. It learns from a sample of them
+    /// Texts like those you will predict, or - for standard input. It needs 100, and learns from up to 40,000
     #[arg(long, value_name = "FILE")]
     unlabelled: PathBuf,
     /// The distilled classifier to write
@@ -29,8 +28,8 @@ pub struct Distil {
     #[arg(long, value_name = "BUNDLE")]
     model: Option<PathBuf>,
     /// The network's training steps [default: four passes over the sample, and at least 400]
-    #[arg(long, value_name = "N")]
-    steps: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    steps: Option<u32>,
     #[command(flatten)]
     reading: ReadOptions,
     #[command(flatten)]
@@ -54,15 +53,23 @@ impl Distil {
     pub fn run(self) -> Result<()> {
         let inputs = [&self.classifier, &self.unlabelled].into_iter().chain(&self.model);
         check_archive_output::<ClassifierInfo>(&self.out, inputs)?;
-        let texts = sample_texts(&self.reading, &self.unlabelled, TextSample::of(*Distilling::TEXTS.end()))?;
+        let mut sample = None;
         let terminal = Terminal::default();
         let distilled = self.computing.run(&terminal, |compute| {
             let runtime = self.caching.runtime(compute, &terminal)?;
+            let teacher = load_classifier(&self.classifier, self.reading.question.as_deref(), &runtime)?;
+            // Standard input can be read only once.
+            if sample.is_none() {
+                sample = Some(sample_texts(
+                    &self.reading,
+                    &self.unlabelled,
+                    TextSample::of(*Distilling::TEXTS.end()),
+                )?);
+            }
             let (bundle, _) = &open_bundle(self.model.as_deref(), &runtime.compute.device)?;
-            let steps = self.steps.map(usize::from);
-            let distilling = Distilling { texts: &texts, bundle, steps, seed: self.computing.seed };
-            load_classifier(&self.classifier, self.reading.question.as_deref(), &runtime)?
-                .distil(distilling, &runtime)
+            let (texts, steps) =
+                (sample.as_deref().unwrap_or_default(), self.steps.map(|steps| steps as usize));
+            teacher.distil(Distilling { texts, bundle, steps, seed: self.computing.seed }, &runtime)
         })?;
         terminal.clear();
         distilled.save(&self.out)?;
@@ -73,10 +80,7 @@ impl Distil {
                 print_line(&Summary { question, label, distillation: &part.info.distilled })?;
             }
         }
-        note!(
-            "Wrote {}. That is its agreement, not its accuracy, which `r2a evaluate` measures",
-            self.out.display()
-        );
+        note!("Wrote {}; `r2a evaluate` measures its accuracy", self.out.display());
         Ok(())
     }
 }

@@ -62,7 +62,7 @@ fn table(checks: &[Check]) -> Table {
             let speed = seconds.zip(own[0].seconds).map(|(own, cpu)| format!("{:.2}", cpu / own));
             let cells = [
                 Some(way.to_string()),
-                seconds.map(|seconds| format!("{:.1}", 1000.0 * seconds)),
+                seconds.map(|seconds| format!("{:.2}", 1000.0 * seconds)),
                 speed,
                 difference.map(|difference| format!("{difference:.1e}")),
                 fault

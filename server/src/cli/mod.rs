@@ -87,7 +87,7 @@ enum Command {
     Shares(shares::Shares),
     /// Compare methods on tasks, or run experiments from config files
     Compare(compare::Compare),
-    /// Check the GPU against the CPU, time both, and print a report
+    /// Check the GPU and the CPU's kernels against each other, time them, and print a report
     Doctor(doctor::Doctor),
     /// Time the encoder's forward and backward pass, and whole updates
     Bench(bench::Bench),

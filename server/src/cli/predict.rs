@@ -38,7 +38,7 @@ pub struct Predict {
     classifier: PathBuf,
     /// Rows with text, or - for standard input
     file: PathBuf,
-    /// The file to write. With a table's name, such as coded.xlsx, it is a sheet: the rows and columns of FILE, and the answers beside them. An interrupted run resumes from FILE.checkpoint [default: standard output]
+    /// The file to write. With a table's name, such as coded.xlsx, it is a sheet: the rows and columns of FILE, and the answers beside them. Run an interrupted command again, and it carries on [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Write a sheet in this format, whatever --out's name

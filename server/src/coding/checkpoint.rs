@@ -77,6 +77,9 @@ impl Checkpoint {
             }
             return Ok(recalled);
         }
+        if is_first && self.is_catching_up() {
+            progress.note("Starting from the beginning: an earlier run's checkpoint has nothing of these texts and this classifier");
+        }
         self.save(&path).with_context(|| format!("cannot write {}", path.display()))?;
         let made = work()?;
         self.waiting = Some(format!("{hash}{}\n", serde_json::to_string(&made)?));

@@ -51,7 +51,7 @@ pub async fn write(study: &Study<'_>, report: &Report, grouping: &Grouping, now:
             }
         }
         main {
-            section { h2 { "Methods" } p { (methods::paragraph(report, &figures, rows)) } }
+            section { h2 { "Methods" } p { (methods::paragraph(report, &figures, rows, is_distilled(study))) } }
             @for section in sections { (section) }
             section { h2 { "Versions" } (table(&versions(study, now))) }
         }
@@ -128,6 +128,10 @@ fn figures_part(figures: &QuestionFigures, shares: &[Shares]) -> Markup {
     }
 }
 
+fn is_distilled(study: &Study) -> bool {
+    study.job.as_ref().is_some_and(|job| matches!(job.request, JobRequest::Classifier { distil: true, .. }))
+}
+
 fn versions(study: &Study, now: Time) -> Table {
     let time = |seconds: i64| {
         DateTime::from_timestamp(seconds, 0).unwrap_or_default().format("%Y-%m-%d %H:%M UTC").to_string()
@@ -141,7 +145,7 @@ fn versions(study: &Study, now: Time) -> Table {
     );
     if let Some(job) = &study.job
         && let JobRequest::Classifier { seed, .. } = job.request
-        && let Some(JobResult::Classifier { method, annotations, explanation, .. }) = &job.result
+        && let Some(JobResult::Classifier { method, annotations, explanation, agreement, .. }) = &job.result
     {
         let trained = format!(
             "{method}, job {} of {}: {annotations} annotations, seed {seed}, on {}",
@@ -151,7 +155,13 @@ fn versions(study: &Study, now: Time) -> Table {
         );
         table.push("The classifier", [trained]);
         if let [_, parts @ ..] = &explanation[..] {
-            table.push("Its parts", [parts.join("; ")]);
+            table.push(
+                if agreement.is_empty() { "Its parts" } else { "Its teacher's parts" },
+                [parts.join("; ")],
+            );
+        }
+        for (heading, lines) in agreement.iter().filter_map(|lines| lines.split_first()) {
+            table.push("Its distilling", [format!("{heading} {}", lines.join("; "))]);
         }
     }
     table

@@ -12,7 +12,7 @@ pub fn alpha(question: &QuestionReport) -> Option<String> {
 }
 
 /// `rows` is how many the shares are of.
-pub fn paragraph(report: &Report, figures: &Figures, rows: u64) -> String {
+pub fn paragraph(report: &Report, figures: &Figures, rows: u64, is_distilled: bool) -> String {
     let coders = report.workers.iter().filter(|own| own.summary.answered > 0);
     let excluded = coders.clone().filter(|own| own.summary.excluded).count();
     let mut sentences = vec![format!(
@@ -39,8 +39,14 @@ pub fn paragraph(report: &Report, figures: &Figures, rows: u64) -> String {
         );
     }
     if let Some(method) = &figures.method {
+        let distilling = match is_distilled {
+            true => {
+                ", and its answers to a random sample of all the texts then trained a smaller network, which is the classifier reported here"
+            }
+            false => "",
+        };
         sentences.push(format!(
-            "A classifier (r2a's method “{method}”) was trained on the coded texts. It was evaluated by {FOLDS}-fold cross-fitting: each randomly \
+            "A classifier (r2a's method “{method}”) was trained on the coded texts{distilling}. It was evaluated by {FOLDS}-fold cross-fitting: each randomly \
              drawn text was predicted by a model that was fitted, chosen and calibrated without it. Shares were corrected for its errors by \
              prediction-powered inference (Angelopoulos et al., 2023) with power tuning and cross-fitting (Zrnic and Candès, 2024)."
         ));

@@ -84,7 +84,7 @@ def timers(folder: Path, setup: Setup) -> tuple[dict[str, Timer], dict[str, Time
 def main(folder: Path) -> None:
     setup = set_up(__doc__, folder)
     small, default = timers(folder, setup)
-    for classifier in ("floats", "auto", "distilled"):
+    for classifier in ("auto", "distilled"):
         run(folder, "evaluate", folder / classifier, setup.texts, *CPU)
         print(f"Accuracy, {classifier}: {100 * read_rows(folder / 'out.jsonl')[0]['accuracy']:.1f}%")
     for title, own, base in (("MiniLM", small, PEER), ("The default auto", default, next(iter(default)))):

@@ -190,7 +190,7 @@ fn TimeToLabel(project: Project) -> impl IntoView {
     view! {
         {move || latest.get().map(|(_, seconds)| view! { <p>{format!("This classifier needs {} for all the texts.", rough_time(seconds))}</p> })}
         <Show when=move || offer.read().is_some()>
-            <p>"A distilled one learns its answers, and labels dozens of times as fast. It gets figures of its own, so that you can see what accuracy that costs."</p>
+            <p>"A distilled one learns its answers, and labels many times as fast. It gets figures of its own, so that you can see what accuracy that costs."</p>
             <div class="actions"><button on:click=distil>"Distil it first"</button></div>
             {user_action.view()}
             <Jobs project kind=JobKind::Classifier max_shown=1 is_listed=is_distilling />
@@ -213,7 +213,7 @@ fn Programs(project: Project, id: String) -> impl IntoView {
             <h2>"From a program"</h2>
             <p>"Ask this server:"</p>
             <pre>{request}</pre>
-            <p>"Or download the classifier, and run " <code>"r2a predict CLASSIFIER texts.csv"</code> " anywhere. One made by auto first downloads its pretrained models."</p>
+            <p>"Or download the classifier, and run " <code>"r2a predict CLASSIFIER texts.csv"</code> " anywhere. One made by auto first downloads its pretrained models, unless it is distilled."</p>
             <div class="actions">
                 <button on:click=move |_| project.download(user_action, &format!("/jobs/{id}/file"), "classifier.r2a")>"Download the classifier"</button>
             </div>

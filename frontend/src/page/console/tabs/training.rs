@@ -13,28 +13,34 @@ use crate::page::user_action::UserAction;
 /// With fewer texts, distilling would take longer than labelling them all.
 const WORTH_DISTILLING: u64 = 2_000;
 
-/// The method and the pretrained models in the form.
+/// The choices in the form.
 #[derive(Clone, Copy)]
 struct Learning {
     method: RwSignal<String>,
     models: RwSignal<String>,
+    distil: RwSignal<bool>,
 }
 
 impl Learning {
     /// At first, the project's latest classifier's.
     fn of(project: Project) -> Self {
-        let (learning, has_loaded) = project
-            .form("learning", || (Self { method: text("auto"), models: text("") }, RwSignal::new(false)));
+        let (learning, has_loaded) = project.form("learning", || {
+            (
+                Self { method: text("auto"), models: text(""), distil: RwSignal::new(false) },
+                RwSignal::new(false),
+            )
+        });
         Effect::new(move || {
             let Some(jobs) = project.jobs.value.get().filter(|_| !has_loaded.get_untracked()) else { return };
             has_loaded.set(true);
             let latest =
                 jobs.into_iter().find(|job| job.request.kind() == JobKind::Classifier).map(|job| job.request);
             let is_untouched = learning.chosen() == (Some("auto".into()), None);
-            if let Some(JobRequest::Classifier { method: Some(method), models, .. }) =
+            if let Some(JobRequest::Classifier { method: Some(method), models, distil, .. }) =
                 latest.filter(|_| is_untouched)
             {
                 learning.method.set(method);
+                learning.distil.update(|ticked| *ticked |= distil);
                 learning.models.set(models.unwrap_or_default());
             }
         });
@@ -81,7 +87,6 @@ pub fn Training(project: Project) -> impl IntoView {
 fn Classifier(project: Project, others: Memo<Vec<String>>, learning: Learning) -> impl IntoView {
     let user_action = UserAction::default();
     let dev = text("");
-    let distil = project.form("distil", || RwSignal::new(false));
     let start = move |_| {
         let (method, models) = learning.chosen();
         project.start(
@@ -91,7 +96,7 @@ fn Classifier(project: Project, others: Memo<Vec<String>>, learning: Learning) -
                 models,
                 dev: filled(dev),
                 seed: 0,
-                distil: distil.get_untracked(),
+                distil: learning.distil.get_untracked(),
             },
         );
     };
@@ -110,6 +115,9 @@ fn Classifier(project: Project, others: Memo<Vec<String>>, learning: Learning) -
     view! {
         <section class="card">
             <h2>"Classifier"</h2>
+            <Show when=move || learning.distil.get() || project.with(|summary| summary.items >= WORTH_DISTILLING)>
+                <Checkbox label="Distil it: it labels many times as fast, but trains for longer and may be less accurate" value=learning.distil />
+            </Show>
             <div class="fields">
                 <Dropdown label="Method" value=learning.method options=methods /> <Dropdown label="Choose its settings by" value=dev options=checks />
                 <Show when=move || learning.method.get() == "auto"><Dropdown label="Pretrained models" value=learning.models options=models /></Show>
@@ -117,9 +125,6 @@ fn Classifier(project: Project, others: Memo<Vec<String>>, learning: Learning) -
             </div>
             <Show when=move || learning.method.get() == "auto">
                 <p class="faint">"The first time, the server downloads the models: up to 1.1 GB. They read each text once, so training again is quicker."</p>
-            </Show>
-            <Show when=move || project.with(|summary| summary.items >= WORTH_DISTILLING)>
-                <Checkbox label="Distil it: it trains for longer, and labels dozens of times as fast" value=distil />
             </Show>
             <p class="faint">"With a random sample, it is then fitted five more times, to measure it on texts that it has not seen."</p>
             {user_action.view()}

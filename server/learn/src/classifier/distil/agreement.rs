@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::classifier::{Classification, Method};
 
+/// A share of fewer says little.
+const FEW_TEXTS: usize = 5;
+
 /// What a distilled classifier's file says of its making.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Distillation {
@@ -60,11 +63,17 @@ impl Distillation {
         self.classes.get(&label.to_string()).is_none_or(|class| class.has_evidence)
     }
 
+    /// The labels that it gives to under half of the texts to which its teacher gives them.
+    pub(super) fn unlearnt(&self) -> Vec<&String> {
+        let is_unlearnt = |class: &ClassAgreement| class.texts >= FEW_TEXTS && class.agreement < Some(0.5);
+        self.classes.iter().filter(|(_, class)| is_unlearnt(class)).map(|(label, _)| label).collect()
+    }
+
     /// A sentence on the whole, and then a line for each class.
     pub fn lines(&self) -> Vec<String> {
         let Self { teacher, texts, held_out, agreement, classes } = self;
         let whole = format!(
-            "It learnt {teacher}'s answers to {texts} texts, and gives the same label to {:.1}% of {held_out} others:",
+            "It learnt {teacher}'s answers to {texts} texts, and gives the same label to {:.1}% of {held_out} others. That is its agreement, not its accuracy:",
             100.0 * agreement
         );
         let line = |(label, class): (&String, &ClassAgreement)| match class.agreement {

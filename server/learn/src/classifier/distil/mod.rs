@@ -71,6 +71,10 @@ impl Distilling<'_> {
 impl ClassifierSet {
     /// The same questions, each part of which is now a network that needs no pretrained model.
     pub fn distil(self, distilling: Distilling, runtime: &Runtime) -> Result<Self> {
+        ensure!(
+            self.parts().all(|part| part.info.distilled.is_none()),
+            "this classifier is distilled already; distil the one that it learnt from"
+        );
         let (rows, texts): (Vec<_>, Vec<_>) = distilling.sample()?.into_iter().unzip();
         let run = Run::new(&distilling.bundle.lexicon, &runtime.compute, distilling.seed, runtime.progress);
         run.capacity.check(texts.iter().map(Text::size), student::BATCH_SIZE)?;
@@ -142,7 +146,12 @@ fn teach(
         capacity: runtime.compute.capacity,
     };
     let own: Vec<_> = student.predict_all(&texts[..held_out]).flatten().map(|answer| answer.class).collect();
-    student.info.distilled =
-        Some(Distillation::measure(teacher.method, &student.info.classes, answers, &own));
+    let distillation = Distillation::measure(teacher.method, &student.info.classes, answers, &own);
+    if let unlearnt @ [_, ..] = &distillation.unlearnt()[..] {
+        runtime.progress.note(&format!(
+            "warning: the distilled classifier misses most of the texts that its teacher labels {unlearnt:?}; it needs more texts like those"
+        ));
+    }
+    student.info.distilled = Some(distillation);
     Ok(student)
 }
