@@ -91,7 +91,7 @@ test("a million reviews are labelled by a distilled classifier", async ({ owner,
     await owner.button("Download the labels").click();
     let labelled = 0;
     for await (const line of createInterface(createReadStream(await (await downloaded).path()))) {
-      labelled += Number(line.includes(",model,"));
+      labelled += Number(line.includes(',"model",'));
     }
     expect(labelled).toBe(ROWS);
   });
