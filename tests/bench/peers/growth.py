@@ -26,7 +26,7 @@ def measure(folder: Path, rows: list[dict[str, Any]], times: int, joined: int) -
     texts = write_rows(folder / "texts.jsonl", grown(rows, PREDICTED * times, joined))
     model, cpu = folder / "model", ("--device", "cpu")
     source = ("--source", train.parent, "--unlabelled", train, "--updates", "30")
-    runs = {"train": run(folder, "train", *source, "--out", model, *cpu)}
+    runs = {"train": run(folder, "train", *source, "--out", folder / "bundle", *cpu)}
     # A network's steps are fixed, for it would otherwise stop when it pleased.
     for method, steps in [("r2a", ["--steps", "60", "--lambda", "1"]), ("ra-svm", [])]:
         data = ("--train", train, "--dev", dev)
