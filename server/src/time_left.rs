@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-/// The pace of a shorter time says little.
-const SETTLING: Duration = Duration::from_secs(3);
+/// No estimate is given until the pace has been measured for this long.
+const MIN_MEASURED: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Default)]
 pub struct TimeLeft {
     steps: Option<usize>,
-    /// The first step that was reached. A resumed stage begins far along, and another with a slow first step.
+    /// The pace is measured from the first step reported, since a resumed stage does not start at 0.
     first: Option<(usize, Instant)>,
 }
 
@@ -20,7 +20,7 @@ impl TimeLeft {
     /// In seconds, once there is a pace to go by.
     pub fn at(&mut self, step: usize, now: Instant) -> Option<u64> {
         let (first, start) = *self.first.get_or_insert((step, now));
-        let time = Some(now - start).filter(|&time| time >= SETTLING && step > first)?;
+        let time = Some(now - start).filter(|&time| time >= MIN_MEASURED && step > first)?;
         Some((time.as_secs_f64() * self.steps?.saturating_sub(step) as f64 / (step - first) as f64) as u64)
     }
 }

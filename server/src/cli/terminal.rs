@@ -8,33 +8,29 @@ use r2a_shared::tables::{LONG_SECONDS, rough_time};
 
 use crate::time_left::TimeLeft;
 
-/// A stage with more seconds left says so in a line.
-const WORTH_A_LINE: u64 = 120;
+/// A stage with at least this many seconds left prints its estimate as a line, so that a log has it too.
+const MIN_PRINTED_SECONDS: u64 = 120;
 
 /// A bar for each stage on a terminal. Dev figures are lines, so a log file gets them too.
 pub struct Terminal {
     bar: RefCell<ProgressBar>,
-    /// Until it has been told.
+    /// `None` once the stage has its first estimate, which is the only one printed.
     time_left: Cell<Option<TimeLeft>>,
-    /// What to add to that line, if hours are left.
-    shortcut: Cell<Option<&'static str>>,
+    /// Follows the printed estimate, if that is over an hour.
+    advice: Cell<Option<&'static str>>,
 }
 
 impl Default for Terminal {
     fn default() -> Self {
-        Self {
-            bar: RefCell::new(ProgressBar::hidden()),
-            time_left: Cell::default(),
-            shortcut: Cell::default(),
-        }
+        Self { bar: RefCell::new(ProgressBar::hidden()), time_left: Cell::default(), advice: Cell::default() }
     }
 }
 
 impl Terminal {
-    /// From now on, a stage with hours left points to a quicker classifier, if this one is slow.
+    /// If this classifier uses pretrained models, an estimate of over an hour will suggest `r2a distil`.
     pub fn labelling_with(&self, classifier: &ClassifierSet) {
         let advice = ". In a few minutes, `r2a distil` makes a classifier that is dozens of times as fast";
-        self.shortcut.set((!classifier.pretrained().is_empty()).then_some(advice));
+        self.advice.set((!classifier.pretrained().is_empty()).then_some(advice));
     }
 
     pub fn clear(&self) {
@@ -69,10 +65,10 @@ impl Progress for Terminal {
         let Some(mut time_left) = self.time_left.take() else { return };
         match time_left.at(step, Instant::now()) {
             None => self.time_left.set(Some(time_left)),
-            Some(..WORTH_A_LINE) => {}
+            Some(..MIN_PRINTED_SECONDS) => {}
             Some(seconds) => {
-                let shortcut = self.shortcut.get().filter(|_| seconds > LONG_SECONDS).unwrap_or_default();
-                self.note(&format!("{}: {} left{shortcut}", bar.prefix(), rough_time(seconds)));
+                let advice = self.advice.get().filter(|_| seconds > LONG_SECONDS).unwrap_or_default();
+                self.note(&format!("{}: {} left{advice}", bar.prefix(), rough_time(seconds)));
             }
         }
     }

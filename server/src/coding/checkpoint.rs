@@ -107,7 +107,7 @@ impl Checkpoint {
         Ok(())
     }
 
-    /// Once the results are safe.
+    /// Deletes the file. Call it only after the output has been written.
     pub fn remove(&self) -> Result<()> {
         let Some((path, _)) = self.path.as_ref().zip(self.file.as_ref()) else { return Ok(()) };
         fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))

@@ -20,7 +20,7 @@ use r2a_shared::api::{Codebook, Conditions, Prediction};
 
 /// Only this many rows are in memory at a time.
 const ROWS_AT_ONCE: usize = 256;
-/// Of more unsure texts, only the least sure are listed. No study annotates more.
+/// At most this many unsure texts are listed, the least sure first. No study annotates more.
 const MAX_UNSURE: usize = 20_000;
 
 pub struct Coder<'a> {

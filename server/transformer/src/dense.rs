@@ -9,7 +9,7 @@ use crate::matrix::Matrix;
 use crate::quantize::{Rounded, round_weights};
 use crate::vector::gelu;
 
-/// A tile's sums stay in registers: so many rows, by 2 vectors of 16 registers or 4 of 32.
+/// A tile's sums must fit in registers. It is 2 vectors wide on a processor with 16 of them, and 4 with 32.
 pub const TILE_ROWS: usize = 6;
 
 /// What becomes of a product, while it is still in registers.

@@ -1,6 +1,6 @@
 //! Rounds rows of inputs and of weights to 8 bits, each row with a scale of its own.
 //!
-//! A few of a transformer's values are far larger than the rest, and would leave those few levels. So both kinds
+//! A transformer's outliers would set the scale, and leave few levels for the other values. So both kinds
 //! of row first go through one Hadamard transform, which spreads each value over eight and changes no product.
 
 use pulp::Simd;
@@ -18,9 +18,9 @@ pub struct Rounded {
     pub scales: Vec<[f32; 2]>,
 }
 
-/// Transforms `row` into `mixed`, and gives the least and the greatest of that and 0.
+/// Writes the Hadamard transform of `row` to `mixed`, and gives its range, widened to include 0.
 #[inline(always)]
-fn mix<S: Simd>(simd: S, row: &[S::f32s], mixed: &mut [S::f32s]) -> [f32; 2] {
+fn hadamard<S: Simd>(simd: S, row: &[S::f32s], mixed: &mut [S::f32s]) -> [f32; 2] {
     let length = row.len() / PARTS;
     let zero = simd.splat_f32s(0.0);
     let [mut least, mut greatest] = [[zero; 2]; 2];
@@ -57,7 +57,7 @@ fn round<T: Whole>(values: &[f32], scale: f32, zero: f32, rounded: &mut [T]) {
 }
 
 impl Rounded {
-    /// With room for rows of up to so many columns.
+    /// With room for rows of up to so many columns. One more row is scratch space for the transform.
     pub fn new(rows: usize, columns: usize) -> Self {
         Self { inputs: Matrix::zeros(rows + 1, columns), scales: vec![[1.0, 0.0]; rows] }
     }
@@ -73,8 +73,8 @@ impl Rounded {
         for ((row, rounded), scales) in
             (0..matrix.rows).zip(inputs.chunks_exact_mut(matrix.stride)).zip(&mut self.scales)
         {
-            let [least, greatest] = mix(arithmetic.simd(), matrix.row(row), cast_slice_mut(mixed));
-            // A whole zero takes up to one level.
+            let [least, greatest] = hadamard(arithmetic.simd(), matrix.row(row), cast_slice_mut(mixed));
+            // One level is kept spare, since the zero point is rounded up to an integer.
             let scale = ((greatest - least) / (A::LEVELS - 1.0)).max(1e-20);
             let zero = f32::nearest(0.5 - least / scale);
             round(mixed, scale, zero, rounded);
@@ -92,7 +92,7 @@ pub fn round_weights<A: Arithmetic>(
     rounded: &mut [A::Weight],
 ) -> [f32; 2] {
     let simd = arithmetic.simd();
-    let [least, greatest] = mix(simd, weights, mixed);
+    let [least, greatest] = hadamard(simd, weights, mixed);
     let scale = (greatest.max(-least) / 127.0).max(1e-15);
     round(cast_slice(mixed), scale, 0.0, rounded);
     let ones = [A::Input::nearest(1.0); 4];

@@ -32,7 +32,7 @@ pub fn gelu<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
 /// Two to the power of `x`, which is at most 0. It stops far above the denormal numbers, which are slow.
 #[inline(always)]
 pub fn exp2<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    /// Taylor's.
+    /// The Taylor series of 2^x.
     const TERMS: [f32; 7] =
         [1.540_353e-4, 1.333_355_8e-3, 9.618_129e-3, 0.055_504_11, 0.240_226_5, std::f32::consts::LN_2, 1.0];
     let x = simd.max_f32s(x, simd.splat_f32s(-60.0));

@@ -149,7 +149,7 @@ impl ClassifierSet {
     /// For each of the questions at these places, a prediction for each row. It takes no notice of conditions.
     pub fn predict_rows(&self, questions: &[usize], rows: &[Row]) -> Result<Vec<Vec<Prediction>>> {
         let mut all = vec![Vec::new(); questions.len()];
-        for rows in self.in_turn(rows) {
+        for rows in self.batches(rows) {
             for (predictions, &question) in all.iter_mut().zip(questions) {
                 predictions.extend(self.questions[question].predict_rows(rows)?);
             }
@@ -165,7 +165,7 @@ impl ClassifierSet {
     ) -> Result<Vec<Vec<Classification>>> {
         progress.begin("Labelling a sample of the texts", Some(rows.len()));
         let mut all: Vec<_> = self.parts().map(|_| Vec::new()).collect();
-        for rows in self.in_turn(rows) {
+        for rows in self.batches(rows) {
             for (own, part) in all.iter_mut().zip(self.parts()) {
                 own.extend(part.predict_all(&part.texts_of(rows)?).flatten());
             }
@@ -174,9 +174,9 @@ impl ClassifierSet {
         Ok(all)
     }
 
-    /// A few rows at a time, each lot in the place of the last in the shared encoders' memory.
-    fn in_turn<'a>(&'a self, rows: &'a [Row]) -> impl Iterator<Item = &'a [Row]> {
-        let lots = rows.chunks(if self.encoders.is_empty() { TEXTS_AT_ONCE } else { SHARED_TEXTS });
-        lots.inspect(|_| self.encoders.iter().for_each(|encoder| encoder.forget(&[Purpose::Prediction])))
+    /// The rows in batches. Before each, the shared encoders drop the vectors of the one before.
+    fn batches<'a>(&'a self, rows: &'a [Row]) -> impl Iterator<Item = &'a [Row]> {
+        let batches = rows.chunks(if self.encoders.is_empty() { TEXTS_AT_ONCE } else { SHARED_TEXTS });
+        batches.inspect(|_| self.encoders.iter().for_each(|encoder| encoder.forget(&[Purpose::Prediction])))
     }
 }

@@ -14,11 +14,11 @@ use crate::pretrained::{Engine, Specimen};
 use crate::progress::Progress;
 
 /// The most that two results may differ by: in floats, after some updates, and in 8 bits.
-const EXACT: f64 = 1e-3;
-const TRAINED: f64 = 1e-2;
-const ROUNDED: f64 = 0.15;
+const FLOAT_TOLERANCE: f64 = 1e-3;
+const TRAINING_TOLERANCE: f64 = 1e-2;
+const INT8_TOLERANCE: f64 = 0.15;
 /// Work is repeated for so long, and its best time counts.
-const PATIENCE: Duration = Duration::from_millis(500);
+const TIMING_DURATION: Duration = Duration::from_millis(500);
 
 /// One piece of work, done in one way.
 #[derive(Serialize)]
@@ -39,7 +39,7 @@ type Timed = (Vec<f32>, f64);
 fn timed(mut work: impl FnMut() -> Result<Vec<f32>>) -> Result<Timed> {
     let values = work()?;
     let (start, mut best) = (Instant::now(), f64::MAX);
-    while best == f64::MAX || start.elapsed() < PATIENCE {
+    while best == f64::MAX || start.elapsed() < TIMING_DURATION {
         let start = Instant::now();
         work()?;
         best = best.min(start.elapsed().as_secs_f64());
@@ -48,7 +48,7 @@ fn timed(mut work: impl FnMut() -> Result<Vec<f32>>) -> Result<Timed> {
 }
 
 impl Check {
-    /// Without `expected`, this is the way that the others are held to.
+    /// `expected` is the reference result with its tolerance, or `None` if this is the reference.
     fn new(work: &str, way: &'static str, found: &Result<Timed>, expected: Option<(&[f32], f64)>) -> Self {
         let mut check = Self { work: work.into(), way, seconds: None, difference: None, fault: None };
         let (values, seconds) = match found {
@@ -106,12 +106,14 @@ pub fn examine(gpu: Option<&Compute>, progress: &dyn Progress) -> Result<Vec<Che
 
     let (texts, longest, updates, sentences) = if is_small { (2, 300, 1, 3) } else { (32, 5_000, 8, 160) };
     let name = format!("The LSTM, forward and backward, on {texts} texts");
-    examination.compare(&name, devices(EXACT), |own| work::lstm((0..texts).map(|text| 30 + 8 * text), own));
+    examination.compare(&name, devices(FLOAT_TOLERANCE), |own| {
+        work::lstm((0..texts).map(|text| 30 + 8 * text), own)
+    });
     let name = format!("The same on one text of {longest} pieces");
-    examination.compare(&name, devices(EXACT), |own| work::lstm([longest], own));
-    examination.compare("A highlight's attention", devices(EXACT), work::highlight);
+    examination.compare(&name, devices(FLOAT_TOLERANCE), |own| work::lstm([longest], own));
+    examination.compare("A highlight's attention", devices(FLOAT_TOLERANCE), work::highlight);
     let name = format!("An update of R2A, on batches of {texts}");
-    examination.compare(&name, devices(TRAINED), |own| work::training(texts, updates, own));
+    examination.compare(&name, devices(TRAINING_TOLERANCE), |own| work::training(texts, updates, own));
 
     for (name, model, width, integers) in
         [("MiniLM", TOPICS, 384, usize::MAX), ("DistilBERT", SENTIMENT, 768, 1)]
@@ -119,10 +121,10 @@ pub fn examine(gpu: Option<&Compute>, progress: &dyn Progress) -> Result<Vec<Che
         let specimen = Specimen::open(model, width)?;
         let weights = if specimen.is_random() { "'s shape with random weights" } else { "" };
         let integers = Kernels::integers().into_iter().take(integers);
-        let engines = [("cpu", EXACT, Engine::Cpu(Kernels::floats()))]
+        let engines = [("cpu", FLOAT_TOLERANCE, Engine::Cpu(Kernels::floats()))]
             .into_iter()
-            .chain(integers.map(|kernels| (kernels.name, ROUNDED, Engine::Cpu(kernels))))
-            .chain(gpu.map(|gpu| ("gpu", EXACT, Engine::Gpu(gpu.device.clone()))));
+            .chain(integers.map(|kernels| (kernels.name, INT8_TOLERANCE, Engine::Cpu(kernels))))
+            .chain(gpu.map(|gpu| ("gpu", FLOAT_TOLERANCE, Engine::Gpu(gpu.device.clone()))));
         let name = format!("{name}{weights}, on {sentences} sentences");
         examination
             .compare(&name, engines.collect(), |engine| work::encoder(&specimen.on(&engine)?, sentences));
@@ -140,10 +142,14 @@ mod tests {
         let mut examination = Examination { progress: &Silent, checks: Vec::new() };
         let results =
             [&[3.0, 4.0][..], &[3.0, 4.001], &[3.0, 4.5], &[3.0], &[3.0, f32::NAN], &[], &[3.0, 4.0]];
-        examination.compare("work", results.map(|values| ("way", EXACT, values)).into(), |values| {
-            assert!(!values.is_empty(), "the device was lost");
-            Ok((values.into(), 1.0))
-        });
+        examination.compare(
+            "work",
+            results.map(|values| ("way", FLOAT_TOLERANCE, values)).into(),
+            |values| {
+                assert!(!values.is_empty(), "the device was lost");
+                Ok((values.into(), 1.0))
+            },
+        );
         let faults: Vec<_> = examination.checks.iter().map(|check| check.fault.is_some()).collect();
         assert_eq!(faults, [false, false, true, true, true, true, false]);
         assert_eq!(examination.checks[2].difference, Some(0.1));

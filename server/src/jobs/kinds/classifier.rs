@@ -148,7 +148,7 @@ impl Kind for Job {
             match fit() {
                 Ok(mut classifier) => {
                     classifier.subject.only_if = question.only_if.clone();
-                    // Those would be the teacher's.
+                    // The dev figures are the teacher's, so a distilled classifier reports none.
                     if !self.distil {
                         on_dev.extend(self.dev_verdicts(question, &classifier));
                     }

@@ -23,13 +23,13 @@ pub fn texts_a_second(texts: &[String], runtime: &Runtime) -> Result<Option<f32>
     let questions: Vec<_> = (0..classifier.questions.len()).collect();
     let place = Place::line(Path::new("the texts").into(), 1);
     let rows: Vec<_> = texts.iter().map(|text| Row::new(&place, text.clone())).collect();
-    // Each lot is twice the one before. Only the last counts, for the first also compiles a GPU's kernels.
+    // Each batch is twice the one before. Only the last counts, for the first also compiles a GPU's kernels.
     let mut pace = None;
     let mut count = FIRST_TEXTS;
-    while let Some(lot) = rows.get(count - FIRST_TEXTS..2 * count - FIRST_TEXTS) {
+    while let Some(batch) = rows.get(count - FIRST_TEXTS..2 * count - FIRST_TEXTS) {
         let start = Instant::now();
         // A text that it cannot read is no reason to lose the classifier.
-        let Ok(_) = classifier.predict_rows(&questions, lot) else { break };
+        let Ok(_) = classifier.predict_rows(&questions, batch) else { break };
         pace = Some(count as f32 / start.elapsed().as_secs_f32());
         if count > FIRST_TEXTS && start.elapsed() > TIME {
             break;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::classifier::{Classification, Method};
 
-/// A share of fewer says little.
+/// With fewer held-out texts, a label's agreement is too noisy to warn of.
 const FEW_TEXTS: usize = 5;
 
 /// What a distilled classifier's file says of its making.

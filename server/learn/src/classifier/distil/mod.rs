@@ -20,7 +20,7 @@ use crate::long_texts::piece_limit;
 use crate::progress::Silent;
 use crate::{Run, Runtime};
 
-/// The teacher reads no more. That takes three minutes on two recent cores.
+/// The most words that the teacher labels: about three minutes on two recent cores.
 const MAX_WORDS: usize = 1_500_000;
 const MAX_HELD_OUT: usize = 1_000;
 
@@ -121,8 +121,8 @@ fn teach(
     stage: &str,
 ) -> Result<Classifier> {
     let held_out = (texts.len() / 5).min(MAX_HELD_OUT);
-    let lessons: Vec<_> = texts.iter().zip(answers).skip(held_out).collect();
-    let trained = student::train(&lessons, distilling, runtime, stage)?;
+    let examples: Vec<_> = texts.iter().zip(answers).skip(held_out).collect();
+    let trained = student::train(&examples, distilling, runtime, stage)?;
     let mut student = Classifier {
         info: ClassifierInfo {
             method: Method::RaTrans,

@@ -20,26 +20,26 @@ const MIN_STEPS: usize = 400;
 const RATE: f64 = 4e-3;
 
 pub fn train(
-    lessons: &[(&Text, &Classification)],
+    examples: &[(&Text, &Classification)],
     distilling: Distilling,
     runtime: &Runtime,
     stage: &str,
 ) -> Result<Trained<AttentionModel>> {
     let Distilling { bundle, seed, .. } = distilling;
     let run = Run::new(&bundle.lexicon, &runtime.compute, seed, runtime.progress);
-    let classes = lessons[0].1.probabilities.len();
-    let mut batches = Batches::new(seed, "student", lessons.len(), BATCH_SIZE);
+    let classes = examples[0].1.probabilities.len();
+    let mut batches = Batches::new(seed, "student", examples.len(), BATCH_SIZE);
     let steps = distilling.steps.unwrap_or((PASSES * batches.per_pass()).max(MIN_STEPS));
     let loss = |network: &ClassifierNetwork, step| {
-        let lessons = batches.pick(step, lessons);
+        let examples = batches.pick(step, examples);
         let mut dropout = Dropout::on(run.random("dropout", step));
-        let ids = lessons.iter().map(|(text, _)| &text.pieces.ids[..]);
+        let ids = examples.iter().map(|(text, _)| &text.pieces.ids[..]);
         let own = network.forward(&Batch::new(ids, run.lexicon, &mut dropout, run.device), &mut dropout);
-        let probabilities = lessons.iter().flat_map(|(_, answer)| answer.probabilities.clone()).collect();
+        let probabilities = examples.iter().flat_map(|(_, answer)| answer.probabilities.clone()).collect();
         let attention = |(text, answer): &&(&Text, &Classification)| {
             spread(text.words.iter().copied().zip(answer.weights.iter().copied()), &text.pieces.pieces)
         };
-        let attention = as_attention(&lessons.iter().map(attention).collect::<Vec<_>>(), run.device);
+        let attention = as_attention(&examples.iter().map(attention).collect::<Vec<_>>(), run.device);
         let likelihood =
             (log_softmax(own.logits, 1) * matrix(probabilities, classes, run.device)).sum_dim(1).mean();
         cosine_distance(own.attention, attention) - likelihood
