@@ -43,7 +43,7 @@ pub struct Capacity {
 
 impl Capacity {
     /// Each spreads over the cores too, so a few keep them all busy. More would only take memory.
-    const CPU_BATCHES: usize = 8;
+    pub const CPU_BATCHES: usize = 8;
 
     /// Works through `batches` in order. On the CPU several run side by side, for parts of each use one core.
     pub fn map<T: Send, R: Send>(

@@ -2,14 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use r2a_formats::{Label, ReadOptions};
+use r2a_formats::ReadOptions;
 use r2a_learn::Distilling;
-use r2a_learn::classifier::{ClassifierInfo, Distillation};
+use r2a_learn::classifier::ClassifierInfo;
 use r2a_learn::model_file::{check_archive_output, open_bundle};
 use r2a_learn::texts::TextSample;
-use serde::Serialize;
 
-use super::fit::sample_texts;
+use super::fit::{Summary, sample_texts};
 use super::predict::load_classifier;
 use super::terminal::Terminal;
 use super::{Caching, Computing, print_line};
@@ -36,17 +35,6 @@ pub struct Distil {
     caching: Caching,
     #[command(flatten)]
     computing: Computing,
-}
-
-/// The line that is printed for each question, or for each label of an any-of question.
-#[derive(Serialize)]
-struct Summary<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    question: Option<&'a String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    label: Option<&'a Label>,
-    #[serde(flatten)]
-    distillation: &'a Option<Distillation>,
 }
 
 impl Distil {
@@ -77,7 +65,7 @@ impl Distil {
         for question in &distilled.questions {
             for (label, part) in question.labelled_parts() {
                 let question = question.subject.question.as_ref();
-                print_line(&Summary { question, label, distillation: &part.info.distilled })?;
+                print_line(&Summary { question, label, about: &part.info.distilled })?;
             }
         }
         note!("Wrote {}; `r2a evaluate` measures its accuracy", self.out.display());

@@ -33,15 +33,15 @@ impl Doctor {
         if self.json {
             print_line(&json!({"version": version, "cpu": cpu, "gpu": gpu, "checks": checks}))?;
         } else {
-            let absence = match (self.device, DeviceChoice::Gpu.open()) {
-                (DeviceChoice::Cpu, _) => "not asked for".into(),
-                (_, Ok(software)) => format!("none; there is only {}", software.description),
-                (_, Err(cause)) => cause.to_string(),
+            let absence = || match (self.device != DeviceChoice::Cpu).then(|| DeviceChoice::Gpu.open()) {
+                None => "not asked for".into(),
+                Some(Ok(software)) => format!("none; there is only {}", software.description),
+                Some(Err(cause)) => cause.to_string(),
             };
             let verdict = if faults == 0 { "All is well.".into() } else { format!("Failed: {faults}.") };
             print(&format!(
                 "{version}\ncpu: {cpu}\ngpu: {}\n\n{}\n{verdict}\n",
-                gpu.unwrap_or(absence),
+                gpu.unwrap_or_else(absence),
                 table(&checks)
             ))?;
         }

@@ -53,11 +53,17 @@ pub struct Fit {
 
 /// The line that is printed for a classifier, or for each label of an any-of question.
 #[derive(Serialize)]
-struct Summary<'a> {
+pub struct Summary<'a, T> {
     #[serde(skip_serializing_if = "Option::is_none")]
-    question: Option<&'a String>,
+    pub question: Option<&'a String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    label: Option<&'a Label>,
+    pub label: Option<&'a Label>,
+    #[serde(flatten)]
+    pub about: T,
+}
+
+#[derive(Serialize)]
+struct Fitted<'a> {
     #[serde(flatten)]
     info: &'a ClassifierInfo,
     /// Of each class, on the texts that `dev` is of.
@@ -164,8 +170,7 @@ impl Fit {
             print_line(&Summary {
                 question: train.name.as_ref(),
                 label,
-                info: &part.info,
-                classes_held_out,
+                about: Fitted { info: &part.info, classes_held_out },
             })?;
         }
         match &settings[..] {

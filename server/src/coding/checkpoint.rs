@@ -56,9 +56,11 @@ impl Checkpoint {
         Ok(checkpoint)
     }
 
-    /// Whether every batch so far has come from an earlier run.
-    pub fn is_catching_up(&self) -> bool {
-        self.earlier.is_some()
+    /// Says nothing while every batch has come from an earlier run, which would make the time left look too short.
+    pub fn report(&self, step: usize, progress: &dyn Progress) {
+        if self.earlier.is_none() {
+            progress.reached(step);
+        }
     }
 
     /// What an earlier run made of the same `inputs` at this point, or else what `work` makes.
@@ -77,7 +79,7 @@ impl Checkpoint {
             }
             return Ok(recalled);
         }
-        if is_first && self.is_catching_up() {
+        if is_first && self.earlier.is_some() {
             progress.note("Starting from the beginning: an earlier run's checkpoint has nothing of these texts and this classifier");
         }
         self.save(&path).with_context(|| format!("cannot write {}", path.display()))?;

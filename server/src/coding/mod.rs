@@ -159,9 +159,7 @@ impl<'a> Coder<'a> {
                 let answers = self.answers(&row, predictions);
                 write(row, answers)?;
             }
-            if !self.checkpoint.borrow().is_catching_up() {
-                self.progress.reached(place.number);
-            }
+            self.checkpoint.borrow().report(place.number, self.progress);
         }
     }
 

@@ -20,6 +20,12 @@ pub struct Job {
     pub learning: Learning,
 }
 
+impl Job {
+    fn reads_unlabelled(&self) -> bool {
+        self.learning.method().is_ok_and(|method| method == Method::Auto)
+    }
+}
+
 impl Kind for Job {
     fn admit<'a>(
         self: Box<Self>,
@@ -50,14 +56,10 @@ impl Kind for Job {
     }
 
     fn inputs(&self) -> Vec<Input> {
-        let unlabelled = Input::Unlabelled { most: TextSample::TEXTS };
-        vec![
-            Input::Question(self.question.clone()),
-            Input::Sample(None),
-            Input::Codebook,
-            Input::Bundle,
-            unlabelled,
-        ]
+        let unlabelled = self.reads_unlabelled().then_some(Input::Unlabelled { most: TextSample::TEXTS });
+        let always =
+            [Input::Question(self.question.clone()), Input::Sample(None), Input::Codebook, Input::Bundle];
+        always.into_iter().chain(unlabelled).collect()
     }
 
     fn can_use_gpu(&self) -> bool {
@@ -75,7 +77,7 @@ impl Kind for Job {
                 >= MIN_FOR_A_CURVE
         });
         let question = &codebook.questions[place.context("no question takes one label")?];
-        let unlabelled = read_unlabelled()?;
+        let unlabelled = if self.reads_unlabelled() { read_unlabelled()? } else { Vec::new() };
         let training = Training {
             method: self.learning.method()?,
             options: self.learning.options(order),

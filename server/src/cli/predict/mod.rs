@@ -1,25 +1,21 @@
+mod labeller;
+
 use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
+use labeller::{Labeller, has_only_predictions};
 use r2a_files::TemporaryFile;
-use r2a_formats::{
-    Classes, Columns, Format, Label, Names, Needs, Outline, ReadOptions, Row, SheetRow, Warnings, lines,
-};
-use r2a_learn::classifier::annotator::Profile;
-use r2a_learn::classifier::{Classification, Classifier, Text};
+use r2a_formats::{Columns, Format, Names, Needs, Outline, ReadOptions, SheetRow, Warnings};
 use r2a_learn::device::Capacity;
-use r2a_learn::document::class_of;
 use r2a_learn::progress::{Silent, with_warnings};
 use r2a_learn::sampling::inference_batches;
 use r2a_learn::{ClassifierSet, QuestionClassifier, Runtime};
 use r2a_shared::api::Prediction;
-use r2a_shared::text::Span;
 use serde::Serialize;
-use serde::de::IgnoredAny;
 
 use super::output::{file_only, hand_over, scratch_folder};
 use super::sheet::{SheetOutput, confidence, sheet_format};
@@ -29,8 +25,6 @@ use crate::coding::{Checkpoint, Coder, Detail};
 
 /// About right for English. Rows are grouped before they are tokenised, so that all cores share that work.
 const BYTES_A_PIECE: usize = 4;
-/// Enough to keep the cores busy.
-const BATCHES_AT_ONCE: usize = 8;
 
 #[derive(Args)]
 pub struct Predict {
@@ -56,26 +50,6 @@ pub struct Predict {
     caching: Caching,
     #[command(flatten)]
     computing: Computing,
-}
-
-#[derive(Serialize)]
-struct Line<'a> {
-    id: &'a serde_json::Value,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    question: Option<&'a str>,
-    label: Option<&'a Label>,
-    probabilities: BTreeMap<String, f32>,
-    tokens: &'a [Span],
-    attention: Vec<f32>,
-    evidence: Vec<Span>,
-    #[serde(flatten)]
-    highlights: Option<Highlights>,
-}
-
-#[derive(Serialize)]
-struct Highlights {
-    rationales: Vec<Span>,
-    highlight_probabilities: Vec<f32>,
 }
 
 impl Predict {
@@ -249,26 +223,19 @@ impl Predict {
         warnings: &Warnings,
         mut write: impl FnMut(&str) -> Result<()>,
     ) -> Result<()> {
-        let fitted = &question.parts[0];
-        let annotator = self.annotator.as_deref().map(|name| find_annotator(fitted, name)).transpose()?;
-        let labeller = Labeller {
-            question: question.subject.question.as_deref(),
-            fitted,
-            annotator,
-            classes: Classes::of(&fitted.info.classes),
-            capacity: runtime.compute.capacity,
-        };
+        let capacity = runtime.compute.capacity;
+        let labeller = Labeller::new(question, self.annotator.as_deref(), capacity)?;
         // The rows before a broken one are still answered, wherever its batch began.
         let mut broken = Ok(());
-        let needs = if annotator.is_some() { Needs::Labels } else { Needs::Text };
+        let needs = if self.annotator.is_some() { Needs::Labels } else { Needs::Text };
         let rows = self.reading.stream_rows(&self.file, needs, warnings)?;
         let rows = rows.map_while(|row| row.map_err(|error| broken = Err(error)).ok());
         let mut batches = inference_batches(rows.fuse(), |row| row.text.len() / BYTES_A_PIECE);
         let mut done = 0;
-        while let round @ [_, ..] = &batches.by_ref().take(BATCHES_AT_ONCE).collect::<Vec<_>>()[..] {
+        while let round @ [_, ..] = &batches.by_ref().take(Capacity::CPU_BATCHES).collect::<Vec<_>>()[..] {
             let inputs: Vec<_> = round.iter().flatten().map(|row| (&row.id, &row.text, &row.label)).collect();
             let work = || {
-                let answered = labeller.capacity.map(round, |rows| {
+                let answered = capacity.map(round, |rows| {
                     let mut lines = String::new();
                     let outcome = labeller.write(rows, &mut lines);
                     (lines, outcome)
@@ -281,15 +248,13 @@ impl Predict {
                 Ok(all)
             };
             let lines = checkpoint.recall_or(
-                &(labeller.question, &self.annotator, &inputs),
+                &(&question.subject.question, &self.annotator, &inputs),
                 runtime.progress,
                 work,
             )?;
             write(&lines)?;
             done += inputs.len();
-            if !checkpoint.is_catching_up() {
-                runtime.progress.reached(done);
-            }
+            checkpoint.report(done, runtime.progress);
         }
         drop(batches);
         broken
@@ -304,110 +269,4 @@ pub fn load_classifier(path: &Path, question: Option<&str>, runtime: &Runtime) -
         fitted.questions = vec![fitted.questions.swap_remove(place)];
     }
     Ok(fitted)
-}
-
-/// Whether each line has the keys of a [`Line`], and no others.
-fn has_only_predictions(path: &Path) -> Result<bool> {
-    const KEYS: [&str; 11] = [
-        "id",
-        "question",
-        "label",
-        "labels",
-        "probabilities",
-        "tokens",
-        "attention",
-        "evidence",
-        "label_evidence",
-        "rationales",
-        "highlight_probabilities",
-    ];
-    let is_prediction = |line: BTreeMap<String, IgnoredAny>| {
-        line.contains_key("tokens")
-            && line.contains_key("probabilities")
-            && line.keys().all(|key| KEYS.contains(&&key[..]))
-    };
-    Ok(lines::open(path)?
-        .all(|line| line.is_ok_and(|(_, line)| serde_json::from_str(&line).is_ok_and(is_prediction))))
-}
-
-struct Labeller<'a> {
-    question: Option<&'a str>,
-    fitted: &'a Classifier,
-    annotator: Option<&'a Profile>,
-    classes: Classes,
-    capacity: Capacity,
-}
-
-impl Labeller<'_> {
-    /// Adds a line for each row, up to the first that cannot be read.
-    fn write(&self, rows: &[Row], lines: &mut String) -> Result<()> {
-        let mut broken = Ok(());
-        let opened = rows.iter().map(|row| Ok((row, self.open(row)?)));
-        let opened: Vec<_> = opened.map_while(|row| row.map_err(|error| broken = Err(error)).ok()).collect();
-        let classifications = self.fitted.predict_all(opened.iter().map(|(_, (text, _))| text));
-        for ((row, (text, given)), classification) in opened.iter().zip(classifications) {
-            let class = given.or(classification.as_ref().map(|classification| classification.class));
-            let highlights = self.annotator.map(|annotator| {
-                let evidence =
-                    class.and_then(|class| self.fitted.word_support(text, class)).unwrap_or_default();
-                let (chances, marks) = annotator.expect(&evidence);
-                let highlight_probabilities = chances.into_iter().map(|chance| chance as f32).collect();
-                Highlights { rationales: text.spans(&marks), highlight_probabilities }
-            });
-            *lines += &serde_json::to_string(&Line {
-                question: self.question,
-                highlights,
-                ..Line::new(row, text, classification, &self.fitted.info.classes)
-            })?;
-            lines.push('\n');
-        }
-        broken
-    }
-
-    /// The row's text, and the class that its highlights are to be predicted for.
-    fn open(&self, row: &Row) -> Result<(Text, Option<usize>)> {
-        let text = self.fitted.text_of(row)?;
-        self.capacity.check([text.pieces.ids.len()], 1).with_context(|| row.place.clone())?;
-        Ok((text, self.annotator.and(row.label.as_ref()).map(|_| class_of(row, &self.classes)).transpose()?))
-    }
-}
-
-fn find_annotator<'a>(fitted: &'a Classifier, name: &str) -> Result<&'a Profile> {
-    let known = &fitted.info.annotators;
-    known.iter().find(|annotator| annotator.is_of(name)).with_context(|| match known.len() {
-        0 => format!("--annotator needs an annotator-crf classifier, and this one is {}", fitted.info.method),
-        count => format!(
-            "none of the classifier's {count} annotators is \"{name}\"; their names are in its training file"
-        ),
-    })
-}
-
-impl<'a> Line<'a> {
-    fn new(
-        row: &'a Row,
-        text: &'a Text,
-        classification: Option<Classification>,
-        classes: &'a [Label],
-    ) -> Self {
-        let (label, probabilities, attention, evidence) = match classification {
-            Some(Classification { class, probabilities, weights, evidence }) => {
-                (Some(&classes[class]), probabilities, weights, evidence)
-            }
-            None => {
-                note!("warning: {}: the text is empty, so its label is null", row.place);
-                Default::default()
-            }
-        };
-        let probabilities = classes.iter().map(Label::to_string).zip(probabilities).collect();
-        Self {
-            id: &row.id,
-            question: None,
-            label,
-            probabilities,
-            tokens: &text.words,
-            attention,
-            evidence,
-            highlights: None,
-        }
-    }
 }
