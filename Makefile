@@ -12,11 +12,11 @@ CARGO := env cargo
 unexport CARGO
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a' ! -name cpu.html)
-STORE_TESTS := store_tests:: access:: backup:: codebook:: consent:: context:: figures:: identity:: inputs:: jobs:: labels:: operating:: privacy:: review:: rulings:: sheet:: stored:: study:: texts:: uploads:: workers::
+STORE_TESTS := store_tests:: access:: attention_experiment:: backup:: codebook:: consent:: context:: figures:: identity:: inputs:: jobs:: labels:: operating:: privacy:: review:: rulings:: sheet:: stored:: study:: texts:: uploads:: workers::
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
-.PHONY: build run dev test test-engines test-data lint install dist bundle bench bench-auto bench-browser bench-figures bench-labelling bench-trust fuzzer build-tools
+.PHONY: build run dev test test-engines test-data lint install dist bundle bench bench-attention bench-auto bench-browser bench-figures bench-labelling bench-trust fuzzer build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -70,13 +70,24 @@ dist: build
 	tar -czf "$(FOLDER).tar.gz" -C "$(CARGO_TARGET_DIR)" "$(NAME)"
 	@echo "$(FOLDER).tar.gz"
 
+# What the built-in bundle's generator learns from. DATA is the folder of tasks.
+RESTAURANTS := $(foreach aspect,food service ambiance noise,restaurant-$(aspect))
+TUNING_SOURCES = $(foreach file,$(RESTAURANTS:=/train) toxicity-kind/train drug-effect/train offensive-vi/pool banking77/pool,"$(DATA)/$(file).jsonl")
+
 # Rebuilds the built-in bundle. ARGS goes to `r2a data restaurants`, for a mirror's --url.
 bundle: build
 	"$(R2A)" data restaurants --out "$(R2A_CACHE)/data" $(ARGS)
-	cd "$(R2A_CACHE)/data" && "$(R2A)" train --device cpu --out "$(CURDIR)/static/default.r2a" \
-		--source restaurant-food restaurant-service restaurant-ambiance restaurant-noise \
+	cd "$(R2A_CACHE)/data" && "$(R2A)" train --device cpu --out restaurants.r2a --source $(RESTAURANTS) \
 		--vectors sentence-transformers/all-MiniLM-L6-v2 \
 		--credit "The model all-MiniLM-L6-v2 is by the Sentence Transformers project, Apache-2.0."
+	"$(R2A)" tune $(TUNING_SOURCES) --device cpu --model "$(R2A_CACHE)/data/restaurants.r2a" --out static/default.r2a \
+		--credit "Toxic spans: Pavlopoulos et al. (2021, 2022), highlighted by crowdworkers, github.com/ipavlopoulos/toxic_spans, CC0." \
+		--credit "Drug effects: PHEE (Sun et al. 2022), github.com/ZhaoyueSun/PHEE, MIT." \
+		--credit "Vietnamese comments: ViHOS (Hoang et al. 2023), github.com/phusroyal/ViHOS, MIT." \
+		--credit "Banking queries: banking77 (Casanueva et al. 2020), github.com/PolyAI-LDN/task-specific-datasets, CC BY 4.0."
+
+bench-attention: build
+	python3 -B tests/bench/peers/live_attention.py "$(DATA)" --sources $(TUNING_SOURCES) $(ARGS)
 
 # Beside the peers, which it installs. ARGS names the data: see `tests/bench/peers/harness.py`.
 bench: build

@@ -52,6 +52,11 @@ impl Output {
 }
 
 impl BundleInfo {
+    /// A bundle with no task has learnt one project's answers, so no classifier may start from it.
+    pub fn is_for_display_only(&self) -> bool {
+        self.tasks.is_empty()
+    }
+
     pub fn credits(&self) -> Vec<String> {
         self.data_credits.iter().chain([&self.vectors_credit]).cloned().collect()
     }
@@ -66,7 +71,8 @@ impl BundleInfo {
 
 impl Header for BundleInfo {
     const KIND: &str = "bundle";
-    const VERSION: u32 = 1;
+    /// In version 2 a vocabulary can keep accents, and a bundle can be for display only.
+    const VERSION: u32 = 2;
 }
 
 /// The headers of the two files that a page downloads in a bundle's place.
@@ -92,6 +98,11 @@ impl Bundle {
         self.lexicon.write(&mut writer);
         writer.module("model", &self.model);
         writer.finish(&self.info)
+    }
+
+    /// Whether the text seems to be in another language than the bundle's. A project's own has the project's.
+    pub fn is_unfamiliar(&self, text: &str) -> bool {
+        !self.info.is_for_display_only() && self.lexicon.tokenizer.is_unfamiliar(text)
     }
 
     pub fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self, ArchiveError> {

@@ -66,7 +66,7 @@ impl<K: Rescore> Dragged<K> {
     }
 }
 
-fn softmax(scores: &[f32]) -> Vec<f32> {
+pub(crate) fn softmax(scores: &[f32]) -> Vec<f32> {
     let highest = scores.iter().copied().fold(f32::MIN, f32::max);
     let weights: Vec<f32> = scores.iter().map(|score| (score - highest).exp()).collect();
     let total: f64 = weights.iter().copied().map(f64::from).sum();

@@ -325,6 +325,7 @@ test("an instructor's bundle, oracle, examples and figures are used, and a wrong
   const curves = [{ ...FIGURES.curves[0], task: "<i>mine" }];
   await classroom.load("Figures", file("classroom.json", JSON.stringify({ ...FIGURES, curves, maps: [] })));
   await classroom.button("5 Payoff").click();
+  await classroom.button("Labels").click();
   await expect(classroom.slide).toContainText("Test accuracy on <i>mine");
   await page.keyboard.press("ArrowRight");
   await expect(page.locator(".map")).toHaveCount(2);

@@ -3,7 +3,7 @@ import { attend } from "./playground";
 import type { Span } from "./server";
 import { Words } from "./words";
 
-export const SLIDES = "highlight r2a questions inside what-if curve domains annotators class".split(" ");
+export const SLIDES = "highlight r2a questions inside what-if fit curve domains annotators class".split(" ");
 
 export function cosineDistance(a: number[], b: number[]): number {
   const dot = (a: number[], b: number[]) => a.reduce((sum, value, index) => sum + value * b[index], 0);
@@ -60,6 +60,22 @@ export class Classroom extends Words {
     return Number(
       (await this.page.locator(`[data-distance=${name}]`).getAttribute("data-value")) ?? Number.NaN,
     );
+  }
+
+  /** How many test texts step 5's classifiers get right: on labels alone, and with the highlights. */
+  async rightAnswers(): Promise<number[]> {
+    await this.settled();
+    const cards = this.page.locator("[data-classifier]");
+    return cards.evaluateAll((all) => all.map((card) => Number(card.dataset.value)));
+  }
+
+  /** Takes the suggested highlight for each of step 5's training texts. */
+  async suggestAll(): Promise<void> {
+    for (let text = 1; text <= 8; text++) {
+      await this.button(`${text}`).click();
+      await this.button("Suggest a highlight").click();
+    }
+    await expect(this.slide).toContainText("8 of 8 texts highlighted");
   }
 
   /** Gives the page a file, and returns what it says of it. */

@@ -87,3 +87,15 @@ test("a typed text and its highlight outlast a reload, and a visit to the tour",
   await expect(playground.text).toHaveValue(TYPED);
   await playground.expectWeights([1, 3]);
 });
+
+test("the switch goes back to the CPU where there is no WebGPU, and says why", async ({
+  playground,
+  page,
+}) => {
+  await playground.open("", TYPED);
+  await playground.label("WebGPU").dblclick();
+  await expect(page.getByRole("status")).toContainText("this browser offers no adapter");
+  await expect(playground.label("CPU")).toBeChecked();
+  await playground.drag(1, 3);
+  await playground.expectWeights([1, 3]);
+});

@@ -95,6 +95,7 @@ test("a link holds step 5's task, and the other slides' choices", async ({ class
   await classroom.open("what-if");
   await page.getByLabel("Shift").fill("3");
   await classroom.button("5 Payoff").click();
+  await classroom.button("Labels").click();
   await classroom.button(task).click();
   await page.context().grantPermissions(["clipboard-read"]);
   await classroom.button("Copy link").click();
@@ -103,6 +104,7 @@ test("a link holds step 5's task, and the other slides' choices", async ({ class
   await page.goto("about:blank");
   await page.goto(link);
   await expect(classroom.slide).toContainText(`Test accuracy on ${task}`);
+  await page.keyboard.press("ArrowLeft");
   await page.keyboard.press("ArrowLeft");
   await expect(page.getByLabel("Shift")).toHaveValue("3");
 });

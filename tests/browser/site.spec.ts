@@ -58,6 +58,11 @@ test("the static site works under a sub-path of a plain file server, and then wi
         1e-4,
       );
     }
+    if (slide === "fit") {
+      await classroom.suggestAll();
+      const [alone, highlighted] = await classroom.rightAnswers();
+      expect(highlighted).toBeGreaterThan(alone);
+    }
     await page.keyboard.press("ArrowRight");
   }
   await expect(classroom.slide).toContainText("This step needs a server");

@@ -68,6 +68,41 @@ test("a text too long for WebGPU goes to the CPU, and the next one comes back", 
   await expect(playground.backend).toHaveAttribute("data-backend", "webgpu");
 });
 
+test("the switch moves between the backends with the highlight kept, and times both", async ({
+  playground,
+  page,
+}) => {
+  await page.addInitScript(adapterIsFallback(true));
+  await playground.open("", REVIEW);
+  await playground.drag(9, 11);
+  const times = page.locator("[data-time-of]");
+  await expect(times).toHaveText([/ ms$/, ""]);
+
+  let release = () => {};
+  const held = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.context().route("**/webgpu_worker_bg.wasm", (route) => held.then(() => route.continue()));
+  await playground.label("WebGPU").check();
+  await playground.drag(1, 2);
+  await playground.expectWeights([1, 2], [9, 11]);
+  await expect(playground.backend).toHaveAttribute("data-backend", "cpu");
+  release();
+  for (const [choice, backend] of [
+    ["WebGPU", "webgpu"],
+    ["CPU", "cpu"],
+    ["WebGPU", "webgpu"],
+  ]) {
+    await playground.label(choice).check();
+    await expect(playground.backend).toHaveAttribute("data-backend", backend);
+    await playground.expectWeights([1, 2], [9, 11]);
+    await expect(times).toHaveText([/ ms$/, / ms$/]);
+  }
+  await playground.label("Automatic").check();
+  await expect(playground.backend).toHaveAttribute("data-backend", "cpu");
+  await expect.poll(() => page.workers().length).toBe(1);
+});
+
 /** Has the page see the adapter as software or as hardware, whichever this machine's is. */
 function adapterIsFallback(fallback: boolean): string {
   return `Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { get: () => ${fallback} })`;

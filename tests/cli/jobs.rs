@@ -214,6 +214,9 @@ fn a_job_that_could_only_fail_is_refused_with_what_it_lacks() {
         ("plain", json!({"kind": "curve"}), "has 30: 10 more"),
         ("p", json!({"kind": "classifier", "method": "oracle"}), "must be one of"),
         ("p", json!({"kind": "classifier", "dev": "p"}), "is this project"),
+        ("alike", json!({"kind": "attention"}), "needs 30 annotations, and the project has 13"),
+        ("plain", json!({"kind": "attention"}), "learns from highlights, and there are none"),
+        ("p", json!({"kind": "attention", "models": "other"}), "`models` must be one of"),
         ("p", json!({"kind": "bundle"}), "needs a source task"),
         ("p", json!({"kind": "bundle", "sources": ["few"]}), "a source task needs 40"),
         ("p", json!({"kind": "labels", "every_item": false}), "train one first"),
@@ -285,4 +288,35 @@ fn the_console_is_offered_only_what_the_server_can_do() {
         assert!(head.contains("200 OK"), "{name}: {head}");
     }
     assert_eq!(study.server.send("GET /choices", &study.invite, "").0, 403);
+}
+
+#[test]
+fn the_projects_own_attention_reaches_its_pages_and_no_classifier() {
+    let study = Study::new();
+    let (general_job, general) = study.finish(json!({"kind": "bundle", "sources": ["source"], "updates": 1}));
+    study.call("PUT", "/model", json!({"model": general["model"]}));
+    let classifier = |name: &str| {
+        let (job, _) = study.finish(json!({"kind": "classifier", "method": "r2a", "dev": "source"}));
+        study.download(&job, name);
+        study.folder.read(name)
+    };
+    let before = classifier("before");
+    let (job, own) = study.finish(json!({"kind": "attention"}));
+    assert!(own["highlighted_texts"] == 45 && own["predicted_texts"].as_u64() > Some(0), "{own}");
+    study.call("PUT", "/model", json!({"model": own["model"]}));
+    assert!(classifier("after") == before);
+
+    let token = study.server.enter(&study.invite, "bob");
+    assert_eq!(study.server.next(&token)["attention"]["model"], own["model"]);
+    let stranger = text(&study.folder.run("project invite source").lines[0]["invite"]);
+    let status = |(bundle, token): (&Value, &str)| {
+        let route = format!("/models/{}", text(&bundle["model"]));
+        study.server.get(&route, &format!("Authorization: Bearer {token}")).0[9..12].to_owned()
+    };
+    let requests = [(&own, ""), (&own, &stranger), (&own, &token), (&general, &token)];
+    assert_eq!(requests.map(status), ["401", "401", "200", "404"]);
+    let delete = |job: &str| study.server.send(&format!("DELETE /projects/p{job}"), &study.owner, "").0;
+    assert_eq!([delete(&job), delete(&general_job)], [409, 409]);
+    study.call("PUT", "/model", json!({"model": general["model"]}));
+    assert_eq!(delete(&job), 204);
 }

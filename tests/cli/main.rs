@@ -3,6 +3,7 @@
 mod access;
 mod annotators;
 mod attend;
+mod attention_experiment;
 mod auto;
 mod backup;
 mod codebook;
@@ -49,5 +50,6 @@ mod temporary;
 mod texts;
 mod tiny_model;
 mod train;
+mod tuning;
 mod uploads;
 mod workers;

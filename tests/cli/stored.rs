@@ -2,6 +2,7 @@
 
 use r2a_learn::{Classifier, Runtime};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::fixtures;
 use crate::server::{Server, text};
@@ -9,6 +10,8 @@ use crate::support::Folder;
 use crate::tiny_model::COMMIT;
 
 const TOLERANCE: f64 = 1e-4;
+/// The id of the built-in bundle up to database 7.
+const FIRST_BUNDLE: &str = "554c1ba9447bb4db";
 
 fn recorded(name: &str) -> Vec<Value> {
     let lines = std::fs::read_to_string(fixtures::path(name)).unwrap();
@@ -82,6 +85,12 @@ fn a_database_of_version_7_answers_as_it_did() {
     answers_as_it_did("database-v7");
 }
 
+/// Its attention is random, and its two annotators are in different groups.
+#[test]
+fn a_database_of_version_8_answers_as_it_did() {
+    answers_as_it_did("database-v8");
+}
+
 #[test]
 fn an_export_of_version_2_is_read_whole() {
     let folder = Folder::on_sqlite();
@@ -95,7 +104,14 @@ fn answers_as_it_did(name: &str) {
     folder.write("old", fixtures::unpacked(&format!("{name}.sqlite.gz")));
     folder.run("restore old --keep-tokens");
     let server = Server::start(&folder, "--no-jobs");
-    for case in recorded(&format!("{name}.jsonl")) {
+    let own_bundle = hex::encode(&Sha256::digest(include_bytes!("../../static/default.r2a"))[..8]);
+    for mut case in recorded(&format!("{name}.jsonl")) {
+        // A page is told to run the server's own bundle, whichever that now is.
+        if let Some(model) =
+            case.pointer_mut("/reply/0/attention/model").filter(|model| *model == FIRST_BUNDLE)
+        {
+            *model = own_bundle.clone().into();
+        }
         let body = if case["body"].is_null() { String::new() } else { case["body"].to_string() };
         let (status, reply) = server.send(&text(&case["route"]), &text(&case["token"]), body);
         let values = serde_json::Deserializer::from_str(&reply).into_iter().map(Result::unwrap).collect();

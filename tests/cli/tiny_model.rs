@@ -94,6 +94,20 @@ impl Folder {
         self.tiny_model_of(Family::Bert, name, seed);
     }
 
+    /// With XLM-R's kind of tokenizer, which knows these words.
+    pub fn tiny_sentence_piece_model(&self, name: &str, words: &[&str]) {
+        self.tiny_model(name, 0);
+        let special = ["<s>", "<pad>", "</s>", "<unk>", "▁"].map(|piece| json!([piece, 0.0]));
+        let vocabulary: Vec<_> =
+            special.into_iter().chain(words.iter().map(|word| json!([format!("▁{word}"), -1.0]))).collect();
+        let tokenizer = json!({
+            "model": {"type": "Unigram", "unk_id": 3, "vocab": vocabulary},
+            "pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": true},
+            "post_processor": {"type": "BertProcessing", "cls": ["<s>", 0], "sep": ["</s>", 2]},
+        });
+        self.write(&format!("{name}/tokenizer.json"), tokenizer.to_string());
+    }
+
     /// Writes the model to the folder `name`, as `transformers` saves one.
     pub fn tiny_model_of(&self, family: Family, name: &str, seed: u64) {
         let words = VOCABULARY.split(' ').count();

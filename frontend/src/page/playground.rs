@@ -13,7 +13,7 @@ use super::highlighter::Highlighter;
 use super::kept_text::keep;
 use super::location::page_link;
 use super::passage::{Draft, Passage};
-use super::readouts::{BackendBadge, HighlightTools, Keys, Legend, TopWords};
+use super::readouts::{BackendBadge, BackendSwitch, HighlightTools, Keys, Legend, TopWords};
 
 /// A text past the limits. It stays in the box, and an empty passage stands in for it.
 struct Refusal {
@@ -93,7 +93,7 @@ pub fn Playground() -> impl IntoView {
     let credits = move || {
         engine.model.get().map(|model| {
             view! {
-                <p>"Trained on: " {model.tasks.join(", ")} "."</p>
+                {(!model.tasks.is_empty()).then(|| view! { <p>"Source tasks: " {model.tasks.join(", ")} "."</p> })}
                 {model.credits.into_iter().map(|credit| view! { <p>{credit}</p> }).collect_view()}
             }
         })
@@ -130,12 +130,16 @@ pub fn Playground() -> impl IntoView {
                     <label for="text">"Text"</label>
                     <div class="examples" role="group" aria-label="Examples">{example_buttons.collect_view()}</div>
                 </div>
-                <textarea id="text" rows="4" dir="auto" placeholder="Type or paste an English review" node_ref=text_box on:input=edit></textarea>
+                <textarea id="text" rows="4" dir="auto" placeholder="Type or paste an English text" node_ref=text_box on:input=edit></textarea>
                 {move || refused().map(|refusal| view! { <p class="alert" role="alert">{message(refusal.cause.clone())}</p> })}
             </section>
             <section class="card ranking">
                 <h2>"Most attention"</h2>
                 <TopWords draft weights />
+            </section>
+            <section class="card backends">
+                <h2>"Compute on"</h2>
+                <BackendSwitch engine />
             </section>
             <section class="card keys">
                 <h2>"With the keyboard"</h2>

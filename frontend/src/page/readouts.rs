@@ -37,6 +37,26 @@ pub fn BackendBadge(engine: Engine) -> impl IntoView {
     }
 }
 
+/// Chooses the backend, and shows how long each takes on the open text.
+#[component]
+pub fn BackendSwitch(engine: Engine) -> impl IntoView {
+    let option = move |backend: Option<Backend>, words: &'static str| {
+        let time = move || engine.times.get()[Backend::ALL.iter().position(|&own| Some(own) == backend)?];
+        view! {
+            <label>
+                <input type="radio" name="backend" aria-label=words prop:checked=move || engine.chosen.get() == backend on:change=move |_| engine.choose(backend) />
+                {words}
+                <span class="time" data-time-of=backend.map(Backend::name)>{move || time().map(|time| format!("{time:.1} ms"))}</span>
+            </label>
+        }
+    };
+    view! {
+        <div role="radiogroup" aria-label="Compute on">
+            {option(None, "Automatic")} {option(Some(Backend::Cpu), "CPU")} {option(Some(Backend::WebGpu), "WebGPU")}
+        </div>
+    }
+}
+
 /// The key to the underline and the tint, and the weight of the word that is pointed at.
 #[component]
 pub fn Legend(

@@ -3,7 +3,7 @@
 use burn::tensor::Device;
 use js_sys::Array;
 use r2a_shared::bundle::Bundle;
-use r2a_shared::classroom::{Finding, Inspector, ModelKind};
+use r2a_shared::classroom::{Finding, Inspector, ModelKind, Work};
 use wasm_bindgen::prelude::*;
 
 use super::{bytes, describe, inbox, run, send};
@@ -24,7 +24,10 @@ pub fn start() {
 
 fn answer(inspector: &mut Inspector, message: &JsValue) -> Result<Finding, String> {
     let Some(files) = attachment(message).dyn_into::<Array>().ok() else {
-        return inspector.read(&read(message)?).map(Finding::Reading).map_err(describe);
+        return match read(message)? {
+            Work::Read(query) => inspector.read(&query).map(Finding::Reading).map_err(describe),
+            Work::Fit(marks) => Ok(Finding::Fitted(inspector.fit(&marks))),
+        };
     };
     let first = bytes(&files.get(0));
     let device = Device::flex();

@@ -102,12 +102,11 @@ impl<K: Rescore> Session<K> {
             send(&Reply::Waiting);
             self.receive().await?;
         }
-        let tokenizer = &self.bundle.lexicon.tokenizer;
-        let mut stored = MarkCounts::new(tokenizer.unknown());
+        let mut stored = MarkCounts::new(self.bundle.lexicon.tokenizer.unknown());
         stored.add_counts(counts);
         Ok(Text::Open {
             dragged: Dragged::new(&self.bundle, tokens, &stored),
-            unfamiliar: tokenizer.is_unfamiliar(text),
+            unfamiliar: self.bundle.is_unfamiliar(text),
         })
     }
 }

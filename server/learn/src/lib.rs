@@ -22,7 +22,7 @@
 //! # anyhow::Ok(())
 //! ```
 //!
-//! [`recipe`] trains R2A itself, and [`attend`] runs it. The other public modules serve the experiments
+//! [`recipe`] trains R2A itself, [`tuning`] teaches it loose highlights, and [`attend`] runs it. The other public modules serve the experiments
 //! of `r2a compare`, which look inside the models.
 
 pub mod attend;
@@ -52,6 +52,7 @@ mod score;
 pub mod source;
 mod supervised;
 pub mod texts;
+pub mod tuning;
 pub mod vectors;
 
 use burn::tensor::Device;

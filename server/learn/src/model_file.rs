@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use burn::tensor::Device;
 use r2a_files::{check_output, read, start_of};
 use r2a_shared::archive::{Header, starts_like};
@@ -11,8 +11,20 @@ use r2a_shared::bundle::Bundle;
 
 static BUILT_IN_BUNDLE: &[u8] = include_bytes!("../../../static/default.r2a");
 
-/// The bundle at `path`, or else the built-in one, and the bytes that it was read from.
+/// The bundle at `path`, or else the built-in one, and the bytes that it was read from. It refuses one that is for display only.
 pub fn open_bundle(path: Option<&Path>, device: &Device) -> Result<(Bundle, Cow<'static, [u8]>)> {
+    let (bundle, bytes) = open_any_bundle(path, device)?;
+    if let Some(path) = path.filter(|_| bundle.info.is_for_display_only()) {
+        bail!(
+            "{} has learnt one project's answers, so it only shows attention, and no classifier can start from it",
+            path.display()
+        );
+    }
+    Ok((bundle, bytes))
+}
+
+/// The same for showing attention, which any bundle can do.
+pub fn open_any_bundle(path: Option<&Path>, device: &Device) -> Result<(Bundle, Cow<'static, [u8]>)> {
     let (bytes, name) = match path {
         Some(path) => (Cow::from(read(path)?), path),
         None => (Cow::from(BUILT_IN_BUNDLE), Path::new("the built-in bundle")),

@@ -266,11 +266,6 @@ impl RecipeData {
             vectors::model::lexicon_of(origin, progress)
         };
         let lexicon = lexicon.with_context(|| format!("cannot take word vectors from {origin}"))?;
-        // A page shows the credit, so a file's place on the disk stays out of it.
-        let name = path.canonicalize().ok().and_then(|path| Some(path.file_name()?.to_str()?.to_owned()));
-        Ok((
-            lexicon,
-            format!("Vocabulary and word vectors: derived from {}.", name.as_ref().unwrap_or(origin)),
-        ))
+        Ok((lexicon, vectors::credit(origin)))
     }
 }

@@ -16,7 +16,7 @@ use super::{Computing, print_or_stop};
 pub struct Attend {
     /// Rows with text and rationales. How often a word is highlighted is counted over the whole file
     file: PathBuf,
-    /// A bundle from `r2a train` [default: the built-in one]
+    /// A bundle from `r2a train`, `tune` or `learn-attention` [default: the built-in one]
     #[arg(long, value_name = "BUNDLE")]
     model: Option<PathBuf>,
     #[command(flatten)]
@@ -35,7 +35,7 @@ struct Line<'a> {
 impl Attend {
     pub fn run(self) -> Result<()> {
         let compute = self.computing.open()?;
-        let (bundle, _) = r2a_learn::model_file::open_bundle(self.model.as_deref(), &compute.device)?;
+        let (bundle, _) = r2a_learn::model_file::open_any_bundle(self.model.as_deref(), &compute.device)?;
         let tokenizer = &bundle.lexicon.tokenizer;
         let mut counts = MarkCounts::new(tokenizer.unknown());
         let mut rows = Vec::new();

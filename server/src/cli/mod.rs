@@ -19,6 +19,7 @@ mod doctor;
 mod evaluate;
 mod fit;
 mod job_runner;
+mod learn_attention;
 mod output;
 mod owner;
 mod predict;
@@ -32,6 +33,7 @@ mod states;
 mod storage;
 mod terminal;
 mod train;
+mod tune;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -72,6 +74,10 @@ enum Command {
     Convert(convert::Convert),
     /// Train R2A on source tasks, and write a bundle
     Train(train::Train),
+    /// Give a bundle a new generator, which learns from several tasks to read loose highlights
+    Tune(tune::Tune),
+    /// Train a bundle that shows one project's attention, from its annotations and texts
+    LearnAttention(learn_attention::LearnAttention),
     /// Turn each row's highlights into attention
     Attend(attend::Attend),
     /// Fit a classifier to annotated rows
@@ -140,7 +146,16 @@ impl Caching {
 impl Command {
     /// Whether the files that it makes hold a study's texts or answers. A model or a site is made to be shared.
     fn writes_study_data(&self) -> bool {
-        !matches!(self, Self::Site(_) | Self::Train(_) | Self::Fit(_) | Self::Distil(_) | Self::Data(_))
+        !matches!(
+            self,
+            Self::Site(_)
+                | Self::Train(_)
+                | Self::Tune(_)
+                | Self::LearnAttention(_)
+                | Self::Fit(_)
+                | Self::Distil(_)
+                | Self::Data(_)
+        )
     }
 
     fn run(self) -> Result<()> {
@@ -166,6 +181,8 @@ impl Command {
             }
             Self::Convert(command) => command.run(),
             Self::Train(command) => command.run(),
+            Self::Tune(command) => command.run(),
+            Self::LearnAttention(command) => command.run(),
             Self::Attend(command) => command.run(),
             Self::Fit(command) => command.run(),
             Self::Distil(command) => command.run(),

@@ -3,8 +3,8 @@
 use chrono::DateTime;
 use maud::{Markup, PreEscaped, html};
 use r2a_shared::api::{
-    CoderAgreement, JobRequest, JobResult, Question, QuestionFigures, QuestionKind, QuestionReport, Report,
-    Shares,
+    AttentionExperiment, CoderAgreement, JobRequest, JobResult, Question, QuestionFigures, QuestionKind,
+    QuestionReport, Report, Shares,
 };
 use r2a_shared::tables::Table;
 use r2a_store::{Result, Time};
@@ -53,6 +53,9 @@ pub async fn write(study: &Study<'_>, report: &Report, grouping: &Grouping, now:
         main {
             section { h2 { "Methods" } p { (methods::paragraph(report, &figures, rows, is_distilled(study))) } }
             @for section in sections { (section) }
+            @if let Some(experiment) = &report.attention_experiment {
+                section { h2 { (AttentionExperiment::TITLE) } (table(&experiment.table())) }
+            }
             section { h2 { "Versions" } (table(&versions(study, now))) }
         }
     };

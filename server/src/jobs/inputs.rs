@@ -44,7 +44,7 @@ pub enum Input {
     },
     /// The random sample, with the texts that this method is to predict for the figures.
     Sample(Option<Method>),
-    /// The one that the project has published, or else the server's own.
+    /// The one that the project's classifiers start from.
     Bundle,
     /// The one that this job made.
     Classifier(String),
@@ -112,9 +112,10 @@ impl Input {
                 let drawn = Drawn::read(store, project, *method).await?;
                 Ok(fs::write(folder.join(file::SAMPLE), serde_json::to_vec(&drawn)?)?)
             }
-            Self::Bundle => {
-                Ok(fs::write(folder.join(file::MODEL), models.get(project.model.as_deref()).await?.bytes())?)
-            }
+            Self::Bundle => Ok(fs::write(
+                folder.join(file::MODEL),
+                models.get(project.training_model.as_deref()).await?.bytes(),
+            )?),
             Self::Classifier(job) => {
                 let job = store.classifier(project, Some(job)).await?;
                 Ok(fs::write(folder.join(file::MODEL), store.job_file(&job).await?)?)
@@ -154,10 +155,8 @@ pub fn read_sample() -> Result<Drawn> {
     Ok(serde_json::from_slice(&r2a_files::read(file::SAMPLE.as_ref())?)?)
 }
 
-/// None, for a job that does not have that input.
 pub fn read_unlabelled() -> Result<Vec<String>> {
-    let path = Path::new(file::UNLABELLED);
-    Ok(if path.exists() { serde_json::from_slice(&r2a_files::read(path)?)? } else { Vec::new() })
+    Ok(serde_json::from_slice(&r2a_files::read(file::UNLABELLED.as_ref())?)?)
 }
 
 pub fn read_bundle(runtime: &Runtime) -> Result<Bundle> {

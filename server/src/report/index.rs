@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use r2a_learn::classifier::runs;
-use r2a_shared::api::Codebook;
+use r2a_shared::api::{AttentionGroup, Codebook};
 use r2a_shared::text::{Span, overlapped, words};
 use r2a_store::{Position, Project, Result, Store, Written};
 
@@ -37,6 +37,7 @@ pub struct IndexedAnswer {
     /// For a gold item with a right answer to this question.
     pub is_right: Option<bool>,
     pub seconds: Option<f64>,
+    pub group: Option<AttentionGroup>,
     /// The runs of highlighted words, unless it has no label, or was imported without any.
     pub marks: Option<Box<[Range<usize>]>>,
 }
@@ -113,6 +114,7 @@ impl AnnotationIndex {
             is_right: written.right.iter().flatten().next().map(|right| *right == labels),
             labels: labels.into(),
             seconds: written.seconds,
+            group: written.group,
             marks: written.response.highlights().map(|spans| runs(&overlapped(words, &spans)).collect()),
         };
         let item = Item { is_gold: written.right.is_some(), words: words.len(), answers: Vec::new() };

@@ -2,6 +2,7 @@
 
 mod annotators;
 pub mod coders;
+mod experiment;
 mod index;
 mod questions;
 mod standings;
@@ -80,6 +81,7 @@ impl AnnotationIndex {
             median_seconds: median(&mut seconds),
             first: questions[0].clone(),
             questions,
+            attention_experiment: experiment::report(&standings, codebook.questions.len()),
             workers: store.annotators(project).await?.into_iter().map(describe).collect(),
             ..report
         };

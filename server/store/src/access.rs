@@ -1,6 +1,6 @@
 //! Tokens: the owner's, invites and annotators'. Each is 192 random bits, and only its SHA-256 is stored.
 
-use r2a_shared::api::Invite;
+use r2a_shared::api::{AttentionGroup, Invite};
 use sha2::{Digest, Sha256};
 use sqlx::{Any, AnyConnection, Transaction};
 
@@ -24,9 +24,14 @@ pub struct Annotator {
     pub(super) hash: String,
     guest: i64,
     declined: i64,
+    in_live_group: i64,
 }
 
 impl Annotator {
+    pub fn attention_group(&self) -> AttentionGroup {
+        if self.in_live_group != 0 { AttentionGroup::Live } else { AttentionGroup::Off }
+    }
+
     /// Whether they have shown no more than the name. A guest can carry on the work, but cannot change
     /// another device's answers, or have the code for work that others did.
     pub(super) fn is_guest(&self) -> bool {
@@ -166,7 +171,7 @@ impl Store {
 
     pub async fn annotator(&self, token: &str) -> Result<Annotator> {
         sqlx::query_as(
-            "SELECT batches.project, worker, batch, hash, guest, declined
+            "SELECT batches.project, worker, batch, hash, guest, declined, in_live_group
              FROM tokens JOIN batches ON batches.id = tokens.batch WHERE hash = $1",
         )
         .bind(hash(token))

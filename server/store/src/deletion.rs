@@ -40,7 +40,7 @@ impl Store {
             "DELETE FROM tokens WHERE project = $1",
             "UPDATE jobs SET state = 'cancelled' WHERE project = $1 AND state IN ('queued', 'running')",
             // No project's name starts with a space.
-            "UPDATE projects SET name = ' ' || id, model = NULL WHERE id = $1",
+            "UPDATE projects SET name = ' ' || id, model = NULL, training_model = NULL WHERE id = $1",
         ] {
             sqlx::query(statement).bind(project.id).execute(lock.connection()).await?;
         }

@@ -85,8 +85,8 @@ impl Store {
 
     pub async fn delete_job(&self, project: &Project, job: &Job) -> Result<()> {
         let mut lock = self.lock_for_long(project.id).await?;
-        if matches!(&job.result, Some(JobResult::Bundle { model, .. }) if Some(model) == lock.project.model.as_ref())
-        {
+        let mut in_use = lock.project.model.iter().chain(&lock.project.training_model);
+        if in_use.any(|model| job.result.as_ref().and_then(JobResult::model) == Some(model)) {
             return Err(Error::Conflict("this bundle is published; publish another first".into()));
         }
         // So that nobody downloads a part of its file.
@@ -102,13 +102,20 @@ impl Store {
     /// With no `model`, the project goes back to the server's own bundle.
     pub async fn publish(&self, project: &Project, model: Option<&str>) -> Result<()> {
         let mut lock = self.lock(project.id).await?;
-        let made =
-            sqlx::query("SELECT id FROM jobs WHERE project = $1 AND model = $2").bind(project.id).bind(model);
-        if model.is_some() && made.fetch_optional(lock.connection()).await?.is_none() {
+        let kind = sqlx::query_scalar("SELECT kind FROM jobs WHERE project = $1 AND model = $2");
+        let kind: Option<String> =
+            kind.bind(project.id).bind(model).fetch_optional(lock.connection()).await?;
+        if model.is_some() && kind.is_none() {
             return Err(Error::NotFound("no job of this project has made that bundle".into()));
         }
-        sqlx::query("UPDATE projects SET model = $1 WHERE id = $2")
+        // One that has seen the project's answers would flatter every figure of a classifier that started from it.
+        let training_model = match kind.as_deref() == Some(JobKind::Attention.name()) {
+            true => lock.project.training_model.clone(),
+            false => model.map(Into::into),
+        };
+        sqlx::query("UPDATE projects SET model = $1, training_model = $2 WHERE id = $3")
             .bind(model)
+            .bind(training_model)
             .bind(project.id)
             .execute(lock.connection())
             .await?;
@@ -118,8 +125,8 @@ impl Store {
     /// A bundle that some project has published.
     pub async fn published_bundle(&self, model: &str) -> Result<Vec<u8>> {
         let job = sqlx::query_scalar(
-            "SELECT jobs.id FROM projects JOIN jobs ON jobs.project = projects.id AND jobs.model = projects.model
-             WHERE projects.model = $1 LIMIT 1",
+            "SELECT jobs.id FROM projects JOIN jobs ON jobs.project = projects.id AND jobs.model = $1
+             WHERE $1 IN (projects.model, projects.training_model) LIMIT 1",
         );
         let job: Option<String> = job.bind(model).fetch_optional(&self.readers).await?;
         self.job_file(&job.ok_or_else(|| Error::NotFound("no such bundle is published".into()))?).await

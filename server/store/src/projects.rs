@@ -2,8 +2,8 @@
 
 use r2a_formats::Names;
 use r2a_shared::api::{
-    Attention, AttentionMode, Codebook, Condition, DEFAULT_QUESTION, ItemKind, Practice, ProjectState,
-    ProjectSummary, Question, Settings, SettingsPatch, ShownCell, Study,
+    Attention, AttentionGroup, AttentionMode, Codebook, Condition, DEFAULT_QUESTION, ItemKind, Practice,
+    ProjectState, ProjectSummary, Question, Settings, SettingsPatch, ShownCell, Study,
 };
 
 use sha2::{Digest, Sha256};
@@ -23,8 +23,10 @@ pub struct Project {
     pub id: ProjectId,
     pub name: String,
     pub settings: Settings,
-    /// The published bundle.
+    /// The published bundle, which its pages run.
     pub model: Option<String>,
+    /// The latest published one that is not for display only. Its classifiers start from that.
+    pub training_model: Option<String>,
     /// It changes when annotations have been deleted, or right answers changed.
     pub erasures: i64,
     /// It changes when items or their rows come or go.
@@ -55,6 +57,7 @@ impl FromRow<'_, AnyRow> for Project {
             name: row.try_get("name")?,
             settings: Settings::from_column(&row.try_get::<String, _>("settings")?)?,
             model: row.try_get("model")?,
+            training_model: row.try_get("training_model")?,
             erasures: row.try_get("erasures")?,
             text_changes: row.try_get("text_changes")?,
             change: row.try_get("change")?,
@@ -203,6 +206,7 @@ impl Store {
         Ok(ProjectSummary {
             practice_items: practice(&mut *self.readers.acquire().await?, &project).await?.len() as u64,
             model: project.model,
+            training_model: project.training_model,
             name: project.name,
             settings: project.settings,
             items: project.work_items as u64,
@@ -275,9 +279,10 @@ impl Project {
         self.unfinished != Some(Unfinished::Deletion)
     }
 
-    /// The bundle that its pages run, if they show attention. `own` is the server's.
-    pub fn shown_model(&self, own: &str) -> Option<String> {
-        (self.settings.attention != AttentionMode::Off).then(|| self.model.as_deref().unwrap_or(own).into())
+    /// The bundle that this group's pages run, if they show attention. `own` is the server's.
+    pub fn shown_model(&self, group: AttentionGroup, own: &str) -> Option<String> {
+        (self.settings.attention.mode(group) != AttentionMode::Off)
+            .then(|| self.model.as_deref().unwrap_or(own).into())
     }
 }
 

@@ -176,7 +176,7 @@ impl Store {
         let state = if made.is_some() { QueueState::Done } else { QueueState::Failed };
         let result = made.map(|made| &made.result);
         let error = outcome.as_ref().err().map(|cause| cause.replace('\0', ""));
-        let model = if let Some(JobResult::Bundle { model, .. }) = result { Some(model) } else { None };
+        let model = result.and_then(JobResult::model);
         let ended = fenced(
             "UPDATE jobs SET state = $4, result = $5, error = $6, model = $7
              WHERE id = $1 AND attempt = $2 AND restarts = $3 AND state = 'running'",

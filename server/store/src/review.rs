@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use futures_util::TryStreamExt;
 use r2a_formats::{Labels, Names};
-use r2a_shared::api::{Answer, Disagreement, Opinion, Settlement};
+use r2a_shared::api::{Answer, AttentionGroup, Disagreement, Opinion, Settlement};
 use sqlx::{AnyExecutor, AssertSqlSafe};
 
 use super::long_write::LAST_WHOLE_CHANGE;
@@ -21,6 +21,8 @@ pub struct Written {
     pub annotator: String,
     pub response: Response,
     pub seconds: Option<f64>,
+    /// If it was given while the attention was `random`.
+    pub group: Option<AttentionGroup>,
 }
 
 /// The owner's rulings, by item and question.
@@ -45,12 +47,12 @@ impl Store {
         since: i64,
         mut visit: impl FnMut(Written),
     ) -> Result<()> {
-        let mut rows = sqlx::query_as::<_, (i64, Position, String, Option<String>, String, String, String, Option<i64>)>(AssertSqlSafe(format!(
-            "SELECT change, annotations.position, text, answer, worker, question, choices, milliseconds
+        let mut rows = sqlx::query_as::<_, (i64, Position, String, Option<String>, String, String, String, Option<i64>, Option<String>)>(AssertSqlSafe(format!(
+            "SELECT change, annotations.position, text, answer, worker, question, choices, milliseconds, attention
              FROM annotations CROSS JOIN items WHERE annotations.project = $1 AND change > $2 AND change <= {LAST_WHOLE_CHANGE}
              AND items.project = $1 AND items.position = annotations.position ORDER BY change, annotations.position",
         ))).bind(project.id).bind(since).fetch(&self.readers);
-        while let Some((change, position, text, answer, annotator, question, choices, spent)) =
+        while let Some((change, position, text, answer, annotator, question, choices, spent, attention)) =
             rows.try_next().await?
         {
             let Some(response) = Response::read(project.codebook(), &question, &choices)? else { continue };
@@ -59,7 +61,8 @@ impl Store {
                 all.iter().find(|right| right.question == response.question).map(Response::labels)
             });
             let seconds = spent.map(|spent| spent as f64 / 1000.0);
-            visit(Written { change, position, text, right, annotator, response, seconds });
+            let group = attention.as_deref().and_then(AttentionGroup::of_recorded);
+            visit(Written { change, position, text, right, annotator, response, seconds, group });
         }
         Ok(())
     }

@@ -119,17 +119,36 @@ impl Lock<'_> {
             return Ok((batch, false));
         }
         let batch = BatchId(random_hex::<6>().to_uppercase());
+        let in_live_group = self.in_live_group(&annotator).await?;
         sqlx::query(
-            "INSERT INTO batches (id, project, worker, session, created_at) VALUES ($1, $2, $3, $4, $5)",
+            "INSERT INTO batches (id, project, worker, session, created_at, in_live_group) VALUES ($1, $2, $3, $4, $5, $6)",
         )
         .bind(&batch)
         .bind(project)
         .bind(&annotator)
         .bind(session.unwrap_or_default())
         .bind(now.0)
+        .bind(in_live_group)
         .execute(self.connection())
         .await?;
         Ok((batch, true))
+    }
+
+    /// An annotator keeps their group. Of each two newcomers, chance puts one in each, so the groups stay level.
+    async fn in_live_group(&mut self, annotator: &str) -> Result<i64> {
+        let own = sqlx::query_scalar(
+            "SELECT in_live_group FROM batches WHERE project = $1 AND worker = $2 LIMIT 1",
+        );
+        if let Some(own) = own.bind(self.project.id).bind(annotator).fetch_optional(self.connection()).await?
+        {
+            return Ok(own);
+        }
+        let left = sqlx::query_scalar("SELECT next_in_live_group FROM projects WHERE id = $1");
+        let left: Option<i64> = left.bind(self.project.id).fetch_one(self.connection()).await?;
+        let own = left.unwrap_or_else(|| (random_hex::<1>().as_str() < "80").into());
+        let next = sqlx::query("UPDATE projects SET next_in_live_group = $2 WHERE id = $1");
+        next.bind(self.project.id).bind(left.is_none().then_some(1 - own)).execute(self.connection()).await?;
+        Ok(own)
     }
 
     /// Refuses a request that may not enter the batch even as a guest.

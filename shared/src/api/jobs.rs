@@ -40,6 +40,11 @@ pub enum JobRequest {
         /// By default, 1,000.
         updates: Option<u32>,
     },
+    /// Trains a bundle for display only on the project's own texts, as `r2a learn-attention` does.
+    Attention {
+        /// As for a classifier. By default, the latest classifier's, or else those that suit the texts.
+        models: Option<String>,
+    },
     /// Cross-validates learning with and without the highlights.
     Curve {
         /// By default, the first that takes one label.
@@ -73,6 +78,7 @@ pub enum JobRequest {
 pub enum JobKind {
     Classifier,
     Bundle,
+    Attention,
     Curve,
     Styles,
     Labels,
@@ -83,6 +89,7 @@ impl JobKind {
         match self {
             Self::Classifier => "classifier",
             Self::Bundle => "bundle",
+            Self::Attention => "attention",
             Self::Curve => "curve",
             Self::Styles => "styles",
             Self::Labels => "labels",
@@ -95,6 +102,7 @@ impl JobRequest {
         match self {
             Self::Classifier { .. } => JobKind::Classifier,
             Self::Bundle { .. } => JobKind::Bundle,
+            Self::Attention { .. } => JobKind::Attention,
             Self::Curve { .. } => JobKind::Curve,
             Self::Styles {} => JobKind::Styles,
             Self::Labels { .. } => JobKind::Labels,
@@ -107,7 +115,7 @@ impl JobRequest {
         match self {
             Self::Classifier { dev, .. } => is_own || dev.as_ref().is_some_and(is_named),
             Self::Bundle { sources, .. } => sources.iter().any(is_named),
-            Self::Curve { .. } | Self::Styles {} => is_own,
+            Self::Attention { .. } | Self::Curve { .. } | Self::Styles {} => is_own,
             Self::Labels { .. } => is_own && self.describes_annotators(),
         }
     }
@@ -119,7 +127,7 @@ impl JobRequest {
             Self::Styles {} => true,
             // The owner's own columns may hold imported answers.
             Self::Labels { every_item, jsonl, .. } => *every_item == Some(true) || !jsonl,
-            Self::Bundle { .. } | Self::Curve { .. } => false,
+            Self::Bundle { .. } | Self::Attention { .. } | Self::Curve { .. } => false,
         }
     }
 
@@ -128,6 +136,7 @@ impl JobRequest {
         match self {
             Self::Classifier { .. } => Some("classifier.r2a".into()),
             Self::Bundle { .. } => Some("bundle.r2a".into()),
+            Self::Attention { .. } => Some("attention.r2a".into()),
             Self::Labels { jsonl: true, .. } => Some("labels.jsonl".into()),
             Self::Labels { to, .. } => Some(format!("labels.{}", to.as_deref().unwrap_or("csv"))),
             Self::Curve { .. } | Self::Styles {} => None,
@@ -223,6 +232,12 @@ pub enum JobResult {
         model: String,
         accuracies: BTreeMap<String, Option<f32>>,
     },
+    /// `model` is the id to publish it by.
+    Attention {
+        model: String,
+        #[serde(flatten)]
+        learnt: LearntAttention,
+    },
     Curve(LearningCurve),
     Styles {
         styles: BTreeMap<String, String>,
@@ -236,6 +251,42 @@ pub enum JobResult {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         sent: Option<u64>,
     },
+}
+
+impl JobResult {
+    /// The id of the bundle that the job made.
+    pub fn model(&self) -> Option<&String> {
+        match self {
+            Self::Bundle { model, .. } | Self::Attention { model, .. } => Some(model),
+            _ => None,
+        }
+    }
+}
+
+/// The annotations with which a project's own attention is worth training.
+pub const ANNOTATIONS_FOR_ATTENTION: u64 = 30;
+
+/// What a project's own attention learnt from, and how it differs from the bundle that it started from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct LearntAttention {
+    /// The texts with people's highlights.
+    pub highlighted_texts: u64,
+    /// Those with a classifier's evidence in their place.
+    pub predicted_texts: u64,
+    pub examples: Vec<AttentionExample>,
+}
+
+/// A passage of a text that was left out of training, under a loose highlight.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct AttentionExample {
+    pub text: String,
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<u32>))]
+    pub highlight: Span,
+    /// A weight for each word.
+    pub before: Vec<f32>,
+    pub after: Vec<f32>,
 }
 
 /// How a classifier did on one question.

@@ -2,6 +2,7 @@
 
 pub mod advice;
 mod answers;
+mod attention;
 mod choices;
 mod codebook;
 mod figures;
@@ -14,6 +15,7 @@ mod texts;
 mod work;
 
 pub use answers::*;
+pub use attention::*;
 pub use choices::*;
 pub use codebook::*;
 pub use figures::*;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Codebook;
+use super::{AttentionSetting, Codebook};
 
 /// A project's settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct Settings {
     pub context: Vec<String>,
     /// Plain text. If there is any, an annotator gets no item before agreeing to it.
     pub consent: String,
-    pub attention: AttentionMode,
+    pub attention: AttentionSetting,
     /// For the labels that do not say.
     pub require_highlight: bool,
     /// The most items that an annotator answers in one batch.
@@ -61,7 +61,7 @@ impl Default for Settings {
             language: None,
             context: Vec::new(),
             consent: String::new(),
-            attention: AttentionMode::Live,
+            attention: AttentionSetting::Live,
             require_highlight: false,
             worker_limit: None,
             gold_every: 10,
@@ -176,28 +176,6 @@ impl TextOrder {
     }
 }
 
-/// When an annotator sees the attention that their highlight gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub enum AttentionMode {
-    Live,
-    After,
-    Off,
-}
-
-impl AttentionMode {
-    pub const ALL: [Self; 3] = [Self::Live, Self::After, Self::Off];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Live => "live",
-            Self::After => "after",
-            Self::Off => "off",
-        }
-    }
-}
-
 /// How an annotator goes back to their platform.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -283,8 +261,10 @@ pub struct ProjectSummary {
     pub annotations: u64,
     /// Imported labels that have no annotator yet. They are neither trained on nor counted.
     pub unattributed_labels: u64,
-    /// The published bundle, or null for the server's own.
+    /// The published bundle, which its pages run, or null for the server's own.
     pub model: Option<String>,
+    /// The one that its classifiers start from. It differs while `model` is for display only.
+    pub training_model: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{QuestionKind, WorkerSummary};
+use super::{AttentionExperiment, QuestionKind, WorkerSummary};
 use crate::text::Span;
 
 /// Gold items count only towards annotators' figures, and excluded annotators towards neither agreement nor progress.
@@ -24,6 +24,9 @@ pub struct Report {
     pub first: QuestionReport,
     pub questions: Vec<QuestionReport>,
     pub workers: Vec<WorkerReport>,
+    /// Once there is an answer that was given while the attention was `random`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attention_experiment: Option<AttentionExperiment>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,8 @@
 use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Highlight, Piece, Query, Reading};
+use super::fitting::Fitting;
+use super::{Fitted, Highlight, Piece, Query, Reading};
 use crate::archive::{ArchiveError, Header, Reader};
 use crate::bundle::Bundle;
 use crate::lexicon::Lexicon;
@@ -17,6 +18,7 @@ pub struct Inspector {
     bundle: Option<Bundle>,
     oracle: Option<(Lexicon, ClassifierNetwork)>,
     open: Option<Open>,
+    fitting: Option<Fitting>,
 }
 
 /// All that no highlight changes.
@@ -53,6 +55,7 @@ impl Header for OracleInfo {
 impl Inspector {
     pub fn take_bundle(&mut self, bundle: Bundle) -> ModelSummary {
         self.open = None;
+        self.fitting = None;
         self.bundle.insert(bundle).info.summary()
     }
 
@@ -65,6 +68,12 @@ impl Inspector {
         (self.oracle, self.open) =
             (Some(ClassifierNetwork::read(&reader, classes.len().max(1), device)?), None);
         Ok(())
+    }
+
+    /// It is empty without a bundle.
+    pub fn fit(&mut self, marks: &[Vec<bool>]) -> Fitted {
+        let Some(bundle) = &self.bundle else { return Fitted::default() };
+        self.fitting.get_or_insert_with(|| Fitting::new(bundle)).fit(marks)
     }
 
     /// The reading is empty without a bundle, or for a text of no words.
@@ -118,7 +127,7 @@ impl Open {
         let reading = Reading {
             heads: heads.collect(),
             oracle: oracle.transpose()?,
-            unfamiliar: bundle.lexicon.tokenizer.is_unfamiliar(text),
+            unfamiliar: bundle.is_unfamiliar(text),
             ..Reading::default()
         };
         let encoded = OpenText::of_states(bundle, states.clone(), batch.lengths);

@@ -1,6 +1,6 @@
 //! What the classroom and its Web Worker say to each other.
 //!
-//! The page posts a [`Query`] as JSON text, or a [`ModelKind`] with a file's bytes attached: for a bundle
+//! The page posts a [`Work`] as JSON text, or a [`ModelKind`] with a file's bytes attached: for a bundle
 //! in parts, those of both. Each gets one [`Finding`].
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,13 @@ pub enum ModelKind {
     Bundle,
     /// A classifier whose attention serves as an oracle's.
     Oracle,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Work {
+    Read(Query),
+    /// Fits the [payoff's task](super::PayoffTask), with these marks on the words of each training text.
+    Fit(Vec<Vec<bool>>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,8 +48,23 @@ pub enum Finding {
     /// The file cannot be used, and the models are as they were.
     Refused(String),
     Reading(Reading),
+    Fitted(Fitted),
     /// The Web Worker is of no more use.
     Failed(String),
+}
+
+/// What two classifiers make of each test text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fitted {
+    pub labels_alone: Vec<Guess>,
+    pub with_highlights: Vec<Guess>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Guess {
+    pub class: usize,
+    /// Each word's share of the votes for that class.
+    pub weights: Vec<f32>,
 }
 
 /// Attention is by word.

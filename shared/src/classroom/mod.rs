@@ -3,10 +3,15 @@
 mod examples;
 mod exhibits;
 #[cfg(feature = "model")]
+mod fitting;
+#[cfg(feature = "model")]
 mod inspector;
 mod link;
 mod measures;
 mod messages;
+mod payoff;
+#[cfg(feature = "model")]
+mod votes;
 
 pub use examples::{Example, ExamplesError, read_examples};
 pub use exhibits::*;
@@ -15,6 +20,7 @@ pub use inspector::Inspector;
 pub use link::{DamagedLink, Link};
 pub use measures::{as_weights, cosine_distance, disturbed, mean, spread};
 pub use messages::*;
+pub use payoff::{PayoffTask, PayoffText};
 
 use crate::text::{Span, words};
 

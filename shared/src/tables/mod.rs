@@ -1,5 +1,6 @@
 //! Figures as tables of words, which the console, the reports and the terminal all draw.
 
+mod experiment;
 mod figures;
 mod time;
 

@@ -18,6 +18,11 @@ impl Span {
     pub const fn new(start: usize, end: usize) -> Self {
         Self { start: CodePoint(start), end: CodePoint(end) }
     }
+
+    /// With so many more code points on each side. It may then end past its text.
+    pub fn widened(self, before: usize, after: usize) -> Self {
+        Self::new(self.start.0.saturating_sub(before), self.end.0 + after)
+    }
 }
 
 impl From<[usize; 2]> for Span {

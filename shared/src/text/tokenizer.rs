@@ -12,6 +12,7 @@ use super::{MAX_PIECES, Span, TextError, Word, overlapped, validate, words};
 pub struct Tokenizer {
     model: WordPiece,
     unknown: u32,
+    keeps_accents: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -24,10 +25,12 @@ pub struct Tokens {
     pub words: Vec<Span>,
     pub ids: Vec<u32>,
     pub pieces: Vec<Span>,
-    pieces_of_word: Vec<Range<usize>>,
+    pub pieces_of_word: Vec<Range<usize>>,
 }
 
 impl Tokenizer {
+    /// A vocabulary that lists this piece spells its words with their accents.
+    pub const KEEPS_ACCENTS: &str = "[ACCENTS]";
     const SAMPLE_WORDS: usize = 500;
 
     /// Reads the contents of a BERT `vocab.txt`.
@@ -36,7 +39,7 @@ impl Tokenizer {
             .and_then(|ids| WordPiece::builder().vocab(ids).build());
         let model = model.map_err(|_| VocabularyError)?;
         let unknown = model.token_to_id("[UNK]").ok_or(VocabularyError)?;
-        Ok(Self { model, unknown })
+        Ok(Self { keeps_accents: model.token_to_id(Self::KEEPS_ACCENTS).is_some(), model, unknown })
     }
 
     /// The id of whatever the vocabulary cannot spell.
@@ -51,12 +54,12 @@ impl Tokenizer {
 
     /// A word as a vocabulary must spell it to be found: in lower case, without accents.
     pub fn spelling(word: &str) -> String {
-        if word.is_ascii() {
-            return word.to_ascii_lowercase();
-        }
-        let mut normalized = NormalizedString::from(word);
-        BertNormalizer::default().normalize(&mut normalized).expect("this normalizer has no failing step");
-        normalized.get().trim().into()
+        spell(word, false)
+    }
+
+    /// The same for a vocabulary that [keeps accents](Self::KEEPS_ACCENTS).
+    pub fn accented_spelling(word: &str) -> String {
+        spell(word, true)
     }
 
     pub fn tokenize(&self, text: &str) -> Result<Tokens, TextError> {
@@ -107,7 +110,7 @@ impl Tokenizer {
 
     fn split(&self, word: Word) -> tokenizers::Result<Vec<(u32, Span)>> {
         let mut text = PreTokenizedString::from(word.text);
-        text.normalize(|part| BertNormalizer::default().normalize(part))?;
+        text.normalize(|part| normalize(part, self.keeps_accents))?;
         BertPreTokenizer.pre_tokenize(&mut text)?;
         text.tokenize(|part| self.model.tokenize(part.get()))?;
         let encoding = text.into_encoding(None, 0, OffsetType::Char)?;
@@ -115,6 +118,24 @@ impl Tokenizer {
         let spans = encoding.get_offsets().iter().map(|(from, to)| Span::new(base + from, base + to));
         Ok(encoding.get_ids().iter().copied().zip(spans).collect())
     }
+}
+
+fn spell(word: &str, keeps_accents: bool) -> String {
+    if word.is_ascii() {
+        return word.to_ascii_lowercase();
+    }
+    let mut normalized = NormalizedString::from(word);
+    normalize(&mut normalized, keeps_accents).expect("this normalizer has no failing step");
+    normalized.get().trim().into()
+}
+
+fn normalize(text: &mut NormalizedString, keeps_accents: bool) -> tokenizers::Result<()> {
+    if keeps_accents {
+        text.nfc();
+    }
+    let mut normalizer = BertNormalizer::default();
+    normalizer.strip_accents = Some(!keeps_accents);
+    normalizer.normalize(text)
 }
 
 impl Tokens {
@@ -173,6 +194,14 @@ mod tests {
             ("cafe", "Café"),
         ];
         assert_eq!(pieces("👍🏽 İyi AMA soğuk Café"), expected.map(|(id, quote)| (id, quote.into())));
+    }
+
+    #[test]
+    fn a_vocabulary_with_accents_tells_them_apart_in_either_unicode_form() {
+        let tokenizer = Tokenizer::new("[UNK]\n[ACCENTS]\nma\nmá\nmà").unwrap();
+        let tokens = tokenizer.tokenize("ma MÁ ma\u{300} má").unwrap();
+        assert_eq!(tokens.ids, [2, 3, 4, 3]);
+        assert_eq!(tokens.marks(&[tokens.words[2]]), [false, false, true, false]);
     }
 
     #[test]

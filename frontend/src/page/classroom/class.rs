@@ -3,7 +3,7 @@
 use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{
-    AttentionMode, Disagreement, Imported, Invite, MAX_OVERLAP, NewProject, ProjectState, ProjectSummary,
+    AttentionSetting, Disagreement, Imported, Invite, MAX_OVERLAP, NewProject, ProjectState, ProjectSummary,
     Settings, SettingsPatch,
 };
 use serde::{Deserialize, Serialize};
@@ -146,7 +146,7 @@ async fn create(owner: Owner, text: &str, question: &str, labels: &str) -> Actio
         overlap: MAX_OVERLAP,
         require_highlight: true,
         // No tint sways the highlights, and no phone downloads the model.
-        attention: AttentionMode::Off,
+        attention: AttentionSetting::Off,
         ..Settings::default()
     };
     let settings = SettingsPatch::between(&Settings::default(), &settings);

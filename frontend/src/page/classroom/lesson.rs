@@ -25,6 +25,8 @@ pub struct Lesson {
     pub presenting: RwSignal<bool>,
     /// Two questions about one text. Most slides use the first.
     pub sides: [Side; 2],
+    /// The training text that is open on step 5.
+    pub training_text: Draft,
     /// The side whose highlight changed last.
     last_marked: StoredValue<usize>,
     /// What has been picked on the slides, unless it is the default.
@@ -61,6 +63,7 @@ impl Lesson {
                     .is_some_and(|saved| saved == "true"),
             ),
             sides: [0, 1].map(|place| Side { place, draft: Draft::default(), question: RwSignal::default() }),
+            training_text: Draft::default(),
             last_marked: StoredValue::default(),
             choices: RwSignal::default(),
             class_question: RwSignal::default(),
@@ -135,6 +138,9 @@ impl Lesson {
 
     /// Undoes the last change to a highlight that is on show, or to the text.
     pub fn undo(self) {
+        if self.slide.get_untracked() == Slide::Fit {
+            return self.training_text.undo();
+        }
         let last = self.last_marked.get_value();
         let places = if self.slide.get_untracked() == Slide::Questions { [last, 1 - last] } else { [0, 0] };
         let drafts = places.map(|place| self.sides[place].draft);

@@ -5,6 +5,7 @@ mod class;
 mod class_figures;
 mod curve;
 mod domains;
+mod fit;
 mod heatmap;
 mod invitation;
 mod lesson;
@@ -52,6 +53,7 @@ pub fn Classroom() -> impl IntoView {
         Slide::Questions => view! { <questions::Questions /> }.into_any(),
         Slide::Inside => view! { <stages::Stages /> }.into_any(),
         Slide::WhatIf => view! { <what_if::WhatIf /> }.into_any(),
+        Slide::Fit => view! { <fit::Fit /> }.into_any(),
         Slide::Curve => view! { <curve::LearningCurves /> }.into_any(),
         Slide::Domains => view! { <domains::Domains /> }.into_any(),
         Slide::Annotators => view! { <annotators::Annotators /> }.into_any(),

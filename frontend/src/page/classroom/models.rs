@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_channel::oneshot;
 use js_sys::Array;
 use leptos::prelude::*;
-use r2a_shared::classroom::{Finding, ModelKind, Query, Reading};
+use r2a_shared::classroom::{Finding, Fitted, ModelKind, Query, Reading, Work};
 use r2a_shared::protocol::{ModelSummary, START_URL, TABLE_URL};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -43,10 +43,13 @@ pub struct Oracle {
     pub head: Option<usize>,
 }
 
+/// A request with its answer, once there is one.
+type Answered<R, A> = Option<Arc<(R, A)>>;
+
 /// The latest reading of a query's text. It may trail the highlight during a drag.
 #[derive(Clone, Copy)]
 pub struct LiveReading {
-    answer: Signal<Option<Arc<(Query, Reading)>>>,
+    answer: Signal<Answered<Query, Reading>>,
     pub busy: Signal<bool>,
 }
 
@@ -86,19 +89,51 @@ impl Models {
             Finding::Bundle(summary) => self.bundle.set(Some(summary)),
             Finding::Oracle => self.own_oracle.set(Some(name.into())),
             Finding::Refused(cause) | Finding::Failed(cause) => return Err(cause),
-            Finding::Started | Finding::Reading(_) => return Err("the model did not load".into()),
+            Finding::Started | Finding::Reading(_) | Finding::Fitted(_) => {
+                return Err("the model did not load".into());
+            }
         }
         *self.loads.write() += 1;
         Ok(())
     }
 
-    /// Keeps a reading up to date for as long as the calling component lives. The newest query wins.
+    /// Keeps a reading up to date for as long as the calling component lives.
     pub fn follow(self, query: impl Fn() -> Query + Send + Sync + 'static) -> LiveReading {
-        let wanted = Memo::new(move |_| (query(), self.loads.get()));
-        let latest = RwSignal::new(None::<(Arc<(Query, Reading)>, usize)>);
+        let query = Memo::new(move |_| query());
+        let reading = |finding| if let Finding::Reading(reading) = finding { Some(reading) } else { None };
+        let (latest, busy) = self.keep_current(query, Work::Read, reading);
+        Effect::new(move || self.unfamiliar.set(latest.get().is_some_and(|answer| answer.1.unfamiliar)));
+        on_cleanup(move || self.unfamiliar.set(false));
+        let answer = move || latest.get().filter(|answer| answer.0.text == query.read().text);
+        LiveReading { answer: Signal::derive(answer), busy }
+    }
+
+    /// Likewise for the payoff's classifiers. It also gives whether newer ones are on their way.
+    pub fn fit(self, marks: Memo<Vec<Vec<bool>>>) -> (Memo<Option<Fitted>>, Signal<bool>) {
+        let fitted = |finding| if let Finding::Fitted(fitted) = finding { Some(fitted) } else { None };
+        let (latest, busy) = self.keep_current(marks, Work::Fit, fitted);
+        (Memo::new(move |_| latest.get().map(|answer| answer.1.clone())), busy)
+    }
+
+    /// The latest request that the loaded models have answered, and whether it is out of date. The newest request wins.
+    fn keep_current<R, A>(
+        self,
+        request: Memo<R>,
+        work: fn(R) -> Work,
+        answer_of: fn(Finding) -> Option<A>,
+    ) -> (Signal<Answered<R, A>>, Signal<bool>)
+    where
+        R: Clone + PartialEq + Send + Sync + 'static,
+        A: Send + Sync + 'static,
+    {
+        let stored = RwSignal::new((None::<Arc<(R, A)>>, 0));
+        let latest = Signal::derive(move || {
+            let (answer, loads) = stored.get();
+            answer.filter(|_| loads == self.loads.get())
+        });
         let is_current = move || {
-            let (query, loads) = &*wanted.read();
-            latest.read().as_ref().is_some_and(|(answer, at)| answer.0 == *query && at == loads)
+            let wanted = request.read();
+            latest.get().is_some_and(|answer| answer.0 == *wanted)
         };
         let asking = RwSignal::new(false);
         Effect::new(move || {
@@ -106,32 +141,17 @@ impl Models {
                 return;
             }
             asking.set(true);
-            let (query, loads) = wanted.get();
+            let request = request.get();
+            let loads = self.loads.get();
             spawn_local(async move {
-                match self.call(&pack(&query, &JsValue::UNDEFINED)).await {
-                    Ok(Finding::Reading(reading)) => {
-                        let unfamiliar = reading.unfamiliar;
-                        if latest.try_set(Some((Arc::new((query, reading)), loads))).is_none() {
-                            self.unfamiliar.set(unfamiliar);
-                        }
-                    }
+                match self.call(&pack(&work(request.clone()), &JsValue::UNDEFINED)).await.map(answer_of) {
+                    Ok(Some(answer)) => drop(stored.try_set((Some(Arc::new((request, answer))), loads))),
                     other => self.fail(&other.err().unwrap_or_default()),
                 }
                 asking.try_set(false);
             });
         });
-        on_cleanup(move || self.unfamiliar.set(false));
-        let answer = move || {
-            let (query, loads) = &*wanted.read();
-            latest
-                .get()
-                .filter(|(answer, at)| answer.0.text == query.text && at == loads)
-                .map(|(answer, _)| answer)
-        };
-        LiveReading {
-            answer: Signal::derive(answer),
-            busy: Signal::derive(move || !is_current() && self.error.read().is_none()),
-        }
+        (latest, Signal::derive(move || !is_current() && self.error.read().is_none()))
     }
 
     /// The bundle's task heads, and then the instructor's own oracle.

@@ -8,6 +8,7 @@ pub enum Slide {
     Questions,
     Inside,
     WhatIf,
+    Fit,
     Curve,
     Domains,
     Annotators,
@@ -27,12 +28,13 @@ pub struct About {
 
 impl Slide {
     /// Every slide, in the tour's order.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Highlight,
         Self::Mapping,
         Self::Questions,
         Self::Inside,
         Self::WhatIf,
+        Self::Fit,
         Self::Curve,
         Self::Domains,
         Self::Annotators,
@@ -77,6 +79,13 @@ impl Slide {
                 "What if",
                 "Spoil the input",
                 "People are careless. See how far the attention moves when the highlight does.",
+            ),
+            Self::Fit => about(
+                5,
+                "fit",
+                "Try it",
+                "Teach a classifier",
+                "Two classifiers learn from the same few labels. Highlight what the texts say of the staff, and one of them learns that too.",
             ),
             Self::Curve => about(
                 5,

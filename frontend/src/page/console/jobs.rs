@@ -6,6 +6,7 @@ use r2a_shared::api::{Job, JobKind, JobProgress, JobRequest, JobResult, JobState
 use r2a_shared::tables::rough_time;
 
 use super::address::Tab;
+use super::attention::before_and_after;
 use super::charts::{CurveChart, LossChart};
 use super::messages::about_job;
 use super::project::Project;
@@ -91,7 +92,11 @@ fn listed(lines: &[String]) -> Option<impl IntoView + use<>> {
 }
 
 fn is_published(project: Project, job: &Job) -> bool {
-    matches!(&job.result, Some(JobResult::Bundle { model, .. }) if project.with(|summary| summary.model.as_ref() == Some(model)))
+    let made = job.result.as_ref().and_then(JobResult::model);
+    made.is_some()
+        && project.with(|summary| {
+            [&summary.model, &summary.training_model].iter().any(|model| model.as_ref() == made)
+        })
 }
 
 #[component]
@@ -146,7 +151,24 @@ fn Row(project: Project, job: Job, progress: Memo<JobProgress>) -> impl IntoView
     };
     let curve_method =
         if let JobRequest::Curve { method, .. } = &job.request { method.clone() } else { None };
-    let kept = StoredValue::new(job.clone());
+    let publishing = move |model: String| {
+        let model = StoredValue::new(Some(model));
+        let publish = move |_| {
+            project.submit(
+                user_action,
+                Method::PUT,
+                "/model",
+                Publication { model: model.get_value() },
+                || {},
+            )
+        };
+        let is_unused = move || project.with(|summary| summary.model != *model.read_value());
+        view! {
+            <Show when=is_unused fallback=|| view! { <p><b>"Published."</b> " Open pages take it up at their next text."</p> }>
+                <div class="actions"><button class="primary" on:click=publish>"Publish to the project"</button></div>
+            </Show>
+        }
+    };
     let outcome = job.result.map(|result| match result {
         JobResult::Classifier { method, annotations, explanation, verdicts, left_out, agreement, .. } => view! {
             <p>
@@ -160,16 +182,13 @@ fn Row(project: Project, job: Job, progress: Memo<JobProgress>) -> impl IntoView
         .into_any(),
         JobResult::Bundle { model, accuracies } => {
             let tasks: Vec<_> = accuracies.iter().map(|(task, accuracy)| format!("{task} {}", share(accuracy.map(Into::into)))).collect();
-            let id = StoredValue::new(model.clone());
-            let publish = move |_| project.submit(user_action, Method::PUT, "/model", Publication { model: Some(id.get_value()) }, || {});
             view! {
-                <p>"Bundle " <code>{model}</code> {format!(". Accuracy on its source tasks: {}.", tasks.join(", "))}</p>
-                <Show when=move || !is_published(project, &kept.read_value()) fallback=|| view! { <p><b>"Published."</b> " Open pages take it up at their next text."</p> }>
-                    <div class="actions"><button class="primary" on:click=publish>"Publish to the project"</button></div>
-                </Show>
+                <p>"Bundle " <code>{model.clone()}</code> {format!(". Accuracy on its source tasks: {}.", tasks.join(", "))}</p>
+                {publishing(model)}
             }
             .into_any()
         }
+        JobResult::Attention { model, learnt } => view! { {before_and_after(learnt)} {publishing(model)} }.into_any(),
         JobResult::Curve(curve) => view! { <p>"The method is " <b>{curve_method}</b> "."</p> <CurveChart curve /> }.into_any(),
         JobResult::Styles { .. } => view! { <p>"The styles are in the table above."</p> }.into_any(),
         JobResult::Labels { items, blank, sent } => {

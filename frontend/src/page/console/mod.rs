@@ -1,6 +1,7 @@
 //! The owner's console. The address's fragment says which page is open, and each action is one call to the API.
 
 mod address;
+mod attention;
 mod charts;
 mod codebook;
 mod fields;
@@ -16,6 +17,7 @@ mod pager;
 mod project;
 mod project_page;
 mod settings_form;
+mod table;
 mod tabs;
 mod unsaved;
 

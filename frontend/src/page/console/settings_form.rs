@@ -2,7 +2,7 @@
 
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
-use r2a_shared::api::{AttentionMode, Completion, Settings, SettingsPatch, SignedLinks, TextOrder};
+use r2a_shared::api::{AttentionSetting, Completion, Settings, SettingsPatch, SignedLinks, TextOrder};
 
 use super::codebook::{CodebookEditor, CodebookField};
 use super::fields::{Checkbox, Dropdown, TextArea, TextField, filled, options, text, whole_number};
@@ -85,7 +85,7 @@ pub fn SettingsForm(
             language: filled(language),
             context: context.get_untracked(),
             consent: consent.get_untracked(),
-            attention: AttentionMode::ALL
+            attention: AttentionSetting::ALL
                 .into_iter()
                 .find(|mode| mode.name() == attention.get_untracked())
                 .unwrap_or(settings.attention),
@@ -132,7 +132,12 @@ pub fn SettingsForm(
         event.prevent_default();
         on_save(read().and_then(with_limit));
     };
-    let modes = options([("live", "As they highlight"), ("after", "After they submit"), ("off", "Never")]);
+    let modes = options([
+        ("live", "As they highlight"),
+        ("after", "After they submit"),
+        ("off", "Never"),
+        ("random", "Half of them, at random, to see if it sways them"),
+    ]);
     let orders = options([
         ("random", "At random"),
         ("import", "As they were uploaded, which gives no shares or accuracy"),

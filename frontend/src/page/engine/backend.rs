@@ -15,6 +15,8 @@ pub enum Backend {
 }
 
 impl Backend {
+    pub const ALL: [Self; 2] = [Self::Cpu, Self::WebGpu];
+
     /// Its name in `?backend=`, and the start of its module's name.
     pub fn name(self) -> &'static str {
         match self {
@@ -27,7 +29,7 @@ impl Backend {
 /// The backend that `?backend=` asks for.
 pub fn forced_backend() -> Option<Backend> {
     let name = parameter("backend")?;
-    [Backend::Cpu, Backend::WebGpu].into_iter().find(|backend| backend.name().eq_ignore_ascii_case(&name))
+    Backend::ALL.into_iter().find(|backend| backend.name().eq_ignore_ascii_case(&name))
 }
 
 /// The kind of WebGPU adapter that a browser offers.

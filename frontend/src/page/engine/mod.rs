@@ -1,7 +1,7 @@
 //! Keeps attention up to date with a draft, on whichever Web Worker suits.
 //!
 //! The CPU answers at once. With a hardware adapter, WebGPU is timed on each text in the background, and
-//! leads only for as long as it passes that [`Trial`].
+//! leads only for as long as it passes that [`Trial`]. A backend can be chosen instead.
 
 mod backend;
 mod trial;
@@ -60,7 +60,11 @@ pub struct Engine {
     /// Whether the open text needs more of the model than has arrived.
     pub waiting: RwSignal<bool>,
     pub software_adapter: RwSignal<bool>,
-    /// Why the CPU is at work where `?backend=` asked for WebGPU.
+    /// The backend that is kept to, if the trial is not to decide.
+    pub chosen: RwSignal<Option<Backend>>,
+    /// How long each of [`Backend::ALL`] last took on the open text, in milliseconds.
+    pub times: RwSignal<[Option<f64>; 2]>,
+    /// Why the CPU is at work where WebGPU was asked for.
     pub notice: RwSignal<Option<String>>,
     /// Why there are no weights.
     pub error: RwSignal<Option<String>>,
@@ -81,6 +85,8 @@ struct State {
     cpu: Option<WorkerHandle>,
     gpu: Option<WorkerHandle>,
     looked_for_gpu: bool,
+    /// Whether the backend that does not lead gets each request too, to be timed.
+    times_both: bool,
     trial: Trial,
     broken: bool,
 }
@@ -94,6 +100,8 @@ impl Engine {
             model: RwSignal::default(),
             waiting: RwSignal::default(),
             software_adapter: RwSignal::default(),
+            chosen: RwSignal::default(),
+            times: RwSignal::default(),
             notice: RwSignal::default(),
             error: RwSignal::default(),
             token: StoredValue::default(),
@@ -142,6 +150,19 @@ impl Engine {
                 Ok(bytes) => state.files.push((file, bytes)),
                 Err(cause) => self.fail(state, Backend::Cpu, &cause),
             });
+        });
+    }
+
+    /// Keeps to a backend from now on, or with none lets the trial decide. Choosing WebGPU downloads it.
+    pub fn choose(self, backend: Option<Backend>) {
+        self.notice.set(None);
+        self.update(|state| {
+            state.gpu.take_if(|_| backend.is_none() && self.software_adapter.get_untracked());
+            state.forced = backend;
+            state.times_both = backend.is_some();
+            state.looked_for_gpu = state.gpu.is_some();
+            state.trial = Trial::default();
+            state.request.version.change += 1;
         });
     }
 
@@ -195,18 +216,14 @@ impl Engine {
         if wants_gpu && !std::mem::replace(&mut state.looked_for_gpu, true) {
             self.look_for_gpu();
         }
-        let gpu_leads = match (&state.gpu, state.forced) {
-            (Some(gpu), _) if gpu.declined == Some(text) => false,
-            (Some(_), None) => state.trial.has_passed(),
-            (_, forced) => forced == Some(Backend::WebGpu),
-        };
-        if !gpu_leads && state.cpu.is_none() {
+        let gpu_leads = state.leader() == Backend::WebGpu;
+        if (!gpu_leads || state.times_both) && state.cpu.is_none() {
             self.spawn(state, Backend::Cpu);
         }
         for (worker_handle, leads) in [(&mut state.cpu, !gpu_leads), (&mut state.gpu, gpu_leads)] {
             let Some(worker_handle) = worker_handle else { continue };
             worker_handle.offer_files(&state.files);
-            if leads {
+            if leads || state.times_both {
                 worker_handle.offer(&state.request);
             }
         }
@@ -216,6 +233,8 @@ impl Engine {
         if let Some(gpu) = state.gpu.as_mut().filter(|gpu| is_on_trial && gpu.declined != Some(text)) {
             gpu.repeat(&state.request);
         }
+        self.chosen.set(state.forced);
+        self.times.set([&state.cpu, &state.gpu].map(|worker_handle| worker_handle.as_ref()?.time_on(text)));
         let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
         self.busy.set(shown != Some(state.request.version) && self.error.read_untracked().is_none());
     }
@@ -242,6 +261,8 @@ impl Engine {
             let adapter = backend::adapter().await;
             self.software_adapter.set(adapter == Some(Adapter::Software));
             self.update(|state| match (adapter, state.forced) {
+                // Another choice may have been made meanwhile.
+                (_, forced) if state.gpu.is_some() || forced == Some(Backend::Cpu) => {}
                 (Some(Adapter::Hardware), None) if backend::saves_data() => {}
                 (Some(Adapter::Hardware), _) | (Some(_), Some(_)) => self.spawn(state, Backend::WebGpu),
                 (None, Some(_)) => self.fail(state, Backend::WebGpu, "this browser offers no adapter"),
@@ -266,8 +287,7 @@ impl Engine {
         if has_tried && std::mem::take(&mut state.table_to_fetch) {
             self.fetch(File::Table, TABLE_URL.into(), START_URL.into());
         }
-        let is_in_background =
-            backend == Backend::WebGpu && state.forced.is_none() && !state.trial.has_passed();
+        let is_in_background = backend != state.leader() && (backend == Backend::WebGpu || state.times_both);
         if !is_in_background {
             self.waiting.set(reply == Reply::Waiting);
         }
@@ -284,7 +304,7 @@ impl Engine {
                 worker_handle.declined = Some(text);
                 match backend {
                     Backend::Cpu => self.error.set(Some(format!("No attention: {reason}."))),
-                    Backend::WebGpu if is_in_background => {}
+                    Backend::WebGpu if is_in_background && state.forced != Some(backend) => {}
                     Backend::WebGpu => self.notice.set(Some(format!("Running on the CPU: {reason}."))),
                 }
             }
@@ -293,9 +313,14 @@ impl Engine {
                 if backend == Backend::WebGpu && state.forced.is_none() {
                     state.time_gpu(milliseconds);
                 }
-                let shown = self.answer.read_untracked().as_ref().map(|answer| answer.version);
-                // The answer that passes the trial is shown, since the CPU may now never be asked for it.
-                if shown < Some(version) && (!is_in_background || state.trial.has_passed()) {
+                let shown =
+                    self.answer.read_untracked().as_ref().map(|answer| (answer.version, answer.backend));
+                let leads = backend == state.leader();
+                let is_newer = shown.is_none_or(|shown| shown.0 < version);
+                let is_chosen =
+                    state.forced == Some(backend) && shown.is_some_and(|shown| shown.0 == version);
+                // The answer with which WebGPU takes the lead is shown, since the CPU may now never be asked for it.
+                if (is_newer || is_chosen) && (!is_in_background || leads) {
                     self.answer.set(Some(AttentionResult {
                         weights: weights.unchecked_into::<Float32Array>().to_vec().into(),
                         backend,
@@ -334,6 +359,21 @@ impl State {
             Backend::Cpu => &mut self.cpu,
             Backend::WebGpu => &mut self.gpu,
         }
+    }
+
+    /// The backend whose weights are shown.
+    fn leader(&self) -> Backend {
+        let text = self.request.version.text;
+        let gpu_leads = match (&self.gpu, self.forced) {
+            (Some(gpu), _) if gpu.declined == Some(text) => false,
+            (Some(_), None) => self.trial.has_passed(),
+            // After the switch, the CPU carries on until WebGPU has loaded and answered.
+            (gpu, Some(Backend::WebGpu)) => {
+                !self.times_both || gpu.as_ref().is_some_and(|gpu| gpu.time_on(text).is_some())
+            }
+            (_, _) => false,
+        };
+        if gpu_leads { Backend::WebGpu } else { Backend::Cpu }
     }
 
     /// How long the CPU's latest answer on the open text took.

@@ -26,7 +26,7 @@ mod training;
 use anyhow::{Result, bail};
 pub use attention::generated_attention;
 pub use auto::ModelSet;
-pub(crate) use auto::{SENTIMENT, TOPICS};
+pub(crate) use auto::{SENTIMENT, TOPICS, are_foreign};
 use calibration::Calibration;
 use dev::Dev;
 pub use distil::{Distillation, Distilling};

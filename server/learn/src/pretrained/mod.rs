@@ -26,6 +26,7 @@ pub use network::{Layers, Precision};
 pub use origin::{Origin, Pin};
 use r2a_shared::text::Span;
 pub(crate) use specimen::Specimen;
+pub(crate) use tokenizer::read as read_tokenizer;
 use tokenizers::Tokenizer;
 use vector_cache::model_key;
 pub use vector_cache::{TextKey, VectorCache};

@@ -1,5 +1,7 @@
 //! Makes the frozen embedding table from an uncased BERT-family model's input embeddings.
 
+use std::ops::RangeInclusive;
+
 use anyhow::{Context, Result, ensure};
 use nalgebra::DMatrix;
 use r2a_shared::lexicon::Lexicon;
@@ -17,25 +19,38 @@ const DEVIATION: f32 = 0.5;
 pub fn lexicon_of(model: &str, progress: &dyn Progress) -> Result<Lexicon> {
     let mut origin = Origin::named(model, progress)?;
     let vocabulary = String::from_utf8(origin.read("vocab.txt")?).context("vocab.txt is not UTF-8")?;
-    let weights = origin.read("model.safetensors")?;
-    let weights = SafeTensors::deserialize(&weights).context("model.safetensors is damaged")?;
-    let (_, table) = (weights.iter().find(|(name, _)| name.ends_with("word_embeddings.weight")))
-        .context("model.safetensors has no word_embeddings.weight")?;
     let rows = vocabulary.lines().count();
-    ensure!(
-        rows > 1
-            && table.dtype() == Dtype::F32
-            && matches!(table.shape(), &[found, width] if found == rows && width > 0),
-        "the word embeddings must be 32-bit floats, with a row for each of the {rows} lines of vocab.txt"
-    );
-    let values = table.data().as_chunks().0.iter().copied().map(f32::from_le_bytes);
-    let table = DMatrix::from_iterator(table.shape()[1], rows, values);
-
+    let table = embeddings(&mut origin, rows..=rows, &(0..rows).collect::<Vec<_>>())?;
     Ok(Lexicon::new(vocabulary, principal_components(table, COMPONENTS)?.as_slice())?)
 }
 
+/// A column for each of `ids`, from a table that has so many `rows`.
+pub(super) fn embeddings(
+    origin: &mut Origin,
+    rows: RangeInclusive<usize>,
+    ids: &[usize],
+) -> Result<DMatrix<f32>> {
+    origin.read_with("model.safetensors", |weights| {
+        let weights = SafeTensors::deserialize(weights).context("model.safetensors is damaged")?;
+        let (_, table) = (weights.iter().find(|(name, _)| name.ends_with("word_embeddings.weight")))
+            .context("model.safetensors has no word_embeddings.weight")?;
+        ensure!(
+            ids.len() > 1
+                && table.dtype() == Dtype::F32
+                && matches!(table.shape(), &[found, width] if rows.contains(&found) && width > 0),
+            "the word embeddings must be 32-bit floats, with a row for each of the vocabulary's {} pieces",
+            rows.start()
+        );
+        let width = table.shape()[1];
+        let values = table.data().as_chunks().0;
+        let chosen =
+            ids.iter().flat_map(|id| &values[id * width..][..width]).copied().map(f32::from_le_bytes);
+        Ok(DMatrix::from_iterator(width, ids.len(), chosen))
+    })
+}
+
 /// Centres the columns, projects them on their leading components and scales the result.
-fn principal_components(mut vectors: DMatrix<f32>, count: usize) -> Result<DMatrix<f32>> {
+pub(super) fn principal_components(mut vectors: DMatrix<f32>, count: usize) -> Result<DMatrix<f32>> {
     // Their covariance takes the square of the width, and cannot be decomposed once it has overflowed.
     ensure!(vectors.nrows() <= MAX_WIDTH, "a word embedding has more than {MAX_WIDTH} values");
     ensure!(

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use r2a_files as files;
 use r2a_formats::lines::open_file;
 use r2a_formats::read_codebook;
-use r2a_shared::api::{AttentionMode, ProjectState, Settings, SettingsPatch, SignedLinks, TextOrder};
+use r2a_shared::api::{AttentionSetting, ProjectState, Settings, SettingsPatch, SignedLinks, TextOrder};
 use serde_json::{Map, Value, json};
 
 use super::one_of;
@@ -52,9 +52,9 @@ pub struct Changes {
     consent: Option<String>,
     #[arg(long, value_name = "FILE")]
     consent_file: Option<PathBuf>,
-    /// When annotators see attention: as they highlight, after they submit, or never [default: live]
-    #[arg(long, value_name = "WHEN", value_parser = one_of(AttentionMode::ALL, AttentionMode::name))]
-    attention: Option<AttentionMode>,
+    /// When annotators see attention: as they highlight, after they submit, or never; `random` gives half of them live attention and half none, and the report compares them [default: live]
+    #[arg(long, value_name = "WHEN", value_parser = one_of(AttentionSetting::ALL, AttentionSetting::name))]
+    attention: Option<AttentionSetting>,
     /// Refuse a label with no highlight, unless the codebook says that it needs none
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     require_highlight: Option<bool>,

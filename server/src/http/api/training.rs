@@ -133,7 +133,7 @@ async fn download_file(app: Shared, owned: OwnedJob) -> ApiResult<Response> {
     Ok(attachment(&name, size, axum::body::Body::from_stream(parts)))
 }
 
-/// Chooses the bundle that the project's pages run, from their next item, and that its classifiers start from.
+/// Chooses the bundle that the project's pages run, from their next item. Its classifiers start from it too, unless an `attention` job made it.
 #[utoipa::path(
     put, path = "/projects/{project}/model", tag = "training", security(("owner" = [])),
     params(ProjectPath), request_body = Publication, responses((status = NO_CONTENT))

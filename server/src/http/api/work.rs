@@ -5,10 +5,10 @@ use std::sync::Arc;
 use axum::Json;
 use axum::http::StatusCode;
 use r2a_shared::api::{
-    Annotation, Assignment, Attention, Consent, Invitation, NewSession, Next, NextRequest, Receipt, Session,
-    Skip, Study,
+    Annotation, Assignment, Attention, AttentionGroup, Consent, Invitation, NewSession, Next, NextRequest,
+    Receipt, Session, Skip, Study,
 };
-use r2a_store::{self as store, Handed, LeaseId, Offer, Project, Time};
+use r2a_store::{self as store, Annotator, Handed, LeaseId, Offer, Project, Time};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -32,15 +32,19 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
 
 impl App {
     pub(super) async fn study(&self, project: Project) -> store::Result<Study> {
-        let mode = project.settings.attention;
-        let model = project.shown_model(&self.models.own().id);
+        // In the experiment, the practice is the same for both groups.
+        let mode = project.settings.attention.mode(AttentionGroup::Off);
+        let model = project.shown_model(AttentionGroup::Off, &self.models.own().id);
         self.store
             .study(project, Attention { mode, model, counts: Vec::new(), further_counts: Vec::new() })
             .await
     }
 
-    fn receipt(&self, project: &Project, LeaseId(lease): LeaseId) -> Json<Receipt> {
-        Json(Receipt { lease, model: project.shown_model(&self.models.own().id) })
+    fn receipt(&self, project: &Project, annotator: &Annotator, LeaseId(lease): LeaseId) -> Json<Receipt> {
+        Json(Receipt {
+            lease,
+            model: project.shown_model(annotator.attention_group(), &self.models.own().id),
+        })
     }
 }
 
@@ -150,7 +154,7 @@ async fn store_annotation(
 ) -> ApiResult<Json<Receipt>> {
     let lease = LeaseId(lease);
     let project = app.store.answer(&annotator, &lease, &answer, Time::now()).await?;
-    Ok(app.receipt(&project, lease))
+    Ok(app.receipt(&project, &annotator, lease))
 }
 
 /// Gives the item up to another annotator.
@@ -166,7 +170,7 @@ async fn skip_item(
 ) -> ApiResult<Json<Receipt>> {
     let lease = LeaseId(lease);
     let project = app.store.skip(&annotator, &lease, &skip.reason).await?;
-    Ok(app.receipt(&project, lease))
+    Ok(app.receipt(&project, &annotator, lease))
 }
 
 /// Starts the lease's time again. 409 means that the item is no longer this annotator's to do.
@@ -178,5 +182,5 @@ async fn renew_lease(
 ) -> ApiResult<Json<Receipt>> {
     let lease = LeaseId(lease);
     let project = app.store.renew(&annotator, &lease, Time::now()).await?;
-    Ok(app.receipt(&project, lease))
+    Ok(app.receipt(&project, &annotator, lease))
 }

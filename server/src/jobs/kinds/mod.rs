@@ -1,5 +1,6 @@
 //! The list of kinds of job. Each has a file that says what it needs, what it reads and what it does.
 
+mod attention;
 mod bundle;
 mod classifier;
 mod curve;
@@ -46,6 +47,9 @@ pub fn of(request: JobRequest) -> Box<dyn Kind> {
         }
         JobRequest::Bundle { restaurants, sources, adapt, updates } => {
             Box::new(bundle::Job { restaurants, sources, adapt, updates })
+        }
+        JobRequest::Attention { models } => {
+            Box::new(attention::Job { learning: Learning { method: None, models } })
         }
         JobRequest::Curve { question, method, models } => {
             Box::new(curve::Job { question, learning: Learning { method, models } })

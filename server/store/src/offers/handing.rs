@@ -8,7 +8,7 @@ use super::{Handed, Offer};
 use crate::group_commit::OfferRequest;
 use crate::leases::{Lease, Leased, asked};
 use crate::texts::context_of;
-use crate::{LeaseId, Lock, Position, Result, random_hex, to_json};
+use crate::{Annotator, LeaseId, Lock, Position, Result, random_hex, to_json};
 
 /// An item that an annotator is to have.
 pub(super) struct Grant<'a> {
@@ -50,8 +50,9 @@ impl Lock<'_> {
                 grant.number,
                 now.0,
                 self.expiry(*now),
-                self.project.shown_model(model),
+                self.project.shown_model(annotator.attention_group(), model),
                 to_json(&ids),
+                self.project.settings.attention.recorded(annotator.attention_group()),
             ));
         }
         let leases = self.add_leases(to_json(&rows)).await?;
@@ -67,7 +68,9 @@ impl Lock<'_> {
             let lease = leases.iter().find(|lease| lease.batch == grant.request.annotator.batch);
             let item = items.iter().find(|item| item.0 == grant.item.position);
             let (lease, (_, name, text)) = lease.cloned().zip(item.cloned()).expect("both were just written");
-            offers.push(self.offer_of(Leased { lease, name, text }, grant.progress).await?);
+            offers.push(
+                self.offer_of(&grant.request.annotator, Leased { lease, name, text }, grant.progress).await?,
+            );
         }
         Ok(offers)
     }
@@ -79,19 +82,19 @@ impl Lock<'_> {
                 state, attention, study_change, round)
              SELECT $1, CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), value->>2, value->>3, value->>4,
                 CAST(value->>5 AS BIGINT), CAST(value->>6 AS BIGINT), CAST(value->>7 AS BIGINT), value->>8, value->>9,
-                'held', $3, $4, (SELECT COUNT(*) FILTER (WHERE state = 'answered') FROM leases
+                'held', value->>10, $3, (SELECT COUNT(*) FILTER (WHERE state = 'answered') FROM leases
                     WHERE project = $1 AND position = CAST(value->>0 AS BIGINT) AND worker = value->>3)
              FROM {} WHERE TRUE
              ON CONFLICT (project, position, worker, round) DO UPDATE SET
                 number = CASE WHEN leases.batch = excluded.batch THEN leases.number ELSE excluded.number END,
                 batch = excluded.batch, gold = excluded.gold, state = 'held', issued_at = excluded.issued_at,
-                expires_at = excluded.expires_at, attention = $3, model = excluded.model, asked = excluded.asked,
+                expires_at = excluded.expires_at, attention = excluded.attention, model = excluded.model, asked = excluded.asked,
                 study_change = CASE WHEN leases.asked = excluded.asked THEN leases.study_change ELSE -1 END
              RETURNING *",
             self.engine.rows("$2")
         )));
-        let leases = leases.bind(self.project.id).bind(rows).bind(self.project.settings.attention.name());
-        Ok(leases.bind(self.project.study_change).fetch_all(self.connection()).await?)
+        let leases = leases.bind(self.project.id).bind(rows).bind(self.project.study_change);
+        Ok(leases.fetch_all(self.connection()).await?)
     }
 
     /// Gives each item's position, id and text. A gold item has a place for everyone.
@@ -115,18 +118,20 @@ impl Lock<'_> {
         lease: &LeaseId,
         progress: Progress,
     ) -> Result<Offer> {
+        let group = request.annotator.attention_group();
         sqlx::query("UPDATE leases SET expires_at = $1, attention = $2, model = $3 WHERE id = $4")
             .bind(self.expiry(request.now))
-            .bind(self.project.settings.attention.name())
-            .bind(self.project.shown_model(&request.body.1))
+            .bind(self.project.settings.attention.recorded(group))
+            .bind(self.project.shown_model(group, &request.body.1))
             .bind(lease)
             .execute(self.connection())
             .await?;
         let leased = self.leased(&request.annotator, lease).await?;
-        self.offer_of(leased, progress).await
+        self.offer_of(&request.annotator, leased, progress).await
     }
 
-    async fn offer_of(&mut self, Leased { lease, name, text }: Leased, progress: Progress) -> Result<Offer> {
+    async fn offer_of(&mut self, annotator: &Annotator, leased: Leased, progress: Progress) -> Result<Offer> {
+        let Leased { lease, name, text } = leased;
         let project = &self.project;
         let context = context_of(&mut self.transaction, project, lease.position).await?;
         let questions = asked(project.codebook(), &lease.asked)?
@@ -141,7 +146,7 @@ impl Lock<'_> {
             number: lease.number as u32,
             lease_seconds: project.settings.lease_seconds,
             progress,
-            attention: project.settings.attention,
+            attention: project.settings.attention.mode(annotator.attention_group()),
             model: lease.model,
             erasures: project.erasures,
             change: project.change,

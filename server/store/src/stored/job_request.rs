@@ -27,6 +27,9 @@ pub enum Form {
         adapt: bool,
         updates: Option<u32>,
     },
+    Attention {
+        models: Option<String>,
+    },
     Curve {
         question: Option<String>,
         method: Option<String>,
@@ -47,7 +50,7 @@ pub enum Form {
 
 impl Stored for JobRequest {
     type Form = Form;
-    const VERSION: u32 = 6;
+    const VERSION: u32 = 7;
 
     fn upgrade(version: u32, fields: &mut Map<String, Value>) {
         if version == 1 && fields.get("kind").is_some_and(|kind| kind == "labels") {
@@ -68,6 +71,7 @@ impl From<JobRequest> for Form {
             JobRequest::Bundle { restaurants, sources, adapt, updates } => {
                 Self::Bundle { restaurants, sources, adapt, updates }
             }
+            JobRequest::Attention { models } => Self::Attention { models },
             JobRequest::Curve { question, method, models } => Self::Curve { question, method, models },
             JobRequest::Styles {} => Self::Styles {},
             JobRequest::Labels { classifier, to, every_item, least_certain_first, jsonl, min_confidence } => {
@@ -86,6 +90,7 @@ impl From<Form> for JobRequest {
             Form::Bundle { restaurants, sources, adapt, updates } => {
                 Self::Bundle { restaurants, sources, adapt, updates }
             }
+            Form::Attention { models } => Self::Attention { models },
             Form::Curve { question, method, models } => Self::Curve { question, method, models },
             Form::Styles {} => Self::Styles {},
             Form::Labels { classifier, to, every_item, least_certain_first, jsonl, min_confidence } => {

@@ -43,7 +43,7 @@ pub trait Stored: Clone + From<Self::Form> {
 #[cfg(test)]
 mod tests {
     use r2a_shared::api::{
-        AttentionMode, Codebook, Completion, JobProgress, JobRequest, JobResult, ProjectState, Settings,
+        AttentionSetting, Codebook, Completion, JobProgress, JobRequest, JobResult, ProjectState, Settings,
         SignedLinks, TextOrder,
     };
 
@@ -80,7 +80,7 @@ mod tests {
             language: None,
             context: vec!["title".into()],
             consent: "Agree".into(),
-            attention: AttentionMode::After,
+            attention: AttentionSetting::After,
             require_highlight: true,
             worker_limit: Some(7),
             gold_every: 4,
@@ -113,6 +113,11 @@ mod tests {
 
         settings.language = Some("es".into());
         column["language"] = json!("es");
+        column[VERSION_KEY] = json!(5);
+        assert_eq!(Settings::from_column(&column.to_string()).unwrap(), settings);
+
+        settings.attention = AttentionSetting::Random;
+        column["attention"] = json!("random");
         check(column, settings);
     }
 
@@ -155,6 +160,10 @@ mod tests {
             JobRequest::Curve { question: None, method: Some("r2a".into()), models: None }
         );
         check(json!({"kind": "styles"}), JobRequest::Styles {});
+        check(
+            json!({"kind": "attention", "models": "none"}),
+            JobRequest::Attention { models: Some("none".into()) },
+        );
         let labels = |to: Option<&str>, every_item| JobRequest::Labels {
             classifier: Some("1f".into()),
             to: to.map(Into::into),
@@ -187,6 +196,10 @@ mod tests {
             json!({
                 "kind": "curve", "highlight_gain": estimate, "doubling_gain": estimate,
                 "points": [{"texts": 4, "with_highlights": estimate, "labels_only": estimate}],
+            }),
+            json!({
+                "kind": "attention", "model": "m", "highlighted_texts": 30, "predicted_texts": 9,
+                "examples": [{"text": "so", "highlight": [0, 2], "before": [1.0], "after": [1.0]}],
             }),
             json!({"kind": "styles", "styles": {"ann": "sparing"}}),
             json!({"kind": "labels", "items": 3, "blank": 1}),

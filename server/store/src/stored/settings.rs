@@ -1,6 +1,6 @@
 //! A project's settings, as the `projects` table holds them.
 
-use r2a_shared::api::{self, AttentionMode, ProjectState, Settings, TextOrder};
+use r2a_shared::api::{self, AttentionSetting, ProjectState, Settings, TextOrder};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -53,6 +53,8 @@ enum Attention {
     Live,
     After,
     Off,
+    /// From version 6.
+    Random,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,7 +78,7 @@ struct Completion {
 
 impl Stored for Settings {
     type Form = Form;
-    const VERSION: u32 = 5;
+    const VERSION: u32 = 6;
 
     fn upgrade(version: u32, fields: &mut Map<String, Value>) {
         if version < 4 {
@@ -103,9 +105,10 @@ impl From<Settings> for Form {
                 ProjectState::Closed => State::Closed,
             },
             attention: match settings.attention {
-                AttentionMode::Live => Attention::Live,
-                AttentionMode::After => Attention::After,
-                AttentionMode::Off => Attention::Off,
+                AttentionSetting::Live => Attention::Live,
+                AttentionSetting::After => Attention::After,
+                AttentionSetting::Off => Attention::Off,
+                AttentionSetting::Random => Attention::Random,
             },
             codebook: settings.codebook.questions.into_iter().map(Into::into).collect(),
             overlap: settings.overlap,
@@ -146,9 +149,10 @@ impl From<Form> for Settings {
                 State::Closed => ProjectState::Closed,
             },
             attention: match form.attention {
-                Attention::Live => AttentionMode::Live,
-                Attention::After => AttentionMode::After,
-                Attention::Off => AttentionMode::Off,
+                Attention::Live => AttentionSetting::Live,
+                Attention::After => AttentionSetting::After,
+                Attention::Off => AttentionSetting::Off,
+                Attention::Random => AttentionSetting::Random,
             },
             labels: codebook.questions.first().map(api::Question::label_names).unwrap_or_default(),
             codebook,

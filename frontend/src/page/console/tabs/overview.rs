@@ -3,7 +3,10 @@
 use gloo_net::http::Method;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use r2a_shared::api::{Invitation, Invite, ProjectState, QuestionReport, Report, SettingsPatch, Study};
+use r2a_shared::api::{
+    ANNOTATIONS_FOR_ATTENTION, AttentionExperiment, AttentionSetting, Invitation, Invite, ProjectState,
+    QuestionReport, Report, SettingsPatch, Study,
+};
 
 use crate::page::answering::FEW_LABELS;
 use crate::page::browser::select_all;
@@ -12,6 +15,7 @@ use crate::page::console::address::Tab;
 use crate::page::console::fields::{Dropdown, options, text};
 use crate::page::console::invites;
 use crate::page::console::project::Project;
+use crate::page::console::table::table;
 use crate::page::location::{is_local, root};
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::{counted, number, seconds};
@@ -20,10 +24,14 @@ use crate::page::wording::{counted, number, seconds};
 #[component]
 pub fn Overview(project: Project) -> impl IntoView {
     let report = project.report();
+    let experiment = Memo::new(move |_| report.value.read().as_ref()?.attention_experiment.clone());
     view! {
         <Alert cause=report.error />
         {move || report.value.get().map(|report| view! { <Figures project report /> })}
         <Link project />
+        {move || experiment.get().map(|experiment| view! {
+            <section class="card"><h2>{AttentionExperiment::TITLE}</h2> {table(experiment.table())}</section>
+        })}
         <Export project />
     }
 }
@@ -49,6 +57,12 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
         String::new()
     };
     let disagreements: u64 = report.questions.iter().map(|question| question.disagreements).sum();
+    let offers_attention = report.annotations >= ANNOTATIONS_FOR_ATTENTION
+        && untrack(|| {
+            project.with(|summary| {
+                summary.model.is_none() && summary.settings.attention != AttentionSetting::Off
+            })
+        });
     let only = (report.questions.len() == 1).then_some(&report.first);
     let hours = report
         .median_seconds
@@ -84,6 +98,7 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
             <div class="actions">
                 <a class="button" href=project.href(Tab::Train)>"Train a classifier"</a>
                 <a class="button" href=project.href(Tab::Figures)>"Shares and accuracy"</a>
+                {offers_attention.then(|| view! { <a class="button" href=project.href(Tab::Train)>"Teach the live attention"</a> })}
                 {(disagreements > 0).then(|| view! {
                     <a class="button" href=project.href(Tab::Disagreements)>{format!("Review {}", counted(disagreements, "disagreement"))}</a>
                 })}

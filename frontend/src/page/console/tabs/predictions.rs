@@ -35,6 +35,7 @@ pub fn Predictions(project: Project) -> impl IntoView {
                 ),
             )),
             JobResult::Bundle { .. }
+            | JobResult::Attention { .. }
             | JobResult::Curve(_)
             | JobResult::Styles { .. }
             | JobResult::Labels { .. } => None,

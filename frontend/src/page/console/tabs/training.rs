@@ -1,9 +1,10 @@
-//! Starting jobs: a classifier, a learning curve or a bundle.
+//! Starting jobs: a classifier, the project's own attention, a learning curve or a bundle.
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{JobKind, JobRequest, ProjectSummary, Publication};
 
+use crate::page::console::attention::LiveAttention;
 use crate::page::console::fields::{Checkbox, Dropdown, TextField, filled, text, whole_number};
 use crate::page::console::jobs::Jobs;
 use crate::page::console::project::Project;
@@ -72,6 +73,7 @@ pub fn Training(project: Project) -> impl IntoView {
     };
     view! {
         <Classifier project others learning />
+        <LiveAttention project models=Signal::derive(move || learning.chosen().1) />
         <section class="card">
             <h2>"Are highlights paying off, and would more annotations help?"</h2>
             <p>"This trains the method above 40 times, on more and more of your texts, with and without their highlights. It takes a few minutes."</p>
@@ -161,13 +163,13 @@ fn Bundle(project: Project, others: Memo<Vec<String>>) -> impl IntoView {
         move |_| project.submit(user_action, Method::PUT, "/model", Publication { model: None }, || {});
     view! {
         <section class="card">
-            <h2>"Attention model"</h2>
+            <h2>"A bundle from other tasks"</h2>
             <p>
                 "A bundle turns highlights into attention, for workers' pages and for the r2a method. Training your own is optional. "
                 "It takes five to ten minutes without a GPU, and changes nothing until you publish it."
             </p>
-            {move || match project.with(|summary| summary.model.clone()) {
-                None => view! { <p>"This project uses the server's own bundle."</p> }.into_any(),
+            {move || match project.with(|summary| summary.training_model.clone()) {
+                None => view! { <p>"This project starts from the server's own bundle."</p> }.into_any(),
                 Some(id) => view! {
                     <div class="actions"><span>"This project uses bundle " <code>{id}</code></span> <button on:click=restore>"Go back to the server's own"</button></div>
                 }.into_any(),

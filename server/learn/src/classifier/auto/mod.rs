@@ -15,7 +15,7 @@ use anyhow::Result;
 use budget::Budget;
 pub use choice::Choice;
 use ensemble_builder::EnsembleBuilder;
-pub use models::{ModelSet, SENTIMENT, TOPICS};
+pub use models::{ModelSet, SENTIMENT, TOPICS, are_foreign};
 use r2a_shared::archive::ArchiveError;
 pub use search::{BUILT_IN, Search};
 pub(super) use stack::Stack;

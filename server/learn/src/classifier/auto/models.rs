@@ -65,9 +65,13 @@ fn is_foreign(text: &str) -> bool {
     ENGLISH.is_unfamiliar(text) && 20 * english < words(text).count()
 }
 
+/// Whether too many of the texts are in another language for an English model.
+pub fn are_foreign(texts: &[&str]) -> bool {
+    texts.iter().filter(|text| is_foreign(text)).count() as f64 > FOREIGN_SHARE * texts.len() as f64
+}
+
 pub fn default_models(texts: &[&str]) -> &'static [&'static str] {
-    let foreign = texts.iter().filter(|text| is_foreign(text)).count();
-    if foreign as f64 > FOREIGN_SHARE * texts.len() as f64 {
+    if are_foreign(texts) {
         return &[MULTILINGUAL];
     }
     let is_short = texts.iter().flat_map(|text| words(text)).nth(SHORT_WORDS * texts.len()).is_none();

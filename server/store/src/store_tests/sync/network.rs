@@ -28,9 +28,10 @@ pub async fn serve(
         Request::Terms => unreachable!("no fetch is refused"),
     };
     match project {
-        Ok(project) => {
-            Ok(Reply::Receipt(Receipt { lease: lease.clone(), model: project.shown_model(model) }))
-        }
+        Ok(project) => Ok(Reply::Receipt(Receipt {
+            lease: lease.clone(),
+            model: project.shown_model(annotator.attention_group(), model),
+        })),
         Err(Error::Conflict(cause)) => Err(Failure::Refused(cause)),
         Err(error) => panic!("the page sent {request:?}, and got: {error}"),
     }

@@ -4,9 +4,9 @@ use leptos::prelude::*;
 use r2a_shared::api::CoderAgreement;
 
 use super::on_change;
-use super::table::table;
 use crate::page::console::address::Tab;
 use crate::page::console::project::Project;
+use crate::page::console::table::table;
 use crate::page::user_action::Alert;
 
 #[component]

@@ -3,12 +3,12 @@
 use leptos::prelude::*;
 use r2a_shared::api::{ConfusionCell, Evaluation, JobKind, JobRequest, QuestionFigures, TextSearch};
 
-use super::table::{table, table_with};
 use crate::page::console::address::Tab;
 use crate::page::console::fields::{Dropdown, text};
 use crate::page::console::found_texts::FoundList;
 use crate::page::console::jobs::Jobs;
 use crate::page::console::project::Project;
+use crate::page::console::table::{table, table_with};
 use crate::page::user_action::UserAction;
 
 #[component]

@@ -4,7 +4,6 @@ mod agreement;
 mod evaluation;
 mod sample;
 mod shares;
-mod table;
 
 use agreement::AgreementCard;
 use evaluation::EvaluationCard;

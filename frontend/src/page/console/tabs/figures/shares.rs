@@ -3,10 +3,10 @@
 use leptos::prelude::*;
 use r2a_shared::api::Shares;
 
-use super::table::table;
 use super::{by_column, on_change};
 use crate::page::console::fields::{Dropdown, options, text};
 use crate::page::console::project::Project;
+use crate::page::console::table::table;
 use crate::page::location::encoded;
 use crate::page::user_action::{Alert, UserAction};
 
