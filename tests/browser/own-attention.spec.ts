@@ -74,8 +74,11 @@ test("thirty annotations teach the attention, and once published it is on a work
     expect(await worker.weightError(attention)).toBeLessThan(1e-4);
   }
 
+  await owner.confirm(job.getByRole("button", { name: "Delete" }), "accept");
+  await expect(job).toContainText("go back to the one before it");
   await owner.button("Go back to the general one").click();
   await expect(owner.button("Publish to the project")).toBeVisible();
+  await expect(job).not.toContainText("go back to the one before it");
   await worker.page.context().close();
 });
 
@@ -97,19 +100,21 @@ test("at random, one of two workers gets the tint and the other no model, and Ov
     await worker.start(project, name);
     await worker.at("Text 1");
     await worker.drag(3, 5);
-    seen.push([(await worker.weights()).every(Number.isFinite), worker.page.workers().length > 0]);
+    const isExplained = (await worker.page.getByText("An amber tint shows").count()) > 0;
+    const isTinted = (await worker.weights()).every(Number.isFinite);
+    seen.push([isTinted, worker.page.workers().length > 0, isExplained]);
     await worker.submit("bad");
     await expect.poll(() => project.export().length).toBe(seen.length);
     await worker.page.context().close();
   }
   expect(seen.sort()).toEqual([
-    [false, false],
-    [true, true],
+    [false, false, false],
+    [true, true, true],
   ]);
   await owner.tab("Overview");
   await expect(page.getByRole("row", { name: "Highlighted words" }).getByRole("cell")).toHaveText([
-    "3.0 (no interval yet)",
-    "3.0 (no interval yet)",
-    "+0.0 (no interval yet)",
+    "3.0 (no interval)",
+    "3.0 (no interval)",
+    "+0.0 (no interval)",
   ]);
 });

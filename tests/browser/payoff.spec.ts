@@ -18,6 +18,7 @@ test("highlights move one classifier and not the other, with no request, and a l
 
   const training = classroom.view("training");
   await training.drag(12, 16);
+  await expect(classroom.slide).toContainText("Now a negative one");
   const [same, moved] = await votes();
   expect(same).toEqual(first);
   expect(moved).not.toEqual(first);
@@ -41,4 +42,19 @@ test("highlights move one classifier and not the other, with no request, and a l
   await page.goto(link);
   await expect.poll(() => classroom.rightAnswers()).toEqual(taught);
   expect(await training.marked()).toEqual([11, 12, 13, 14, 15, 16]);
+});
+
+test("on a wide projector, no text is cut off", async ({ classroom, page }) => {
+  await page.setViewportSize({ width: 1366, height: 768 });
+  await classroom.open("fit");
+  await classroom.button("Present").click();
+  const hidden = () =>
+    page
+      .locator(".pane, .highlighter")
+      .evaluateAll((all) => Math.max(...all.map((own) => own.scrollHeight - own.clientHeight)));
+  for (const button of await page.locator("[data-classifier=labels] button").all()) {
+    await button.click();
+    await expect(button).toHaveAttribute("aria-pressed", "true");
+    expect(await hidden()).toBeLessThan(3);
+  }
 });

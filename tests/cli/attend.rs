@@ -57,6 +57,16 @@ fn frequencies_count_the_annotated_rows_of_the_file() {
 }
 
 #[test]
+fn highlights_that_ignore_word_ends_are_not_taken_for_another_unicode_form() {
+    let accented = json!({"text": "café staff were rude", "rationales": [[6, 11]]});
+    let loose = vec![json!({"text": "rude staff", "rationales": [[1, 7]]}); 20];
+    assert_eq!(attend(&[&loose[..], std::slice::from_ref(&accented)].concat()).len(), 21);
+    let folder = Folder::new();
+    folder.write_rows("rows.jsonl", &[accented]);
+    folder.refuses("attend rows.jsonl", "Unicode form NFD");
+}
+
+#[test]
 fn a_span_outside_its_text_is_named_by_file_and_line() {
     let folder = Folder::new();
     folder.write_rows(

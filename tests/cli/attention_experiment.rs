@@ -61,7 +61,7 @@ fn annotators_are_split_evenly_for_good_and_only_the_experiments_answers_are_com
     assert_eq!(values("highlight_agreement"), [1.0, 0.667, 0.333]);
     assert!(found["seconds"]["difference"]["interval"][1].as_f64() < Some(-7.0), "{found}");
     let (_, page) = server.send("GET /projects/p/report/file", &owner, "");
-    assert!(page.contains("-10.0 (-12.2 to -7.8)"), "{page}");
+    assert!(page.contains("-10.0 (-12.2 to -7.8)") && page.contains("workers were quicker."), "{page}");
 
     folder.run("project set p --attention live");
     for (token, ..) in &tokens {

@@ -42,11 +42,12 @@ pub fn BackendBadge(engine: Engine) -> impl IntoView {
 pub fn BackendSwitch(engine: Engine) -> impl IntoView {
     let option = move |backend: Option<Backend>, words: &'static str| {
         let time = move || engine.times.get()[Backend::ALL.iter().position(|&own| Some(own) == backend)?];
+        let waiting = move || (backend.is_some() && engine.chosen.get() == backend).then(|| "…".to_owned());
         view! {
             <label>
                 <input type="radio" name="backend" aria-label=words prop:checked=move || engine.chosen.get() == backend on:change=move |_| engine.choose(backend) />
                 {words}
-                <span class="time" data-time-of=backend.map(Backend::name)>{move || time().map(|time| format!("{time:.1} ms"))}</span>
+                <span class="time" data-time-of=backend.map(Backend::name)>{move || time().map(|time| format!("{time:.1} ms")).or_else(waiting)}</span>
             </label>
         }
     };

@@ -16,6 +16,8 @@ const MAX_SPELLINGS: usize = 5_000;
 /// What programs write for a missing value, and what may also be a label.
 const MAYBE_MISSING: [&str; 6] = ["na", "n/a", "nan", "null", ".", "nil"];
 const LISTED_MERGES: usize = 10;
+/// So many spans show whether a file's highlights keep to whole words.
+const TELLING_SPANS: usize = 20;
 
 #[derive(Default)]
 pub struct Doubts {
@@ -139,16 +141,19 @@ impl Doubts {
                 warnings.add_question(file, question);
             }
         }
-        if 2 * self.cutting_spans > self.plain_spans {
+        let cuts_words = 2 * self.cutting_spans > self.plain_spans;
+        if cuts_words {
             warnings.add_line(format!(
                 "{}: {} of {} spans start or end within a word. Have the texts been changed, or do the offsets count words or include the end?",
                 file.display(), self.cutting_spans, self.plain_spans
             ));
         }
+        // Where they do not even in ASCII, a better fit to the words is chance.
+        let fit_is_chance = cuts_words && self.plain_spans >= TELLING_SPANS;
         for (reading, fit) in Reading::ALL.into_iter().zip(self.fits) {
             match reading {
-                _ if fit.better > fit.worse => bail!(reading.fault()),
-                Reading::Graphemes if fit.better == fit.worse && fit.better + fit.equal > 0 => {
+                _ if fit.better > fit.worse && !fit_is_chance => bail!(reading.fault()),
+                Reading::Graphemes if fit.better >= fit.worse && fit.better + fit.equal > 0 => {
                     bail!(FormatError::UnitAssumed)
                 }
                 _ => {}

@@ -23,6 +23,12 @@ pub fn paragraph(report: &Report, figures: &Figures, rows: u64, is_distilled: bo
         report.annotations
     )];
     sentences.extend((excluded > 0).then(|| format!("The answers of {excluded} of them were excluded.")));
+    sentences.extend(report.attention_experiment.as_ref().map(|experiment| {
+        format!(
+            "Coders were randomised, in pairs by arrival, to see a model's attention as they highlighted (n = {}) or not (n = {}).",
+            experiment.live_workers, experiment.off_workers
+        )
+    }));
     let is_sampled = figures.questions.iter().any(|own| own.sample.answered > 0);
     if is_sampled {
         sentences.push("A text's label was the one that the study's owner settled on, or else its coders' majority, with ties broken at random.".into());

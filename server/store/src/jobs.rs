@@ -87,7 +87,9 @@ impl Store {
         let mut lock = self.lock_for_long(project.id).await?;
         let mut in_use = lock.project.model.iter().chain(&lock.project.training_model);
         if in_use.any(|model| job.result.as_ref().and_then(JobResult::model) == Some(model)) {
-            return Err(Error::Conflict("this bundle is published; publish another first".into()));
+            return Err(Error::Conflict(
+                "this bundle is published; first publish another, or go back to the one before it".into(),
+            ));
         }
         // So that nobody downloads a part of its file.
         let cancel = sqlx::query("UPDATE jobs SET state = 'cancelled', result = NULL WHERE id = $1");

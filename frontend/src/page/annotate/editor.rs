@@ -117,7 +117,7 @@ pub fn Editor(
         </section>
         <details class="card prose">
             <summary>{t!("instructions")}</summary>
-            <Instructions study />
+            <Instructions study mode />
             <KeyList form />
         </details>
     }

@@ -3,7 +3,7 @@
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use r2a_shared::api::{MAX_NAME_CODE_POINTS, NAME_PARAMETER, Study};
+use r2a_shared::api::{AttentionMode, MAX_NAME_CODE_POINTS, NAME_PARAMETER, Study};
 
 use super::failures::describe_entry;
 use super::link::Link;
@@ -104,7 +104,7 @@ pub fn Terms(study: StoredValue<Study>) -> impl IntoView {
     let Study { consent, worker_limit: annotator_limit, practice, .. } = study.get_value();
     let length = annotator_limit.map(|limit| t!("text-limit", count = limit) + " ");
     view! {
-        <Instructions study />
+        <Instructions study mode=study.read_value().attention.mode />
         <p>
             {length} {(!practice.is_empty()).then(|| t!("practice-first") + " ")}
             {t!("can-leave")}
@@ -117,8 +117,8 @@ pub fn Terms(study: StoredValue<Study>) -> impl IntoView {
 
 /// The owner's instructions, and how to highlight.
 #[component]
-pub fn Instructions(study: StoredValue<Study>) -> impl IntoView {
-    let Study { instructions, instructions_html, attention, codebook, .. } = study.get_value();
+pub fn Instructions(study: StoredValue<Study>, mode: AttentionMode) -> impl IntoView {
+    let Study { instructions, instructions_html, codebook, .. } = study.get_value();
     let has_several =
         codebook.asked().count() > 1 || codebook.questions.iter().any(|question| question.is_any_of());
     let given = (!instructions.trim().is_empty()).then(|| match instructions_html {
@@ -131,6 +131,6 @@ pub fn Instructions(study: StoredValue<Study>) -> impl IntoView {
         {given}
         <p>{with_element(t!("how-to", marked = ELEMENT), marked)} " " <span class="for-touch">{t!("how-to-touch")}</span></p>
         {has_several.then(|| view! { <p>{t!("how-to-several")}</p> })}
-        {attention.model.map(|_| view! { <p>{t!("how-to-tint")}</p> })}
+        {(mode != AttentionMode::Off).then(|| view! { <p>{t!("how-to-tint")}</p> })}
     }
 }

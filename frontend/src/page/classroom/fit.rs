@@ -31,7 +31,7 @@ pub fn Fit() -> impl IntoView {
     let lesson = expect_context::<Lesson>();
     let PayoffTask { train, test } = PayoffTask::built_in();
     let note = format!(
-        "Both are fitted here, on the bundle's word states. The texts are model-written to show the effect, and {} test texts are few. The next slide has real reviews.",
+        "Both are fitted in this browser. The texts are model-written, and {} test texts are few: the next slide has real reviews.",
         test.len()
     );
     let train = StoredValue::new(train);
@@ -84,12 +84,20 @@ fn TrainingText(
     };
     let names: Vec<_> = (1..=train.read_value().len()).map(|number| number.to_string()).collect();
     let title = move || format!("The staff: {}", PayoffTask::LABELS[train.read_value()[chosen.get()].class]);
-    let highlighted = move || marks.read().iter().filter(|own| own.contains(&true)).count();
+    let progress = move || {
+        let highlighted = |(text, own): (&PayoffText, &Vec<bool>)| own.contains(&true).then_some(text.class);
+        let classes: Vec<_> =
+            train.read_value().iter().zip(marks.read().iter()).filter_map(highlighted).collect();
+        match classes.first().filter(|&first| classes.iter().all(|class| class == first)) {
+            Some(class) => format!("Now a {} one: one side alone misleads it", PayoffTask::LABELS[1 - class]),
+            None => format!("{} of {} highlighted", classes.len(), counted(marks.read().len(), "text")),
+        }
+    };
     view! {
         <div class="controls knobs" data-repeats>
             <Choice label="Training text" names chosen=Signal::derive(move || Some(chosen.get())) pick />
             <button on:click=suggest>"Suggest a highlight"</button>
-            <span class="note">{move || format!("{} of {} highlighted", highlighted(), counted(marks.read().len(), "text"))}</span>
+            <span class="note">{progress}</span>
         </div>
         <Pane name="training" title=Signal::derive(title) draft underline="Highlighted" busy pointed=RwSignal::new(None) editable=true />
     }
@@ -149,7 +157,7 @@ fn Results(
                 </div>
                 <div class="controls verdicts" role="group" data-repeats aria-label=rival.title>{(0..count).map(button).collect_view()}</div>
             </div>
-            <Pane name=rival.name title=Signal::derive(title) draft=Draft::showing(passage.into(), Vec::new) weights measure="Votes" busy pointed=RwSignal::new(None) />
+            <Pane name=rival.name title=Signal::derive(title) draft=Draft::showing(passage.into(), Vec::new) weights measure="Votes for that" busy pointed=RwSignal::new(None) />
         </div>
     }
 }

@@ -85,7 +85,7 @@ impl Slide {
                 "fit",
                 "Try it",
                 "Teach a classifier",
-                "Two classifiers learn from the same few labels. Highlight what the texts say of the staff, and one of them learns that too.",
+                "Two classifiers get the same labels. One also gets your highlights: mark what is said of the staff.",
             ),
             Self::Curve => about(
                 5,

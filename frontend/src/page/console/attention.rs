@@ -68,7 +68,7 @@ pub fn before_and_after(learnt: LearntAttention) -> impl IntoView {
     view! {
         <p>
             {format!("It learnt from people's highlights in {}, and from a classifier's evidence in {} more.", counted(highlighted_texts, "text"), number(predicted_texts))}
-            {(!examples.is_empty()).then_some(" These passages were left out of its training. Each has a loose highlight, which is underlined.")}
+            {(!examples.is_empty()).then_some(" These passages were left out of its training. Each has a loose highlight, which is underlined. Publish it if the darkest words after are the ones that decide the answer.")}
         </p>
         {examples.iter().map(pair).collect_view()}
     }

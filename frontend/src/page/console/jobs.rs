@@ -162,9 +162,11 @@ fn Row(project: Project, job: Job, progress: Memo<JobProgress>) -> impl IntoView
                 || {},
             )
         };
-        let is_unused = move || project.with(|summary| summary.model != *model.read_value());
+        let is_unused = Memo::new(move |_| project.with(|summary| summary.model != *model.read_value()));
+        // A refusal to delete it while it was published no longer holds.
+        Effect::watch(move || is_unused.get(), move |_, _, _| user_action.clear(), false);
         view! {
-            <Show when=is_unused fallback=|| view! { <p><b>"Published."</b> " Open pages take it up at their next text."</p> }>
+            <Show when=move || is_unused.get() fallback=|| view! { <p><b>"Published."</b> " Open pages take it up at their next text."</p> }>
                 <div class="actions"><button class="primary" on:click=publish>"Publish to the project"</button></div>
             </Show>
         }
