@@ -112,7 +112,7 @@ test("at random, one of two workers gets the tint and the other no model, and Ov
     [true, true, true],
   ]);
   await owner.tab("Overview");
-  await expect(page.getByRole("row", { name: "Highlighted words" }).getByRole("cell")).toHaveText([
+  await expect(page.getByRole("row", { name: "Highlighted words in" }).getByRole("cell")).toHaveText([
     "3.0 (no interval)",
     "3.0 (no interval)",
     "+0.0 (no interval)",

@@ -22,8 +22,8 @@ fn a_bad_bundle_is_refused_with_the_cause() {
         (BUNDLE[..100].to_vec(), "cut off"),
         (BUNDLE[..BUNDLE.len() - 1].to_vec(), "cut off"),
         (
-            replaced(BUNDLE, r#"\"version\":1"#, r#"\"version\":9"#),
-            "format version 9, and this r2a reads up to 1",
+            replaced(BUNDLE, r#"\"version\":2"#, r#"\"version\":9"#),
+            "format version 9, and this r2a reads up to 2",
         ),
         (
             replaced(BUNDLE, "generator.rationale", "generator.rationalX"),

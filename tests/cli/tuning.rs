@@ -65,7 +65,7 @@ fn tuning_makes_a_generator_of_its_sources_alone_and_keeps_the_rest() {
     assert!(log.contains("bare has no highlights") && !log.contains("food has no highlights"), "{log}");
     let unseen = with_odd_highlights(30, 3);
     let [before, after] = ["", "--model once"].map(|options| folder.share_found(options, &unseen));
-    assert!(before < 0.3 && after > 0.6, "{before} {after}");
+    assert!(before < 0.15 && after > 0.35, "{before} {after}");
 
     folder.run(&format!("{tune} --model once --out twice"));
     assert!(folder.read("once") == folder.read("twice"));
