@@ -4,6 +4,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod advice;
+mod child;
 mod cli;
 mod coding;
 mod experiment;
@@ -11,6 +12,7 @@ mod figures;
 mod html;
 mod http;
 mod jobs;
+mod learner;
 mod models;
 mod project_cache;
 mod report;

@@ -12,7 +12,7 @@ export class Console extends Words {
   }
 
   async tab(name: string): Promise<void> {
-    const link = this.page.getByRole("navigation").getByRole("link", { name });
+    const link = this.page.getByRole("navigation").getByRole("link", { name, exact: true });
     await link.click();
     // Until then the last tab is still there, and may have a field of the same name.
     await expect(link).toHaveAttribute("aria-current", "page");

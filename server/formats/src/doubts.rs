@@ -148,7 +148,7 @@ impl Doubts {
                 file.display(), self.cutting_spans, self.plain_spans
             ));
         }
-        // Where they do not even in ASCII, a better fit to the words is chance.
+        // If spans cut words even in ASCII texts, where all units agree, another unit's better fit is chance.
         let fit_is_chance = cuts_words && self.plain_spans >= TELLING_SPANS;
         for (reading, fit) in Reading::ALL.into_iter().zip(self.fits) {
             match reading {

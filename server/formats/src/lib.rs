@@ -65,7 +65,9 @@ pub use reading::{STANDARD_INPUT, read_rows, stream_rows};
 pub use record::{Columns, Heading, ORIGINAL, Record, Role};
 pub use rows::{Details, Labels, Needs, Row, shared_rows};
 pub use rulings::Rulings;
-pub use sheet::{Answer, AnswerSource, Order, Outline, RowFile, Sheet, SheetRow, Spool, Tally, Votes};
+pub use sheet::{
+    Answer, AnswerSource, Order, Outline, Proposed, RowFile, Sheet, SheetRow, Spool, Tally, Votes,
+};
 pub use source::Rows;
 pub use task::{Split, TaskFiles};
 pub use unknown::check_written_name;

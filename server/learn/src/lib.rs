@@ -22,9 +22,12 @@
 //! # anyhow::Ok(())
 //! ```
 //!
-//! [`recipe`] trains R2A itself, [`tuning`] teaches it loose highlights, and [`attend`] runs it. The other public modules serve the experiments
+//! [`recipe`] trains R2A itself, [`tuning`] teaches it loose highlights, and [`attend`] runs it. [`active`] chooses the texts to annotate.
+//! The other public modules serve the experiments
 //! of `r2a compare`, which look inside the models.
 
+pub mod active;
+mod algebra;
 pub mod attend;
 mod average;
 pub mod classifier;

@@ -24,6 +24,7 @@ mod output;
 mod owner;
 mod predict;
 mod project;
+mod replay;
 mod serve;
 mod service;
 mod shares;
@@ -70,6 +71,9 @@ enum Command {
         #[arg(long, value_enum)]
         device: DeviceChoice,
     },
+    /// Hold one project's model, for `serve` and `worker`
+    #[command(hide = true)]
+    Learner,
     /// Turn a file of rows from one format into another
     Convert(convert::Convert),
     /// Train R2A on source tasks, and write a bundle
@@ -91,6 +95,8 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     /// Estimate each label's share of a file's rows, from a labelled random sample of them
     Shares(shares::Shares),
+    /// Simulate a study of a labelled file, in the model's order and in a random one
+    Replay(replay::Replay),
     /// Compare methods on tasks, or run experiments from config files
     Compare(compare::Compare),
     /// Check the GPU and the CPU's kernels against each other, time them, and print a report
@@ -164,7 +170,7 @@ impl Command {
             rustix::process::umask(Mode::RWXG | Mode::RWXO);
         }
         // A service has its own orderly end.
-        if !matches!(self, Self::Serve(_) | Self::Worker(_) | Self::Job { .. }) {
+        if !matches!(self, Self::Serve(_) | Self::Worker(_) | Self::Job { .. } | Self::Learner) {
             files::remove_drafts_on_signal()?;
         }
         match self {
@@ -179,6 +185,8 @@ impl Command {
                 crate::jobs::perform(device);
                 Ok(())
             }
+            Self::Learner => crate::learner::serve(),
+            Self::Replay(command) => command.run(),
             Self::Convert(command) => command.run(),
             Self::Train(command) => command.run(),
             Self::Tune(command) => command.run(),

@@ -18,7 +18,7 @@ pub struct Serve {
     /// The API requests a minute that each annotator may make, and each address without a token
     #[arg(long, value_name = "N", default_value = "6000")]
     rate_limit: NonZeroU32,
-    /// Leave training jobs to `r2a worker`
+    /// Leave training jobs, and the models that choose texts, to `r2a worker`
     #[arg(long)]
     no_jobs: bool,
     /// Log a line for each request

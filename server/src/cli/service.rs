@@ -35,7 +35,7 @@ pub struct Service {
     /// A mirror of the restaurant corpus, for jobs that train a bundle
     #[arg(long, value_name = "URL", default_value = restaurants::URL, hide_default_value = true)]
     corpus_url: String,
-    /// The models for jobs that train with auto, as in `r2a fit`
+    /// The models for jobs that train with auto, and for choosing texts, as in `r2a fit`
     #[arg(long, value_name = "MODEL", num_args = 1..)]
     pretrained: Vec<String>,
     /// The form of the log's lines, which go to standard error

@@ -1,4 +1,4 @@
-//! Gives each row of a sheet its answers: people's where there are any, and else the classifier's.
+//! Gives each row of a sheet its answers: people's where there are any, or else the classifier's, or else a proposal.
 
 mod checkpoint;
 mod decision;
@@ -13,7 +13,9 @@ use anyhow::Result;
 pub use checkpoint::Checkpoint;
 use decision::{decide, needs_classifier};
 pub use predictions::Predicting;
-use r2a_formats::{Answer, AnswerSource, Format, Order, Outline, Place, Row, Sheet, SheetRow, Tally};
+use r2a_formats::{
+    Answer, AnswerSource, Format, Order, Outline, Place, Proposed, Row, Sheet, SheetRow, Tally,
+};
 use r2a_learn::ClassifierSet;
 use r2a_learn::progress::Progress;
 use r2a_shared::api::{Codebook, Conditions, Prediction};
@@ -34,16 +36,22 @@ pub struct Coder<'a> {
     progress: &'a dyn Progress,
 }
 
-/// How many rows have all their answers from people, how many have some from the classifier, and how many lack one.
+/// How many rows have all their answers from people, how many have some from the classifier or from proposals, and how many lack one.
 #[derive(Default, serde::Serialize)]
 pub struct Coded {
     pub rows: u64,
     pub people: u64,
     pub model: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub proposal: u64,
     pub blank: u64,
     /// The ids of the rows that the classifier was too unsure of, each with its least confidence.
     #[serde(skip)]
     unsure: HashMap<String, f32>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Coded {
@@ -119,6 +127,7 @@ impl<'a> Coder<'a> {
                     &mut coded.blank
                 }
                 () if has(Some(AnswerSource::Model)) => &mut coded.model,
+                () if has(Some(AnswerSource::Proposal)) => &mut coded.proposal,
                 () => &mut coded.people,
             } += 1;
             let unsure = answers.iter().filter(|answer| answer.source == Some(AnswerSource::Unsure));
@@ -194,16 +203,20 @@ impl<'a> Coder<'a> {
                     Prediction::default(),
                 );
             }
+            let mut proposed = row.proposals.get(place).and_then(Option::as_ref);
             if self.conditions.parent(place).is_some_and(|parent| chosen[parent].is_none()) {
-                prediction = Prediction::default();
+                (prediction, proposed) = Default::default();
             }
             let question = &self.codebook.questions[place];
             let (mut labels, mut answer) = decide(question, tally, &prediction, &row.text);
+            if let Some(Proposed { tally, confidence }) = proposed.filter(|_| answer.source.is_none()) {
+                (labels, answer) = decide(question, tally, &prediction, &row.text);
+                (answer.source, answer.confidence) = (Some(AnswerSource::Proposal), *confidence);
+            }
+            let is_machines = matches!(answer.source, Some(AnswerSource::Model | AnswerSource::Proposal));
             let follows_unsure = answer.source.is_none()
                 && self.conditions.parent(place).is_some_and(|parent| unsure.contains(&parent));
-            if follows_unsure
-                || answer.source == Some(AnswerSource::Model) && answer.confidence < Some(self.min_confidence)
-            {
+            if follows_unsure || is_machines && answer.confidence.unwrap_or(0.0) < self.min_confidence {
                 unsure.push(place);
                 labels = None;
                 answer.evidence.clear();

@@ -4,7 +4,7 @@ use std::fmt;
 
 use r2a_learn::classifier::{Classification, Example};
 use r2a_shared::text::overlapped;
-use r2a_statistics::mean;
+use r2a_statistics::{average_precision, mean};
 use serde::{Deserialize, Serialize};
 
 use super::lab::Trial;
@@ -25,8 +25,10 @@ impl EvidenceScore {
         let score = |(example, classification): (&Example, &Classification)| {
             let marks = example.word_marks().filter(|marks| marks.contains(&true))?;
             let quoted = overlapped(&example.text.words, &classification.evidence);
+            let words = classification.weights.iter().zip(&marks);
             Some(Self {
-                average_precision: 100.0 * average_precision(&classification.weights, &marks),
+                average_precision: 100.0
+                    * average_precision(words.map(|(&weight, &mark)| (weight, mark, 1.0))),
                 f1: 100.0 * f1(&quoted, &marks),
             })
         };
@@ -51,22 +53,6 @@ impl fmt::Display for EvidenceScore {
     }
 }
 
-/// Words of equal weight share a rank, as in scikit-learn.
-fn average_precision(weights: &[f32], marks: &[bool]) -> f64 {
-    let mut ranked: Vec<_> = weights.iter().zip(marks).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(a.0));
-    let mut taken = 0;
-    let mut found = 0;
-    let mut sum = 0.0;
-    for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
-        let marked = tied.iter().filter(|word| *word.1).count();
-        taken += tied.len();
-        found += marked;
-        sum += (marked * found) as f64 / taken as f64;
-    }
-    sum / found as f64
-}
-
 fn f1(quoted: &[bool], marks: &[bool]) -> f64 {
     let both = quoted.iter().zip(marks).filter(|(quoted, marked)| **quoted && **marked).count();
     2.0 * both as f64 / quoted.iter().chain(marks).filter(|&&bit| bit).count() as f64
@@ -77,10 +63,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_figures_are_those_worked_by_hand() {
+    fn the_f1_is_that_worked_by_hand() {
         let marks = [true, false, true, false];
-        assert_eq!(average_precision(&[0.4, 0.3, 0.2, 0.1], &marks), (1.0 + 2.0 / 3.0) / 2.0);
-        assert_eq!(average_precision(&[0.25; 4], &marks), 0.5);
         assert_eq!([[true, true, true, false], [false; 4]].map(|quoted| f1(&quoted, &marks)), [0.8, 0.0]);
     }
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use r2a_formats::Row;
 use r2a_learn::classifier::oracle::Oracle;
-use r2a_learn::classifier::{Classification, Example, Outcome};
+use r2a_learn::classifier::{Classification, Example, Outcome, open_encoders};
 use r2a_learn::device::Compute;
 use r2a_learn::document::class_of;
 use r2a_learn::pretrained::{EncoderCache, Pin};
@@ -208,7 +208,8 @@ impl<'a> Lab<'a> {
             self.encoder_cache.forget();
         }
         let texts: Vec<_> = rows.iter().map(|row| row.text.as_str()).collect();
-        let encoders = search.encoders(&texts, &self.encoder_cache, self.progress)?;
+        let encoders =
+            open_encoders(&search.pretrained, search.precision, &texts, &self.encoder_cache, self.progress)?;
         let pins: Vec<_> = encoders.iter().map(|encoder| encoder.pin.clone()).collect();
         let defaults = FitOptions::with_pretrained(pins.iter().map(Pin::model).collect());
         Ok((defaults.overridden(&arm.options), pins))

@@ -163,25 +163,30 @@ impl QuestionSample {
         if drawn.is_empty() { in_full } else { drawn }
     }
 
-    /// One for each distinct text among those that the question applies to, with its position.
-    pub fn cases(&self, answers: &[Option<Majority>], is_any_of: bool) -> Vec<(i64, Case)> {
+    /// Each distinct text among those that the question applies to, with people's labels and its weight.
+    pub fn distinct<'a>(
+        &'a self,
+        answers: &'a [Option<Majority>],
+        is_any_of: bool,
+    ) -> Vec<(&'a SampledText, Vec<usize>, f64)> {
         let applying = self.answered(answers).into_iter().filter_map(|(text, draw, answer)| match answer {
-            Majority::Labels(labels) if self.is_predicted() => Some((text, draw, labels)),
-            _ => None,
+            Majority::Labels(labels) => Some((text, draw, labels)),
+            Majority::NotApplicable => None,
         });
-        let case = |copies: Vec<(&SampledText, Draw, &Vec<usize>)>| {
+        let one = |copies: Vec<(&'a SampledText, Draw, &Vec<usize>)>| {
             let (text, draw, _) = copies[0];
-            let people = majority(
-                &copies.iter().map(|copy| copy.2).collect::<Vec<_>>(),
-                is_any_of,
-                &text.position.to_string(),
-            );
-            (
-                text.position,
-                Case { weight: 1.0 / draw.chance, ..Case::new(people, &text.probabilities, is_any_of) },
-            )
+            let given: Vec<_> = copies.iter().map(|copy| copy.2).collect();
+            (text, majority(&given, is_any_of, &text.position.to_string()), 1.0 / draw.chance)
         };
-        grouped(applying, |(text, ..)| text.same_as).into_iter().map(case).collect()
+        grouped(applying, |(text, ..)| text.same_as).into_iter().map(one).collect()
+    }
+
+    /// One for each of those, with its position, if there are predictions.
+    pub fn cases(&self, answers: &[Option<Majority>], is_any_of: bool) -> Vec<(i64, Case)> {
+        let case = |(text, people, weight): (&SampledText, _, _)| {
+            (text.position, Case { weight, ..Case::new(people, &text.probabilities, is_any_of) })
+        };
+        self.distinct(answers, is_any_of).into_iter().filter(|_| self.is_predicted()).map(case).collect()
     }
 
     pub fn evaluation(&self, answers: &[Option<Majority>], is_any_of: bool) -> Option<Evaluation> {

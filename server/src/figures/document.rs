@@ -3,8 +3,8 @@
 use chrono::DateTime;
 use maud::{Markup, PreEscaped, html};
 use r2a_shared::api::{
-    AttentionExperiment, CoderAgreement, JobRequest, JobResult, Question, QuestionFigures, QuestionKind,
-    QuestionReport, Report, Shares,
+    AttentionExperiment, CoderAgreement, Job, JobRequest, JobResult, Question, QuestionFigures, QuestionKind,
+    QuestionReport, Report, Shares, TextOrder,
 };
 use r2a_shared::tables::Table;
 use r2a_store::{Result, Time};
@@ -51,7 +51,7 @@ pub async fn write(study: &Study<'_>, report: &Report, grouping: &Grouping, now:
             }
         }
         main {
-            section { h2 { "Methods" } p { (methods::paragraph(report, &figures, rows, is_distilled(study))) } }
+            section { h2 { "Methods" } p { (methods::paragraph(report, &figures, rows, &design(study))) } }
             @for section in sections { (section) }
             @if let Some(experiment) = &report.attention_experiment {
                 section { h2 { (AttentionExperiment::TITLE) } (table(&experiment.table())) }
@@ -128,11 +128,17 @@ fn figures_part(figures: &QuestionFigures, shares: &[Shares]) -> Markup {
             p.caption { "If its confidence can be taken at its word, the points lie on the diagonal." }
             div.figure { (PreEscaped(plot)) }
         }
+        @if let Some(proposals) = figures.proposal_table() { h3 { "Other models' proposals" } (table(&proposals)) }
     }
 }
 
-fn is_distilled(study: &Study) -> bool {
-    study.job.as_ref().is_some_and(|job| matches!(job.request, JobRequest::Classifier { distil: true, .. }))
+fn design(study: &Study) -> methods::Design {
+    let distils = |job: &Job| matches!(job.request, JobRequest::Classifier { distil: true, .. });
+    methods::Design {
+        is_distilled: study.job.as_ref().is_some_and(distils),
+        is_model_order: study.project.settings.order == TextOrder::Model,
+        reviews: study.standings.settlements.values().filter(|own| own.reviewed_in.is_some()).count(),
+    }
 }
 
 fn versions(study: &Study, now: Time) -> Table {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::cross_fit::{CrossFit, Draw, QuestionSample, SampledText};
 use crate::report::{AnnotationIndex, Majority, Standings};
 
-const MAX_POOL: usize = 20_000;
+pub(super) const MAX_POOL: usize = 20_000;
 
 /// How many texts to predict, given how many are in the sample. Ten times as many leave an interval
 /// about a tenth wider than all would, and a network is slow.
@@ -132,6 +132,20 @@ impl QuestionSample {
     pub(super) fn answers(&self, standings: &Standings, place: usize) -> Vec<Option<Majority>> {
         self.texts.iter().map(|text| standings.majority(Position(text.position), place)).collect()
     }
+}
+
+/// The random sample's answered texts for one question, each with people's labels and its weight.
+pub async fn answered_sample(
+    store: &Store,
+    project: &Project,
+    standings: &Standings<'_>,
+    place: usize,
+) -> Result<Vec<(Position, Vec<usize>, f64)>> {
+    let sample =
+        QuestionSample::of_project(project, &store.ranked_texts(project).await?, standings, place, |_| 0);
+    let answers = sample.answers(standings, place);
+    let texts = sample.distinct(&answers, project.codebook().questions[place].is_any_of());
+    Ok(texts.into_iter().map(|(text, labels, weight)| (Position(text.position), labels, weight)).collect())
 }
 
 /// All that a job needs to know of the random sample.

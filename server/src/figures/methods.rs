@@ -11,8 +11,15 @@ pub fn alpha(question: &QuestionReport) -> Option<String> {
     Some(format!("{alpha:.digits$} ({low:.digits$} to {high:.digits$})"))
 }
 
+/// How a study was run.
+pub struct Design {
+    pub is_distilled: bool,
+    pub is_model_order: bool,
+    pub reviews: usize,
+}
+
 /// `rows` is how many the shares are of.
-pub fn paragraph(report: &Report, figures: &Figures, rows: u64, is_distilled: bool) -> String {
+pub fn paragraph(report: &Report, figures: &Figures, rows: u64, design: &Design) -> String {
     let coders = report.workers.iter().filter(|own| own.summary.answered > 0);
     let excluded = coders.clone().filter(|own| own.summary.excluded).count();
     let mut sentences = vec![format!(
@@ -29,6 +36,15 @@ pub fn paragraph(report: &Report, figures: &Figures, rows: u64, is_distilled: bo
             experiment.live_workers, experiment.off_workers
         )
     }));
+    if design.is_model_order {
+        sentences.push("Texts were chosen for coding by active learning, but for one in four that was drawn at random. Accuracies and shares rest on the random sample alone.".into());
+    }
+    if design.reviews > 0 {
+        sentences.push(format!(
+            "The study's owner gave further answers (n = {}) in sight of a model's, which serve for training and enter no accuracy or share.",
+            design.reviews
+        ));
+    }
     let is_sampled = figures.questions.iter().any(|own| own.sample.answered > 0);
     if is_sampled {
         sentences.push("A text's label was the one that the study's owner settled on, or else its coders' majority, with ties broken at random.".into());
@@ -45,7 +61,7 @@ pub fn paragraph(report: &Report, figures: &Figures, rows: u64, is_distilled: bo
         );
     }
     if let Some(method) = &figures.method {
-        let distilling = match is_distilled {
+        let distilling = match design.is_distilled {
             true => {
                 ", and its answers to a random sample of all the texts then trained a smaller network, which is the classifier reported here"
             }

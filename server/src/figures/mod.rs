@@ -5,10 +5,11 @@ mod cross_fit;
 pub mod document;
 mod drawing;
 mod methods;
+mod proposals;
 mod shares;
 mod study;
 
 pub use cross_fit::{CrossFit, QuestionSample};
-pub use drawing::{Drawn, pool_size};
+pub use drawing::{Drawn, answered_sample, pool_size};
 pub use shares::{RowCounter, write_table};
 pub use study::{Grouping, Study, confused_texts};

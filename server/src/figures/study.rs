@@ -3,14 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 
 use r2a_formats::{Groups, Names, find_column, fold};
-use r2a_shared::api::{
-    ConfusionCell, Figures, Job, JobKind, JobResult, Question, QuestionFigures, SampleSize, Shares,
-};
+use r2a_shared::api::{ConfusionCell, Figures, Job, JobKind, JobResult, QuestionFigures, SampleSize, Shares};
 use r2a_statistics::sample::{CERTAIN, State};
 use r2a_store::{Error, Position, Project, RankedText, Result, Store};
 use serde::Deserialize;
 
-use super::drawing::state;
+use super::drawing::{MAX_POOL, state};
 use super::shares::{RowCounter, RowCounts};
 use super::{CrossFit, QuestionSample, charts};
 use crate::report::{Majority, Standings};
@@ -49,6 +47,8 @@ struct Sampled {
     sample: QuestionSample,
     answers: Vec<Option<Majority>>,
     size: SampleSize,
+    /// Whose labels its predictions are, if not the classifier's.
+    proposer: Option<String>,
 }
 
 /// Rows that have been counted by one column, or by none.
@@ -110,7 +110,7 @@ impl Sampled {
                 answered_since: 0,
             },
         };
-        Self { sample, answers, size }
+        Self { sample, answers, size, proposer: None }
     }
 }
 
@@ -151,17 +151,21 @@ impl<'a> Study<'a> {
     }
 
     pub async fn figures(&self) -> Result<Figures> {
-        let figures = |(own, question): (&Sampled, &Question)| {
+        let mut questions = Vec::new();
+        for (place, (own, question)) in
+            self.questions.iter().zip(&self.project.codebook().questions).enumerate()
+        {
             let evaluation = own.sample.evaluation(&own.answers, question.is_any_of());
-            QuestionFigures {
+            questions.push(QuestionFigures {
                 question: question.name.clone(),
                 sample: own.size.clone(),
                 calibration_plot: evaluation
                     .as_ref()
                     .map(|own| charts::calibration(&own.calibration).into_string()),
                 evaluation,
-            }
-        };
+                proposals: own.sample.score_proposals(self.store, self.project, place, &own.answers).await?,
+            });
+        }
         let is_undeclared = |text: &&RankedText| !text.history.undeclared.is_empty();
         Ok(Figures {
             method: match self.job.as_ref().and_then(|job| job.result.as_ref()) {
@@ -171,8 +175,21 @@ impl<'a> Study<'a> {
             has_declared_sample: self.project.declared_change > 0,
             undeclared_texts: self.ranked.iter().filter(is_undeclared).count() as u64,
             columns: self.columns().await?,
-            questions: self.questions.iter().zip(&self.project.codebook().questions).map(figures).collect(),
+            questions,
         })
+    }
+
+    /// With a proposer, one question's shares come from their labels, in the place of the classifier's.
+    pub async fn use_proposals(&mut self, place: usize, proposer: Option<&str>) -> Result<()> {
+        if proposer.is_some() {
+            let proposer = self.store.proposer(self.project, place, proposer).await?;
+            let mut sample =
+                QuestionSample::of_project(self.project, &self.ranked, self.standings, place, |_| MAX_POOL);
+            sample.predict_by(&proposer, self.store, self.project, place).await?;
+            let sampled = Sampled::new(sample, &self.ranked, self.standings, place);
+            self.questions[place] = Sampled { proposer: Some(proposer), ..sampled };
+        }
+        Ok(())
     }
 
     pub async fn count_rows(&self, grouping: &Grouping) -> Result<Counted> {
@@ -193,7 +210,7 @@ impl<'a> Study<'a> {
 
     /// Of the question at this place: all its labels, or one.
     pub fn shares(&self, place: usize, label: Option<&str>, counted: &Counted) -> Result<Shares> {
-        let Sampled { sample, answers, size } = &self.questions[place];
+        let Sampled { sample, answers, size, proposer } = &self.questions[place];
         let label = label
             .map(|name| Names::new(self.project.codebook()).label(place, name))
             .transpose()
@@ -204,7 +221,8 @@ impl<'a> Study<'a> {
             question: sample.question.clone(),
             by: counted.by.clone(),
             sample: size.clone(),
-            uses_classifier: sample.is_predicted(),
+            uses_classifier: sample.is_predicted() && proposer.is_none(),
+            proposer: proposer.clone(),
             chart: charts::shares(&sample.question, &lines).into_string(),
             lines,
         })

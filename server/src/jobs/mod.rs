@@ -7,7 +7,6 @@ mod admission;
 mod inputs;
 mod kinds;
 mod perform;
-mod process;
 mod recorder;
 mod runner;
 mod vector_folders;

@@ -1,8 +1,6 @@
 //! The job's own process, in the job's folder.
 
-use std::io::ErrorKind::WouldBlock;
 use std::io::Read;
-use std::time::Duration;
 
 use anyhow::Result;
 use r2a_learn::Runtime;
@@ -13,6 +11,7 @@ use r2a_shared::api::JobResult;
 use super::recorder::{Recorder, send};
 use super::{Message, Order, file, kinds};
 use crate::advice::explain;
+use crate::child::lower_priority;
 
 pub fn perform(device: DeviceChoice) {
     lower_priority();
@@ -22,20 +21,6 @@ pub fn perform(device: DeviceChoice) {
         std::process::exit(1);
     });
     send(&work(device).map_or_else(|cause| Message::Failed(explain(&cause)), Message::Done));
-}
-
-/// Takes the lowest priority. It comes before any other thread, for each inherits it as it starts.
-fn lower_priority() {
-    let _ = rustix::process::nice(19);
-    // Linux shares the CPU among sessions first, and each of PostgreSQL's processes is one: see sched(7).
-    if rustix::process::setsid().is_ok() {
-        // It takes one such write in 100 ms from the whole machine, and replicas start their jobs together.
-        let is_too_soon =
-            || std::fs::write("/proc/self/autogroup", "19").is_err_and(|error| error.kind() == WouldBlock);
-        for _ in (0..20).take_while(|_| is_too_soon()) {
-            std::thread::sleep(Duration::from_millis(100));
-        }
-    }
 }
 
 fn work(device: DeviceChoice) -> Result<JobResult> {

@@ -15,14 +15,22 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::process::{EndedEarly, Process};
 use super::{Message, Order, VectorFolders, file, kinds};
+use crate::child::Child;
+use crate::learner::Supervisor;
 use crate::models::Models;
 
 const BEAT: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 /// A job that keeps killing its runner would hold up the queue.
 const MAX_ATTEMPTS: i64 = 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the job's process ended early ({status}), perhaps for lack of memory. {log:.1000}")]
+struct EndedEarly {
+    status: std::process::ExitStatus,
+    log: String,
+}
 
 pub struct Runner {
     pub store: Store,
@@ -37,9 +45,16 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// On a thread of its own, since it reads and writes files between its queries.
+    /// On a thread of its own, since it reads and writes files between its queries. The projects' models run beside it.
     pub fn start(self) -> JoinHandle<()> {
         let runtime = tokio::runtime::Handle::current();
+        let learners = Supervisor {
+            store: self.store.clone(),
+            pretrained: self.pretrained.clone(),
+            vectors: self.vectors.clone(),
+            stopping: self.stopping.clone(),
+        }
+        .start();
         tokio::task::spawn_blocking(move || {
             while let Err(error) = runtime.block_on(self.run_until_stopped()) {
                 tracing::error!("the queue of jobs failed: {error:#}");
@@ -47,6 +62,7 @@ impl Runner {
                     break;
                 }
             }
+            let _ = runtime.block_on(learners);
         })
     }
 
@@ -150,12 +166,16 @@ impl Runner {
             request: claim.job.request.clone(),
             corpus_url: self.corpus_url.clone(),
             pretrained: self.pretrained.clone(),
-            vectors: self.vectors.prepare_for_job(claim.project).ok(),
+            vectors: self.vectors.prepare(claim.project).ok(),
             progress: progress.borrow().clone(),
         };
         files::write_whole(&folder.join(file::ORDER), &serde_json::to_vec(&order)?)?;
 
-        let mut process = Process::spawn(folder, device).context("the job's process did not start")?;
+        let log = File::create(folder.join(file::LOG))?;
+        let process = Child::spawn(|command| {
+            command.args(["job", "--device", &device.to_string()]).current_dir(folder).stderr(log)
+        });
+        let mut process = process.context("the job's process did not start")?;
         let messages = process.lines();
         let mut swept = Instant::now();
         while !is_lost() {
@@ -170,7 +190,11 @@ impl Runner {
                 Ok(Some(Message::Done(result))) => return Ok(result),
                 Ok(Some(Message::Failed(cause))) => bail!(cause),
                 Ok(None) | Err(mpsc::RecvTimeoutError::Timeout) => {}
-                Err(mpsc::RecvTimeoutError::Disconnected) => bail!(process.ended_early(folder)?),
+                Err(mpsc::RecvTimeoutError::Disconnected) => {
+                    let status = process.wait()?;
+                    let log = String::from_utf8_lossy(&fs::read(folder.join(file::LOG))?).trim().into();
+                    bail!(EndedEarly { status, log })
+                }
             }
         }
         bail!("the job was stopped")

@@ -20,11 +20,12 @@ const CHECKED: &str = "checked";
 const USED: &str = "used";
 
 /// A folder that has one for each project.
+#[derive(Clone)]
 pub struct VectorFolders(pub PathBuf);
 
 impl VectorFolders {
     /// Makes the project's folder, and records that it was used now.
-    pub fn prepare_for_job(&self, project: ProjectId) -> Result<PathBuf> {
+    pub fn prepare(&self, project: ProjectId) -> Result<PathBuf> {
         let folder = std::path::absolute(self.0.join(project.to_string()))?;
         fs::create_dir_all(&folder)?;
         File::create(folder.join(USED))?.set_modified(SystemTime::now())?;

@@ -37,6 +37,8 @@ pub struct IndexedAnswer {
     /// For a gold item with a right answer to this question.
     pub is_right: Option<bool>,
     pub seconds: Option<f64>,
+    /// The project's, when it was last written.
+    pub change: i64,
     pub group: Option<AttentionGroup>,
     /// The runs of highlighted words, unless it has no label, or was imported without any.
     pub marks: Option<Box<[Range<usize>]>>,
@@ -114,6 +116,7 @@ impl AnnotationIndex {
             is_right: written.right.iter().flatten().next().map(|right| *right == labels),
             labels: labels.into(),
             seconds: written.seconds,
+            change: written.change,
             group: written.group,
             marks: written.response.highlights().map(|spans| runs(&overlapped(words, &spans)).collect()),
         };

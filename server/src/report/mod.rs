@@ -85,6 +85,11 @@ impl AnnotationIndex {
             workers: store.annotators(project).await?.into_iter().map(describe).collect(),
             ..report
         };
-        Ok(Analysis { report, disputed, settled: standings.settlements.into_keys().collect() })
+        let settled = standings
+            .settlements
+            .keys()
+            .copied()
+            .filter(|&(position, question)| standings.is_ruling(position, question));
+        Ok(Analysis { report, disputed, settled: settled.collect() })
     }
 }

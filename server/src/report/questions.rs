@@ -40,10 +40,10 @@ pub fn report(standings: &Standings, place: usize, question: &Question) -> Quest
             texts.iter_mut().zip(&votes).for_each(|(texts, &votes)| *texts += u64::from(votes > 0));
         }
     }
-    for settled in standings.settlements.values().filter(|settled| settled.question == place) {
-        report.settled += 1;
+    for (&(position, _), settled) in standings.settlements.iter().filter(|(key, _)| key.1 == place) {
+        report.settled += u64::from(standings.is_ruling(position, place));
         report.training_texts += 1;
-        settled.choices.iter().for_each(|choice| texts[choice.label] += 1);
+        settled.response.choices.iter().for_each(|choice| texts[choice.label] += 1);
     }
     let count = |(label, texts): (usize, u64)| LabelCount {
         label: question.labels[label].name.clone(),

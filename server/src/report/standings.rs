@@ -1,6 +1,6 @@
 //! Where each text stands: its state, and the labels that it has.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use r2a_shared::api::{Conditions, ItemKind, Standing, TextState};
 use r2a_statistics::majority;
@@ -58,7 +58,9 @@ impl Standings<'_> {
         if let Some((kind, _)) = self.right_answers.get(&position) {
             return if *kind == ItemKind::Gold { TextState::Gold } else { TextState::Practice };
         }
-        let has_ruling = self.settlements.range((position, 0)..=(position, usize::MAX)).next().is_some();
+        let mut rulings = self.settlements.range((position, 0)..=(position, usize::MAX)).peekable();
+        let has_ruling = rulings.peek().is_some();
+        let is_reviewed = rulings.any(|(_, own)| own.reviewed_in.is_some());
         let item = self.index.items.get(&position).filter(|item| self.counted(item).next().is_some());
         if item.is_none() && !has_ruling {
             return TextState::Unannotated;
@@ -75,6 +77,7 @@ impl Standings<'_> {
             {
                 TextState::Disputed
             }
+            () if is_reviewed => TextState::Reviewed,
             () if codebook.asked().filter(is_open).any(is_short) => TextState::Started,
             () if has_ruling => TextState::Settled,
             () => TextState::Complete,
@@ -83,7 +86,7 @@ impl Standings<'_> {
 
     /// Whether it is the text's right or settled label, or else one that an annotator gave.
     pub fn has_label(&self, position: Position, question: usize, label: usize) -> bool {
-        match self.ruling(position, question) {
+        match self.ruling(position, question, true) {
             Some(ruled) => ruled.choices.iter().any(|choice| choice.label == label),
             None => self.index.items.get(&position).is_some_and(|item| {
                 self.answers(item, question).any(|answer| answer.labels.contains(&label))
@@ -92,23 +95,58 @@ impl Standings<'_> {
     }
 
     /// The text's right or settled answer.
-    fn ruling(&self, position: Position, question: usize) -> Option<&Response> {
+    fn ruling(&self, position: Position, question: usize, counts_reviews: bool) -> Option<&Response> {
         let right = self
             .right_answers
             .get(&position)
             .and_then(|(_, all)| all.iter().find(|right| right.question == question));
-        right.or(self.settlements.get(&(position, question)))
+        let settled = self.settlements.get(&(position, question));
+        right.or(settled.filter(|own| counts_reviews || own.reviewed_in.is_none()).map(|own| &own.response))
     }
 
-    /// The text's right or settled answer, or else most of its annotators'.
+    /// Whether the owner has settled it, or has reviewed what annotators said of it.
+    pub fn is_ruling(&self, position: Position, question: usize) -> bool {
+        let is_annotated = || {
+            self.index.items.get(&position).is_some_and(|item| self.answers(item, question).next().is_some())
+        };
+        self.settlements
+            .get(&(position, question))
+            .is_some_and(|own| own.reviewed_in.is_none() || is_annotated())
+    }
+
+    pub fn has_right_answer(&self, position: Position) -> bool {
+        self.right_answers.contains_key(&position)
+    }
+
+    /// Those with any annotation or settlement, but for gold items.
+    pub fn answered_texts(&self) -> impl Iterator<Item = Position> {
+        let settled: BTreeSet<_> = self.settlements.keys().map(|key| key.0).collect();
+        let settled = settled.into_iter().filter(|position| !self.index.items.contains_key(position));
+        self.index.items.keys().copied().chain(settled).filter(|&position| !self.has_right_answer(position))
+    }
+
+    /// For figures: the text's right or settled answer, or else most of its annotators'. A review does not count.
     pub fn majority(&self, position: Position, question: usize) -> Option<Majority> {
+        self.answer(position, question, false)
+    }
+
+    /// The same for training, where a review does.
+    pub fn best_answer(&self, position: Position, question: usize) -> Option<Majority> {
+        self.answer(position, question, true)
+    }
+
+    fn answer(&self, position: Position, question: usize, counts_reviews: bool) -> Option<Majority> {
         let opens = |label: &usize| self.conditions.opening(question).contains(label);
-        match self.conditions.parent(question).and_then(|parent| self.majority(position, parent)) {
+        match self
+            .conditions
+            .parent(question)
+            .and_then(|parent| self.answer(position, parent, counts_reviews))
+        {
             Some(Majority::Labels(labels)) if labels.iter().any(opens) => {}
             Some(_) => return Some(Majority::NotApplicable),
             None => {}
         }
-        if let Some(ruled) = self.ruling(position, question) {
+        if let Some(ruled) = self.ruling(position, question, counts_reviews) {
             return Some(Majority::Labels(ruled.labels()));
         }
         let answers: Vec<_> =

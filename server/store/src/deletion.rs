@@ -10,11 +10,12 @@ const OF_JOBS: &str = "job IN (SELECT id FROM jobs WHERE project = $1)";
 const OF_BATCHES: &str = "batch IN (SELECT id FROM batches WHERE project = $1)";
 
 /// Each comes before those that it refers to.
-const ROWS: [(&str, &str); 17] = [
+const ROWS: [(&str, &str); 18] = [
     ("job_files", OF_JOBS),
     ("cross_fits", OF_JOBS),
     ("jobs", OF_PROJECT),
     ("settlements", OF_PROJECT),
+    ("proposals", OF_ITEMS),
     ("annotations", OF_ITEMS),
     ("leases", OF_ITEMS),
     ("batch_keys", OF_BATCHES),
@@ -38,6 +39,7 @@ impl Store {
         lock.restart_jobs().await?;
         for statement in [
             "DELETE FROM tokens WHERE project = $1",
+            "DELETE FROM learners WHERE project = $1",
             "UPDATE jobs SET state = 'cancelled' WHERE project = $1 AND state IN ('queued', 'running')",
             // No project's name starts with a space.
             "UPDATE projects SET name = ' ' || id, model = NULL, training_model = NULL WHERE id = $1",

@@ -26,6 +26,8 @@ pub enum Exported {
     Annotations,
     /// A row for each answer to a gold item, with its gold_label
     Gold,
+    /// A row for each answer that the owner gave in sight of a prediction or a proposal
+    Reviews,
     /// A row for each skip, with its skip_reason
     Skips,
     /// A row for each item, with any imported label that has no annotator
@@ -72,10 +74,12 @@ impl Exported {
             Self::Training => &[
                 annotations_where!("answer IS NULL"),
                 "name, text, question, choices, choices AS settled FROM settlements JOIN items USING (project, position)
-                 WHERE project = $1 AND answer IS NULL AND NOT EXISTS (
-                     SELECT 1 FROM annotations WHERE project = $1 AND position = items.position AND question = settlements.question)
+                 WHERE project = $1 AND answer IS NULL AND (reviewed_in IS NOT NULL OR NOT EXISTS (
+                     SELECT 1 FROM annotations WHERE project = $1 AND position = items.position AND question = settlements.question))
                  ORDER BY position, question",
             ],
+            Self::Reviews => &["name, text, question, choices FROM settlements JOIN items USING (project, position)
+                 WHERE project = $1 AND reviewed_in IS NOT NULL ORDER BY position, question"],
             Self::Skips => &["items.name, text, workers.name AS annotator, skip_reason
                  FROM leases CROSS JOIN items CROSS JOIN workers WHERE leases.project = $1 AND state = 'skipped'
                  AND items.project = $1 AND items.position = leases.position

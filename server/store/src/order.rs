@@ -1,12 +1,38 @@
-//! The order in which texts are handed out.
+//! The order in which texts are handed out: by their turns, and then by rank.
+//!
+//! A turn is 0 in a random order, and the position in that of import. Those below 0 are listed here.
+//! A text is drawn if it goes out with an even turn of 0 or less.
+
+use std::collections::HashMap;
 
 use r2a_shared::api::TextOrder;
 use sqlx::{AssertSqlSafe, Executor};
 
-use super::{Lock, Position, Result};
+use super::{Error, Lock, Position, Project, Result, Store, to_json};
 
-/// SQLite's time to bind a statement grows as the square of its parameters.
-const NAMES_AT_ONCE: usize = 200;
+/// From here up to 0 are the slots of a model's choice.
+pub(super) const FIRST_SLOT: i64 = -(1 << 50);
+/// In a model's order, a text that somebody has had, and that needs somebody else.
+pub(super) const STARTED: i64 = FIRST_SLOT - 1;
+/// A text that a classifier was too unsure of.
+const UNSURE: i64 = FIRST_SLOT - 3;
+/// A text that the owner has picked.
+const PICKED: i64 = FIRST_SLOT - 5;
+/// A database may join them by comparing each with each.
+const TURNS_AT_ONCE: usize = 200;
+
+impl Store {
+    /// The texts with these ids are the next to be handed out. They count as chosen.
+    pub async fn put_first(&self, project: &Project, ids: &[String]) -> Result<()> {
+        let mut lock = self.lock(project.id).await?;
+        let found = lock.positions_of(ids).await?;
+        if let Some(id) = ids.iter().find(|id| !found.contains_key(*id)) {
+            return Err(Error::NotFound(format!("the project has no text {id:.80?}")));
+        }
+        lock.set_turns(&found.into_values().map(|position| (position, PICKED)).collect::<Vec<_>>()).await?;
+        lock.commit().await
+    }
+}
 
 impl Lock<'_> {
     /// What a text's position is multiplied by, to give its turn.
@@ -74,25 +100,51 @@ impl Lock<'_> {
         );
         self.execute_in_steps(positions.clone(), &rank, |query| query).await?;
         let turns = "UPDATE items SET turn = position * $4
-            WHERE project = $1 AND position BETWEEN $2 AND $3 AND (kind = 'work' OR was_work = 1) AND turn >= 0";
+            WHERE project = $1 AND position BETWEEN $2 AND $3 AND (kind = 'work' OR was_work = 1) AND turn >= $5";
         let factor = self.turn_factor();
-        self.execute_in_steps(positions, turns, |query| query.bind(factor)).await?;
+        self.execute_in_steps(positions, turns, |query| query.bind(factor).bind(STARTED)).await?;
         self.forget_cursors().await
     }
 
-    /// The texts with these ids are the next to be handed out, in the place of any that were. They count as chosen.
-    pub(super) async fn put_first(&mut self, ids: &[String]) -> Result<()> {
+    /// Puts first the texts that a classifier is unsure of, in the place of an earlier one's. They count as chosen.
+    pub(super) async fn put_unsure_first(&mut self, ids: &[String]) -> Result<()> {
         let earlier = sqlx::query(
-            "UPDATE items SET turn = position * $2 WHERE project = $1 AND kind = 'work' AND turn < 0",
+            "UPDATE items SET turn = position * $2 WHERE project = $1 AND turn < 0 AND turn = $3",
         );
-        earlier.bind(self.project.id).bind(self.turn_factor()).execute(self.connection()).await?;
-        for ids in ids.chunks(NAMES_AT_ONCE) {
-            let names: Vec<_> = (2..ids.len() + 2).map(|number| format!("${number}")).collect();
-            let statement =
-                format!("UPDATE items SET turn = -1 WHERE project = $1 AND name IN ({})", names.join(","));
-            let first = sqlx::query(AssertSqlSafe(statement)).persistent(false).bind(self.project.id);
-            ids.iter().fold(first, |query, id| query.bind(id)).execute(self.connection()).await?;
+        earlier
+            .bind(self.project.id)
+            .bind(self.turn_factor())
+            .bind(UNSURE)
+            .execute(self.connection())
+            .await?;
+        // With so many, that is quicker than rewinding them.
+        self.forget_cursors().await?;
+        let found = self.positions_of(ids).await?;
+        let turns: Vec<_> = found.into_values().map(|position| (position, UNSURE)).collect();
+        for some in turns.chunks(TURNS_AT_ONCE) {
+            self.set_turns(some).await?;
         }
-        self.forget_cursors().await
+        Ok(())
+    }
+
+    async fn positions_of(&mut self, ids: &[String]) -> Result<HashMap<String, Position>> {
+        crate::texts::positions_of(&mut self.transaction, &self.engine, self.project.id, ids).await
+    }
+
+    pub(super) async fn set_turns(&mut self, turns: &[(Position, i64)]) -> Result<()> {
+        if turns.is_empty() {
+            return Ok(());
+        }
+        let set = sqlx::query(AssertSqlSafe(format!(
+            "WITH moved AS MATERIALIZED (SELECT CAST(value->>0 AS BIGINT) AS item, CAST(value->>1 AS BIGINT) AS new_turn FROM {})
+             UPDATE items SET turn = new_turn FROM moved WHERE project = $1 AND position = item AND position {}",
+            self.engine.rows("$2"),
+            self.engine.among_rows("$2", "BIGINT")
+        )));
+        let rows: Vec<_> = turns.iter().map(|&(position, turn)| [position.0, turn]).collect();
+        set.bind(self.project.id).bind(to_json(&rows)).execute(self.connection()).await?;
+        // One that has moved back is before no cursor that it was after.
+        let forward: Vec<_> = turns.iter().filter(|own| own.1 < 0).map(|own| own.0).collect();
+        if forward.is_empty() { Ok(()) } else { self.rewind_cursors(&forward).await }
     }
 }

@@ -3,7 +3,7 @@
 use r2a_formats::Names;
 use r2a_shared::api::{
     Attention, AttentionGroup, AttentionMode, Codebook, Condition, DEFAULT_QUESTION, ItemKind, Practice,
-    ProjectState, ProjectSummary, Question, Settings, SettingsPatch, ShownCell, Study,
+    ProjectState, ProjectSummary, Question, Settings, SettingsPatch, ShownCell, Study, TextOrder,
 };
 
 use sha2::{Digest, Sha256};
@@ -36,7 +36,9 @@ pub struct Project {
     pub work_items: i64,
     /// The change up to which the owner says that imported annotations are a random sample, or 0.
     pub declared_change: i64,
-    pub(super) change: i64,
+    /// It rises with every write.
+    pub change: i64,
+    pub(super) created_at: i64,
     pub(super) gold_items: i64,
     pub(super) consent_version: i64,
     pub(super) unfinished: Option<Unfinished>,
@@ -60,6 +62,7 @@ impl FromRow<'_, AnyRow> for Project {
             training_model: row.try_get("training_model")?,
             erasures: row.try_get("erasures")?,
             text_changes: row.try_get("text_changes")?,
+            created_at: row.try_get("created_at")?,
             change: row.try_get("change")?,
             study_change: row.try_get("study_change")?,
             work_items: row.try_get("work_items")?,
@@ -89,7 +92,7 @@ impl Store {
         let settings = rules::changed_settings(&Settings::default(), patch, false).map_err(Error::invalid)?;
         let id = (getrandom::u64().expect("the system has random numbers") >> 33) as i64;
         let created = sqlx::query_as(
-            "INSERT INTO projects (id, name, settings, created_at) VALUES ($1, $2, $3, $4)
+            "INSERT INTO projects (id, name, settings, created_at, is_model_order) VALUES ($1, $2, $3, $4, $5)
              ON CONFLICT (name) DO NOTHING RETURNING *",
         );
         // Read to its end, which is when SQLite commits a statement that returns rows.
@@ -98,6 +101,7 @@ impl Store {
             .bind(name)
             .bind(settings.to_column())
             .bind(now.0)
+            .bind(i64::from(settings.order == TextOrder::Model))
             .fetch_all(&self.writers)
             .await?;
         created.pop().ok_or_else(|| Error::Conflict(format!("there is already a project \"{name}\"")))
@@ -166,7 +170,8 @@ impl Store {
             == (&settings.codebook, &settings.instructions, settings.require_highlight);
         let study_change = if is_shown_alike { lock.project.study_change } else { lock.project.change };
         let changed = sqlx::query(
-            "UPDATE projects SET settings = $1, consent_version = $2, plain_instructions = $3, study_change = $4 WHERE id = $5",
+            "UPDATE projects SET settings = $1, consent_version = $2, plain_instructions = $3, study_change = $4, is_model_order = $6
+             WHERE id = $5",
         );
         changed
             .bind(settings.to_column())
@@ -174,6 +179,7 @@ impl Store {
             .bind(i64::from(has_plain_instructions))
             .bind(study_change)
             .bind(project.id)
+            .bind(i64::from(settings.order == TextOrder::Model))
             .execute(lock.connection())
             .await?;
         lock.project = Project {
@@ -293,6 +299,7 @@ impl Lock<'_> {
             "SELECT 1 WHERE EXISTS (SELECT 1 FROM leases WHERE project = $1)
                  OR EXISTS (SELECT 1 FROM annotations WHERE project = $1)
                  OR EXISTS (SELECT 1 FROM settlements WHERE project = $1)
+                 OR EXISTS (SELECT 1 FROM proposals WHERE project = $1)
                  OR EXISTS (SELECT 1 FROM items WHERE project = $1 AND kind IN ('gold', 'practice'))",
         );
         Ok(any.bind(self.project.id).fetch_optional(self.connection()).await?.is_some())

@@ -186,7 +186,7 @@ impl Store {
         if ended.execute(lock.connection()).await?.rows_affected() == 0 {
             lock.delete_files(job).await?;
         } else if let Some(ids) = made.and_then(|made| made.unsure.as_ref()) {
-            lock.put_first(ids).await?;
+            lock.put_unsure_first(ids).await?;
         }
         lock.commit().await
     }

@@ -131,7 +131,7 @@ impl Response {
         chosen.chain(self.choices.is_empty().then_some((None, None)))
     }
 
-    pub(crate) fn answers(&self, codebook: &Codebook) -> impl Iterator<Item = Answer> {
+    pub fn answers(&self, codebook: &Codebook) -> impl Iterator<Item = Answer> {
         self.named(codebook).map(|(label, rationales)| Answer {
             question: codebook.name_in_answers(self.question),
             label,

@@ -26,15 +26,25 @@ pub struct Written {
 }
 
 /// The owner's rulings, by item and question.
-pub type Settlements = BTreeMap<(Position, usize), Response>;
+pub type Settlements = BTreeMap<(Position, usize), Settled>;
+
+pub struct Settled {
+    pub response: Response,
+    /// The project's change, if it is a review: given in sight of a machine's answer.
+    pub reviewed_in: Option<i64>,
+}
 
 pub(super) async fn settlements(database: impl AnyExecutor<'_>, project: &Project) -> Result<Settlements> {
-    let rows = sqlx::query_as("SELECT position, question, choices FROM settlements WHERE project = $1");
-    let rows: Vec<(Position, String, String)> = rows.bind(project.id).fetch_all(database).await?;
+    let rows =
+        sqlx::query_as("SELECT position, question, choices, reviewed_in FROM settlements WHERE project = $1");
+    let rows: Vec<(Position, String, String, Option<i64>)> =
+        rows.bind(project.id).fetch_all(database).await?;
     let mut settlements = Settlements::new();
-    for (position, question, choices) in rows {
+    for (position, question, choices, reviewed_in) in rows {
         let settled = Response::read(project.codebook(), &question, &choices)?;
-        settlements.extend(settled.map(|settled| ((position, settled.question), settled)));
+        settlements.extend(
+            settled.map(|response| ((position, response.question), Settled { response, reviewed_in })),
+        );
     }
     Ok(settlements)
 }
@@ -179,7 +189,7 @@ impl Lock<'_> {
         let change = match settled {
             Some(settled) => change(
                 "INSERT INTO settlements (project, position, question, choices) VALUES ($1, $2, $3, $4)
-                 ON CONFLICT (project, position, question) DO UPDATE SET choices = $4, added_in = NULL",
+                 ON CONFLICT (project, position, question) DO UPDATE SET choices = $4, added_in = NULL, reviewed_in = NULL",
             )
             .bind(settled.columns(codebook).1),
             None => change("DELETE FROM settlements WHERE project = $1 AND position = $2 AND question = $3"),

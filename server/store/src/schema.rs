@@ -9,7 +9,7 @@ use super::engine::Engine;
 pub static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// Each comes after those that it refers to.
-pub const TABLES: [&str; 20] = [
+pub const TABLES: [&str; 23] = [
     "projects",
     "consent_texts",
     "items",
@@ -27,6 +27,9 @@ pub const TABLES: [&str; 20] = [
     "leases",
     "annotations",
     "settlements",
+    "proposals",
+    "learners",
+    "learner_requests",
     "jobs",
     "job_files",
     "cross_fits",

@@ -108,6 +108,8 @@ pub struct QuestionFigures {
     pub evaluation: Option<Evaluation>,
     /// The evaluation's calibration, as SVG.
     pub calibration_plot: Option<String>,
+    /// Each proposer, on the same sample.
+    pub proposals: Vec<super::ProposalFigures>,
 }
 
 /// The random sample that a question's figures come from.
@@ -135,6 +137,8 @@ pub struct Shares {
     pub sample: SampleSize,
     /// Whether a classifier has narrowed the intervals.
     pub uses_classifier: bool,
+    /// The proposer whose labels have, in its place.
+    pub proposer: Option<String>,
     /// Empty if there is no random sample.
     pub lines: Vec<Share>,
     /// The lines, as SVG.

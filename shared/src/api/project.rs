@@ -156,22 +156,25 @@ impl ProjectState {
     }
 }
 
-/// The order in which texts are handed out. Only a random one gives figures about the project.
+/// The order in which texts are handed out. That of import gives no figures about the project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum TextOrder {
     Random,
     Import,
+    /// A model chooses three texts in four, and the fourth is drawn at random.
+    Model,
 }
 
 impl TextOrder {
-    pub const ALL: [Self; 2] = [Self::Random, Self::Import];
+    pub const ALL: [Self; 3] = [Self::Random, Self::Import, Self::Model];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Random => "random",
             Self::Import => "import",
+            Self::Model => "model",
         }
     }
 }

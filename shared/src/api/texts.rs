@@ -44,18 +44,21 @@ pub enum TextState {
     Complete,
     Disputed,
     Settled,
+    /// The owner has answered it in sight of a machine's answer.
+    Reviewed,
     Gold,
     Practice,
 }
 
 impl TextState {
     /// Each with its name for people, in the enum's order.
-    pub const ALL: [(Self, &str); 7] = [
+    pub const ALL: [(Self, &str); 8] = [
         (Self::Unannotated, "Not annotated"),
         (Self::Started, "Started"),
         (Self::Complete, "Complete"),
         (Self::Disputed, "Disputed"),
         (Self::Settled, "Settled"),
+        (Self::Reviewed, "Reviewed"),
         (Self::Gold, "Gold"),
         (Self::Practice, "Practice"),
     ];

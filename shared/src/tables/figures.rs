@@ -2,7 +2,8 @@
 
 use super::Table;
 use crate::api::{
-    CoderAgreement, ConfusionCell, Evaluation, Kappa, LabelAgreement, SampleSize, Share, Shares,
+    CoderAgreement, ConfusionCell, Evaluation, Kappa, LabelAgreement, QuestionFigures, SampleSize, Share,
+    Shares,
 };
 
 /// A ratio over fewer texts than this is not shown.
@@ -40,6 +41,12 @@ impl Evaluation {
             with_interval(self.accuracy, self.accuracy_interval),
             percent(self.baseline)
         )
+    }
+
+    /// Over the labels that people gave.
+    pub fn mean_f1(&self) -> f64 {
+        let given = self.classes.values().filter(|class| class.support > 0);
+        given.clone().map(|class| class.f1).sum::<f64>() / given.count().max(1) as f64
     }
 
     pub fn class_table(&self) -> Table {
@@ -119,6 +126,21 @@ impl Evaluation {
     }
 }
 
+impl QuestionFigures {
+    /// The proposers beside the classifier, if there are any.
+    pub fn proposal_table(&self) -> Option<Table> {
+        let caption = "Each against people's answers in the random sample. A proposer is scored on the texts that it has labelled.";
+        let mut table = Table::new(caption, "Labels from", ["Texts", "Accuracy", "Mean F1", "In words"]);
+        let proposers = self.proposals.iter().map(|own| (&own.proposer[..], &own.evaluation));
+        for (name, own) in self.evaluation.iter().map(|own| ("The classifier", own)).chain(proposers) {
+            let f1 = if own.texts < FEW_CASES { TOO_FEW.into() } else { percent(own.mean_f1()) };
+            let accuracy = ratio(own.texts, own.accuracy, own.accuracy_interval);
+            table.push(name, [own.texts.to_string(), accuracy, f1, own.headline.clone()]);
+        }
+        (!self.proposals.is_empty()).then_some(table)
+    }
+}
+
 impl SampleSize {
     /// Such as "400 randomly drawn texts".
     pub fn in_words(&self) -> String {
@@ -183,10 +205,10 @@ impl Shares {
 
     /// `margin` is the precision that is wanted, as a fraction.
     pub fn table(&self, margin: f64) -> Table {
-        let how = if self.uses_classifier {
-            "corrected for the classifier's errors"
-        } else {
-            "from people's labels alone"
+        let how = match &self.proposer {
+            Some(name) => format!("from the proposals of {name}, corrected for their errors"),
+            None if self.uses_classifier => "corrected for the classifier's errors".into(),
+            None => "from people's labels alone".into(),
         };
         let rows = self.rows();
         let caption = format!(

@@ -21,9 +21,12 @@ pub enum Tab {
     Overview,
     Texts,
     Browse,
+    Find,
     Preview,
     Annotators,
     Disagreements,
+    Live,
+    Review,
     Train,
     Use,
     Figures,
@@ -32,13 +35,16 @@ pub enum Tab {
 
 impl Tab {
     /// Every tab with its title, in the enum's order. The title in lower case is its name in an address.
-    pub const ALL: [(Self, &str); 10] = [
+    pub const ALL: [(Self, &str); 13] = [
         (Self::Overview, "Overview"),
         (Self::Texts, "Texts"),
         (Self::Browse, "Browse"),
+        (Self::Find, "Find"),
         (Self::Preview, "Preview"),
         (Self::Annotators, "Workers"),
         (Self::Disagreements, "Disagreements"),
+        (Self::Live, "Live"),
+        (Self::Review, "Review"),
         (Self::Train, "Train"),
         (Self::Use, "Use"),
         (Self::Figures, "Figures"),

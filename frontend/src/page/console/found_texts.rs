@@ -54,8 +54,13 @@ pub fn FoundList(
     }
 }
 
+/// One text of a list. Any `children` stand before it.
 #[component]
-fn Line(project: Project, text: FoundText) -> impl IntoView {
+pub fn Line(
+    project: Project,
+    text: FoundText,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
     let FoundText { id, excerpt, standing } = text;
     // `None` once it has been removed.
     let standing = RwSignal::new(Some(standing));
@@ -70,6 +75,7 @@ fn Line(project: Project, text: FoundText) -> impl IntoView {
     };
     view! {
         <li>
+            {children.map(|children| children())}
             <button class="excerpt" aria-expanded=move || is_open.get().to_string() on:click=move |_| is_open.set(!is_open.get_untracked())>
                 <span dir=direction>{excerpt}</span> <small>{about}</small>
             </button>

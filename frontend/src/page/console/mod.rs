@@ -9,6 +9,7 @@ mod found_texts;
 mod home;
 mod invites;
 mod jobs;
+mod learner;
 mod messages;
 mod new_project;
 mod open_text;

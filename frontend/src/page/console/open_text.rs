@@ -3,16 +3,17 @@
 use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{
-    Answer, Answers, ItemKind, OWNER_NAME, Opinion, OwnAnswer, ShownCell, Standing, TextDetails, TextState,
-    Withdrawal, Withdrawn,
+    Answer, Answers, ItemKind, MAX_PHRASE_CODE_POINTS, OWNER_NAME, Opinion, OwnAnswer, PassageSearch, Review,
+    ShownCell, Standing, TextDetails, TextState, Withdrawal, Withdrawn,
 };
 
 use crate::page::answering::{AnswerForm, FormHighlighter, Questions};
+use crate::page::console::learner::Finding;
 use crate::page::console::opinions::overlaid;
 use crate::page::console::project::Project;
 use crate::page::location::encoded;
 use crate::page::owner::Polled;
-use crate::page::passage::Draft;
+use crate::page::passage::{Draft, quote};
 use crate::page::user_action::{Alert, UserAction, confirmed};
 use crate::page::wording::counted;
 
@@ -138,6 +139,22 @@ fn Answering(
             });
         }
     };
+    let is_reviewed = move || standing.read().as_ref().is_some_and(|own| own.state == TextState::Reviewed);
+    let take_review_back = move |_| {
+        let review = Review { id: id.get_value(), answer: None, question: None };
+        project.submit(user_action, Method::POST, "/reviews", review, move || details.refresh());
+    };
+    let text = StoredValue::new(first.text.clone());
+    let find_more = move |_| {
+        let text = text.read_value();
+        let marked: Vec<_> =
+            untrack(|| form.draft.highlights()).into_iter().map(|span| quote(&text, span)).collect();
+        let words = if marked.is_empty() { text.clone() } else { marked.join(" ") };
+        Finding::open(
+            project,
+            PassageSearch { text: format!("{words:.MAX_PHRASE_CODE_POINTS$}"), ..PassageSearch::default() },
+        );
+    };
     Some(view! {
         <FormHighlighter form />
         <p class="faint">{move || if is_work() { "To annotate it yourself, highlight the words that explain your label." } else { "This is its right answer." }}</p>
@@ -147,6 +164,8 @@ fn Answering(
             {first.in_sheet.then(|| view! { <button class="steady" on:click=change_kind>{move || if is_work() { "Make it gold" } else { "Make it ordinary" }}</button> })}
             <button on:click=remove>"Remove"</button>
             <button disabled=move || !has_own_answer() on:click=move |_| send("/annotations", None, "Your answer is gone.")>"Take my answer back"</button>
+            <button on:click=find_more>"Find more like this"</button>
+            <Show when=is_reviewed><button on:click=take_review_back>"Take my review back"</button></Show>
         </div>
         {user_action.view()}
     })

@@ -2,7 +2,9 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Choice, Choices, Codebook, Job, JobRequest, ProjectSummary, Question, Report, Upload};
+use r2a_shared::api::{
+    Choice, Choices, Codebook, Job, JobRequest, ProjectSummary, Proposer, Question, Report, Upload,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -105,6 +107,15 @@ impl Project {
             self.route("/uploads")
         };
         Polled::new(route, |_| 10_000)
+    }
+
+    /// Fetches the list of proposers, and again after each change.
+    pub fn proposers(self) -> Polled<Vec<Proposer>> {
+        let route = move || {
+            self.summary.track_refreshes();
+            self.route("/proposals")
+        };
+        Polled::new(route, |_| 60_000)
     }
 
     /// Changes something, and then reads the project again. The call goes on if the owner leaves the page.

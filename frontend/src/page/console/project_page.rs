@@ -8,9 +8,12 @@ use super::tabs::annotators::Annotators;
 use super::tabs::browse::Browse;
 use super::tabs::disagreements::Disagreements;
 use super::tabs::figures::FiguresTab;
+use super::tabs::find::Find;
+use super::tabs::live::Live;
 use super::tabs::overview::Overview;
 use super::tabs::predictions::Predictions;
 use super::tabs::preview::Preview;
+use super::tabs::review::ReviewTab;
 use super::tabs::settings::ChangeSettings;
 use super::tabs::texts::Texts;
 use super::tabs::training::Training;
@@ -36,6 +39,9 @@ pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
         Tab::Preview => view! { <Preview project /> }.into_any(),
         Tab::Annotators => view! { <Annotators project /> }.into_any(),
         Tab::Disagreements => view! { <Disagreements project /> }.into_any(),
+        Tab::Find => view! { <Find project /> }.into_any(),
+        Tab::Live => view! { <Live project /> }.into_any(),
+        Tab::Review => view! { <ReviewTab project /> }.into_any(),
         Tab::Train => view! { <Training project /> }.into_any(),
         Tab::Use => view! { <Predictions project /> }.into_any(),
         Tab::Figures => view! { <FiguresTab project /> }.into_any(),

@@ -140,6 +140,7 @@ pub fn SettingsForm(
     ]);
     let orders = options([
         ("random", "At random"),
+        ("model", "By a model, which finds rare cases and widens the shares"),
         ("import", "As they were uploaded, which gives no shares or accuracy"),
     ]);
     let mut languages = options([("", "That of their browser")]);

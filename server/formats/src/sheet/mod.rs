@@ -13,7 +13,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use grid::Grid;
-pub use row::{Outline, RowFile, SheetRow, Tally, Votes};
+pub use row::{Outline, Proposed, RowFile, SheetRow, Tally, Votes};
 pub use spool::{Order, Spool};
 
 use super::record::ORIGINAL;
@@ -28,6 +28,8 @@ const ENDINGS: [&str; 4] = ["", "_source", "_confidence", "_evidence"];
 pub enum AnswerSource {
     People,
     Model,
+    /// Another model, whose labels were imported.
+    Proposal,
     /// As many people gave one label as another, and no classifier chose between them.
     Tie,
     /// The classifier is less sure than the owner asks for, so the text is left for people.

@@ -19,6 +19,9 @@ pub struct SheetRow {
     pub cells: Cells,
     /// By question, or empty if nobody has answered any.
     pub tallies: Vec<Tally>,
+    /// By question, or empty if no other model has labelled it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub proposals: Vec<Option<Proposed>>,
     /// Whether it says what the columns are, and so is not counted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_description: bool,
@@ -30,6 +33,14 @@ pub struct Tally {
     /// How many people answered it.
     pub people: usize,
     pub votes: Vec<Votes>,
+}
+
+/// Another model's answer to one question.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proposed {
+    /// As if it were one person's.
+    pub tally: Tally,
+    pub confidence: Option<f32>,
 }
 
 /// The people who gave one label.

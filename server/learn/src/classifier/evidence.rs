@@ -11,7 +11,7 @@ const MAX_PASSAGES: usize = 8;
 
 impl Text {
     /// In the text's order. None begins or ends with punctuation, and there are none if the weights favour no word.
-    pub(super) fn evidence(&self, weights: &[f32]) -> Vec<Span> {
+    pub(crate) fn evidence(&self, weights: &[f32]) -> Vec<Span> {
         if weights.len() > 1 && weights.iter().all(|&weight| weight == weights[0]) {
             return Vec::new();
         }

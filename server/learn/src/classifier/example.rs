@@ -48,12 +48,12 @@ impl Text {
     }
 
     /// With no pieces.
-    pub(super) fn of_words(source: &str) -> Self {
+    pub(crate) fn of_words(source: &str) -> Self {
         let (words, terms) = words(source).map(|word| (word.span, word.text.to_lowercase())).unzip();
         Self { source: source.into(), words, terms, pieces: Tokens::default() }
     }
 
-    pub(super) fn for_encoder(&self) -> Words<'_> {
+    pub(crate) fn for_encoder(&self) -> Words<'_> {
         Words { source: &self.source, spans: &self.words }
     }
 

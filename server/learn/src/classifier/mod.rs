@@ -25,7 +25,7 @@ mod training;
 
 use anyhow::{Result, bail};
 pub use attention::generated_attention;
-pub use auto::ModelSet;
+pub use auto::{ModelSet, open_encoders};
 pub(crate) use auto::{SENTIMENT, TOPICS, are_foreign};
 use calibration::Calibration;
 use dev::Dev;

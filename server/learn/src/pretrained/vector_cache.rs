@@ -95,7 +95,9 @@ impl VectorCache {
     /// If it is over half full, deletes the vectors of all but these models.
     pub(super) fn make_room_for(&self, models: &[&str]) {
         if self.used.load(Ordering::Relaxed) > self.limit / 2 {
-            for file in CachedFile::all_in(&self.folder).filter(|file| !models.contains(&&file.model[..])) {
+            for file in CachedFile::all_in(&self.folder)
+                .filter(|file| !models.iter().any(|model| file.model.ends_with(model)))
+            {
                 let bytes = file.bytes();
                 if fs::remove_file(file.entry.path()).is_ok() {
                     let less = |used: u64| Some(used.saturating_sub(bytes));

@@ -1,4 +1,4 @@
-//! A vector for each word of a text: from memory, from the disk, or else from the network.
+//! A vector for each word or sentence of a text: from memory, from the disk, or else from the network.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -8,6 +8,7 @@ use half::vec::HalfFloatVecExt;
 
 use super::vector_cache::{TextKey, VectorCache};
 use super::{Encoder, Layers, Words};
+use crate::algebra::add_scaled;
 
 /// For each model: one gigabyte.
 const REMEMBERED_VALUES: usize = 1 << 29;
@@ -93,5 +94,33 @@ impl Encoder {
             known.insert(key, vectors);
         }
         keys.iter().map(|key| known[key].clone()).collect()
+    }
+
+    /// For each text, the mean of each sentence's word vectors. They are never kept in memory, and on the disk if `is_cached`.
+    pub fn sentence_vectors<'a>(&self, texts: &[Words<'a>], is_cached: bool) -> Vec<Arc<[f16]>> {
+        let disk = self.kept.disk.as_ref().filter(|_| is_cached);
+        let model = format!("sentences.{}", self.kept.key);
+        let recall = |text: &Words<'a>| {
+            let sentences = text.sentences();
+            let known = disk
+                .and_then(|disk| disk.get(TextKey::of(text.source), &model, sentences.len() * self.width()));
+            (if known.is_some() { Vec::new() } else { text.spelt(&sentences, self) }, known)
+        };
+        let (fresh, known): (Vec<_>, Vec<_>) = texts.iter().map(recall).unzip();
+        let mean = |rows: Vec<f32>| {
+            let mut mean = vec![0.0; self.width()];
+            let share = self.width() as f32 / rows.len() as f32;
+            rows.chunks(self.width()).for_each(|row| add_scaled(&mut mean, share, row));
+            Vec::<f16>::from_f32_slice(&mean)
+        };
+        let sentences: Vec<_> = fresh.iter().flatten().collect();
+        let mut means = self.word_states(&sentences, Layers::Mixed).map(mean);
+        let mut read = |text: &Words, sentences: usize| {
+            let vectors: Arc<[f16]> = means.by_ref().take(sentences).flatten().collect();
+            disk.inspect(|disk| disk.put(TextKey::of(text.source), &model, &vectors, Purpose::Prediction));
+            vectors
+        };
+        let texts = texts.iter().zip(&fresh).zip(known);
+        texts.map(|((text, fresh), known)| known.unwrap_or_else(|| read(text, fresh.len()))).collect()
     }
 }

@@ -30,8 +30,8 @@ const HISTORIES: [usize; 5] = [0, 30, 100, 200, 200];
 const PEOPLES_SHARE: f64 = 0.25;
 /// The most words that the teacher reads, of annotated texts and again of others: about a minute on two cores.
 const MAX_WORDS: usize = 100_000;
-/// So many texts are taken however long they are.
-const MIN_TEXTS: usize = 10;
+/// A longer text is left out, so that a few cannot use up those words.
+const MAX_TEXT_WORDS: usize = MAX_WORDS / 10;
 const MAX_ANNOTATED: usize = 500;
 
 /// What a project's own attention learns from.
@@ -117,7 +117,7 @@ fn within_budget<'a>(texts: impl Iterator<Item = &'a str>) -> impl Iterator<Item
     let mut left = MAX_WORDS;
     texts.filter(move |text| {
         let length = words(text).take(MAX_WORDS).count();
-        let fits = length <= left.min(MAX_WORDS / MIN_TEXTS);
+        let fits = length <= left.min(MAX_TEXT_WORDS);
         left -= if fits { length } else { 0 };
         fits
     })

@@ -11,7 +11,7 @@ use super::model::{embeddings, principal_components};
 use crate::pretrained::{Origin, Pin, read_tokenizer};
 use crate::progress::Progress;
 
-/// With these, a page downloads about as much as for English.
+/// With these, a page downloads about a third more than for English.
 const COMMON_PIECES: usize = 100_000;
 const COMPONENTS: usize = 48;
 /// What SentencePiece puts at the start of a word.

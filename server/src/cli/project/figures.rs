@@ -22,6 +22,9 @@ pub struct Shares {
     /// The question [default: the only one]
     #[arg(long, value_name = "NAME")]
     question: Option<String>,
+    /// Correct this proposer's labels, and not the classifier's
+    #[arg(long, value_name = "NAME")]
+    proposer: Option<String>,
     #[command(flatten)]
     grouping: Grouping,
 }
@@ -31,7 +34,8 @@ impl Shares {
         let question = project.question(self.question.as_deref())?;
         let mut index = AnnotationIndex::default();
         let standings = index.standings(store, project).await?;
-        let study = Study::read(store, project, &standings).await?;
+        let mut study = Study::read(store, project, &standings).await?;
+        study.use_proposals(question, self.proposer.as_deref()).await?;
         let shares = study.shares(question, None, &study.count_rows(&self.grouping).await?)?;
         ensure!(
             shares.sample.answered > 0,

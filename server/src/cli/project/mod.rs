@@ -1,4 +1,5 @@
 mod figures;
+mod proposals;
 mod settings;
 mod sheet;
 
@@ -63,6 +64,18 @@ enum Action {
         skip_empty: bool,
         #[command(flatten)]
         reading: ReadOptions,
+    },
+    /// Import a file's labels as another model's proposals, which are scored and reviewed, and never trained on
+    Propose {
+        name: String,
+        #[command(flatten)]
+        propose: proposals::Propose,
+    },
+    /// Print how many texts each proposer has labelled
+    Proposals {
+        name: String,
+        #[command(flatten)]
+        proposals: proposals::Proposals,
     },
     /// Say whose the imported labels are that have no annotator, which makes them annotations
     Attribute {
@@ -245,6 +258,8 @@ impl Action {
                 let added = store.import(&project, rows, &importing, &warnings, Time::now()).await?;
                 print_imported(&advice::imported(added, &warnings))
             }
+            Self::Propose { name, propose } => propose.run(store, &store.project(&name).await?).await,
+            Self::Proposals { name, proposals } => proposals.run(store, &store.project(&name).await?).await,
             Self::Attribute { name, annotator } => {
                 let warnings = Warnings::default();
                 let project = store.project(&name).await?;

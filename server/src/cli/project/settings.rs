@@ -33,7 +33,7 @@ pub struct Changes {
     /// How many more [default: 1]
     #[arg(long, value_name = "N")]
     extra_overlap: Option<u32>,
-    /// The order in which items are handed out. Accuracy and shares need a random one [default: random]
+    /// The order in which items are handed out. With `model`, a model chooses three in four, which trains a better classifier and leaves the shares about twice as wide. `import` gives no accuracy or shares [default: random]
     #[arg(long, value_parser = one_of(TextOrder::ALL, TextOrder::name))]
     order: Option<TextOrder>,
     /// What to tell annotators, in Markdown

@@ -35,12 +35,12 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
 async fn with_study<T: Send + 'static>(
     app: Shared,
     project: Project,
-    work: impl AsyncFnOnce(&Study<'_>) -> r2a_store::Result<T> + Send + 'static,
+    work: impl AsyncFnOnce(&mut Study<'_>) -> r2a_store::Result<T> + Send + 'static,
 ) -> ApiResult<T> {
     let mut index = app.indexes(project.id).await?.annotations.lock_owned().await;
     let read = async move || {
         let standings = index.standings(&app.store, &project).await?;
-        Ok(work(&Study::read(&app.store, &project, &standings).await?).await?)
+        Ok(work(&mut Study::read(&app.store, &project, &standings).await?).await?)
     };
     on_own_thread(read).await
 }
@@ -65,11 +65,14 @@ struct Subject {
     question: Option<String>,
     /// By default, all of them.
     label: Option<String>,
+    /// The proposer whose labels to correct. By default, the classifier's are.
+    proposer: Option<String>,
 }
 
 async fn shares(app: Shared, project: Project, subject: Subject, grouping: Grouping) -> ApiResult<Shares> {
     let question = project.question(subject.question.as_deref())?;
     with_study(app, project, async move |study| {
+        study.use_proposals(question, subject.proposer.as_deref()).await?;
         study.shares(question, subject.label.as_deref(), &study.count_rows(&grouping).await?)
     })
     .await

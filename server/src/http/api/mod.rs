@@ -7,7 +7,9 @@ mod choices;
 mod error;
 mod extract;
 mod figures;
+mod learner;
 mod projects;
+mod proposals;
 mod review;
 mod sign_in;
 mod texts;
@@ -104,6 +106,8 @@ pub fn router(
         .merge(review::routes())
         .merge(figures::routes())
         .merge(texts::routes())
+        .merge(learner::routes())
+        .merge(proposals::routes())
         .merge(training::routes())
         .fallback(async || {
             ApiError::new(StatusCode::NOT_FOUND, "there is no such route; see /api/v1/openapi.json")

@@ -96,9 +96,9 @@ pub(super) struct ItemName {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct QuestionName {
+pub(super) struct QuestionName {
     /// By default, the only one.
-    question: Option<String>,
+    pub question: Option<String>,
 }
 
 /// One item with everyone's answer to a question, whether or not they differ.

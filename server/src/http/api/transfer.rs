@@ -203,7 +203,7 @@ pub fn attachment(name: &str, size: u64, body: axum::body::Body) -> Response {
     (headers, body).into_response()
 }
 
-async fn receive(request: Request) -> ApiResult<std::fs::File> {
+pub(super) async fn receive(request: Request) -> ApiResult<std::fs::File> {
     let within_limit = |size: u64| match size <= MAX_UPLOAD_BYTES {
         true => Ok(size),
         false => Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the file is over the limit of 2 GiB")),

@@ -9,6 +9,7 @@ use r2a_shared::api::ItemKind;
 use serde::Deserialize;
 use sqlx::{AnyConnection, Connection, Executor};
 use staging::Staging;
+pub(super) use staging::{MAX_ROWS, answered_question};
 
 use super::long_write::Unfinished;
 use super::uploads::{NewUpload, Repeats};

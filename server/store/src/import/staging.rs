@@ -13,7 +13,7 @@ use crate::right_answers::RightAnswer;
 use crate::uploads::NewUpload;
 use crate::{EmptyText, Error, ImportOptions, Project, Response, Result, Time, rules, to_json};
 
-const MAX_ROWS: i64 = 10_000_000;
+pub const MAX_ROWS: i64 = 10_000_000;
 
 fn tables(engine: &Engine) -> String {
     let number = engine.row_number();
@@ -264,7 +264,7 @@ impl Staging<'_> {
 }
 
 /// A row with no label answers only an any-of question that it names, and says that none applies.
-fn answered_question(row: &Row, names: &Names) -> anyhow::Result<Option<usize>> {
+pub fn answered_question(row: &Row, names: &Names) -> anyhow::Result<Option<usize>> {
     if row.label.is_some() || row.is_any_of() {
         let place = names.question(row.question.as_deref())?;
         let question = &names.codebook.questions[place];

@@ -102,7 +102,7 @@ impl Lock<'_> {
         let items = sqlx::query_as(AssertSqlSafe(format!(
             "UPDATE items SET
                 taken = taken + (SELECT COUNT(*) FROM {} WHERE CAST(value->>0 AS BIGINT) = items.position AND kind = 'work'),
-                is_drawn = CASE WHEN taken = 0 AND turn = 0 AND kind = 'work' THEN 1 ELSE is_drawn END
+                is_drawn = CASE WHEN taken = 0 AND turn <= 0 AND turn % 2 = 0 AND kind = 'work' THEN 1 ELSE is_drawn END
              WHERE project = $1 AND position {} RETURNING position, name, text",
             self.engine.rows("$2"),
             self.engine.among_rows("$2", "BIGINT")

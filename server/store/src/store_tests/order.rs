@@ -33,7 +33,7 @@ async fn only_texts_that_go_out_by_rank_are_drawn() {
     assert_eq!(study.answer_some(&ann, 3).await, [1, 2, 3]);
     study.set("order", json!("random")).await;
     let mut lock = study.store.lock(study.project.id).await.unwrap();
-    lock.put_first(&["60".into()]).await.unwrap();
+    lock.put_unsure_first(&["60".into()]).await.unwrap();
     lock.commit().await.unwrap();
     assert_eq!(study.answer_some(&ann, 1).await, [60]);
 

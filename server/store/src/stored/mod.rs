@@ -118,6 +118,11 @@ mod tests {
 
         settings.attention = AttentionSetting::Random;
         column["attention"] = json!("random");
+        column[VERSION_KEY] = json!(6);
+        assert_eq!(Settings::from_column(&column.to_string()).unwrap(), settings);
+
+        settings.order = TextOrder::Model;
+        column["order"] = json!("model");
         check(column, settings);
     }
 

@@ -62,6 +62,8 @@ enum Attention {
 enum Order {
     Random,
     Import,
+    /// From version 7.
+    Model,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,7 +80,7 @@ struct Completion {
 
 impl Stored for Settings {
     type Form = Form;
-    const VERSION: u32 = 6;
+    const VERSION: u32 = 7;
 
     fn upgrade(version: u32, fields: &mut Map<String, Value>) {
         if version < 4 {
@@ -117,6 +119,7 @@ impl From<Settings> for Form {
             order: match settings.order {
                 TextOrder::Random => Order::Random,
                 TextOrder::Import => Order::Import,
+                TextOrder::Model => Order::Model,
             },
             instructions: settings.instructions,
             language: settings.language,
@@ -162,6 +165,7 @@ impl From<Form> for Settings {
             order: match form.order {
                 Order::Random => TextOrder::Random,
                 Order::Import => TextOrder::Import,
+                Order::Model => TextOrder::Model,
             },
             instructions: form.instructions,
             language: form.language,

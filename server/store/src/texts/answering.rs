@@ -60,6 +60,9 @@ impl Store {
             (0..codebook.questions.len()).filter(is_left_out).collect(),
         )
         .await?;
+        // Their own review would overrule it.
+        lock.remove_reviews(item.position, responses.iter().map(|response| response.question).collect())
+            .await?;
         lock.recount(&[item.position]).await?;
         lock.commit().await
     }

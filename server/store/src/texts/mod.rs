@@ -2,6 +2,7 @@
 
 mod answering;
 mod cells;
+mod reviewing;
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,11 +10,11 @@ pub use cells::context_of;
 use futures_util::TryStreamExt;
 use r2a_formats::Cells;
 use r2a_shared::api::{Answers, ItemKind, ShownCell};
-use sqlx::AnyExecutor;
+use sqlx::{AnyConnection, AnyExecutor, AssertSqlSafe};
 
 use super::right_answers::RightAnswers;
 use super::uploads::column_names;
-use super::{Error, Position, Project, Response, Result, Store};
+use super::{Engine, Error, Position, Project, ProjectId, Response, Result, Store, to_json};
 
 /// An item of any kind.
 #[derive(sqlx::FromRow)]
@@ -57,7 +58,53 @@ async fn text_named(database: impl AnyExecutor<'_>, project: &Project, id: &str)
         .ok_or_else(|| Error::NotFound(format!("the project has no item {id:?}")))
 }
 
+/// By id, those of these texts that the project has. Gold and practice items are not among them.
+pub(super) async fn positions_of(
+    connection: &mut AnyConnection,
+    engine: &Engine,
+    project: ProjectId,
+    ids: &[String],
+) -> Result<HashMap<String, Position>> {
+    let found = sqlx::query_as(AssertSqlSafe(format!(
+        "SELECT name, position FROM items WHERE project = $1 AND name {} AND answer IS NULL",
+        engine.among_rows("$2", "TEXT")
+    )));
+    // PostgreSQL's JSON cannot hold that character, and no id has it.
+    let ids: Vec<_> = ids.iter().filter(|id| !id.contains('\0')).map(|id| [id]).collect();
+    Ok(found.bind(project).bind(to_json(&ids)).fetch_all(connection).await?.into_iter().collect())
+}
+
 impl Store {
+    /// Of the texts with these ids, those that the project has.
+    pub async fn positions_of(&self, project: &Project, ids: &[String]) -> Result<HashSet<Position>> {
+        let mut connection = self.readers.acquire().await?;
+        Ok(positions_of(&mut connection, &self.engine, project.id, ids).await?.into_values().collect())
+    }
+
+    /// Each text to annotate, with its cohort. A removed text's position may be used again, but not with that.
+    pub async fn work_positions(&self, project: &Project) -> Result<Vec<(Position, i64)>> {
+        let (mut transaction, _) = self.snapshot(project).await?;
+        let found =
+            sqlx::query_as("SELECT position, cohort FROM items WHERE project = $1 AND answer IS NULL");
+        Ok(found.bind(project.id).fetch_all(&mut *transaction).await?)
+    }
+
+    /// The first `length` code points of each of these texts that is still there.
+    pub async fn starts_of(
+        &self,
+        project: &Project,
+        positions: &[Position],
+        length: i32,
+    ) -> Result<HashMap<Position, String>> {
+        let found = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT position, SUBSTR(text, 1, $3) FROM items WHERE project = $1 AND position {}",
+            self.engine.among_rows("$2", "BIGINT")
+        )));
+        let positions: Vec<_> = positions.iter().map(|position| [position.0]).collect();
+        let found = found.bind(project.id).bind(to_json(&positions)).bind(length);
+        Ok(found.fetch_all(&self.readers).await?.into_iter().collect())
+    }
+
     pub async fn text_named(&self, project: &Project, id: &str) -> Result<Text> {
         text_named(&self.readers, project, id).await
     }

@@ -5,15 +5,16 @@ use std::path::Path;
 
 use futures_util::TryStreamExt;
 use r2a_formats::{
-    Cell, Cells, Columns, Details, Outline, Place, Row, RowFile, Rulings, SheetRow, Tally, Votes,
+    Cell, Cells, Columns, Details, Outline, Place, Proposed, Row, RowFile, Rulings, SheetRow, Tally, Votes,
 };
 use r2a_shared::api::Codebook;
 use sqlx::AnyConnection;
 
 use super::column_names;
+use crate::proposals::proposals_of_item;
 use crate::review::settlements;
 use crate::right_answers::RightAnswers;
-use crate::{Position, Project, Response, Result, Settlements, Store};
+use crate::{Position, Project, Proposal, Response, Result, Settled, Settlements, Store};
 
 /// What a sheet has a row for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +38,8 @@ macro_rules! with_answers {
     ($columns:literal, $tables:literal, $joins:expr, $rest:expr) => {
         concat!(
             "SELECT items.position, items.name, text, answer, annotations.worker, question, choices, excluded, ",
+            proposals_of_item!(),
+            " AS proposals, ",
             $columns,
             " FROM ",
             $tables,
@@ -109,6 +112,7 @@ struct Stored {
     question: Option<String>,
     choices: Option<String>,
     excluded: Option<i64>,
+    proposals: Option<String>,
 }
 
 /// The columns of all the uploads, side by side.
@@ -149,6 +153,7 @@ impl Store {
                 let cells = layout.cells(&row)?;
                 let is_description = row.is_description != 0;
                 let row = SheetRow {
+                    proposals: row.proposals(project.codebook())?,
                     id: row.name,
                     text: row.text.unwrap_or_default(),
                     cells,
@@ -224,10 +229,13 @@ impl Counting<'_> {
         let settled = position.and_then(|position| self.settlements.get(&(position, question)));
         let own = answers.iter().filter(|(response, _)| response.question == question);
         let mut rows: Vec<_> = own.flat_map(|(response, row)| response.rows(codebook, row.clone())).collect();
-        if let Some(settled) = settled {
+        if let Some(Settled { response: settled, reviewed_in }) = settled {
+            let own = settled.rows(codebook, Row::new(place, String::new()));
             if rows.is_empty() {
-                return settled.rows(codebook, Row::new(place, String::new())).collect();
+                return own.collect();
             }
+            // A review has highlights of its own.
+            rows.extend(own.filter(|_| reviewed_in.is_some()));
             rows.iter_mut().for_each(|row| row.details.settled_label = Some(settled.label_names(codebook)));
         }
         Rulings::apply(rows).0
@@ -244,6 +252,15 @@ fn tally(rows: Vec<Row>) -> Tally {
 impl Stored {
     fn key(&self) -> (Option<i64>, i64) {
         (self.upload, self.number)
+    }
+
+    fn proposals(&self, codebook: &Codebook) -> Result<Vec<Option<Proposed>>> {
+        let Some(lines) = &self.proposals else { return Ok(Vec::new()) };
+        let proposed = |Proposal { response, confidence }| {
+            let rows = response.rows(codebook, Row::labelled("", "", &[])).collect();
+            Proposed { tally: tally(rows), confidence }
+        };
+        Ok(Proposal::latest(codebook, lines)?.into_iter().map(|own| own.map(proposed)).collect())
     }
 
     /// Its answer, if it has one, with as much of its row as the rulings read.

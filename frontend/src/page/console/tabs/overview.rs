@@ -281,6 +281,7 @@ fn Export(project: Project) -> impl IntoView {
         ("training", "What training reads"),
         ("gold", "Answers to gold items"),
         ("items", "The texts, with any labels that have no annotator"),
+        ("reviews", "Your reviews of a machine's answers"),
         ("skips", "Skips, with their reasons"),
     ]);
     view! {

@@ -15,7 +15,7 @@ use anyhow::Result;
 use budget::Budget;
 pub use choice::Choice;
 use ensemble_builder::EnsembleBuilder;
-pub use models::{ModelSet, SENTIMENT, TOPICS, are_foreign};
+pub use models::{ModelSet, SENTIMENT, TOPICS, are_foreign, open_encoders};
 use r2a_shared::archive::ArchiveError;
 pub use search::{BUILT_IN, Search};
 pub(super) use stack::Stack;
@@ -47,7 +47,8 @@ fn fit(fit: Fit, train: &[&Example], dev: Option<&[&Example]>) -> Result<Chosen>
     let search = fit.plan.search.as_ref().expect("a plan for auto has a search");
     let texts = train.iter().map(|example| &example.text).chain(fit.unlabelled);
     let texts: Vec<_> = texts.map(|text| text.source.as_str()).collect();
-    let encoders = search.encoders(&texts, fit.encoder_cache, fit.progress)?;
+    let encoders =
+        open_encoders(&search.pretrained, search.precision, &texts, fit.encoder_cache, fit.progress)?;
     let [own_train, own_dev] = [train, dev.unwrap_or_default()].map(|examples| {
         let with_terms =
             |example: &&Example| Example { text: example.text.with_terms(), ..(*example).clone() };

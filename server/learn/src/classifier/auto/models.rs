@@ -1,11 +1,15 @@
 //! The default pretrained models, and which of them suit some texts.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use anyhow::{Result, ensure};
 use burn::tensor::Device;
 use r2a_shared::text::{Tokenizer, words};
 
+use crate::LearnError;
 use crate::model_file::open_bundle;
+use crate::pretrained::{Encoder, EncoderCache, Precision};
+use crate::progress::Progress;
 
 // Each is at a commit, so that a change on the hub cannot change what the same command fits.
 pub const TOPICS: &str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
@@ -70,12 +74,39 @@ pub fn are_foreign(texts: &[&str]) -> bool {
     texts.iter().filter(|text| is_foreign(text)).count() as f64 > FOREIGN_SHARE * texts.len() as f64
 }
 
-pub fn default_models(texts: &[&str]) -> &'static [&'static str] {
+fn default_models(texts: &[&str]) -> &'static [&'static str] {
     if are_foreign(texts) {
         return &[MULTILINGUAL];
     }
     let is_short = texts.iter().flat_map(|text| words(text)).nth(SHORT_WORDS * texts.len()).is_none();
     if is_short { &[TOPICS, SENTIMENT, LARGE] } else { &[TOPICS, SENTIMENT] }
+}
+
+/// The models with these names, or else the default ones for these texts. Each must open, or what is learnt would be weaker.
+pub fn open_encoders(
+    names: &[String],
+    precision: Precision,
+    texts: &[&str],
+    encoder_cache: &EncoderCache,
+    progress: &dyn Progress,
+) -> Result<Vec<Arc<Encoder>>> {
+    let mut encoders = Vec::<Arc<Encoder>>::new();
+    let is_none = |name: &String| name.eq_ignore_ascii_case("none");
+    ensure!(names.len() == 1 || !names.iter().any(is_none), LearnError::NoneAmongModels);
+    for name in names.iter().filter(|name| !is_none(name)) {
+        let encoder = encoder_cache.named(name, precision, progress)?;
+        if encoders.iter().all(|other| other.pin.name != encoder.pin.name) {
+            encoders.push(encoder);
+        }
+    }
+    if names.is_empty() {
+        for name in default_models(texts) {
+            encoders.push(
+                encoder_cache.named(name, precision, progress).map_err(LearnError::DefaultModelMissing)?,
+            );
+        }
+    }
+    Ok(encoders)
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ use shares::SharesCard;
 
 use crate::page::console::fields::text;
 use crate::page::console::project::Project;
+use crate::page::console::table::table;
 use crate::page::location::encoded;
 use crate::page::owner::Polled;
 use crate::page::user_action::{Alert, UserAction};
@@ -51,6 +52,10 @@ pub fn FiguresTab(project: Project) -> impl IntoView {
     });
     let has_sample = Memo::new(move |_| own.read().as_ref().is_some_and(|own| own.sample.answered > 0));
     let columns = Memo::new(move |_| figures.value.get().map(|figures| figures.columns).unwrap_or_default());
+    let proposals = Memo::new(move |_| own.get()?.proposal_table());
+    let proposers = Memo::new(move |_| {
+        own.get().into_iter().flat_map(|own| own.proposals).map(|own| own.proposer).collect()
+    });
     let by = text("");
     let user_action = UserAction::default();
     let download = move |_| {
@@ -65,8 +70,9 @@ pub fn FiguresTab(project: Project) -> impl IntoView {
         <div class="fields">{question_choice}</div>
         <SampleCard project figures=figures.value own />
         {move || has_sample.get().then(|| question.get()).map(|question| untrack(|| view! {
-            <SharesCard project question=question.clone() columns by />
+            <SharesCard project question=question.clone() columns by proposers />
             <EvaluationCard project question own />
+            {move || proposals.get().map(|own| view! { <section class="card"><h2>"Proposals"</h2> {table(own)}</section> })}
         }))}
         <AgreementCard project question />
         <section class="card">

@@ -15,7 +15,7 @@ pub fn SampleCard(
     own: Memo<Option<QuestionFigures>>,
 ) -> impl IntoView {
     let user_action = UserAction::default();
-    let is_random = Memo::new(move |_| project.with(|summary| summary.settings.order == TextOrder::Random));
+    let is_random = Memo::new(move |_| project.with(|summary| summary.settings.order != TextOrder::Import));
     let undeclared =
         Memo::new(move |_| figures.read().as_ref().map_or(0, |figures| figures.undeclared_texts));
     let is_declared = move || figures.read().as_ref().is_some_and(|figures| figures.has_declared_sample);
@@ -23,7 +23,7 @@ pub fn SampleCard(
         match own.get().map(|own| own.sample) {
         None => "Counting…".into(),
         Some(sample) if sample.answered > 0 => format!("The figures come from people's answers to {}.", sample.in_words()),
-        Some(_) if is_random.get() => "There are no figures yet. Texts are handed out at random, so they will come with the answers.".into(),
+        Some(_) if is_random.get() => "There are no figures yet. They will come with the answers to the texts that are drawn at random.".into(),
         Some(_) => "There are no figures. They need texts that were drawn at random, and these are handed out as they were uploaded.".into(),
     }
     };

@@ -16,8 +16,9 @@ pub fn SharesCard(
     question: String,
     columns: Memo<Vec<String>>,
     by: RwSignal<String>,
+    proposers: Memo<Vec<String>>,
 ) -> impl IntoView {
-    let label = text("");
+    let [label, proposer] = [""; 2].map(text);
     let margin = text("0.03");
     let with_first = |first: &str, names: Vec<String>| -> Vec<_> {
         [(String::new(), first.into())]
@@ -29,6 +30,7 @@ pub fn SharesCard(
     let labels = codebook.question(&question).map(|place| codebook.questions[place].label_names());
     let labels = with_first("All", labels.unwrap_or_default());
     let columns = Signal::derive(move || with_first("Nothing: all rows together", columns.get()));
+    let sources = Signal::derive(move || with_first("The classifier, if there is one", proposers.get()));
     let margins = options([
         ("0.01", "±1 point"),
         ("0.02", "±2 points"),
@@ -37,10 +39,11 @@ pub fn SharesCard(
         ("0.1", "±10 points"),
     ]);
     let query = Memo::new(move |_| {
-        let label = Some(label.get())
-            .filter(|label| !label.is_empty())
-            .map(|label| format!("&label={}", encoded(&label)));
-        format!("question={}{}&{}", encoded(&question), label.unwrap_or_default(), by_column(&by.get()))
+        let chosen = [("label", label.get()), ("proposer", proposer.get())]
+            .into_iter()
+            .filter(|own| !own.1.is_empty());
+        let chosen: String = chosen.map(|(name, value)| format!("&{name}={}", encoded(&value))).collect();
+        format!("question={}{chosen}&{}", encoded(&question), by_column(&by.get()))
     });
     let shares = on_change::<Shares>(project, move || format!("/shares?{}", query.get()));
     let user_action = UserAction::default();
@@ -63,6 +66,7 @@ pub fn SharesCard(
             <div class="fields">
                 <Dropdown label="Group by" value=by options=columns />
                 <Dropdown label="Label" value=label options=labels />
+                <Show when=move || !proposers.read().is_empty()><Dropdown label="Correct the labels of" value=proposer options=sources /></Show>
                 <Dropdown label="Precision wanted" value=margin options=margins />
                 <button on:click=move |_| save("svg")>"Save the chart"</button>
                 <button on:click=move |_| save("csv")>"Save as CSV"</button>

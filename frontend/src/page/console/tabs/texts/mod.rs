@@ -1,6 +1,7 @@
 //! What a project's annotators will read, and the ways to add to it.
 
 mod item_form;
+mod proposals;
 mod reading_form;
 mod upload;
 mod uploads;
@@ -9,6 +10,7 @@ use gloo_net::http::Method;
 use item_form::ItemForm;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
+use proposals::Proposals;
 use r2a_shared::api::{Imported, ItemKind, ProjectSummary, Withdrawal, Withdrawn, WorkerName};
 use upload::Upload;
 use uploads::Uploads;
@@ -65,6 +67,7 @@ pub fn Texts(project: Project) -> impl IntoView {
             {user_action.view()}
         </section>
         <Uploads project />
+        <Proposals project />
         <ItemForm project />
     }
 }
@@ -92,7 +95,8 @@ fn Unattributed(project: Project) -> impl IntoView {
                 <h2>"Whose labels are these?"</h2>
                 <p>
                     {move || counted(count.get(), "label")} " came with the texts, and no annotator. "
-                    "Until you say whose they are, they are only kept: training leaves them out, and workers get those texts too."
+                    "Until you say whose they are, they are only kept: training leaves them out, and workers get those texts too. "
+                    "If a model gave them, upload the file again as proposals instead."
                 </p>
                 <div class="fields">
                     <TextField label="Annotator's name" value=name required=true />

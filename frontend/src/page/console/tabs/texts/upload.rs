@@ -3,12 +3,12 @@
 use leptos::html::Input;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use r2a_shared::api::{FilePreview, Imported, PreviewRow, advice};
+use r2a_shared::api::{FilePreview, Imported, ImportedProposals, PreviewRow, advice};
 use wasm_bindgen::JsValue;
 use web_sys::FileList;
 
 use super::reading_form::{ColumnChoices, MoreOptions, ReadingForm, SheetChoice, choices};
-use crate::page::console::fields::{Checkbox, Dropdown, options, text};
+use crate::page::console::fields::{Checkbox, Dropdown, TextField, filled, options, text};
 use crate::page::console::messages::about_file;
 use crate::page::console::project::Project;
 use crate::page::direction::direction_of;
@@ -20,6 +20,9 @@ use crate::page::wording::{counted, sentence};
 const PREVIEW_BYTES: i32 = 4 << 20;
 /// The kind of row that a file has unless the owner says otherwise.
 const TEXTS: &str = "work";
+const PROPOSALS: &str = "proposals";
+/// Stands for the confidence column that the server looks for.
+const USUAL: &str = "\n";
 
 /// The form that previews and imports a file.
 #[component]
@@ -30,6 +33,7 @@ pub fn Upload(project: Project) -> impl IntoView {
     let (files, form, kind, skip_empty) = project.form("upload", || {
         (RwSignal::new_local(None::<FileList>), ReadingForm::new(), text(TEXTS), RwSignal::new(false))
     });
+    let [proposer, confidence] = project.form("proposer", || [text(""), text(USUAL)]);
     input.on_load(move |input| input.set_files(files.read_untracked().as_ref()));
     let file = move || files.read().as_ref()?.get(0);
     let preview = RwSignal::new(None::<FilePreview>);
@@ -56,6 +60,7 @@ pub fn Upload(project: Project) -> impl IntoView {
         form.clear();
         kind.set(TEXTS.into());
         skip_empty.set(false);
+        confidence.set(USUAL.into());
         preview.set(None);
         error.set(None);
         user_action.clear();
@@ -64,41 +69,41 @@ pub fn Upload(project: Project) -> impl IntoView {
     let request = Memo::new(move |_| preview.read().as_ref().and_then(missing_choice));
     let import = move |_| {
         let (Some(query), Some(upload)) = (query.get_untracked(), untrack(file)) else { return };
-        let noun = match &kind.read_untracked()[..] {
-            TEXTS => "text".into(),
-            kind => format!("{kind} item"),
-        };
-        let route = project.route(&format!(
-            "/items?{query}&as={}&skip_empty={}",
-            kind.get_untracked(),
-            skip_empty.get_untracked()
-        ));
+        let kind = kind.get_untracked();
+        let route = project.route(&match &kind[..] {
+            PROPOSALS => {
+                let proposer = filled(proposer).map(|name| format!("&proposer={}", encoded(&name)));
+                let column = Some(confidence.get_untracked()).filter(|column| column != USUAL);
+                let column = column.map(|column| format!("&confidence_column={}", encoded(&column)));
+                format!("/proposals?{query}{}{}", proposer.unwrap_or_default(), column.unwrap_or_default())
+            }
+            _ => format!("/items?{query}&as={kind}&skip_empty={}", skip_empty.get_untracked()),
+        });
         user_action.run(async move {
-            let Imported { rows, items, annotations, unattributed_labels, warnings } = project
-                .owner
-                .upload(&route, upload.clone().into())
-                .await
-                .map_err(|cause| about_file(&cause))?;
+            let body = upload.clone().into();
+            let outcome = match &kind[..] {
+                PROPOSALS => project.owner.upload(&route, body).await.map(
+                    |ImportedProposals { rows, proposals, warnings }| {
+                        (
+                            format!(
+                                "Read {}: kept {}.",
+                                counted(rows, "row"),
+                                counted(proposals, "proposal")
+                            ),
+                            warnings,
+                        )
+                    },
+                ),
+                _ => project.owner.upload(&route, body).await.map(|imported| in_words(imported, &kind)),
+            };
+            let (said, warnings) = outcome.map_err(|cause| about_file(&cause))?;
             project.refresh();
             // Another file may have been chosen meanwhile.
             if untrack(file).as_ref() == Some(&upload) {
                 files.set(None);
                 input.try_get_untracked().flatten().inspect(|input| input.set_value(""));
             }
-            let said = format!(
-                "Read {}: added {} and {}.",
-                counted(rows, "row"),
-                counted(items, &noun),
-                counted(annotations, "annotation")
-            );
-            let kept = (unattributed_labels > 0)
-                .then(|| format!("Kept {} with no annotator.", counted(unattributed_labels, "label")));
-            Ok([said]
-                .into_iter()
-                .chain(kept)
-                .chain(warnings.iter().map(|warning| format!("Note: {}.", about_file(warning))))
-                .collect::<Vec<_>>()
-                .join(" "))
+            Ok(warnings.iter().fold(said, |said, warning| format!("{said} Note: {}.", about_file(warning))))
         });
     };
     let columns = Memo::new(move |_| preview.read().as_ref().map(choices).unwrap_or_default());
@@ -106,7 +111,14 @@ pub fn Upload(project: Project) -> impl IntoView {
         (TEXTS, "Texts to annotate"),
         ("practice", "Practice items, with their labels"),
         ("gold", "Gold items, with their labels"),
+        (PROPOSALS, "Another model's labels, for texts that are here already"),
     ]);
+    let confidences = Signal::derive(move || {
+        let own =
+            preview.get().into_iter().flat_map(|preview| preview.columns).filter(|name| !name.is_empty());
+        let usual = options([(USUAL, "“confidence”, if there is one"), ("", "None")]);
+        usual.into_iter().chain(own.map(|name| (name.clone(), name))).collect::<Vec<_>>()
+    });
     let codebook = project.codebook();
     let questions = Memo::new(move |_| {
         let names =
@@ -131,7 +143,12 @@ pub fn Upload(project: Project) -> impl IntoView {
                     <Dropdown label="The rows are" value=kind options=kinds />
                     <Show when=move || { questions.read().len() > 2 }><Dropdown label="Their labels answer" value=form.other("question") options=questions /></Show>
                 </div>
-                <Checkbox label="Allow rows with no text, which nobody will annotate" value=skip_empty />
+                <Show when=move || kind.get() == PROPOSALS fallback=move || view! { <Checkbox label="Allow rows with no text, which nobody will annotate" value=skip_empty /> }>
+                    <div class="fields">
+                        <TextField label="The model's name" value=proposer />
+                        <Dropdown label="Confidence column" value=confidence options=confidences />
+                    </div>
+                </Show>
                 <div class="actions">
                     <button class="primary" disabled=move || request.read().is_some() on:click=import>{move || if user_action.busy.get() { "Importing…" } else { "Import" }}</button>
                 </div>
@@ -139,6 +156,22 @@ pub fn Upload(project: Project) -> impl IntoView {
             {user_action.view()}
         </section>
     }
+}
+
+/// What an import of this kind of row has added, and its warnings.
+fn in_words(imported: Imported, kind: &str) -> (String, Vec<String>) {
+    let Imported { rows, items, annotations, unattributed_labels, warnings } = imported;
+    let noun = if kind == TEXTS { "text".into() } else { format!("{kind} item") };
+    let mut said = format!(
+        "Read {}: added {} and {}.",
+        counted(rows, "row"),
+        counted(items, &noun),
+        counted(annotations, "annotation")
+    );
+    if unattributed_labels > 0 {
+        said += &format!(" Kept {} with no annotator.", counted(unattributed_labels, "label"));
+    }
+    (said, warnings)
 }
 
 /// What the owner has yet to say of a file that has nothing wrong with it.

@@ -6,7 +6,7 @@ use half::slice::HalfFloatSliceExt;
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
 use rayon::prelude::*;
 
-use super::regression::{add_scaled, dot};
+use crate::algebra::{add_scaled, dot};
 use crate::classifier::Text;
 use crate::device::Capacity;
 use crate::pretrained::{Encoder, Purpose};

@@ -2,9 +2,10 @@
 //! and labels for unlabelled texts. The models guess together, so that each learns from the others.
 
 use super::features::Features;
-use super::regression::{Regression, add_scaled};
+use super::regression::Regression;
 use super::training_set::{Instance, TrainingSet};
 use super::{Heads, Mix, evenly};
+use crate::algebra::add_scaled;
 use crate::classifier::Text;
 use crate::classifier::calibration::softmax;
 use crate::device::Capacity;

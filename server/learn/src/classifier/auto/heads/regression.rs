@@ -3,14 +3,14 @@
 use burn::prelude::*;
 use burn::tensor::activation::softmax;
 use r2a_shared::archive::{ArchiveError, Reader, Writer};
-use r2a_shared::model::{matrix, values};
+use r2a_shared::model::values;
+
+use crate::algebra::{add_scaled, conjugate_gradients, on_cpu};
 
 /// The weight of the squared norm, for rows whose own is about 1.
 const PENALTY: f32 = 1.0;
 const LOGISTIC_PENALTY: f32 = 0.01;
 const MAX_ITERATIONS: usize = 100;
-/// Of the residual's length, as a share of the first.
-const TOLERANCE: f32 = 0.005;
 
 /// The rows of one regression.
 pub struct Regression {
@@ -28,11 +28,6 @@ pub struct Linear {
     /// `[width, classes]`.
     weights: Tensor<2>,
     biases: Vec<f32>,
-}
-
-/// These products are too small to gain from a GPU.
-fn on_cpu(values: Vec<f32>, columns: usize) -> Tensor<2> {
-    matrix(values, columns, &Device::flex())
 }
 
 impl Regression {
@@ -102,43 +97,14 @@ impl Regression {
     }
 }
 
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-/// The weights, as `[classes, width]`. Each class has its own steps, and they share the products.
+/// The weights, as `[classes, width]`.
 fn least_squares(rows: Tensor<2>, targets: Tensor<2>) -> Vec<f32> {
     let width = rows.dims()[1];
-    let mut residuals = values(targets.transpose().matmul(rows.clone()));
-    let mut directions = residuals.clone();
-    let mut weights = vec![0.0; residuals.len()];
-    let enough: Vec<_> = residuals.chunks(width).map(|own| TOLERANCE.powi(2) * dot(own, own)).collect();
-    for _ in 0..MAX_ITERATIONS {
-        let squares: Vec<_> = residuals.chunks(width).map(|own| dot(own, own)).collect();
-        let open: Vec<_> =
-            (0..squares.len()).filter(|&class| squares[class] > enough[class].max(1e-12)).collect();
-        if open.is_empty() {
-            break;
-        }
-        let scores = rows.clone().matmul(on_cpu(directions.clone(), width).transpose());
-        let mut products = values(scores.transpose().matmul(rows.clone()));
-        for class in open {
-            let [weight, residual, direction, product] =
-                [&mut weights, &mut residuals, &mut directions, &mut products]
-                    .map(|all| &mut all[class * width..][..width]);
-            add_scaled(product, PENALTY, direction);
-            let step = squares[class] / dot(direction, product);
-            add_scaled(weight, step, direction);
-            add_scaled(residual, -step, product);
-            let kept = dot(residual, residual) / squares[class];
-            direction.iter_mut().zip(&*residual).for_each(|(own, residual)| *own = residual + kept * *own);
-        }
-    }
-    weights
-}
-
-pub fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+    let product = |directions: &[f32]| {
+        let scores = rows.clone().matmul(on_cpu(directions.into(), width).transpose());
+        values(scores.transpose().matmul(rows.clone()))
+    };
+    conjugate_gradients(values(targets.transpose().matmul(rows.clone())), width, PENALTY, product)
 }
 
 impl Linear {

@@ -1,7 +1,7 @@
 //! What one model's heads make of a text, and what several models' do together.
 
 use super::SHARPNESS;
-use super::regression::add_scaled;
+use crate::algebra::add_scaled;
 use crate::classifier::normalized;
 
 pub struct Scores {
