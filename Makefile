@@ -12,11 +12,11 @@ CARGO := env cargo
 unexport CARGO
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a' ! -name cpu.html)
-STORE_TESTS := store_tests:: access:: attention_experiment:: backup:: codebook:: consent:: context:: figures:: identity:: inputs:: jobs:: labels:: operating:: privacy:: review:: rulings:: sheet:: stored:: study:: texts:: uploads:: workers::
+STORE_TESTS := store_tests:: access:: attention_experiment:: backup:: choosing:: codebook:: consent:: context:: figures:: identity:: inputs:: jobs:: labels:: operating:: privacy:: proposals:: review:: rulings:: sheet:: stored:: study:: texts:: uploads:: workers::
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 
-.PHONY: build run dev test test-engines test-data lint install dist bundle bench bench-attention bench-auto bench-browser bench-figures bench-labelling bench-trust fuzzer build-tools
+.PHONY: build run dev test test-engines test-data lint install dist bundle bench bench-attention bench-auto bench-browser bench-figures bench-labelling bench-order bench-trust fuzzer build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -104,6 +104,12 @@ bench-auto: build
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_transformers.py
 	"$(R2A)" compare docs/experiments/few-labels.toml docs/experiments/many-classes.toml --data "$(DATA)" --out "$(OUT)" $(ARGS)
 	"$(PEERS)/bin/python" -B tests/bench/peers/against_setfit.py "$(OUT)/results.json" --data "$(DATA)" --lean
+
+# DATA is the folder of tasks.
+bench-order: build
+	@.tools/setup figures
+	"$(R2A_CACHE)/ppi/bin/python" -B tests/bench/peers/choosing.py "$(DATA)"
+	"$(R2A_CACHE)/ppi/bin/python" -B tests/bench/peers/in_the_loop.py "$(DATA)"
 
 # ARGS names the tasks: see `tests/bench/peers/against_ppi.py`.
 bench-figures: build

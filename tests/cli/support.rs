@@ -80,7 +80,7 @@ impl Folder {
             Some("serve" | "worker" | "project" | "owner-token" | "backup" | "restore") => {
                 vec![("--data-dir", Some("data".into())), ("--database", self.1.as_ref().map(Postgres::url))]
             }
-            Some("data" | "convert" | "site" | "completions") => Vec::new(),
+            Some("data" | "convert" | "site" | "completions" | "replay") => Vec::new(),
             _ => vec![("--device", Some("cpu".into()))],
         };
         for (flag, value) in defaults.into_iter().filter(|(flag, _)| !arguments.contains(flag)) {

@@ -1,5 +1,6 @@
 //! The store on a real database, with a clock that the tests move. A number names a case in docs/development.md.
 
+mod chosen;
 mod codebook;
 mod late;
 mod long_writes;

@@ -3,11 +3,11 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::crowd::{Study, Worker, all_at_once};
 use crate::server::{Server, text};
-use crate::support::Folder;
+use crate::support::{Folder, until};
 
 const WORKERS: usize = 1000;
 /// 526 annotations a second from them all.
@@ -15,12 +15,15 @@ const PACE: Duration = Duration::from_millis(1900);
 const SPELL: Duration = Duration::from_secs(19);
 
 pub fn run() {
+    // A model's folder, with which the loop also has texts to read throughout.
+    let options =
+        format!("--device cpu --pretrained {}", std::env::var("PRETRAINED").unwrap_or("none".into()));
     println!("| Database | Work | A second | Median, ms | p99, ms |\n|---|---|---|---|---|");
     for (name, folder, replicas) in
         [("SQLite", Folder::on_sqlite as fn() -> _, 1), ("PostgreSQL, two replicas", Folder::on_postgres, 2)]
     {
         let study = Study::new(folder(), 100_000);
-        let servers: Vec<_> = (0..replicas).map(|_| Server::start(&study.folder, "--device cpu")).collect();
+        let servers: Vec<_> = (0..replicas).map(|_| Server::start(&study.folder, &options)).collect();
         let addresses: Vec<_> = servers.iter().map(|server| server.address.clone()).collect();
         let mut workers: Vec<_> =
             (0..WORKERS).map(|number| Worker::enter(&study, number, &addresses)).collect();
@@ -29,6 +32,18 @@ pub fn run() {
         report("`/healthz`, flat out", Duration::ZERO, Worker::ask_health as fn(&mut _));
         report("annotations, paced", PACE, Worker::annotate);
         report("annotations, flat out", Duration::ZERO, Worker::annotate);
+
+        let set_order =
+            |order| servers[0].call("PUT /projects/p/settings", &study.owner, json!({"order": order}));
+        let learnt =
+            || servers[0].call("GET /projects/p/learner", &study.owner, Value::Null)["learnt"].as_u64();
+        set_order("model");
+        until(|| learnt() > Some(0));
+        let before = learnt();
+        report("annotations, paced, in the model's order", PACE, Worker::annotate);
+        assert!(learnt() > before, "the model did not keep up");
+        report("annotations, flat out, in the model's order", Duration::ZERO, Worker::annotate);
+        set_order("random");
 
         // Each stops when it has nothing more to learn, and the next follows.
         let request = json!({"kind": "bundle", "sources": ["source"], "updates": 100_000});
