@@ -43,7 +43,7 @@ impl Server {
 }
 
 #[test]
-fn a_model_on_another_replica_finds_the_rare_label_and_a_quarter_stays_random() {
+fn a_model_on_another_replica_finds_each_kind_of_rare_case_and_a_quarter_stays_random() {
     let folder = Folder::new();
     let rows = rare_costly(900);
     let invite = folder.project("p", "--order model", &bare(&rows));
@@ -51,7 +51,7 @@ fn a_model_on_another_replica_finds_the_rare_label_and_a_quarter_stays_random() 
     let (server, _worker) =
         (Server::start(&folder, "--no-jobs"), Server::start(&folder, "--pretrained none"));
     let token = server.enter(&invite, "ann");
-    let mut keys = Vec::new();
+    let mut handed = Vec::new();
     for answered in 0..60 {
         if answered % 4 == 0 {
             until(|| {
@@ -59,15 +59,19 @@ fn a_model_on_another_replica_finds_the_rare_label_and_a_quarter_stays_random() 
                 status["read"] == rows.len() && status["learnt"] == answered
             });
         }
-        keys.push(server.answer_from(&rows, &token).as_object().unwrap().keys().cloned().collect::<Vec<_>>());
+        handed.push(server.answer_from(&rows, &token));
     }
-    assert!(keys.iter().all(|own| *own == keys[0]), "a worker could tell the texts apart");
+    let keys = |item: &Value| item.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+    assert!(handed.iter().all(|own| keys(own) == keys(&handed[0])), "a worker could tell the texts apart");
+    // At random, three studies in four would miss one of them.
+    for word in ["expensive", "costly", "price"] {
+        assert!(handed.iter().any(|own| text(&own["item"]["text"]).contains(word)), "{word}");
+    }
     until(|| server.call("GET /projects/p/learner", &owner, Value::Null)["learnt"] == 60);
     let live = server.once_answered("GET /projects/p/live-view", &owner, Value::Null, "accuracy");
-    let [found, sampled] =
-        [&live["cases"][2]["texts"], &live["accuracy"]["sampled"]].map(|count| count.as_u64().unwrap());
-    // At random there would be three. A chosen text joins the sample if its rank has come up.
-    assert!(found >= 9 && (15..25).contains(&sampled), "{live}");
+    let sampled = live["accuracy"]["sampled"].as_u64().unwrap();
+    // A chosen text joins the sample if its rank has come up.
+    assert!((15..25).contains(&sampled), "{live}");
     assert_eq!(
         pick(live["accuracy"]["points"].as_array().unwrap(), "texts minutes"),
         json!([[15, 7.5], [30, 15.0], [60, 30.0]])

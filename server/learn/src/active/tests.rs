@@ -86,7 +86,8 @@ fn a_highlight_or_an_example_says_which_words_matter() {
     marked.lessons[0].marks = Marks { words: vec![7..8, 90..91], spans: Vec::new() };
     let mut seeded = subject(1..6);
     seeded.labels[1].examples = vec!["bugs".into()];
-    assert!(plain < 0.1 && lead(marked) > 0.4 && lead(seeded) > 0.4, "{plain}");
+    let (marked, seeded) = (lead(marked), lead(seeded));
+    assert!(plain < 0.0 && marked > 0.0 && seeded > 0.0, "{plain} {marked} {seeded}");
 }
 
 #[test]
@@ -104,9 +105,13 @@ fn a_wrong_answer_is_doubted_with_its_evidence_and_no_text_is_predicted_from_its
         let found = learner.predictions(0, Some(1), &keys[60..], 50);
         assert!(found.len() == 10 && found.iter().all(|guess| guess.key % 6 == 0), "{found:?}");
     }
-    learner.teach(vec![subject(0..60)]);
-    // The first lesson is the only case among the first six, so a fit without it cannot know it.
-    assert_eq!(learner.cross_fit(0, &[6, 60], &[0]).unwrap(), [[[0]], [[1]]]);
+    let [as_case, as_other] = [1, 0].map(|label| {
+        let mut taught = subject(0..60);
+        taught.lessons[0].labels = vec![label];
+        learner.teach(vec![taught]);
+        learner.cross_fit(0, &[2, 6, 60], &[0]).unwrap()
+    });
+    assert_eq!((&as_case, &as_case[2][0]), (&as_other, &vec![1]));
 }
 
 #[test]

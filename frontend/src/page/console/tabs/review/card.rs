@@ -79,8 +79,9 @@ pub fn ReviewCard(
     let shown_at = js_sys::Date::now();
     listen(keydown, move |event: KeyboardEvent| {
         let target = event.target().and_then(|target| target.dyn_into::<web_sys::Element>().ok());
-        let has_own_enter =
-            target.is_some_and(|target| target.matches("button, a, summary").unwrap_or(false));
+        // The tab's own link keeps the focus after a click.
+        let has_own_enter = target
+            .is_some_and(|target| target.matches("button, a:not([aria-current]), summary").unwrap_or(false));
         let is_hasty = event.repeat() || js_sys::Date::now() - shown_at < READING_MILLISECONDS;
         match &shortcut_key(&event)[..] {
             _ if !is_shortcut(&event) || event.default_prevented() => return,

@@ -52,9 +52,16 @@ pub fn ReviewTab(project: Project) -> impl IntoView {
         let label = offered(label, labels).filter(|label| !label.is_empty());
         ReviewSearch { kind, question: Some(question.get()), proposer, label, passed: Vec::new() }
     });
+    // A list that kept the focus would take A and S for the start of an option. Someone on the keyboard keeps their place.
+    let is_pointing = StoredValue::new(false);
+    let leave_list = move |event| {
+        if is_pointing.get_value() {
+            drop(event_target::<web_sys::HtmlElement>(&event).blur());
+        }
+    };
     view! {
         <section class="card">
-            <div class="fields">
+            <div class="fields" on:pointerdown=move |_| is_pointing.set_value(true) on:keydown=move |_| is_pointing.set_value(false) on:change=leave_list>
                 <Dropdown label="Go through" value=source options=sources />
                 {question_choice}
                 <Dropdown label="The machine's label" value=label options=labels />
