@@ -12,11 +12,13 @@ CARGO := env cargo
 unexport CARGO
 WEB_CLIPPY := $(CARGO) clippy --locked --profile web --target wasm32-unknown-unknown --manifest-path frontend/Cargo.toml
 WEB_SOURCES := Cargo.toml Cargo.lock Trunk.toml $(shell find frontend shared static -type f ! -name '*.r2a' ! -name cpu.html)
-STORE_TESTS := store_tests:: access:: attention_experiment:: backup:: choosing:: codebook:: consent:: context:: figures:: identity:: inputs:: jobs:: labels:: operating:: privacy:: proposals:: review:: rulings:: sheet:: stored:: study:: texts:: uploads:: workers::
+STORE_TESTS := store_tests:: team:: access:: attention_experiment:: backup:: choosing:: codebook:: consent:: context:: figures:: identity:: inputs:: jobs:: labels:: operating:: privacy:: proposals:: review:: rulings:: sheet:: stored:: study:: texts:: uploads:: workers::
 export PEERS := $(R2A_CACHE)/peers
 PYTHON_TOOLS := $(R2A_CACHE)/python/bin
+WHEEL_TOOLS := $(R2A_CACHE)/wheel-tests/bin
+WHEELS := $(abspath $(CARGO_TARGET_DIR))/wheels
 
-.PHONY: build run dev test test-engines test-data lint install dist bundle bench bench-attention bench-auto bench-browser bench-figures bench-labelling bench-order bench-trust fuzzer build-tools
+.PHONY: build run dev test test-python test-engines test-data lint install dist wheel bundle bench bench-attention bench-auto bench-browser bench-figures bench-labelling bench-order bench-trust fuzzer build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -28,11 +30,16 @@ run: build
 dev: dist-cpu/index.html
 	$(CARGO) run --locked --no-default-features -- serve $(ARGS)
 
-test: build
+test: build test-python
 	@.tools/setup test
 	$(WITH_POSTGRES) $(CARGO) test --release --locked
 	$(WITH_POSTGRES) R2A_TEST_POSTGRES=1 $(CARGO) test --release --locked --tests -- $(STORE_TESTS)
 	cd tests && npx playwright test --project browser
+
+test-python: wheel
+	@.tools/setup python
+	"$(WHEEL_TOOLS)/pip" install --quiet --force-reinstall --no-deps "$(WHEELS)"/r2a-*.whl
+	"$(WHEEL_TOOLS)/python" -B -m pytest --quiet -p no:cacheprovider tests/python
 
 # Firefox and WebKit. WebKit has no headless mode, so they get a display of their own.
 test-engines: build
@@ -46,13 +53,13 @@ test-data:
 lint: dist/index.html
 	@.tools/setup lint
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --release --all-targets --features r2a/fuzzer -- -D warnings
+	$(CARGO) clippy --locked --release --workspace --exclude r2a-frontend --all-targets --features r2a/fuzzer -- -D warnings
 	for module in page cpu webgpu; do $(WEB_CLIPPY) --all-targets --features $$module -- -D warnings || exit; done
 	tests/node_modules/.bin/biome ci --error-on-warnings
 	cd tests && npx tsc
-	"$(PYTHON_TOOLS)/ruff" check --no-cache tests/bench
-	"$(PYTHON_TOOLS)/ruff" format --no-cache --check tests/bench
-	"$(PYTHON_TOOLS)/mypy" --strict --ignore-missing-imports --allow-subclassing-any --cache-dir /dev/null tests/bench
+	"$(PYTHON_TOOLS)/ruff" check --no-cache tests/bench tests/python server/python
+	"$(PYTHON_TOOLS)/ruff" format --no-cache --check tests/bench tests/python server/python
+	"$(PYTHON_TOOLS)/mypy" --strict --ignore-missing-imports --allow-subclassing-any --cache-dir /dev/null tests/bench server/python/r2a
 	shellcheck .ci/run .tools/*
 
 install: build
@@ -69,6 +76,12 @@ dist: build
 	for shell in bash zsh fish; do "$(R2A)" completions $$shell > "$(FOLDER)/completions/r2a.$$shell" || exit; done
 	tar -czf "$(FOLDER).tar.gz" -C "$(CARGO_TARGET_DIR)" "$(NAME)"
 	@echo "$(FOLDER).tar.gz"
+
+wheel: dist/index.html
+	@.tools/setup wheel
+	rm -f "$(WHEELS)"/r2a-*.whl
+	"$(PYTHON_TOOLS)/maturin" build --manifest-path server/python/Cargo.toml --out "$(WHEELS)"
+	@ls "$(WHEELS)"/r2a-*.whl
 
 # What the built-in bundle's generator learns from. DATA is the folder of tasks.
 RESTAURANTS := $(foreach aspect,food service ambiance noise,restaurant-$(aspect))

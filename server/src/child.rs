@@ -1,23 +1,36 @@
 //! A process of this program's own at the lowest priority, so that neither its load nor its crash reaches the annotators.
 
+use std::ffi::OsString;
 use std::io::ErrorKind::WouldBlock;
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
+
+static INTERPRETER: OnceLock<[OsString; 2]> = OnceLock::new();
+
+/// For the Python package, in which the running program is an interpreter, and the command is a script.
+pub fn start_children_with(interpreter: OsString, script: OsString) {
+    INTERPRETER.get_or_init(|| [interpreter, script]);
+}
 
 /// Ends with its owner. If that is killed outright, the child sees its standard input close.
 pub struct Child(std::process::Child);
 
 impl Child {
     pub fn spawn(configure: impl FnOnce(&mut Command) -> &mut Command) -> io::Result<Self> {
-        // On Linux this is the running program, even after an upgrade has replaced its file.
-        let program =
-            if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        configure(Command::new(program).arg0("r2a").stdin(Stdio::piped()).stdout(Stdio::piped()))
-            .spawn()
-            .map(Self)
+        let mut command = Command::new(match INTERPRETER.get() {
+            Some([interpreter, _]) => interpreter.into(),
+            // This is the running program, even after an upgrade has replaced its file.
+            None if cfg!(target_os = "linux") => "/proc/self/exe".into(),
+            None => std::env::current_exe()?,
+        });
+        match INTERPRETER.get() {
+            Some([_, script]) => command.arg(script),
+            None => command.arg0("r2a"),
+        };
+        configure(command.stdin(Stdio::piped()).stdout(Stdio::piped())).spawn().map(Self)
     }
 
     pub fn input(&mut self) -> &mut ChildStdin {

@@ -1,24 +1,3 @@
-//! The `r2a` command: a thin layer of commands, routes and jobs over the other crates.
-
-// These macros panic on a closed pipe. `cli` has `note!` and `print` in their place.
-#![deny(clippy::print_stdout, clippy::print_stderr)]
-
-mod advice;
-mod child;
-mod cli;
-mod coding;
-mod experiment;
-mod figures;
-mod html;
-mod http;
-mod jobs;
-mod learner;
-mod models;
-mod project_cache;
-mod report;
-mod search;
-mod time_left;
-
 use std::process::ExitCode;
 
 // Training frees and takes again many large buffers, which the system allocator would unmap.
@@ -33,5 +12,5 @@ fn main() -> ExitCode {
             std::env::set_var("NODEVICE_SELECT", "1");
         }
     }
-    cli::run()
+    r2a::run(std::env::args_os()).into()
 }

@@ -3,44 +3,82 @@
 use serde_json::{Value, json};
 
 use crate::server::{Server, annotation, text, texts};
+use crate::serving::TOKEN;
 use crate::support::Folder;
 
+/// Beside the owner's routes, under `/projects/{project}` unless they start with a slash. Each role has the earlier ones' too.
+const ROUTES: [(&str, &str); 3] = [
+    ("predictor", "POST predictions"),
+    (
+        "viewer",
+        "GET /access, GET /choices, GET /projects, GET , GET agreement, GET disagreements, GET figures, GET jobs, GET learner, \
+        GET live-view, GET opinions, GET proposals, GET report, GET report/file, POST searches, GET shares, GET shares/file, GET text",
+    ),
+    (
+        "reviewer",
+        "POST annotations, POST first-texts, POST passage-searches, POST review-searches, POST reviews, POST settlements",
+    ),
+];
+
 #[test]
-fn every_described_route_needs_the_token_that_it_names() {
+fn every_described_route_needs_a_token_that_it_names() {
     let folder = Folder::new();
     let (invite, owner) = (folder.project("p", "", &texts(&["a"])), folder.owner_token());
-    let server = Server::start(&folder, "");
+    folder.project("q", "", &texts(&["a"]));
+    let server = folder.serve_classifier("--pretrained none");
     let worker = server.enter(&invite, "ann");
+    let team = ROUTES.map(|(role, _)| (role, folder.member("p", role, role)));
     let description = server.call("GET /openapi.json", "", Value::Null);
-    let mut open = Vec::new();
+    let (mut open, mut given) = (Vec::new(), Vec::new());
     for (path, operations) in description["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
-            let path = path.strip_prefix("/api/v1").unwrap();
-            let route = format!(
-                "{} {}",
-                method.to_uppercase(),
-                path.replace("{project}", "q")
-                    .replace("{lease}", "1")
-                    .replace("{job}", "1")
-                    .replace("{upload}", "1")
-            );
-            let Some(needed) = operation["security"][0].as_object().and_then(|schemes| schemes.keys().next())
-            else {
+            let route = format!("{} {}", method.to_uppercase(), path.strip_prefix("/api/v1").unwrap());
+            let schemes = operation["security"].as_array().into_iter().flatten();
+            let needed: Vec<_> =
+                schemes.flat_map(|own| own.as_object().unwrap().keys()).map(String::as_str).collect();
+            if needed.is_empty() {
                 open.push(route);
                 continue;
-            };
-            for (kind, token) in
-                [("none", ""), ("made up", "0"), ("invite", &invite), ("worker", &worker), ("owner", &owner)]
-            {
-                let (status, _) = server.send(&route, token, "");
-                assert!(
-                    status < 500 && matches!(status, 401 | 403) == (kind != needed),
-                    "{route} as {kind}: {status}"
-                );
             }
+            let check = |project: &str, kind: &str, token: &str, is_allowed: bool| {
+                let own = ["{lease}", "{job}", "{upload}"]
+                    .iter()
+                    .fold(route.replace("{project}", project), |own, id| own.replace(id, "1"));
+                let (status, _) = server.send(&own, token, "");
+                assert!(
+                    status < 500 && matches!(status, 401 | 403) != is_allowed,
+                    "{own} as {kind}: {status}"
+                );
+            };
+            // The owner would delete a project that is there.
+            check("absent", "owner", &owner, needed.contains(&"owner"));
+            for (kind, token) in [
+                ("none", ""),
+                ("made up", "0"),
+                ("invite", &invite),
+                ("worker", &worker),
+                ("classifier", TOKEN),
+            ] {
+                check("p", kind, token, needed.contains(&kind));
+            }
+            for (role, token) in &team {
+                check("p", role, token, needed.contains(role));
+                for other in ["q", "absent"].into_iter().filter(|_| route.contains("{project}")) {
+                    check(other, role, token, false);
+                }
+            }
+            let short = route.replace("/projects/{project}/", "").replace("/projects/{project}", "");
+            given.extend(team.iter().find(|own| needed.contains(&own.0)).map(|own| (own.0, short)));
             assert!(operation["summary"].is_string(), "{route}");
         }
     }
+    let mut expected: Vec<_> = ROUTES
+        .iter()
+        .flat_map(|(role, routes)| routes.split(", ").map(|route| (*role, route.to_owned())))
+        .collect();
+    expected.sort();
+    given.sort();
+    assert_eq!(given, expected);
     assert_eq!(open, ["GET /openapi.json", "POST /sessions", "POST /study"]);
     for reference in description.to_string().split("#/components/schemas/").skip(1) {
         let name = reference.split('"').next().unwrap();

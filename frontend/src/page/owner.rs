@@ -1,4 +1,4 @@
-//! The owner's token, and their calls to the API.
+//! The token of the owner or of a team's member, and their calls to the API.
 
 use gloo_net::http::{Method, Request, RequestBuilder, Response};
 use gloo_timers::callback::Timeout;
@@ -20,6 +20,8 @@ use crate::page::storage;
 use crate::page::user_action::{ActionResult, Alert};
 
 const TOKEN_KEY: &str = "r2a/1/owner";
+/// Apart from the owner's, so that an owner who tries a member's link stays signed in.
+const MEMBER_KEY: &str = "r2a/1/member";
 /// How long a download's address lasts. Safari reads it after the click, and may first ask for permission.
 const DOWNLOAD_MILLISECONDS: u32 = 10 * 60_000;
 
@@ -37,10 +39,26 @@ impl Owner {
         Self { token: RwSignal::new(storage::load(TOKEN_KEY)), refusal: RwSignal::default() }
     }
 
+    /// The same, or else a member's token.
+    pub fn load_any() -> Self {
+        let token = storage::load(TOKEN_KEY).or_else(|| storage::load(MEMBER_KEY));
+        Self { token: RwSignal::new(token), refusal: RwSignal::default() }
+    }
+
+    /// Whether the token in use came from a member's link.
+    pub fn is_member(self) -> bool {
+        storage::load::<String>(MEMBER_KEY).is_some_and(|saved| Some(saved) == self.token.get_untracked())
+    }
+
     /// Takes the link, or its token alone. A new server's link holds a code, which is traded for the token.
     pub fn sign_in(self, link: &str) {
         let secret: String =
             link.rsplit('=').next().unwrap_or_default().chars().filter(char::is_ascii_alphanumeric).collect();
+        if link.contains("#member=") {
+            storage::save(MEMBER_KEY, &secret);
+            self.refusal.set(None);
+            return self.token.set(Some(secret));
+        }
         let is_code = link.contains("#code=");
         if !is_code && self.token.read_untracked().as_ref().is_none_or(|own| *own == secret) {
             return self.use_token(secret);
@@ -51,7 +69,7 @@ impl Owner {
                     .await
                     .map(|new| new.token),
                 // An outdated link must not take the place of a token that works.
-                false => get::<api::Choices>("choices", &secret).await.map(|_| secret),
+                false => get::<Vec<String>>("addresses", &secret).await.map(|_| secret),
             };
             match token {
                 Ok(token) => self.use_token(token),
@@ -69,7 +87,7 @@ impl Owner {
 
     /// Removes the token from this browser.
     pub fn sign_out(self) {
-        storage::remove(TOKEN_KEY);
+        storage::remove(if self.is_member() { MEMBER_KEY } else { TOKEN_KEY });
         self.refusal.set(None);
         self.token.set(None);
     }
@@ -79,9 +97,12 @@ impl Owner {
         match storage::load(TOKEN_KEY).filter(|saved| Some(saved) != self.token.read_untracked().as_ref()) {
             Some(newer) => self.use_token(newer),
             None => {
+                let cause = match self.is_member() {
+                    true => "That link is incomplete, or the owner has revoked it. Ask them for a new one.",
+                    false => "That link is not this server's, or a newer one has replaced it.",
+                };
                 self.sign_out();
-                self.refusal
-                    .set(Some("That link is not this server's, or a newer one has replaced it.".into()));
+                self.refusal.set(Some(cause.into()));
             }
         }
     }

@@ -47,8 +47,12 @@ pub fn contents(file: impl Read + 'static, name: &Path) -> Result<Box<dyn BufRea
     };
     let mut input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked);
     let mut start = Vec::new();
-    // Enough that the first look at the buffer sees what kind of file it is.
-    input.by_ref().take(1 << 12).read_to_end(&mut start).with_context(|| cannot_read(name))?;
+    // Enough that the first look at the buffer sees what kind of file it is. A pipe may have only a line so far.
+    let mut first = BufReader::new(input.by_ref().take(1 << 12));
+    while start.trim_ascii().is_empty()
+        && first.read_until(b'\n', &mut start).with_context(|| cannot_read(name))? > 0
+    {}
+    start.extend(first.buffer());
     Ok(Box::new(BufReader::new(Cursor::new(start).chain(input))))
 }
 

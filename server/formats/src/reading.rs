@@ -27,8 +27,12 @@ const LISTED_QUESTIONS: usize = 20;
 impl ReadOptions {
     /// The answers to learn from or to score on, with their highlights: all that the rulings allow.
     pub fn read_answers(&self, path: &Path, warnings: &Warnings) -> Result<Vec<Row>> {
-        let (mut rows, note) =
-            Rulings::apply(self.stream_rows(path, Needs::Labels, warnings)?.collect::<Result<_>>()?);
+        self.answers_among(self.open(path, Needs::Labels, warnings)?, path, warnings)
+    }
+
+    /// The same, among the rows of a file that is open.
+    pub fn answers_among(&self, rows: Rows, path: &Path, warnings: &Warnings) -> Result<Vec<Row>> {
+        let (mut rows, note) = Rulings::apply(numbered(rows).collect::<Result<_>>()?);
         ensure!(!rows.is_empty(), "{} has only the answers of excluded workers", path.display());
         if let Some(note) = note {
             warnings.add_line(format!("{}: {note}", path.display()));

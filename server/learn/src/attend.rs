@@ -1,8 +1,15 @@
 //! R2A's attention for many annotated texts at once.
 
+use anyhow::{Context, Result};
+use r2a_formats::Row;
 use r2a_shared::bundle::Bundle;
 use r2a_shared::live::OpenText;
+use r2a_shared::text::{MarkCounts, Span};
+use serde::Serialize;
 
+use super::device::Capacity;
+use super::document::tokenize;
+use super::progress::Progress;
 use super::sampling::inference_batches;
 
 /// A text and the generator's two inputs for each of its pieces.
@@ -26,6 +33,51 @@ pub fn attend<'a>(
             open.attention(&open.scores(bundle, &marks, &frequencies).into_data())
         });
         attention.into_iter().map(Option::unwrap_or_default)
+    })
+}
+
+/// A row's words, and the attention on each.
+#[derive(Serialize)]
+pub struct RowAttention<'a> {
+    id: &'a serde_json::Value,
+    tokens: &'a [Span],
+    attention: Vec<f32>,
+}
+
+/// Gives `write` each row's, in order. How often a word is highlighted is counted over all of them.
+pub fn attend_rows(
+    bundle: &Bundle,
+    rows: Vec<Row>,
+    capacity: Capacity,
+    progress: &dyn Progress,
+    mut write: impl FnMut(RowAttention) -> Result<()>,
+) -> Result<()> {
+    let tokenizer = &bundle.lexicon.tokenizer;
+    let mut counts = MarkCounts::new(tokenizer.unknown());
+    let mark = |row: Row| {
+        let tokens = tokenize(&row, tokenizer)?;
+        capacity.check([tokens.ids.len()], 1).with_context(|| row.place.clone())?;
+        let marks = tokens.marks(row.rationales.as_deref().unwrap_or_default());
+        if row.rationales.is_some() {
+            counts.add(&tokens.ids, &marks);
+        }
+        Ok((row.id, tokens, marks))
+    };
+    let rows = rows.into_iter().map(mark).collect::<Result<Vec<_>>>()?;
+    let bare = rows.iter().filter(|(_, _, marks)| !marks.contains(&true)).count();
+    if bare > 0 {
+        progress.note(&format!(
+            "warning: {bare} of {} rows have no highlight; their attention comes from the text alone",
+            rows.len()
+        ));
+    }
+    let texts = rows.iter().map(|(_, tokens, marks)| Highlighted {
+        ids: &tokens.ids,
+        marks: marks.clone(),
+        frequencies: counts.frequencies(&tokens.ids),
+    });
+    attend(bundle, texts).zip(&rows).try_for_each(|(by_piece, (id, tokens, _))| {
+        write(RowAttention { id, tokens: &tokens.words, attention: tokens.sum_by_word(&by_piece) })
     })
 }
 

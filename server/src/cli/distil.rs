@@ -3,13 +3,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use r2a_formats::ReadOptions;
-use r2a_learn::Distilling;
 use r2a_learn::classifier::ClassifierInfo;
 use r2a_learn::model_file::{check_archive_output, open_bundle};
 use r2a_learn::texts::TextSample;
+use r2a_learn::{ClassifierSet, Distilling};
 
 use super::fit::{Summary, sample_texts};
-use super::predict::load_classifier;
 use super::terminal::Terminal;
 use super::{Caching, Computing, print_line};
 
@@ -45,7 +44,8 @@ impl Distil {
         let terminal = Terminal::default();
         let distilled = self.computing.run(&terminal, |compute| {
             let runtime = self.caching.runtime(compute, &terminal)?;
-            let teacher = load_classifier(&self.classifier, self.reading.question.as_deref(), &runtime)?;
+            let teacher =
+                ClassifierSet::load(&[&self.classifier], &runtime)?.only(self.reading.question.as_deref())?;
             // Standard input can be read only once.
             if sample.is_none() {
                 sample = Some(sample_texts(

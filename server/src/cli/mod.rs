@@ -36,8 +36,8 @@ mod terminal;
 mod train;
 mod tune;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Parser};
@@ -212,12 +212,13 @@ impl Command {
     }
 }
 
-pub fn run() -> ExitCode {
-    match unless_reader_left(Command::parse().run()) {
-        Ok(()) => ExitCode::SUCCESS,
+/// Runs the command in these arguments, of which the first is the program's name, and gives its exit status.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    match unless_reader_left(Command::parse_from(arguments).run()) {
+        Ok(()) => 0,
         Err(error) => {
             note!("error: {}", crate::advice::explain(&error));
-            ExitCode::FAILURE
+            1
         }
     }
 }

@@ -21,7 +21,7 @@ pub struct RowCounter {
 /// Rows by group.
 pub struct RowCounts {
     /// One with no name, if there is no column.
-    groups: Vec<Option<String>>,
+    pub(super) groups: Vec<Option<String>>,
     by_cohort: BTreeMap<(i64, usize), f64>,
     by_position: BTreeMap<(i64, usize), f64>,
 }

@@ -40,6 +40,8 @@ pub struct Study<'a> {
     /// The latest classifier's, if it has predictions for some question.
     pub(super) job: Option<Job>,
     questions: Vec<Sampled>,
+    /// Whether it leaves out the columns that are named after workers, and refuses to group by one that has their ids.
+    pub hides_workers: bool,
 }
 
 /// One question's sample, with people's answers as they stand now.
@@ -140,14 +142,22 @@ impl<'a> Study<'a> {
             questions.push(trained.filter(|trained| trained.size.answered > 0).unwrap_or(present));
         }
         let job = job.filter(|_| questions.iter().any(|own| own.sample.is_predicted()));
-        Ok(Self { store, project, standings, ranked, job, questions })
+        Ok(Self { store, project, standings, ranked, job, questions, hides_workers: false })
     }
 
     async fn columns(&self) -> Result<Vec<String>> {
-        let mut seen = BTreeSet::new();
+        let mut seen = self.hidden_workers().await?;
         let columns =
             self.store.uploads(self.project).await?.into_iter().flat_map(|upload| upload.other_columns);
         Ok(columns.filter(|name| seen.insert(fold(name))).collect())
+    }
+
+    /// Their folded ids.
+    async fn hidden_workers(&self) -> Result<BTreeSet<String>> {
+        match self.hides_workers {
+            true => Ok(self.store.annotator_keys(self.project).await?.into_iter().collect()),
+            false => Ok(BTreeSet::new()),
+        }
     }
 
     pub async fn figures(&self) -> Result<Figures> {
@@ -205,7 +215,12 @@ impl<'a> Study<'a> {
             counter.add(sampled.get(&position.0).copied(), Some(cohort), cell)
         };
         self.store.counted_rows(self.project, by.as_deref(), count).await?;
-        Ok(Counted { by, counts: counter.finish().map_err(Error::invalid)? })
+        let counts = counter.finish().map_err(Error::invalid)?;
+        let workers = self.hidden_workers().await?;
+        if counts.groups.iter().flatten().any(|group| workers.contains(&fold(group))) {
+            return Err(Error::Forbidden("that column has workers' ids, which only the owner sees"));
+        }
+        Ok(Counted { by, counts })
     }
 
     /// Of the question at this place: all its labels, or one.

@@ -8,6 +8,7 @@ mod monitoring;
 mod policy;
 mod predictor;
 pub mod prolific;
+pub mod served;
 pub mod web_app;
 
 use std::net::SocketAddr;
@@ -25,6 +26,7 @@ use axum::response::Redirect;
 use axum::routing::{MethodRouter, get};
 use prolific::Verifier;
 use r2a_store::Store;
+use served::Served;
 use web_app::{ModelFiles, WebApp};
 
 use crate::models::Models;
@@ -36,6 +38,7 @@ pub fn router(
     rate_limit: NonZeroU32,
     listening: SocketAddr,
     prolific: Verifier,
+    served: Option<Served>,
 ) -> Result<Router> {
     let embedded = |name: &str| -> Result<MethodRouter> {
         let page =
@@ -45,12 +48,13 @@ pub fn router(
         serve(asset, policy::of(name, &page))
     };
     let mut router = Router::new().route("/", redirect("console".into()));
-    for (page, file) in [
+    let pages = [
         ("playground", "index.html"),
         ("annotate", "annotate.html"),
         ("console", "console.html"),
         ("classroom", "classroom.html"),
-    ] {
+    ];
+    for (page, file) in pages.into_iter().chain(served.is_some().then_some(("try", "try.html"))) {
         router = router
             .route(&format!("/{page}"), embedded(file)?)
             .route(&format!("/{page}/"), redirect(format!("../{page}")));
@@ -62,7 +66,7 @@ pub fn router(
         let asset = Asset::plain(bytes.into(), "application/octet-stream")?;
         router = router.route(&format!("/{name}"), serve(asset, policy::of(name, ""))?);
     }
-    let api = api::router(store.clone(), models, rate_limit, listening, prolific)?;
+    let api = api::router(store.clone(), models, rate_limit, listening, prolific, served)?;
     Ok(monitoring::watch(router.merge(api), store))
 }
 

@@ -12,6 +12,20 @@ use tokio::sync::Mutex;
 
 use crate::coding::Predicting;
 
+const MAX_TEXTS: usize = 1_000;
+
+pub fn check_count(texts: &[String]) -> Result<()> {
+    match texts.len() {
+        ..=MAX_TEXTS => Ok(()),
+        _ => Err(Error::Invalid(format!("send up to {MAX_TEXTS} texts at a time"))),
+    }
+}
+
+pub fn rows_of(texts: Vec<String>) -> Vec<Row> {
+    let place = |number| Place { file: Path::new("texts").into(), unit: "entry", number };
+    texts.into_iter().zip(1..).map(|(text, number)| Row::new(&place(number), text)).collect()
+}
+
 pub struct Request {
     /// The id of the job that made it.
     pub classifier: String,
@@ -53,9 +67,7 @@ fn open(bytes: Vec<u8>) -> Result<ClassifierSet> {
 
 impl Request {
     fn answer(self, classifiers: &ClassifierSet) -> anyhow::Result<Vec<Prediction>> {
-        let place = |number| Place { file: Path::new("texts").into(), unit: "entry", number };
-        let rows: Vec<_> =
-            self.texts.into_iter().zip(1..).map(|(text, number)| Row::new(&place(number), text)).collect();
+        let rows = rows_of(self.texts);
         let predictions =
             Predicting::new(&self.codebook, Some(classifiers))?.only(self.question)?.predict(&rows)?;
         Ok(predictions.into_iter().map(|mut all| all.swap_remove(self.question)).collect())

@@ -41,6 +41,8 @@ type Key = [u8; 8];
 /// What an item must hold.
 pub struct Wanted {
     phrases: Vec<Finder<'static>>,
+    /// Whether a phrase may be in a cell, and not only in the text or the id.
+    looks_in_cells: bool,
     keys: Vec<Key>,
 }
 
@@ -57,14 +59,17 @@ pub fn normalized(text: &str) -> String {
 
 impl Wanted {
     /// The phrases have been [`normalized`].
-    pub fn new(phrases: &[String], cells: &BTreeMap<String, String>) -> Self {
+    pub fn new(phrases: &[String], looks_in_cells: bool, cells: &BTreeMap<String, String>) -> Self {
         Self {
             phrases: phrases.iter().map(|phrase| Finder::new(phrase).into_owned()).collect(),
+            looks_in_cells,
             keys: cells.iter().map(|(column, value)| key(&fold(column), &normalized(value))).collect(),
         }
     }
 
     fn is_in(&self, keys: &[u8], words: &[u8]) -> bool {
+        let cells_start = (!self.looks_in_cells).then(|| memchr::memchr_iter(SEPARATOR, words).nth(1));
+        let words = &words[..cells_start.flatten().unwrap_or(words.len())];
         self.keys.iter().all(|key| keys.as_chunks().0.contains(key))
             && self.phrases.iter().all(|phrase| phrase.find(words).is_some())
     }

@@ -16,8 +16,14 @@ const EXCERPT_CODE_POINTS: usize = 200;
 /// How many words stand before the one that was found.
 const LEADING_WORDS: usize = 6;
 
+/// Whether annotators see this column. Any other may hold workers' ids, and is for the owner alone.
+pub fn is_context(project: &Project, column: &str) -> bool {
+    project.settings.context.iter().any(|own| fold(own) == fold(column))
+}
+
 pub async fn find(
     search: &TextSearch,
+    is_owner: bool,
     index: &TextIndex,
     standings: &Standings<'_>,
     store: &Store,
@@ -29,8 +35,9 @@ pub async fn find(
             "a search may have up to {MAX_PHRASES} words, and as many cells"
         )));
     }
-    let columns: Vec<_> = index.columns.values().cloned().collect();
-    if let Some(name) = search.cells.keys().find(|name| !index.columns.contains_key(&fold(name))) {
+    let columns: Vec<_> =
+        index.columns.values().filter(|name| is_owner || is_context(project, name)).cloned().collect();
+    if let Some(name) = search.cells.keys().find(|name| columns.iter().all(|own| fold(own) != fold(name))) {
         return Err(Error::Invalid(format!("no row has a cell in the column {name:.80?}")));
     }
     let label = |name: &str| {
@@ -41,7 +48,7 @@ pub async fn find(
         ))
     };
     let label = search.label.as_deref().map(label).transpose()?;
-    let mut found = index.find(&Wanted::new(&phrases, &search.cells))?;
+    let mut found = index.find(&Wanted::new(&phrases, is_owner, &search.cells))?;
     if let Some(state) = search.state {
         found.retain(|&position| standings.state(position) == state);
     }

@@ -51,3 +51,24 @@ CREATE TABLE learner_requests (
     request TEXT NOT NULL,
     reply TEXT
 );
+
+-- A token may be a team member's. SQLite cannot change a CHECK, so the table is made again.
+CREATE TABLE tokens_with_roles (
+    hash TEXT PRIMARY KEY,
+    kind TEXT NOT NULL CHECK (kind IN ('owner', 'reviewer', 'viewer', 'predictor', 'invite', 'worker')),
+    project BIGINT REFERENCES projects (id),
+    batch TEXT REFERENCES batches (id),
+    guest BIGINT NOT NULL DEFAULT 0,
+    declined BIGINT NOT NULL DEFAULT 0,
+    -- A member's.
+    name TEXT
+);
+INSERT INTO tokens_with_roles (hash, kind, project, batch, guest, declined)
+    SELECT hash, kind, project, batch, guest, declined FROM tokens;
+DROP TABLE tokens;
+ALTER TABLE tokens_with_roles RENAME TO tokens;
+CREATE INDEX tokens_of_batch ON tokens (batch);
+CREATE UNIQUE INDEX tokens_of_team ON tokens (project, name) WHERE name IS NOT NULL;
+
+-- What workers' pseudonyms are made with.
+ALTER TABLE projects ADD COLUMN team_secret TEXT;

@@ -115,17 +115,6 @@ impl Store {
         Ok(self.writers.begin_with(begin).await?)
     }
 
-    pub async fn check_owner(&self, token: &str) -> Result<()> {
-        let kind = sqlx::query_scalar("SELECT kind FROM tokens WHERE hash = $1").bind(hash(token));
-        match kind.fetch_optional(&self.readers).await? {
-            Some(TokenKind::Owner) => Ok(()),
-            Some(TokenKind::Invite | TokenKind::Annotator) => {
-                Err(Error::Forbidden("this needs the owner's token"))
-            }
-            None => Err(Error::NotOwner),
-        }
-    }
-
     pub async fn new_invite(&self, project: &Project) -> Result<Invite> {
         let mut lock = self.lock(project.id).await?;
         let invite = issue(lock.connection(), TokenKind::Invite, Some(project.id), None).await?;
@@ -160,7 +149,7 @@ impl Store {
         }
         let reader = sqlx::query(
             "SELECT hash FROM tokens LEFT JOIN projects ON projects.id = tokens.project
-             WHERE hash = $1 AND (kind = 'owner' OR model = $2)",
+             WHERE hash = $1 AND (kind = 'owner' OR kind IN ('invite', 'worker') AND model = $2)",
         );
         let reader =
             reader.bind(hash(token.unwrap_or_default())).bind(model).fetch_optional(&self.readers).await?;

@@ -27,10 +27,10 @@ pub struct Restored {
     pub notes: Vec<String>,
 }
 
-pub(super) const TOKENS_REVOKED: &str = "A backup cannot tell which tokens were revoked after it was made, so its owner's token and its invites \
-     no longer work. `r2a owner-token` and `r2a project invite` make new ones. Workers who had started carry on.";
+pub(super) const TOKENS_REVOKED: &str = "A backup cannot tell which tokens were revoked after it was made, so its owner's token, its teams' tokens and its invites \
+     no longer work. `r2a owner-token`, `r2a project team` and `r2a project invite` make new ones. Workers who had started carry on.";
 
-const TOKENS_KEPT: &str = "The file's owner's token and invites work as they did when it was written. \
+const TOKENS_KEPT: &str = "The file's owner's token, teams' tokens and invites work as they did when it was written. \
      If any has been revoked since, revoke it again.";
 
 impl Store {
@@ -98,7 +98,7 @@ pub(super) async fn is_backup(connection: &mut AnyConnection) -> sqlx::Result<bo
 /// For a backup that has been migrated.
 pub(super) async fn bring_into_use(connection: &mut AnyConnection, keep_tokens: bool) -> sqlx::Result<()> {
     if !keep_tokens {
-        let revoke = "DELETE FROM tokens WHERE kind IN ('owner', 'invite'); DELETE FROM sign_ins";
+        let revoke = "DELETE FROM tokens WHERE kind <> 'worker'; DELETE FROM sign_ins";
         connection.execute(revoke).await?;
     }
     connection.execute("PRAGMA user_version = 0").await.map(drop)

@@ -47,6 +47,7 @@ mod states;
 #[cfg(test)]
 mod store_tests;
 mod stored;
+mod team;
 mod texts;
 mod uploads;
 mod withdrawal;
@@ -75,6 +76,7 @@ pub use response::{Choice, Response};
 pub use review::{Settled, Settlements, Written};
 pub use sample::{History, Questions, RankedText};
 use sqlx::{Any, AnyConnection, AnyPool, Transaction};
+pub use team::Access;
 pub use texts::{Searchable, Text};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 pub use uploads::SheetRows;
@@ -241,7 +243,8 @@ impl<'a> Lock<'a> {
 }
 
 /// Hexadecimal digits from the system's generator.
-fn random_hex<const BYTES: usize>() -> String {
+/// For a token, or an id that must not be guessed.
+pub fn random_hex<const BYTES: usize>() -> String {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the system has random numbers");
     hex::encode(bytes)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use futures_util::TryStreamExt;
 use r2a_formats::{Cell, Cells, fold};
-use r2a_shared::api::OWNER_NAME;
+use r2a_shared::api::{OWNER_NAME, REVIEWER_PREFIX};
 use sqlx::AnyConnection;
 
 use super::leases::asked;
@@ -84,12 +84,13 @@ async fn histories(connection: &mut AnyConnection, project: &Project) -> Result<
     drop(leases);
     // An answer is imported if its annotator was never asked for it. A name has no control character for JSON to escape.
     let imported = sqlx::query_as::<_, (Position, String, i64)>(
-        r#"SELECT position, question, MIN(change) FROM annotations WHERE project = $1 AND worker <> $2 AND (
+        r#"SELECT position, question, MIN(change) FROM annotations WHERE project = $1 AND worker <> $2 AND worker NOT LIKE $3 AND (
             SELECT 1 FROM leases WHERE project = $1 AND position = annotations.position AND worker = annotations.worker
             AND REPLACE(asked, '"' || REPLACE(REPLACE(question, '\', '\\'), '"', '\"') || '"', '') <> asked LIMIT 1) IS NULL
         GROUP BY position, question"#,
     );
-    let mut imported = imported.bind(project.id).bind(OWNER_NAME).fetch(connection);
+    let mut imported =
+        imported.bind(project.id).bind(OWNER_NAME).bind(format!("{REVIEWER_PREFIX}%")).fetch(connection);
     while let Some((position, question, change)) = imported.try_next().await? {
         let History { declared, undeclared, .. } = histories.entry(position).or_default();
         (if change <= project.declared_change { declared } else { undeclared })

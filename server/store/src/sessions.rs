@@ -1,7 +1,7 @@
 //! Letting annotators in, and telling one who comes back from someone who only knows their name.
 
 use r2a_formats::fold;
-use r2a_shared::api::{Consent, Invite, NewSession, OWNER_NAME, Session, personal_link, refusals};
+use r2a_shared::api::{Consent, Invite, NewSession, Session, is_team_name, personal_link, refusals};
 
 use super::access::{self, hash};
 use super::ids::BatchId;
@@ -90,7 +90,7 @@ impl Lock<'_> {
     async fn batch_of(&mut self, name: &str, session: Option<&str>, now: Time) -> Result<(BatchId, bool)> {
         let project = self.project.id;
         let annotator = fold(name);
-        if annotator == OWNER_NAME {
+        if is_team_name(&annotator) {
             return Err(Error::Conflict(refusals::NAME_RESERVED.into()));
         }
         let revoked: i64 = sqlx::query_scalar(

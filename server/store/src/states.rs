@@ -20,6 +20,9 @@ pub enum LeaseState {
 #[strum(serialize_all = "snake_case")]
 pub enum TokenKind {
     Owner,
+    Reviewer,
+    Viewer,
+    Predictor,
     Invite,
     #[strum(serialize = "worker")]
     Annotator,

@@ -433,7 +433,7 @@ async fn of_the_links_of_servers_that_start_together_one_signs_in_and_none_after
     let [first, second] = [first, second].map(|code| code.unwrap().unwrap());
     assert!(matches!(one.sign_in(&first, START.after(3600)).await, Err(Error::SignInExpired)));
     let (first, second) = tokio::join!(one.sign_in(&first, LATER), other.sign_in(&second, LATER));
-    other.check_owner(&first.ok().xor(second.ok()).unwrap()).await.unwrap();
+    other.access(&first.ok().xor(second.ok()).unwrap(), r2a_shared::api::Role::Owner).await.unwrap();
     assert_eq!(one.sign_in_code(LATER).await.unwrap(), None);
 }
 

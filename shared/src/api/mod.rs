@@ -13,6 +13,7 @@ mod project;
 mod proposals;
 pub mod refusals;
 mod report;
+mod team;
 mod texts;
 mod work;
 
@@ -28,6 +29,7 @@ pub use project::*;
 pub use proposals::*;
 pub use report::*;
 use serde::{Deserialize, Serialize};
+pub use team::*;
 pub use texts::*;
 pub use work::*;
 

@@ -6,8 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Answers, ConfusionCell, Opinion};
 
-/// The annotator whose answers the owner gives in the console. Nobody else can take this name.
-pub const OWNER_NAME: &str = "(owner)";
 /// How many texts a search gives at a time.
 pub const TEXTS_A_PAGE: usize = 20;
 

@@ -3,6 +3,7 @@
 
 use js_sys::decode_uri_component;
 use leptos::prelude::*;
+use r2a_shared::api::Role;
 
 use crate::page::location::encoded;
 use crate::page::owner::Owner;
@@ -51,6 +52,17 @@ impl Tab {
         (Self::Settings, "Settings"),
     ];
 
+    /// The least role that is shown it.
+    pub fn role(self) -> Role {
+        match self {
+            Self::Overview | Self::Browse | Self::Disagreements | Self::Live | Self::Use | Self::Figures => {
+                Role::Viewer
+            }
+            Self::Find | Self::Review => Role::Reviewer,
+            Self::Texts | Self::Preview | Self::Annotators | Self::Train | Self::Settings => Role::Owner,
+        }
+    }
+
     /// The address of this tab of a project.
     pub fn href(self, project: &str) -> String {
         format!("#/projects/{}/{}", encoded(project), Self::ALL[self as usize].1.to_lowercase())
@@ -68,10 +80,10 @@ pub fn go(fragment: &str) {
 }
 
 impl Address {
-    /// Reads the address. The owner's link signs them in, and then leaves the address bar and the history.
+    /// Reads the address. The owner's or a member's link signs them in, and then leaves the address bar and the history.
     pub fn read(owner: Owner) -> Self {
         let fragment = window().location().hash().unwrap_or_default();
-        if fragment.starts_with("#token=") || fragment.starts_with("#code=") {
+        if ["#token=", "#code=", "#member="].iter().any(|start| fragment.starts_with(start)) {
             owner.sign_in(&fragment);
             window().location().replace("#/").expect("a fragment can be set");
         }

@@ -16,6 +16,7 @@ pub fn Home() -> impl IntoView {
     let owner = expect_context::<Owner>();
     let user_action = UserAction::default();
     let is_signed_in = owner.token.read_untracked().is_some();
+    let is_owner = is_signed_in && !owner.is_member();
     let demo = move |_| {
         user_action.run(async move {
             Tab::Overview.open(&owner.call::<ProjectSummary>(Method::POST, "demo", &()).await?.name);
@@ -32,7 +33,7 @@ pub fn Home() -> impl IntoView {
                 <p>"Highlight a few words, and watch them become a model's attention."</p>
                 <div class="actions"><a class="button" href="playground">"Open the playground"</a></div>
             </section>
-            {is_signed_in.then(|| view! {
+            {is_owner.then(|| view! {
                 <section class="card">
                     <h2>"Try a whole study"</h2>
                     <p>"The demo has 60 model-labelled hotel reviews, ready to train on, and 20 still to label."</p>

@@ -20,6 +20,7 @@ mod project_page;
 mod settings_form;
 mod table;
 mod tabs;
+mod team;
 mod unsaved;
 
 use address::Address;
@@ -39,7 +40,7 @@ use super::passage::Draft;
 #[component]
 pub fn Console() -> impl IntoView {
     super::double_press::ignore_repeated_clicks();
-    let owner = Owner::load();
+    let owner = Owner::load_any();
     let address = RwSignal::new(Address::read(owner));
     let main = keep_in_place();
     listen(leptos::ev::hashchange, move |_| {
@@ -53,7 +54,7 @@ pub fn Console() -> impl IntoView {
     // For the preview, which comes and goes. It loads no model until then.
     provide_context((draft, Engine::follow(draft)));
     // A change of tab keeps the project's page, with what it has loaded.
-    let page = Memo::new(move |_| owner.token.read().is_some().then(|| address.get().without_tab()));
+    let page = Memo::new(move |_| owner.token.get().map(|token| (address.get().without_tab(), token)));
     let tab = Memo::new(move |_| address.read().tab());
     view! {
         <header>
@@ -61,7 +62,7 @@ pub fn Console() -> impl IntoView {
             <nav class="pages" aria-label="Pages"><a href="playground">"Playground"</a> <a href="classroom">"Classroom"</a></nav>
         </header>
         <main class="console" node_ref=main>
-            {move || match page.get() {
+            {move || match page.get().map(|page| page.0) {
                 Some(Address::New) => view! { <NewProject /> }.into_any(),
                 Some(Address::Project(name, _)) => view! { <ProjectPage name tab /> }.into_any(),
                 Some(Address::Home) | None => view! { <Home /> }.into_any(),

@@ -1,9 +1,9 @@
-//! One text of the list, with its cells and answers, and what the owner can do with it.
+//! One text of the list, with its cells and answers, and what the team can do with it.
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{
-    Answer, Answers, ItemKind, MAX_PHRASE_CODE_POINTS, OWNER_NAME, Opinion, OwnAnswer, PassageSearch, Review,
+    Answer, Answers, ItemKind, MAX_PHRASE_CODE_POINTS, Opinion, OwnAnswer, PassageSearch, Review, Role,
     ShownCell, Standing, TextDetails, TextState, Withdrawal, Withdrawn,
 };
 
@@ -37,10 +37,21 @@ pub fn OpenText(project: Project, id: String, standing: RwSignal<Option<Standing
         let details = details.value.get().filter(|details| !details.opinions.is_empty())?;
         Some(view! { <h2>"Answers"</h2> {overlaid(&details.text, &details.opinions)} })
     };
+    let unanswered = move || {
+        let details = details.value.get().filter(|details| details.opinions.is_empty())?;
+        Some(overlaid(&details.text, &[]))
+    };
     let id = StoredValue::new(id);
     view! {
         <Alert cause=details.error />
-        <Show when=move || is_shown.get()>{about.clone()} <Answering project id details standing /> {answers}</Show>
+        <Show when=move || is_shown.get()>
+            {about.clone()}
+            {match project.allows(Role::Reviewer) {
+                true => view! { <Answering project id details standing /> }.into_any(),
+                false => unanswered.into_any(),
+            }}
+            {answers}
+        </Show>
     }
 }
 
@@ -53,9 +64,10 @@ fn cells(id: &str, details: &TextDetails) -> impl IntoView + use<> {
     view! { <dl class="cells">{cell("Id", id)} {others.collect_view()} {repeats}</dl> }
 }
 
-/// The owner's own annotation.
-fn own_answer(details: &TextDetails) -> Option<Answers> {
-    let own = details.opinions.iter().filter(|opinion| opinion.worker == OWNER_NAME).cloned();
+/// The annotation of whoever is signed in.
+fn own_answer(project: Project, details: &TextDetails) -> Option<Answers> {
+    let name = project.member.value.get_untracked()?.annotator().to_lowercase();
+    let own = details.opinions.iter().filter(|opinion| opinion.worker.to_lowercase() == name).cloned();
     let answers: Vec<_> = own
         .map(|Opinion { question, label, rationales, .. }| Answer { question, label, rationales })
         .collect();
@@ -70,7 +82,7 @@ fn Answering(
     standing: RwSignal<Option<Standing>>,
 ) -> impl IntoView {
     let first = details.value.get_untracked()?;
-    let earlier = first.right_answer.clone().or(own_answer(&first));
+    let earlier = first.right_answer.clone().or(own_answer(project, &first));
     let user_action = UserAction::default();
     let form = AnswerForm::of_all(Draft::default(), &project.codebook().get_untracked(), &first.text);
     let unsaved =
@@ -94,7 +106,9 @@ fn Answering(
             _ => ItemKind::Work,
         });
     let is_work = move || kind.get() == ItemKind::Work;
-    let has_own_answer = move || is_work() && details.value.read().as_ref().and_then(own_answer).is_some();
+    let has_own_answer = move || {
+        is_work() && details.value.read().as_ref().and_then(|details| own_answer(project, details)).is_some()
+    };
 
     let send = move |end: &'static str, answer: Option<Answers>, done: &'static str| {
         let lacks_label = answer.as_ref().is_some_and(|answer| answer.0.is_empty());
@@ -144,6 +158,7 @@ fn Answering(
         let review = Review { id: id.get_value(), answer: None, question: None };
         project.submit(user_action, Method::POST, "/reviews", review, move || details.refresh());
     };
+    let is_owner = project.allows(Role::Owner);
     let text = StoredValue::new(first.text.clone());
     let find_more = move |_| {
         let text = text.read_value();
@@ -160,9 +175,9 @@ fn Answering(
         <p class="faint">{move || if is_work() { "To annotate it yourself, highlight the words that explain your label." } else { "This is its right answer." }}</p>
         <Questions form />
         <div class="fields">
-            <button class="primary" on:click=save>"Save"</button>
-            {first.in_sheet.then(|| view! { <button class="steady" on:click=change_kind>{move || if is_work() { "Make it gold" } else { "Make it ordinary" }}</button> })}
-            <button on:click=remove>"Remove"</button>
+            <button class="primary" hidden=move || !is_owner && !is_work() on:click=save>"Save"</button>
+            {(first.in_sheet && is_owner).then(|| view! { <button class="steady" on:click=change_kind>{move || if is_work() { "Make it gold" } else { "Make it ordinary" }}</button> })}
+            <button hidden=!is_owner on:click=remove>"Remove"</button>
             <button disabled=move || !has_own_answer() on:click=move |_| send("/annotations", None, "Your answer is gone.")>"Take my answer back"</button>
             <button on:click=find_more>"Find more like this"</button>
             <Show when=is_reviewed><button on:click=take_review_back>"Take my review back"</button></Show>

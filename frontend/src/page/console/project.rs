@@ -3,7 +3,8 @@
 use gloo_net::http::Method;
 use leptos::prelude::*;
 use r2a_shared::api::{
-    Choice, Choices, Codebook, Job, JobRequest, ProjectSummary, Proposer, Question, Report, Upload,
+    Choice, Choices, Codebook, Job, JobRequest, Member, ProjectSummary, Proposer, Question, Report, Role,
+    Upload,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -24,6 +25,8 @@ pub struct Project {
     pub jobs: Polled<Vec<Job>>,
     /// The server's methods and formats, which have loaded before any tab is drawn.
     pub choices: Polled<Choices>,
+    /// Whose the token is, which has loaded too.
+    pub member: Polled<Member>,
     pub unsaved: Unsaved,
 }
 
@@ -42,8 +45,19 @@ impl Project {
             summary: Polled::new(route(""), |_| 10_000),
             jobs: Polled::new(route("/jobs"), jobs_pause),
             choices: Polled::new(|| "choices".into(), |_| 600_000),
+            member: Polled::new(|| "access".into(), |_| 600_000),
             unsaved: expect_context(),
         }
+    }
+
+    /// Whether the token has this role, or a higher one.
+    pub fn allows(self, role: Role) -> bool {
+        self.member.value.read_untracked().as_ref().is_some_and(|member| member.role >= role)
+    }
+
+    /// A link to a tab, unless this token is not shown that.
+    pub fn link(self, tab: Tab, class: &'static str, words: &'static str) -> impl IntoView + use<> {
+        self.allows(tab.role()).then(|| view! { <a class=class href=self.href(tab)>{words}</a> })
     }
 
     /// The signals of one of its forms, which keep what has been typed while the owner looks elsewhere.

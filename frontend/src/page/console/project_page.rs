@@ -24,13 +24,27 @@ use crate::page::user_action::Alert;
 pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     document().set_title(&format!("{name} · r2a"));
     let project = Project::open(&name);
-    let is_loaded =
-        Memo::new(move |_| project.summary.value.read().is_some() && project.choices.value.read().is_some());
+    let is_loaded = Memo::new(move |_| {
+        project.summary.value.read().is_some()
+            && project.choices.value.read().is_some()
+            && project.member.value.read().is_some()
+    });
+    let tab = Memo::new(move |_| {
+        let asked = tab.get();
+        let is_refused =
+            project.member.value.read().as_ref().is_some_and(|member| member.role < asked.role());
+        if is_refused { Tab::Overview } else { asked }
+    });
+    // The owner's are drawn at once, so that nothing moves when the project has loaded.
+    let is_owner = !project.owner.is_member();
+    let is_shown = move |own: Tab| {
+        project.member.value.read().as_ref().map_or(is_owner, |member| member.role >= own.role())
+    };
     // Once opened, the form stays in the page, so that a look at another tab loses nothing typed.
     let has_form =
         Memo::new(move |had| is_loaded.get() && (had == Some(&true) || tab.get() == Tab::Settings));
     let link = move |(own, title): (Tab, &'static str)| {
-        view! { <a href=project.href(own) aria-current=move || (tab.get() == own).then_some("page")>{title}</a> }
+        view! { <a href=project.href(own) hidden=move || !is_shown(own) aria-current=move || (tab.get() == own).then_some("page")>{title}</a> }
     };
     let body = move |tab| match tab {
         Tab::Overview => view! { <Overview project /> }.into_any(),

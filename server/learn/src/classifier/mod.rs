@@ -17,6 +17,7 @@ mod method;
 pub mod oracle;
 mod plan;
 mod question;
+mod scoring;
 mod selection;
 mod set;
 mod setting;

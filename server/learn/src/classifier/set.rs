@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use r2a_formats::{Label, Row};
+use anyhow::{Context, Result, anyhow, ensure};
+use r2a_formats::{Label, Names, Row};
 use r2a_shared::api::{Codebook, Prediction};
 use r2a_shared::archive::{ArchiveError, Header, Reader, Writer};
 use safetensors::Dtype;
@@ -101,10 +101,25 @@ impl ClassifierSet {
         codebook
     }
 
+    /// The question that is named, or all of them if none is.
+    pub fn only(mut self, question: Option<&str>) -> Result<Self> {
+        if question.is_some() {
+            let place =
+                Names::new(&self.codebook()).question(question).map_err(|cause| anyhow!("{cause}"))?;
+            self.questions = vec![self.questions.swap_remove(place)];
+        }
+        Ok(self)
+    }
+
     /// Replaces the file whole, or not at all.
     pub fn save(&self, path: &Path) -> Result<()> {
+        r2a_files::write_whole(path, &self.to_bytes())
+    }
+
+    /// Its file.
+    pub fn to_bytes(&self) -> Vec<u8> {
         if let Some(classifier) = self.plain() {
-            return classifier.save(path);
+            return classifier.to_bytes();
         }
         let mut writer = Writer::default();
         for (place, question) in self.questions.iter().enumerate() {
@@ -113,7 +128,7 @@ impl ClassifierSet {
             }
         }
         let questions = self.questions.iter().map(|question| question.subject.clone()).collect();
-        r2a_files::write_whole(path, &writer.finish(&SetHeader { questions }))
+        writer.finish(&SetHeader { questions })
     }
 
     /// Opens files of any format version, as one set.

@@ -1,3 +1,4 @@
+mod arrivals;
 mod labeller;
 
 use std::cell::RefCell;
@@ -5,11 +6,11 @@ use std::collections::VecDeque;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use labeller::{Labeller, has_only_predictions};
 use r2a_files::TemporaryFile;
-use r2a_formats::{Columns, Format, Names, Needs, Outline, ReadOptions, SheetRow, Warnings};
+use r2a_formats::{Columns, Format, Needs, Outline, ReadOptions, Rows, SheetRow, Warnings};
 use r2a_learn::device::Capacity;
 use r2a_learn::progress::{Silent, with_warnings};
 use r2a_learn::sampling::inference_batches;
@@ -80,7 +81,7 @@ impl Predict {
         let mut printed = 0;
         let mut work = |compute| {
             let runtime = self.caching.runtime(compute, &terminal)?;
-            let fitted = load_classifier(&self.classifier, question.as_deref(), &runtime)?;
+            let fitted = ClassifierSet::load(&[&self.classifier], &runtime)?.only(question.as_deref())?;
             terminal.labelling_with(&fitted);
             with_warnings(&terminal, |warnings| {
                 self.write(&fitted, sheet.as_ref(), &runtime, warnings, &mut printed)
@@ -104,7 +105,10 @@ impl Predict {
     ) -> Result<()> {
         let codebook = fitted.codebook();
         // A bar would mingle with the lines.
-        let is_quiet = sheet.is_none() && self.out.is_none() && std::io::stdout().is_terminal();
+        let is_printed = sheet.is_none() && self.out.is_none();
+        let is_live = is_printed && !self.file.is_file();
+        let is_quiet = is_live || is_printed && std::io::stdout().is_terminal();
+        let terminal = runtime.progress;
         let runtime =
             &Runtime { progress: if is_quiet { &Silent } else { runtime.progress }, ..runtime.clone() };
         let mut coder = Coder::new(&codebook, Some(fitted), runtime.progress)?;
@@ -125,12 +129,30 @@ impl Predict {
                 )
             })
             .flatten();
-        let label = |write: &mut dyn FnMut(&str) -> Result<()>| match &fitted.questions[..] {
+        let only = match &fitted.questions[..] {
             [only] if only.subject.any_of.is_none() => {
-                runtime.progress.begin("Labelling", count);
-                self.label(only, runtime, &mut coder.checkpoint.borrow_mut(), warnings, write)
+                Some((only, Labeller::new(only, self.annotator.as_deref(), runtime.compute.capacity)?))
             }
-            _ => self.label_questions(&coder, count, warnings, write),
+            _ => None,
+        };
+        ensure!(
+            only.is_some() || self.annotator.is_none(),
+            "--annotator needs one question that takes one label; choose it with --question"
+        );
+        let label_rows = |rows: Rows, write: &mut dyn FnMut(&str) -> Result<()>| match &only {
+            Some((only, labeller)) => {
+                runtime.progress.begin("Labelling", count);
+                self.label(only, labeller, rows, runtime, &mut coder.checkpoint.borrow_mut(), write)
+            }
+            None => Self::label_questions(&coder, rows, count, warnings, write),
+        };
+        let needs = if self.annotator.is_some() { Needs::Labels } else { Needs::Text };
+        if is_live {
+            let print = |rows| label_rows(rows, &mut print_or_stop);
+            return arrivals::in_groups(&self.reading, &self.file, needs, terminal, print);
+        }
+        let label = |write: &mut dyn FnMut(&str) -> Result<()>| {
+            label_rows(self.reading.stream_rows(&self.file, needs, warnings)?, write)
         };
         let Some(out) = &self.out else {
             let mut made = 0;
@@ -149,8 +171,8 @@ impl Predict {
 
     /// A line for each row and question. One that an earlier answer rules out has no label.
     fn label_questions(
-        &self,
         coder: &Coder,
+        rows: Rows,
         count: Option<usize>,
         warnings: &Warnings,
         mut write: impl FnMut(&str) -> Result<()>,
@@ -162,12 +184,8 @@ impl Predict {
             #[serde(flatten)]
             prediction: Prediction,
         }
-        ensure!(
-            self.annotator.is_none(),
-            "--annotator needs one question that takes one label; choose it with --question"
-        );
         let ids = RefCell::new(VecDeque::new());
-        let rows = self.reading.stream_rows(&self.file, Needs::Text, warnings)?.map(|row| {
+        let rows = rows.map(|row| {
             let row = row?;
             if row.text.trim().is_empty() {
                 warnings.add(&row.place, "a row with no text gets no label");
@@ -218,17 +236,15 @@ impl Predict {
     fn label(
         &self,
         question: &QuestionClassifier,
+        labeller: &Labeller,
+        rows: Rows,
         runtime: &Runtime,
         checkpoint: &mut Checkpoint,
-        warnings: &Warnings,
         mut write: impl FnMut(&str) -> Result<()>,
     ) -> Result<()> {
         let capacity = runtime.compute.capacity;
-        let labeller = Labeller::new(question, self.annotator.as_deref(), capacity)?;
         // The rows before a broken one are still answered, wherever its batch began.
         let mut broken = Ok(());
-        let needs = if self.annotator.is_some() { Needs::Labels } else { Needs::Text };
-        let rows = self.reading.stream_rows(&self.file, needs, warnings)?;
         let rows = rows.map_while(|row| row.map_err(|error| broken = Err(error)).ok());
         let mut batches = inference_batches(rows.fuse(), |row| row.text.len() / BYTES_A_PIECE);
         let mut done = 0;
@@ -259,14 +275,4 @@ impl Predict {
         drop(batches);
         broken
     }
-}
-
-/// All its questions, or the one that is named.
-pub fn load_classifier(path: &Path, question: Option<&str>, runtime: &Runtime) -> Result<ClassifierSet> {
-    let mut fitted = ClassifierSet::load(&[path], runtime)?;
-    if question.is_some() {
-        let place = Names::new(&fitted.codebook()).question(question).map_err(|cause| anyhow!("{cause}"))?;
-        fitted.questions = vec![fitted.questions.swap_remove(place)];
-    }
-    Ok(fitted)
 }

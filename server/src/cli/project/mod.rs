@@ -2,6 +2,7 @@ mod figures;
 mod proposals;
 mod settings;
 mod sheet;
+mod team;
 
 use std::path::PathBuf;
 
@@ -122,6 +123,12 @@ enum Action {
         worker: Option<String>,
         #[command(flatten)]
         address: Address,
+    },
+    /// Print who has a token for this project, or add or revoke one
+    Team {
+        name: String,
+        #[command(flatten)]
+        team: team::Team,
     },
     /// Print each annotator, with how much they have done and their completion code
     Workers { name: String },
@@ -298,6 +305,7 @@ impl Action {
                 };
                 print_invite(&address, invite)
             }
+            Self::Team { name, team } => team.run(store, &store.project(&name).await?).await,
             Self::Consents { name } => {
                 store.consent_records(&store.project(&name).await?).await?.iter().try_for_each(print_line)
             }

@@ -11,11 +11,13 @@ use axum::http::{HeaderMap, StatusCode};
 use governor::{DefaultKeyedRateLimiter, Quota};
 use headers::authorization::Bearer;
 use headers::{Authorization, HeaderMapExt};
-use r2a_store::{self as store, Annotator, Project, ProjectId};
+use r2a_shared::api::Role;
+use r2a_store::{self as store, Access, Annotator, Project, ProjectId};
 
 use super::App;
 use super::error::{ApiError, ApiResult};
 use super::extract::Path;
+use crate::http::served::Served;
 
 /// A request counts against its address only if it has no valid token. So a class behind one
 /// address shares nothing once it is in, and one runaway client cannot shut the others out.
@@ -23,7 +25,7 @@ use super::extract::Path;
 enum Client {
     Address(Option<IpAddr>),
     Annotator(ProjectId, String),
-    Owner,
+    Team(Option<ProjectId>, String),
 }
 
 pub struct Limiter {
@@ -118,19 +120,49 @@ impl FromRequestParts<Arc<App>> for BundleReader {
     }
 }
 
+/// A program with the token of `serve --classifier`. The queue's bound stands in for a limit on its rate.
+pub struct ClassifierToken(pub Served);
+
+impl FromRequestParts<Arc<App>> for ClassifierToken {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
+        let found = bearer(&parts.headers).and_then(|token| {
+            let served = app.served.clone().filter(|served| served.accepts(&token));
+            served.ok_or(store::Error::Unauthorized("this needs the served classifier's own token"))
+        });
+        if found.is_err() {
+            app.limiter.admit(address(parts))?;
+        }
+        Ok(Self(found?))
+    }
+}
+
+async fn access(parts: &Parts, app: &App, least: Role) -> ApiResult<Access> {
+    let found = async { app.store.access(&bearer(&parts.headers)?, least).await }.await;
+    app.limiter.admit_found(parts, found, |access| Client::Team(access.project, access.member.name.clone()))
+}
+
 pub struct Owner;
 
 impl FromRequestParts<Arc<App>> for Owner {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
-        let found = async { app.store.check_owner(&bearer(&parts.headers)?).await }.await;
-        app.limiter.admit_found(parts, found, |()| Client::Owner).map(|()| Self)
+        access(parts, app, Role::Owner).await.map(|_| Self)
     }
 }
 
-/// The owner, and the project that the path names.
-pub struct Owned(pub Project);
+/// The owner, or any project's viewer or reviewer.
+pub struct Viewer(pub Access);
+
+impl FromRequestParts<Arc<App>> for Viewer {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
+        access(parts, app, Role::Viewer).await.map(Self)
+    }
+}
 
 #[derive(serde::Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Path)]
@@ -139,12 +171,54 @@ pub struct ProjectPath {
     project: String,
 }
 
+/// A member is not told whether another project exists.
+async fn project(parts: &mut Parts, app: &Arc<App>, least: Role) -> ApiResult<(Project, Access)> {
+    let access = access(parts, app, least).await?;
+    let Path(ProjectPath { project }) = Path::from_request_parts(parts, app).await?;
+    match (app.store.project(&project).await, access.project) {
+        (Ok(project), own) if own.is_none_or(|own| own == project.id) => Ok((project, access)),
+        (Ok(_) | Err(store::Error::NotFound(_)), Some(_)) => {
+            Err(store::Error::Forbidden("this token is for another project").into())
+        }
+        (found, _) => Ok((found?, access)),
+    }
+}
+
+/// The owner, and the project that the path names.
+pub struct Owned(pub Project);
+
 impl FromRequestParts<Arc<App>> for Owned {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
-        Owner::from_request_parts(parts, app).await?;
-        let Path(ProjectPath { project }) = Path::from_request_parts(parts, app).await?;
-        Ok(Self(app.store.project(&project).await?))
+        project(parts, app, Role::Owner).await.map(|(project, _)| Self(project))
+    }
+}
+
+macro_rules! for_role {
+    ($($name:ident: $least:ident),*) => {$(
+        /// The project that the path names, for someone who has that role in it or a higher one.
+        pub struct $name(pub Project, pub Access);
+
+        impl FromRequestParts<Arc<App>> for $name {
+            type Rejection = ApiError;
+
+            async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
+                project(parts, app, Role::$least).await.map(|(project, access)| Self(project, access))
+            }
+        }
+    )*};
+}
+
+for_role!(Reviewed: Reviewer, Viewed: Viewer);
+
+/// The project that the path names, for anyone on its team.
+pub struct Predicted(pub Project);
+
+impl FromRequestParts<Arc<App>> for Predicted {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> ApiResult<Self> {
+        project(parts, app, Role::Predictor).await.map(|(project, _)| Self(project))
     }
 }

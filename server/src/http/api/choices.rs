@@ -12,15 +12,15 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::App;
-use super::auth::Owner;
+use super::auth::Viewer;
 
 pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new().routes(routes!(list_choices))
 }
 
 /// The methods and pretrained models that a job can use, and the formats that the console offers.
-#[utoipa::path(get, path = "/choices", tag = "about", security(("owner" = [])), responses((status = OK, body = Choices)))]
-async fn list_choices(_: Owner) -> Json<Choices> {
+#[utoipa::path(get, path = "/choices", tag = "about", security(("owner" = []), ("reviewer" = []), ("viewer" = [])), responses((status = OK, body = Choices)))]
+async fn list_choices(_: Viewer) -> Json<Choices> {
     let method = |method: &Method| {
         Some(Choice {
             name: method.to_string(),

@@ -1,4 +1,4 @@
-//! The owner's routes for accuracy, shares, agreement and the report.
+//! The routes for accuracy, shares, agreement and the report.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,15 +8,16 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use r2a_formats::{Format, fold};
 use r2a_shared::api::{CoderAgreement, Figures, SampleDeclaration, Shares};
-use r2a_store::{Error, Project, Time};
+use r2a_store::{Access, Error, Project, Time};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::auth::{Owned, ProjectPath};
+use super::auth::{Owned, ProjectPath, Viewed};
 use super::error::{ApiError, ApiResult};
 use super::extract::{Body, Query};
+use super::redaction::shown;
 use super::transfer::attachment;
 use super::{App, Shared, on_own_thread};
 use crate::figures::{Grouping, Study, document, write_table};
@@ -35,12 +36,15 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
 async fn with_study<T: Send + 'static>(
     app: Shared,
     project: Project,
+    access: Access,
     work: impl AsyncFnOnce(&mut Study<'_>) -> r2a_store::Result<T> + Send + 'static,
 ) -> ApiResult<T> {
     let mut index = app.indexes(project.id).await?.annotations.lock_owned().await;
     let read = async move || {
         let standings = index.standings(&app.store, &project).await?;
-        Ok(work(&mut Study::read(&app.store, &project, &standings).await?).await?)
+        let mut study = Study::read(&app.store, &project, &standings).await?;
+        study.hides_workers = !access.is_owner();
+        Ok(work(&mut study).await?)
     };
     on_own_thread(read).await
 }
@@ -51,11 +55,11 @@ fn file(name: &str, bytes: Vec<u8>) -> Response {
 
 /// Each question's random sample, and how the latest classifier does on it.
 #[utoipa::path(
-    get, path = "/projects/{project}/figures", tag = "figures", security(("owner" = [])), params(ProjectPath),
+    get, path = "/projects/{project}/figures", tag = "figures", security(("owner" = []), ("reviewer" = []), ("viewer" = [])), params(ProjectPath),
     responses((status = OK, body = Figures))
 )]
-async fn show_figures(app: Shared, Owned(project): Owned) -> ApiResult<Json<Figures>> {
-    with_study(app, project, async |study| study.figures().await).await.map(Json)
+async fn show_figures(app: Shared, Viewed(project, access): Viewed) -> ApiResult<Json<Figures>> {
+    with_study(app, project, access, async |study| study.figures().await).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -69,9 +73,15 @@ struct Subject {
     proposer: Option<String>,
 }
 
-async fn shares(app: Shared, project: Project, subject: Subject, grouping: Grouping) -> ApiResult<Shares> {
+async fn shares(
+    app: Shared,
+    project: Project,
+    access: Access,
+    subject: Subject,
+    grouping: Grouping,
+) -> ApiResult<Shares> {
     let question = project.question(subject.question.as_deref())?;
-    with_study(app, project, async move |study| {
+    with_study(app, project, access, async move |study| {
         study.use_proposals(question, subject.proposer.as_deref()).await?;
         study.shares(question, subject.label.as_deref(), &study.count_rows(&grouping).await?)
     })
@@ -80,16 +90,16 @@ async fn shares(app: Shared, project: Project, subject: Subject, grouping: Group
 
 /// Each label's share of all the rows, or of each group's, from the random sample.
 #[utoipa::path(
-    get, path = "/projects/{project}/shares", tag = "figures", security(("owner" = [])), params(ProjectPath, Subject, Grouping),
+    get, path = "/projects/{project}/shares", tag = "figures", security(("owner" = []), ("reviewer" = []), ("viewer" = [])), params(ProjectPath, Subject, Grouping),
     responses((status = OK, body = Shares))
 )]
 async fn show_shares(
     app: Shared,
-    Owned(project): Owned,
+    Viewed(project, access): Viewed,
     Query(subject): Query<Subject>,
     Query(grouping): Query<Grouping>,
 ) -> ApiResult<Json<Shares>> {
-    shares(app, project, subject, grouping).await.map(Json)
+    shares(app, project, access, subject, grouping).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -109,17 +119,17 @@ enum SharesFormat {
 
 /// The same shares, as a table or a chart.
 #[utoipa::path(
-    get, path = "/projects/{project}/shares/file", tag = "figures", security(("owner" = [])), params(ProjectPath, Subject, Grouping, SharesFile),
+    get, path = "/projects/{project}/shares/file", tag = "figures", security(("owner" = []), ("reviewer" = []), ("viewer" = [])), params(ProjectPath, Subject, Grouping, SharesFile),
     responses((status = OK, body = String, content_type = "application/octet-stream"))
 )]
 async fn download_shares(
     app: Shared,
-    Owned(project): Owned,
+    Viewed(project, access): Viewed,
     Query(subject): Query<Subject>,
     Query(grouping): Query<Grouping>,
     Query(wanted): Query<SharesFile>,
 ) -> ApiResult<Response> {
-    let shares = shares(app, project, subject, grouping).await?;
+    let shares = shares(app, project, access, subject, grouping).await?;
     if shares.lines.is_empty() {
         return Err(Error::Conflict(
             "no randomly drawn text has an answer yet, so there are no shares".into(),
@@ -136,10 +146,13 @@ async fn download_shares(
 
 /// For each question, Cohen's kappa and the share agreed, by label and by pair of annotators.
 #[utoipa::path(
-    get, path = "/projects/{project}/agreement", tag = "figures", security(("owner" = [])), params(ProjectPath),
+    get, path = "/projects/{project}/agreement", tag = "figures", security(("owner" = []), ("reviewer" = []), ("viewer" = [])), params(ProjectPath),
     responses((status = OK, body = Vec<CoderAgreement>))
 )]
-async fn show_agreement(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec<CoderAgreement>>> {
+async fn show_agreement(
+    app: Shared,
+    Viewed(project, access): Viewed,
+) -> ApiResult<Json<Vec<CoderAgreement>>> {
     let mut index = app.indexes(project.id).await?.annotations.lock_owned().await;
     let read = async move || {
         let standings = index.standings(&app.store, &project).await?;
@@ -148,25 +161,24 @@ async fn show_agreement(app: Shared, Owned(project): Owned) -> ApiResult<Json<Ve
             annotators.map(|own| (standings.index.annotators.get(&fold(&own.worker)), own.worker)).collect();
         let name = |coder| names.get(&Some(coder)).cloned().unwrap_or_default();
         let questions = project.codebook().questions.iter().enumerate();
-        Ok(Json(
-            questions.map(|(place, question)| coders::agreement(&standings, place, question, name)).collect(),
-        ))
+        let all = questions.map(|(place, question)| coders::agreement(&standings, place, question, name));
+        Ok(shown(all.collect::<Vec<_>>(), &access))
     };
     on_own_thread(read).await
 }
 
 /// One HTML file with the codebook, counts, agreement, evaluation, shares, versions and a methods paragraph. It names no annotator.
 #[utoipa::path(
-    get, path = "/projects/{project}/report/file", tag = "figures", security(("owner" = [])), params(ProjectPath, Grouping),
+    get, path = "/projects/{project}/report/file", tag = "figures", security(("owner" = []), ("reviewer" = []), ("viewer" = [])), params(ProjectPath, Grouping),
     responses((status = OK, body = String, content_type = "application/octet-stream"))
 )]
 async fn download_report(
     app: Shared,
-    Owned(project): Owned,
+    Viewed(project, access): Viewed,
     Query(grouping): Query<Grouping>,
 ) -> ApiResult<Response> {
     let report = app.analyse(&project).await?.report;
-    let page = with_study(app, project, async move |study| {
+    let page = with_study(app, project, access, async move |study| {
         document::write(study, &report, &grouping, Time::now()).await
     });
     Ok(file("report.html", page.await?.into()))

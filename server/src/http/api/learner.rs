@@ -1,4 +1,4 @@
-//! The owner's routes for the model in the loop: the live view, and finding more like something.
+//! The routes for the model in the loop: the live view, and finding more like something.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use r2a_store::{self as store, Error, Position, Project, Time};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::auth::{Owned, ProjectPath};
+use super::auth::{ProjectPath, Reviewed, Viewed};
 use super::error::ApiResult;
 use super::extract::{Body, Query};
 use super::review::QuestionName;
@@ -80,21 +80,21 @@ pub(super) fn check_ids(ids: &[String]) -> store::Result<()> {
 
 /// How the project's model stands. Asking does not start it.
 #[utoipa::path(
-    get, path = "/projects/{project}/learner", tag = "learner", security(("owner" = [])), params(ProjectPath),
+    get, path = "/projects/{project}/learner", tag = "learner", security(("owner" = []), ("reviewer" = []), ("viewer" = [])), params(ProjectPath),
     responses((status = OK, body = LearnerStatus))
 )]
-async fn show_learner(app: Shared, Owned(project): Owned) -> ApiResult<Json<LearnerStatus>> {
+async fn show_learner(app: Shared, Viewed(project, _): Viewed) -> ApiResult<Json<LearnerStatus>> {
     Ok(Json(app.store.learner_status(project.id, Time::now()).await?))
 }
 
 /// The cases found for each label, the model's accuracy as the answers came, and a suggestion.
 #[utoipa::path(
-    get, path = "/projects/{project}/live-view", tag = "learner", security(("owner" = [])),
+    get, path = "/projects/{project}/live-view", tag = "learner", security(("owner" = []), ("reviewer" = []), ("viewer" = [])),
     params(ProjectPath, QuestionName), responses((status = OK, body = LiveView))
 )]
 async fn show_live_view(
     app: Shared,
-    Owned(project): Owned,
+    Viewed(project, _): Viewed,
     Query(name): Query<QuestionName>,
 ) -> ApiResult<Json<LiveView>> {
     let question = project.question(name.question.as_deref())?;
@@ -106,12 +106,12 @@ async fn show_live_view(
 
 /// The twenty passages of unanswered texts that are nearest in meaning to some words, or to a label.
 #[utoipa::path(
-    post, path = "/projects/{project}/passage-searches", tag = "learner", security(("owner" = [])),
+    post, path = "/projects/{project}/passage-searches", tag = "learner", security(("owner" = []), ("reviewer" = [])),
     params(ProjectPath), request_body = PassageSearch, responses((status = OK, body = FoundPassages))
 )]
 async fn search_passages(
     app: Shared,
-    Owned(project): Owned,
+    Reviewed(project, _): Reviewed,
     Body(search): Body<PassageSearch>,
 ) -> ApiResult<Json<FoundPassages>> {
     let phrases = match &search.label {
@@ -147,12 +147,12 @@ async fn search_passages(
 
 /// Sends texts to the front of the queue. They count as chosen, and so are not in the random sample until their rank comes up.
 #[utoipa::path(
-    post, path = "/projects/{project}/first-texts", tag = "learner", security(("owner" = [])),
+    post, path = "/projects/{project}/first-texts", tag = "learner", security(("owner" = []), ("reviewer" = [])),
     params(ProjectPath), request_body = FirstTexts, responses((status = NO_CONTENT))
 )]
 async fn put_first(
     app: Shared,
-    Owned(project): Owned,
+    Reviewed(project, _): Reviewed,
     Body(first): Body<FirstTexts>,
 ) -> ApiResult<StatusCode> {
     check_ids(&first.ids)?;

@@ -10,8 +10,11 @@ mod figures;
 mod learner;
 mod projects;
 mod proposals;
+mod redaction;
 mod review;
+mod served;
 mod sign_in;
+mod team;
 mod texts;
 mod training;
 mod transfer;
@@ -39,6 +42,7 @@ use utoipa_axum::routes;
 
 use crate::http::predictor::Predictor;
 use crate::http::prolific::Verifier;
+use crate::http::served::Served;
 use crate::models::Models;
 use crate::project_cache::ProjectCache;
 use crate::report::AnnotationIndex;
@@ -51,6 +55,7 @@ struct App {
     store: Store,
     models: Arc<Models>,
     predictor: Predictor,
+    served: Option<Served>,
     bundles: Bundles,
     indexes: ProjectCache<Indexes>,
     limiter: Limiter,
@@ -84,11 +89,13 @@ pub fn router(
     requests_a_minute: NonZeroU32,
     listening: SocketAddr,
     prolific: Verifier,
+    served: Option<Served>,
 ) -> anyhow::Result<Router> {
     let app = Arc::new(App {
         store,
         models,
         predictor: Predictor::default(),
+        served,
         bundles: Bundles::default(),
         indexes: ProjectCache::default(),
         limiter: Limiter::new(requests_a_minute),
@@ -102,6 +109,7 @@ pub fn router(
         .merge(sign_in::routes())
         .merge(work::routes())
         .merge(projects::routes())
+        .merge(team::routes())
         .merge(transfer::routes())
         .merge(review::routes())
         .merge(figures::routes())
@@ -109,6 +117,7 @@ pub fn router(
         .merge(learner::routes())
         .merge(proposals::routes())
         .merge(training::routes())
+        .merge(if app.served.is_some() { served::routes() } else { OpenApiRouter::new() })
         .fallback(async || {
             ApiError::new(StatusCode::NOT_FOUND, "there is no such route; see /api/v1/openapi.json")
         });
@@ -152,6 +161,10 @@ fn complete(mut description: OpenApi) -> OpenApi {
     for (name, about) in [
         ("worker", "From `POST /api/v1/sessions`."),
         ("owner", "From `r2a owner-token`, or `POST /api/v1/sign-ins`."),
+        ("reviewer", "For one project, from `POST /api/v1/projects/{project}/team`."),
+        ("viewer", "For one project, likewise."),
+        ("predictor", "For one project, likewise."),
+        ("classifier", "For `r2a serve --classifier`: `R2A_PREDICT_TOKEN`, or else the one that it prints."),
         ("sign_in", "The code in the link that a server prints while there is no owner's token."),
     ] {
         let mut scheme = Http::new(HttpAuthScheme::Bearer);

@@ -1,4 +1,4 @@
-//! The owner's routes for projects and their invites.
+//! The routes for projects and their invites.
 
 use std::sync::Arc;
 
@@ -14,9 +14,10 @@ use r2a_store::{Error, Time};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::auth::{Owned, Owner, ProjectPath};
+use super::auth::{Owned, Owner, ProjectPath, Viewed, Viewer};
 use super::error::ApiResult;
 use super::extract::{Body, Query, body_bytes};
+use super::redaction::shown;
 use super::transfer::UploadName;
 use super::{App, Shared, on_own_thread};
 use crate::http::demo;
@@ -36,14 +37,15 @@ pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(open_demo))
 }
 
-/// Every project, oldest first.
-#[utoipa::path(get, path = "/projects", tag = "projects", security(("owner" = [])), responses((status = OK, body = Vec<ProjectSummary>)))]
-async fn list_projects(app: Shared, _: Owner) -> ApiResult<Json<Vec<ProjectSummary>>> {
+/// Every project that the token opens, oldest first.
+#[utoipa::path(get, path = "/projects", tag = "projects", security(("owner" = []), ("reviewer" = []), ("viewer" = [])), responses((status = OK, body = Vec<ProjectSummary>)))]
+async fn list_projects(app: Shared, Viewer(access): Viewer) -> ApiResult<Json<Vec<ProjectSummary>>> {
     let mut summaries = Vec::new();
-    for project in app.store.projects().await? {
+    let projects = app.store.projects().await?.into_iter();
+    for project in projects.filter(|project| access.project.is_none_or(|own| own == project.id)) {
         summaries.push(app.store.summary(project).await?);
     }
-    Ok(Json(summaries))
+    Ok(shown(summaries, &access))
 }
 
 /// Makes a project and its first invite.
@@ -62,11 +64,11 @@ async fn create_project(
 
 /// A project's settings and size.
 #[utoipa::path(
-    get, path = "/projects/{project}", tag = "projects", security(("owner" = [])),
+    get, path = "/projects/{project}", tag = "projects", security(("owner" = []), ("reviewer" = []), ("viewer" = [])),
     params(ProjectPath), responses((status = OK, body = ProjectSummary))
 )]
-async fn show_project(app: Shared, Owned(project): Owned) -> ApiResult<Json<ProjectSummary>> {
-    Ok(Json(app.store.summary(project).await?))
+async fn show_project(app: Shared, Viewed(project, access): Viewed) -> ApiResult<Json<ProjectSummary>> {
+    Ok(shown(app.store.summary(project).await?, &access))
 }
 
 /// Changes the settings that the body names, and no other. Once a project is in use, a label can be renamed or merged, but not dropped.

@@ -1,4 +1,4 @@
-//! The owner's routes for other models' labels, and for reviewing a machine's answers.
+//! The routes for other models' labels, and for reviewing a machine's answers.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -15,10 +15,11 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::auth::{Owned, ProjectPath};
+use super::auth::{Owned, ProjectPath, Reviewed, Viewed};
 use super::error::ApiResult;
 use super::extract::{Body, Query};
 use super::learner::check_ids;
+use super::redaction::shown;
 use super::transfer::{UploadName, receive};
 use super::{App, Shared, on_own_thread};
 use crate::advice;
@@ -60,10 +61,10 @@ async fn import_proposals(
 
 /// How many texts each proposer has labelled, for each question.
 #[utoipa::path(
-    get, path = "/projects/{project}/proposals", tag = "proposals", security(("owner" = [])),
+    get, path = "/projects/{project}/proposals", tag = "proposals", security(("owner" = []), ("reviewer" = []), ("viewer" = [])),
     params(ProjectPath), responses((status = OK, body = Vec<Proposer>))
 )]
-async fn list_proposers(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec<Proposer>>> {
+async fn list_proposers(app: Shared, Viewed(project, _): Viewed) -> ApiResult<Json<Vec<Proposer>>> {
     Ok(Json(app.store.proposers(&project).await?))
 }
 
@@ -89,12 +90,12 @@ async fn remove_proposals(
 
 /// The next few predictions, proposals or doubted annotations, each with its evidence. It stores nothing.
 #[utoipa::path(
-    post, path = "/projects/{project}/review-searches", tag = "proposals", security(("owner" = [])),
+    post, path = "/projects/{project}/review-searches", tag = "proposals", security(("owner" = []), ("reviewer" = [])),
     params(ProjectPath), request_body = ReviewSearch, responses((status = OK, body = ToReview))
 )]
 async fn search_reviews(
     app: Shared,
-    Owned(project): Owned,
+    Reviewed(project, access): Reviewed,
     Body(search): Body<ReviewSearch>,
 ) -> ApiResult<Json<ToReview>> {
     check_ids(&search.passed)?;
@@ -131,7 +132,7 @@ async fn search_reviews(
             opinions,
         }));
     }
-    Ok(Json(ToReview { learner, items: found.map(|_| items) }))
+    Ok(shown(ToReview { learner, items: found.map(|_| items) }, &access))
 }
 
 /// The first few for texts that people have not answered.
@@ -158,14 +159,14 @@ async fn open_proposals(
     on_own_thread(find).await
 }
 
-/// Stores the owner's answer, given in sight of a machine's. It is trained on and fills the sheet, and enters no accuracy or share.
+/// Stores an answer that was given in sight of a machine's. It is trained on and fills the sheet, and enters no accuracy or share.
 #[utoipa::path(
-    post, path = "/projects/{project}/reviews", tag = "proposals", security(("owner" = [])),
+    post, path = "/projects/{project}/reviews", tag = "proposals", security(("owner" = []), ("reviewer" = [])),
     params(ProjectPath), request_body = Review, responses((status = NO_CONTENT))
 )]
 async fn review_text(
     app: Shared,
-    Owned(project): Owned,
+    Reviewed(project, _): Reviewed,
     Body(review): Body<Review>,
 ) -> ApiResult<StatusCode> {
     app.store.review(&project, &review).await?;

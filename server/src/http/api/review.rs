@@ -1,4 +1,4 @@
-//! The owner's routes for watching a study, and ruling on its annotators and answers.
+//! The routes for watching a study, and ruling on its annotators and answers.
 
 use std::sync::Arc;
 
@@ -13,9 +13,10 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::auth::{Owned, ProjectPath};
+use super::auth::{Owned, ProjectPath, Reviewed, Viewed};
 use super::error::ApiResult;
 use super::extract::{Body, Query};
+use super::redaction::shown;
 use super::{App, Shared, on_own_thread};
 use crate::report::Analysis;
 
@@ -45,11 +46,11 @@ impl App {
 
 /// Progress, agreement and each annotator's figures.
 #[utoipa::path(
-    get, path = "/projects/{project}/report", tag = "review", security(("owner" = [])),
+    get, path = "/projects/{project}/report", tag = "review", security(("owner" = []), ("reviewer" = []), ("viewer" = [])),
     params(ProjectPath), responses((status = OK, body = Report))
 )]
-async fn show_report(app: Shared, Owned(project): Owned) -> ApiResult<Json<Report>> {
-    Ok(Json(app.analyse(&project).await?.report))
+async fn show_report(app: Shared, Viewed(project, access): Viewed) -> ApiResult<Json<Report>> {
+    Ok(shown(app.analyse(&project).await?.report, &access))
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -66,12 +67,12 @@ struct Page {
 
 /// Ten of the items whose labels for a question differ, with everyone's answer.
 #[utoipa::path(
-    get, path = "/projects/{project}/disagreements", tag = "review", security(("owner" = [])),
+    get, path = "/projects/{project}/disagreements", tag = "review", security(("owner" = []), ("reviewer" = []), ("viewer" = [])),
     params(ProjectPath, Page), responses((status = OK, body = Disagreements))
 )]
 async fn list_disagreements(
     app: Shared,
-    Owned(project): Owned,
+    Viewed(project, access): Viewed,
     Query(page): Query<Page>,
 ) -> ApiResult<Json<Disagreements>> {
     let analyse = app.analyse(&project).await?;
@@ -84,7 +85,7 @@ async fn list_disagreements(
     for &(position, question) in found.iter().skip(page.skip as usize).take(PAGE) {
         items.push(app.store.disagreement(&project, position, question).await?);
     }
-    Ok(Json(Disagreements { total: found.len() as u64, items }))
+    Ok(shown(Disagreements { total: found.len() as u64, items }, &access))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -103,27 +104,28 @@ pub(super) struct QuestionName {
 
 /// One item with everyone's answer to a question, whether or not they differ.
 #[utoipa::path(
-    get, path = "/projects/{project}/opinions", tag = "review", security(("owner" = [])),
+    get, path = "/projects/{project}/opinions", tag = "review", security(("owner" = []), ("reviewer" = []), ("viewer" = [])),
     params(ProjectPath, ItemName, QuestionName), responses((status = OK, body = Disagreement))
 )]
 async fn list_opinions(
     app: Shared,
-    Owned(project): Owned,
+    Viewed(project, access): Viewed,
     Query(item): Query<ItemName>,
     Query(name): Query<QuestionName>,
 ) -> ApiResult<Json<Disagreement>> {
     let position = app.store.position_of(&project, &item.id).await?;
-    Ok(Json(app.store.disagreement(&project, position, project.question(name.question.as_deref())?).await?))
+    let question = project.question(name.question.as_deref())?;
+    Ok(shown(app.store.disagreement(&project, position, question).await?, &access))
 }
 
 /// Rules on an item's answer to a question. Training then reads only the annotations that agree.
 #[utoipa::path(
-    post, path = "/projects/{project}/settlements", tag = "review", security(("owner" = [])),
+    post, path = "/projects/{project}/settlements", tag = "review", security(("owner" = []), ("reviewer" = [])),
     params(ProjectPath), request_body = Settlement, responses((status = NO_CONTENT))
 )]
 async fn settle_item(
     app: Shared,
-    Owned(project): Owned,
+    Reviewed(project, _): Reviewed,
     Body(settlement): Body<Settlement>,
 ) -> ApiResult<StatusCode> {
     app.store.settle(&project, &settlement).await?;

@@ -1,4 +1,4 @@
-//! The owner's routes for jobs, and for what they make.
+//! The routes for jobs, and for what they make.
 
 use std::sync::Arc;
 
@@ -14,15 +14,14 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::auth::{Owned, ProjectPath};
+use super::auth::{Owned, Predicted, ProjectPath, Viewed};
 use super::error::{ApiError, ApiResult};
 use super::extract::{Body, MAX_TEXTS_BYTES, Path};
+use super::redaction::shown_jobs;
 use super::transfer::attachment;
 use super::{App, Shared, on_own_thread};
-use crate::http::predictor::Request;
+use crate::http::predictor::{Request, check_count};
 use crate::jobs;
-
-const MAX_TEXTS: usize = 1_000;
 
 pub(super) fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
@@ -59,13 +58,13 @@ impl FromRequestParts<Arc<App>> for OwnedJob {
     }
 }
 
-/// The latest 100 jobs, the latest first, each with its loss curves so far.
+/// The latest 100 jobs, the latest first, each with its loss curves so far. A member gets only the classifiers' results.
 #[utoipa::path(
-    get, path = "/projects/{project}/jobs", tag = "training", security(("owner" = [])),
+    get, path = "/projects/{project}/jobs", tag = "training", security(("owner" = []), ("reviewer" = []), ("viewer" = [])),
     params(ProjectPath), responses((status = OK, body = Vec<Job>))
 )]
-async fn list_jobs(app: Shared, Owned(project): Owned) -> ApiResult<Json<Vec<Job>>> {
-    Ok(Json(app.store.jobs(&project).await?))
+async fn list_jobs(app: Shared, Viewed(project, access): Viewed) -> ApiResult<Json<Vec<Job>>> {
+    Ok(shown_jobs(app.store.jobs(&project).await?, &access))
 }
 
 /// Queues a job, or says what it lacks.
@@ -149,17 +148,15 @@ async fn publish_bundle(
 
 /// One question's answer for each of up to 1,000 texts, with each word's attention.
 #[utoipa::path(
-    post, path = "/projects/{project}/predictions", tag = "training", security(("owner" = [])),
+    post, path = "/projects/{project}/predictions", tag = "training", security(("owner" = []), ("reviewer" = []), ("viewer" = []), ("predictor" = [])),
     params(ProjectPath), request_body = PredictRequest, responses((status = OK, body = Vec<Prediction>))
 )]
 async fn predict_texts(
     app: Shared,
-    Owned(project): Owned,
+    Predicted(project): Predicted,
     Body(request): Body<PredictRequest>,
 ) -> ApiResult<Json<Vec<Prediction>>> {
-    if request.texts.len() > MAX_TEXTS {
-        return Err(Error::Invalid(format!("send up to {MAX_TEXTS} texts at a time")).into());
-    }
+    check_count(&request.texts)?;
     let classifier = app.store.classifier(&project, request.classifier.as_deref()).await?;
     let question = project.question(request.question.as_deref())?;
     let request = Request { classifier, codebook: project.settings.codebook, question, texts: request.texts };

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use r2a_formats::RowFile;
-use r2a_shared::api::{ItemKind, OwnAnswer, Settings, Withdrawal};
+use r2a_shared::api::{ItemKind, Member, OwnAnswer, Role, Settings, Withdrawal};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -52,7 +52,16 @@ async fn the_sheet_and_the_counts_agree_after_any_changes() {
             (3, Some(id)) => refused_or_done(
                 store.withdraw(project, &Withdrawal { kind: ItemKind::Work, id: Some(id) }).await,
             ),
-            (4, Some(id)) => refused_or_done(store.annotate(project, &OwnAnswer { id, answer }, START).await),
+            (4, Some(id)) => refused_or_done(
+                store
+                    .annotate(
+                        project,
+                        &Member { name: "owner".into(), role: Role::Owner },
+                        &OwnAnswer { id, answer },
+                        START,
+                    )
+                    .await,
+            ),
             (5, Some(id)) => store.set_right_answer(project, &OwnAnswer { id, answer }).await.unwrap(),
             _ => {
                 let rows = file(&mut random);

@@ -1,6 +1,7 @@
-//! The owner's own answers: as one more annotator, or as an item's right answer.
+//! The team's own answers: as one more annotator, or as an item's right answer.
 
-use r2a_shared::api::{ItemKind, OWNER_NAME, OwnAnswer};
+use r2a_formats::fold;
+use r2a_shared::api::{ItemKind, Member, OwnAnswer};
 use r2a_shared::text::joined;
 
 use super::{Text, text_named};
@@ -8,8 +9,16 @@ use crate::right_answers::RightAnswers;
 use crate::{Error, Lock, Project, Response, Result, Store, Time, to_json};
 
 impl Store {
-    /// Stores, corrects or takes back the owner's annotation. It counts as anyone's does.
-    pub async fn annotate(&self, project: &Project, own: &OwnAnswer, now: Time) -> Result<()> {
+    /// Stores, corrects or takes back the owner's or a reviewer's annotation. It counts as anyone's does.
+    pub async fn annotate(
+        &self,
+        project: &Project,
+        member: &Member,
+        own: &OwnAnswer,
+        now: Time,
+    ) -> Result<()> {
+        let name = member.annotator();
+        let annotator = fold(&name);
         let mut lock = self.lock(project.id).await?;
         let item = text_named(lock.connection(), project, &own.id).await?;
         if item.answer.is_some() {
@@ -18,21 +27,21 @@ impl Store {
                 item.kind
             )));
         }
-        let query = |statement| sqlx::query(statement).bind(project.id).bind(OWNER_NAME);
+        let query = |statement| sqlx::query(statement).bind(project.id).bind(&annotator);
         let session = query("SELECT id FROM batches WHERE project = $1 AND worker = $2 LIMIT 1");
         if session.fetch_optional(lock.connection()).await?.is_some() {
             return Err(Error::Conflict(format!(
-                "a worker has the name {OWNER_NAME:?}, and their answers are theirs"
+                "a worker has the name {name:?}, and their answers are theirs"
             )));
         }
         let responses = lock.checked(own, &item)?.unwrap_or_default();
         let codebook = lock.project.codebook().clone();
         if !responses.is_empty() {
-            let owner = query(
-                "INSERT INTO workers (project, worker, name) VALUES ($1, $2, $2)
+            let added = query(
+                "INSERT INTO workers (project, worker, name) VALUES ($1, $2, $3)
                  ON CONFLICT (project, worker) DO NOTHING",
             );
-            owner.execute(lock.connection()).await?;
+            added.bind(&name).execute(lock.connection()).await?;
         }
         for response in &responses {
             let (question, choices) = response.columns(&codebook);
@@ -56,11 +65,11 @@ impl Store {
         };
         lock.remove_responses(
             item.position,
-            OWNER_NAME,
+            &annotator,
             (0..codebook.questions.len()).filter(is_left_out).collect(),
         )
         .await?;
-        // Their own review would overrule it.
+        // A review would overrule it.
         lock.remove_reviews(item.position, responses.iter().map(|response| response.question).collect())
             .await?;
         lock.recount(&[item.position]).await?;

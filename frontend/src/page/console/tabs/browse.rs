@@ -1,7 +1,7 @@
 //! All of a project's texts, with a search and filters.
 
 use leptos::prelude::*;
-use r2a_shared::api::{FoundTexts, TextSearch, TextState};
+use r2a_shared::api::{FoundTexts, Role, TextSearch, TextState};
 
 use crate::page::console::fields::{Checkbox, Dropdown, TextField, text};
 use crate::page::console::found_texts::FoundList;
@@ -48,9 +48,13 @@ pub fn Browse(project: Project) -> impl IntoView {
         };
         any_or([]).into_iter().chain(labels.map(option)).collect::<Vec<_>>()
     });
+    let help = match project.allows(Role::Owner) {
+        true => "In the texts, their ids and their other cells. Put a phrase in quotes.",
+        false => "In the texts and their ids. Put a phrase in quotes.",
+    };
     view! {
         <section class="card" role="search" aria-label="Texts">
-            <TextField label="Search" help="In the texts, their ids and their other cells. Put a phrase in quotes." kind="search" value=words />
+            <TextField label="Search" help kind="search" value=words />
             <div class="fields">
                 <Dropdown label="State" value=state options=states />
                 <Dropdown label="Label" value=label options=labels />

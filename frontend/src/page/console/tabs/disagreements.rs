@@ -2,7 +2,7 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{self, Disagreement, Settlement};
+use r2a_shared::api::{self, Disagreement, Role, Settlement};
 
 use crate::page::answering::FEW_LABELS;
 use crate::page::console::fields::{Checkbox, Dropdown, filled, options, text};
@@ -108,6 +108,7 @@ fn Settling(
     let (offered, others): (Vec<_>, Vec<_>) = question.label_names().into_iter().partition(is_offered);
     let others: Vec<_> = others.into_iter().map(|label| (label.clone(), label)).collect();
     let is_any_of = question.is_any_of();
+    let can_settle = project.allows(Role::Reviewer);
     let open = move || {
         let other = text("");
         let ticks: Vec<_> = offered.iter().map(|label| (label.clone(), RwSignal::new(false))).collect();
@@ -137,9 +138,9 @@ fn Settling(
             {move || match ruling.get() {
                 Some(labels) => view! {
                     <span class="ruling" role="status">"Settled as " <b>{if labels.is_empty() { "none of these".into() } else { labels.join(", ") }}</b></span>
-                    <button on:click=move |_| settle(None)>"Reopen"</button>
+                    <button hidden=!can_settle on:click=move |_| settle(None)>"Reopen"</button>
                 }.into_any(),
-                None => open().into_any(),
+                None => can_settle.then(&open).into_any(),
             }}
         </div>
         {user_action.view()}

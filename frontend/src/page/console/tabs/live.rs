@@ -2,7 +2,9 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{LiveAccuracy, LivePoint, LiveView, NextStep, PassageSearch, SettingsPatch, TextOrder};
+use r2a_shared::api::{
+    LiveAccuracy, LivePoint, LiveView, NextStep, PassageSearch, Role, SettingsPatch, TextOrder,
+};
 use r2a_shared::tables::{Table, percent, with_interval};
 
 use crate::page::chart::{Frame, HEIGHT, WIDTH};
@@ -21,6 +23,7 @@ pub fn Live(project: Project) -> impl IntoView {
     let (question, question_choice) = project.question_choice(|own| !own.retired);
     let route = move || project.route(&format!("/live-view?question={}", encoded(&question.get())));
     let live = Polled::<LiveView>::new(route, |live| if live.accuracy.is_some() { 3_000 } else { 1_000 });
+    let can_find = project.allows(Tab::Find.role());
     let find = move |label: String| {
         Finding::open(
             project,
@@ -41,11 +44,11 @@ pub fn Live(project: Project) -> impl IntoView {
         let (heading, action) = match (own.step, own.label) {
             (NextStep::FindMore, Some(label)) => (
                 format!("Look for more of “{label}”."),
-                Some(view! { <button class="primary" on:click=move |_| find(label.clone())>"Find more"</button> }.into_any()),
+                Some(view! { <button class="primary" hidden=!can_find on:click=move |_| find(label.clone())>"Find more"</button> }.into_any()),
             ),
             (NextStep::Stop, _) => (
                 "You can stop.".into(),
-                Some(view! { <a class="button" href=project.href(Tab::Train)>"Train a classifier"</a> }.into_any()),
+                Some(project.link(Tab::Train, "button", "Train a classifier").into_any()),
             ),
             _ => ("Go on.".into(), None),
         };
@@ -66,14 +69,14 @@ pub fn Live(project: Project) -> impl IntoView {
             0 => words.into_any(),
             _ => {
                 let name = format!("More like these: {words}");
-                view! { <button aria-label=name on:click=move |_| find(words.clone())>"More like these"</button> }.into_any()
+                view! { <button aria-label=name disabled=!can_find on:click=move |_| find(words.clone())>"More like these"</button> }.into_any()
             }
         }))
     };
     view! {
         <div class="fields">{question_choice}</div>
         <Alert cause=live.error />
-        <Order project />
+        {project.allows(Role::Owner).then(|| view! { <Order project /> })}
         <section class="card">
             <h2>"What to do next"</h2>
             {advice}

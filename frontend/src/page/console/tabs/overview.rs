@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
 use r2a_shared::api::{
     ANNOTATIONS_FOR_ATTENTION, AttentionExperiment, AttentionSetting, Invitation, Invite, ProjectState,
-    QuestionReport, Report, SettingsPatch, Study,
+    QuestionReport, Report, Role, SettingsPatch, Study,
 };
 
 use crate::page::answering::FEW_LABELS;
@@ -24,15 +24,16 @@ use crate::page::wording::{counted, number, seconds};
 #[component]
 pub fn Overview(project: Project) -> impl IntoView {
     let report = project.report();
+    let is_owner = project.allows(Role::Owner);
     let experiment = Memo::new(move |_| report.value.read().as_ref()?.attention_experiment.clone());
     view! {
         <Alert cause=report.error />
         {move || report.value.get().map(|report| view! { <Figures project report /> })}
-        <Link project />
+        {is_owner.then(|| view! { <Link project /> })}
         {move || experiment.get().map(|experiment| view! {
             <section class="card"><h2>{AttentionExperiment::TITLE}</h2> {table(experiment.table())}</section>
         })}
-        <Export project />
+        {is_owner.then(|| view! { <Export project /> })}
     }
 }
 
@@ -42,7 +43,7 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
         return view! {
             <section class="card">
                 <h2>"There are no texts yet"</h2>
-                <div class="actions"><a class="primary" href=project.href(Tab::Texts)>"Add texts"</a></div>
+                <div class="actions">{project.link(Tab::Texts, "primary", "Add texts")}</div>
             </section>
         }
         .into_any();
@@ -96,9 +97,9 @@ fn Figures(project: Project, report: Report) -> impl IntoView {
                 "These figures are renewed every five seconds."
             </p>
             <div class="actions">
-                <a class="button" href=project.href(Tab::Train)>"Train a classifier"</a>
+                {project.link(Tab::Train, "button", "Train a classifier")}
                 <a class="button" href=project.href(Tab::Figures)>"Shares and accuracy"</a>
-                {offers_attention.then(|| view! { <a class="button" href=project.href(Tab::Train)>"Teach the live attention"</a> })}
+                {offers_attention.then(|| project.link(Tab::Train, "button", "Teach the live attention"))}
                 {(disagreements > 0).then(|| view! {
                     <a class="button" href=project.href(Tab::Disagreements)>{format!("Review {}", counted(disagreements, "disagreement"))}</a>
                 })}

@@ -4,7 +4,7 @@ use gloo_net::http::Method;
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use leptos::task::spawn_local_scoped_with_cancellation;
-use r2a_shared::api::{JobKind, JobRequest, JobResult, PredictRequest, Prediction};
+use r2a_shared::api::{JobKind, JobRequest, JobResult, PredictRequest, Prediction, Role};
 use r2a_shared::tables::{LONG_SECONDS, rough_time};
 
 use crate::page::console::address::Tab;
@@ -41,20 +41,21 @@ pub fn Predictions(project: Project) -> impl IntoView {
             | JobResult::Labels { .. } => None,
         }))
     });
+    let is_owner = project.allows(Role::Owner);
     move || {
         Some(match latest.get()? {
             Some((id, about)) => untrack(|| {
-                view! { <TryText project about /> <Sheet project has_classifier=true /> <Programs project id /> }.into_any()
+                view! { <TryText project about /> {is_owner.then(|| view! { <Sheet project has_classifier=true /> <Programs project id /> })} }.into_any()
             }),
             None => untrack(|| {
                 view! {
-                <section class="card">
-                    <h2>"There is no classifier yet"</h2>
-                    <div class="actions"><a class="primary" href=project.href(Tab::Train)>"Train one"</a></div>
-                </section>
-                <Sheet project has_classifier=false />
-            }
-            .into_any()
+                    <section class="card">
+                        <h2>"There is no classifier yet"</h2>
+                        <div class="actions">{project.link(Tab::Train, "primary", "Train one")}</div>
+                    </section>
+                    {is_owner.then(|| view! { <Sheet project has_classifier=false /> })}
+                }
+                .into_any()
             }),
         })
     }
@@ -207,12 +208,12 @@ fn Programs(project: Project, id: String) -> impl IntoView {
     let has_several = untrack(|| project.with(|summary| summary.settings.codebook.questions.len() > 1));
     let question = if has_several { ", \"question\": \"QUESTION\"" } else { "" };
     let request = format!(
-        "curl '{url}' \\\n  -H 'Authorization: Bearer OWNER_TOKEN' -d '{{\"texts\": [\"Kind staff\"]{question}}}'"
+        "curl '{url}' \\\n  -H 'Authorization: Bearer TOKEN' -d '{{\"texts\": [\"Kind staff\"]{question}}}'"
     );
     view! {
         <section class="card">
             <h2>"From a program"</h2>
-            <p>"Ask this server:"</p>
+            <p>"Ask this server. Under Team in Settings, you can make a token that can do nothing else."</p>
             <pre>{request}</pre>
             <p>"Or download the classifier, and run " <code>"r2a predict CLASSIFIER texts.csv"</code> " anywhere. One made by auto first downloads its pretrained models, unless it is distilled."</p>
             <div class="actions">

@@ -8,6 +8,7 @@ use crate::page::console::address::go;
 use crate::page::console::invites;
 use crate::page::console::project::Project;
 use crate::page::console::settings_form::{SettingsForm, changes};
+use crate::page::console::team::Team;
 use crate::page::user_action::{ActionResult, UserAction, confirmed};
 use crate::page::wording::counted;
 
@@ -51,6 +52,7 @@ pub fn ChangeSettings(project: Project) -> impl IntoView {
     });
     view! {
         <SettingsForm settings left_with saved columns user_action action="Save" on_save=save />
+        <Team project />
         <section class="card">
             <h2>"Delete"</h2>
             <p>"This removes the project's texts, annotations and models for good."</p>

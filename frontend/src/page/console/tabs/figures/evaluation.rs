@@ -1,7 +1,7 @@
 //! How the latest classifier does on the random sample, and labelling only what it is sure of.
 
 use leptos::prelude::*;
-use r2a_shared::api::{ConfusionCell, Evaluation, JobKind, JobRequest, QuestionFigures, TextSearch};
+use r2a_shared::api::{ConfusionCell, Evaluation, JobKind, JobRequest, QuestionFigures, Role, TextSearch};
 
 use crate::page::console::address::Tab;
 use crate::page::console::fields::{Dropdown, text};
@@ -41,7 +41,7 @@ pub fn EvaluationCard(
                 <h2>"Accuracy"</h2>
                 <p>"A classifier that is trained now is measured on this sample, and narrows the shares' intervals. "
                     "If training has left this question out, its job says why."</p>
-                <div class="actions"><a class="button" href=project.href(Tab::Train)>"Train a classifier"</a></div>
+                <div class="actions">{project.link(Tab::Train, "button", "Train a classifier")}</div>
             </section>
         }
     };
@@ -110,7 +110,7 @@ fn Threshold(project: Project, evaluation: Memo<Option<Evaluation>>) -> impl Int
         project.start(user_action, request);
     };
     view! {
-        <div class="fields">
+        <div class="fields" hidden=!project.allows(Role::Owner)>
             <Dropdown label="Label what is at least" value=confidence options=levels />
             <button on:click=start>"Label those, and send the rest to people"</button>
         </div>

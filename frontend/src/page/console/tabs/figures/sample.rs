@@ -2,7 +2,7 @@
 
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use r2a_shared::api::{Figures, QuestionFigures, SampleDeclaration, SettingsPatch, TextOrder};
+use r2a_shared::api::{Figures, QuestionFigures, Role, SampleDeclaration, SettingsPatch, TextOrder};
 
 use crate::page::console::project::Project;
 use crate::page::user_action::{UserAction, confirmed};
@@ -64,7 +64,7 @@ pub fn SampleCard(
             <p role="status">{status}</p>
             {cautions}
             <Show when=is_declared><p>"It includes imported annotations, which have been declared a random sample."</p></Show>
-            <div class="actions">
+            <div class="actions" hidden=!project.allows(Role::Owner)>
                 <Show when=move || !is_random.get()><button class="primary" on:click=draw>"Draw a random sample"</button></Show>
                 <Show when=move || { undeclared.get() > 0 }><button on:click=move |_| declare(true)>"My imported annotations are a random sample"</button></Show>
                 <Show when=is_declared><button on:click=move |_| declare(false)>"Take that back"</button></Show>

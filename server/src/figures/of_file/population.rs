@@ -5,11 +5,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use r2a_files::TemporaryFile;
-use r2a_formats::{Cell, Needs, ReadOptions, Row, RowFile, SheetRow, find_column, fold};
-use r2a_learn::progress::with_warnings;
+use r2a_formats::{Cell, Row, RowFile, Rows, SheetRow, Warnings, find_column, fold};
+use r2a_learn::progress::Progress;
 use sha2::{Digest, Sha256};
 
-use crate::cli::terminal::Terminal;
 use crate::figures::{Grouping, RowCounter};
 
 pub struct Population {
@@ -30,7 +29,7 @@ fn hash(row: &Row) -> [u8; 16] {
 }
 
 impl Population {
-    pub fn read(path: &Path, reading: &ReadOptions, grouping: &Grouping) -> Result<Self> {
+    pub fn read(rows: Rows, path: &Path, grouping: &Grouping, warnings: &Warnings) -> Result<Self> {
         let mut population = Self {
             rows: Vec::new(),
             in_file: 0,
@@ -41,18 +40,15 @@ impl Population {
             has_found_column: false,
         };
         let mut names = Vec::new();
-        with_warnings(&Terminal::default(), |warnings| {
-            for row in reading.keeping_cells().open(path, Needs::Text, warnings)? {
-                let row = row?;
-                if !row.text.trim().is_empty() {
-                    population.look_for_column(&row, &mut names);
-                    population.add(&row, Some(0))?;
-                } else if !row.is_description {
-                    warnings.add(&row.place, "a row with no text is in no share");
-                }
+        for row in rows {
+            let row = row?;
+            if !row.text.trim().is_empty() {
+                population.look_for_column(&row, &mut names);
+                population.add(&row, Some(0))?;
+            } else if !row.is_description {
+                warnings.add(&row.place, "a row with no text is in no share");
             }
-            anyhow::Ok(())
-        })?;
+        }
         ensure!(!population.rows.is_empty(), "{} has no texts", path.display());
         if let Some(by) = grouping.by.as_ref().filter(|_| !population.has_found_column) {
             find_column(&names, by).with_context(|| path.display().to_string())?;
@@ -94,7 +90,11 @@ impl Population {
     }
 
     /// People's labels, by their text's place.
-    pub fn match_sample(&mut self, sample: Vec<(&Row, Vec<usize>)>) -> Result<HashMap<usize, Vec<usize>>> {
+    pub fn match_sample(
+        &mut self,
+        sample: Vec<(&Row, Vec<usize>)>,
+        progress: &dyn Progress,
+    ) -> Result<HashMap<usize, Vec<usize>>> {
         let count = sample.len();
         let mut people = HashMap::new();
         for (row, labels) in sample {
@@ -103,14 +103,12 @@ impl Population {
         }
         let missing = self.rows.len() - self.in_file;
         if missing > 0 {
-            note!(
-                "warning: {missing} of the sample's {count} texts are not in the file. The shares hold only if they were drawn from texts like its own"
-            );
+            progress.note(&format!("warning: {missing} of the sample's {count} texts are not in the file. The shares hold only if they were drawn from texts like its own"));
         }
         // A random sample lies so near the top less than once in a thousand times.
         let reach = people.keys().max().map_or(1.0, |&last| (last + 1) as f64 / self.in_file as f64);
         if count >= 10 && reach < 0.5 {
-            note!(
+            progress.note(
                 "warning: the sample is all from the top of the file. Unless the file is in a random order, these shares are wrong"
             );
         }
