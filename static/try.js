@@ -37,7 +37,10 @@ function card(heading, codePoints, { label, labels, probabilities, evidence }) {
   const passage = element("p");
   let shown = 0;
   for (const [start, end] of evidence) {
-    passage.append(codePoints.slice(shown, start).join(""), element("mark", codePoints.slice(start, end).join("")));
+    passage.append(
+      codePoints.slice(shown, start).join(""),
+      element("mark", codePoints.slice(start, end).join("")),
+    );
     shown = end;
   }
   passage.append(codePoints.slice(shown).join(""));

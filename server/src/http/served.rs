@@ -128,7 +128,7 @@ mod tests {
     #[tokio::test]
     async fn waiting_requests_share_a_batch_a_bad_one_fails_alone_and_a_full_queue_refuses() {
         let ((began, batches), (go, gate)) = (mpsc::channel(), mpsc::channel::<()>());
-        let served = Served::of(Codebook::of_labels(["a".into(), "b".into()].into()), "", move |_, rows| {
+        let served = Served::of(Codebook::of_labels(["a", "b"].map(String::from)), "", move |_, rows| {
             began.send(rows.len())?;
             let _ = gate.recv();
             anyhow::ensure!(rows.iter().all(|row| row.text != "bad"), "a bad text");

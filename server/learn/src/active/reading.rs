@@ -10,7 +10,7 @@ use r2a_shared::text::Span;
 
 use crate::algebra::add_scaled;
 use crate::classifier::Text;
-use crate::pretrained::{Encoder, Purpose};
+use crate::pretrained::Encoder;
 
 /// The hash of a word in lower case.
 pub type Term = u64;
@@ -82,26 +82,5 @@ impl Reader {
             passages: sentences.iter().map(span).collect(),
             passage_vectors: by_model.into_iter().next().cloned().unwrap_or_default(),
         }
-    }
-
-    /// Each word as if it were a text, with the vectors that it has in its sentence.
-    pub fn words(&self, text: &Text) -> Vec<Reading> {
-        let read = |encoder: &Arc<Encoder>| {
-            encoder.word_vectors(&[text.for_encoder()], Purpose::Prediction).remove(0)
-        };
-        let by_model: Vec<_> = self.0.iter().map(read).collect();
-        let word = |word: usize| {
-            let own = |(encoder, all): (&Arc<Encoder>, &Arc<[f16]>)| {
-                all[word * encoder.width()..][..encoder.width()].to_f32_vec()
-            };
-            Reading {
-                source: String::new(),
-                terms: terms(&text.terms[word..=word]),
-                vector: self.0.iter().zip(&by_model).flat_map(own).collect(),
-                passages: Box::default(),
-                passage_vectors: Arc::default(),
-            }
-        };
-        (0..text.words.len()).map(word).collect()
     }
 }

@@ -1,15 +1,19 @@
 //! The model's answers, for a person to check: to texts that have none, and to those whose answers it doubts.
 
-use r2a_formats::Row;
-use r2a_shared::text::Span;
+use std::ops::RangeInclusive;
+
+use r2a_formats::{Row, quotes};
+use r2a_shared::text::{Span, words};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::reading::Reading;
 use super::ridge::Ridge;
-use super::{ActiveLearner, Key};
-use crate::classifier::Text;
+use super::{ActiveLearner, Key, Subject};
 use crate::cross_fit::FOLDS;
+
+/// The most that a piece of evidence has.
+const EVIDENCE_WORDS: usize = 4;
 
 /// The model's answer to a text.
 #[derive(Debug, Serialize, Deserialize)]
@@ -132,18 +136,34 @@ impl ActiveLearner {
         let subject = &self.subjects[subject];
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         let guess = |(_, key, scores, ridge): (f32, Key, Vec<f32>, usize)| {
-            let text = Text::of_words(&self.texts[&key].source);
-            let words =
-                ridges[ridge].scores(&self.space, &self.reader.words(&text).iter().collect::<Vec<_>>());
-            let evidence = |label: usize| {
-                let leads: Vec<_> = words.iter().map(|scores| subject.lead(scores, label)).collect();
-                // Only what stands out in this text, and also speaks for the label.
-                let floor = (leads.iter().sum::<f32>() / leads.len() as f32).max(0.0);
-                let weights: Vec<_> = leads.iter().map(|lead| (lead - floor).max(0.0).powi(2)).collect();
-                (label, text.evidence(&weights))
+            let evidence = |label| {
+                (
+                    label,
+                    self.evidence(&self.texts[&key], &ridges[ridge], subject, label).into_iter().collect(),
+                )
             };
             Guess { key, labels: subject.decide(&scores).into_iter().map(evidence).collect() }
         };
         found.into_iter().take(count).map(guess).collect()
+    }
+
+    /// The few words that speak most for a label, in the sentence that does. Each passage is scored alone, as a highlight is learnt.
+    fn evidence(&self, text: &Reading, ridge: &Ridge, subject: &Subject, label: usize) -> Option<Span> {
+        let best = |passages: &[Span]| {
+            let phrases: Vec<_> = quotes(&text.source, passages).into_iter().map(String::from).collect();
+            let scores = ridge.scores(&self.space, &self.reader.phrases(&phrases).iter().collect::<Vec<_>>());
+            let leads = scores.iter().map(|scores| subject.lead(scores, label));
+            passages.iter().copied().zip(leads).max_by(|a, b| a.1.total_cmp(&b.1))
+        };
+        let runs = |within: Span, lengths: RangeInclusive<usize>| {
+            let spans = words(&text.source).map(|word| word.span);
+            let spans: Vec<_> =
+                spans.filter(|word| within.start <= word.start && word.end <= within.end).collect();
+            let runs = lengths.flat_map(|length| spans.windows(length.clamp(1, spans.len().max(1))));
+            runs.map(|run| Span { start: run[0].start, end: run[run.len() - 1].end }).collect::<Vec<_>>()
+        };
+        let (sentence, _) = best(&text.passages)?;
+        let (run, _) = best(&runs(sentence, EVIDENCE_WORDS..=EVIDENCE_WORDS))?;
+        best(&runs(run, 1..=EVIDENCE_WORDS)).filter(|(_, lead)| *lead > 0.0).map(|(span, _)| span)
     }
 }
