@@ -18,7 +18,7 @@ PYTHON_TOOLS := $(R2A_CACHE)/python/bin
 WHEEL_TOOLS := $(R2A_CACHE)/wheel-tests/bin
 WHEELS := $(abspath $(CARGO_TARGET_DIR))/wheels
 
-.PHONY: build run dev test test-python test-engines test-data lint install dist wheel bundle bench bench-attention bench-auto bench-browser bench-figures bench-labelling bench-order bench-trust fuzzer build-tools
+.PHONY: build run dev test test-python test-engines test-data lint install dist wheel bundle bench bench-attention bench-auto bench-browser bench-figures bench-labelling bench-order bench-serving bench-trust fuzzer build-tools
 
 build: dist/index.html
 	$(CARGO) build --release --locked
@@ -123,6 +123,9 @@ bench-order: build
 	@.tools/setup figures
 	"$(R2A_CACHE)/ppi/bin/python" -B tests/bench/peers/choosing.py "$(DATA)"
 	"$(R2A_CACHE)/ppi/bin/python" -B tests/bench/peers/in_the_loop.py "$(DATA)"
+
+bench-serving: build
+	python3 -B tests/bench/peers/serving.py "$(CLASSIFIER)" "$(TEXTS)"
 
 # ARGS names the tasks: see `tests/bench/peers/against_ppi.py`.
 bench-figures: build

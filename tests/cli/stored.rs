@@ -91,6 +91,12 @@ fn a_database_of_version_8_answers_as_it_did() {
     answers_as_it_did("database-v8");
 }
 
+/// It has the model's order, proposals, a review, and a token of each role.
+#[test]
+fn a_database_of_version_9_answers_as_it_did() {
+    answers_as_it_did("database-v9");
+}
+
 #[test]
 fn an_export_of_version_2_is_read_whole() {
     let folder = Folder::on_sqlite();

@@ -27,9 +27,15 @@ def reviews():
     chance = random.Random(0)
     rows = []
     for label in list(WORDS) * 50:
-        before, word, after = " ".join(chance.sample(FILLER, 4)), chance.choice(WORDS[label]), chance.choice(FILLER)
+        before, word, after = (
+            " ".join(chance.sample(FILLER, 4)),
+            chance.choice(WORDS[label]),
+            chance.choice(FILLER),
+        )
         span = (len(before) + 1, len(before) + 1 + len(word))
-        rows.append({"text": f"{before} {word} {after}", "label": label, "rationales": [span], "word": [word]})
+        rows.append(
+            {"text": f"{before} {word} {after}", "label": label, "rationales": [span], "word": [word]}
+        )
     Path("reviews.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return pd.DataFrame(rows, index=range(1000, 700, -2))
 

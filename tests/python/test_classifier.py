@@ -46,7 +46,9 @@ def test_quotations_and_every_kind_of_column_give_the_same_classifier(reviews):
         assert own.__getstate__()["_model"] == pickle.loads(expected).__getstate__()["_model"]
 
 
-@pytest.mark.parametrize("names", [(-1, 0, 1), (10, 9, 2), (True, False, False), ("b", "C", "a;b"), ("1", "10", "2")])
+@pytest.mark.parametrize(
+    "names", [(-1, 0, 1), (10, 9, 2), (True, False, False), ("b", "C", "a;b"), ("1", "10", "2")]
+)
 def test_labels_keep_their_types_and_numpys_order(reviews, names):
     labels = reviews.label.map(dict(zip(["bad", "good", "costly"], names, strict=True))).to_numpy()
     classifier = r2a.Classifier("svm").fit(reviews.text, labels)
@@ -60,8 +62,12 @@ def test_it_works_in_scikit_learn(reviews):
     for scoring, least in [(None, 0.95), ("f1_macro", 0.95), ("roc_auc_ovr", 0.95), ("neg_log_loss", -0.5)]:
         scores = cross_val_score(classifier, reviews.text, reviews.label, params=given, scoring=scoring, cv=3)
         assert scores.min() > least
-    assert (cross_val_predict(classifier, reviews.text, reviews.label, params=given, n_jobs=2) == reviews.label).all()
-    search = GridSearchCV(classifier, {"method": ["svm", "ra-svm"]}, cv=2).fit(reviews.text, reviews.label, **given)
+    assert (
+        cross_val_predict(classifier, reviews.text, reviews.label, params=given, n_jobs=2) == reviews.label
+    ).all()
+    search = GridSearchCV(classifier, {"method": ["svm", "ra-svm"]}, cv=2).fit(
+        reviews.text, reviews.label, **given
+    )
     assert search.predict(["so awful"]).tolist() == ["bad"]
 
 

@@ -9,7 +9,9 @@ import r2a
 
 def test_attention_is_the_commands(reviews, command):
     found = r2a.attend(reviews.text, reviews.word, device="cpu")
-    assert [own.attention for own in found] == [line["attention"] for line in command("attend reviews.jsonl --device cpu")]
+    assert [own.attention for own in found] == [
+        line["attention"] for line in command("attend reviews.jsonl --device cpu")
+    ]
 
 
 def test_shares_are_the_commands(reviews, command):
@@ -17,7 +19,9 @@ def test_shares_are_the_commands(reviews, command):
     sample = reviews.sample(60, random_state=0).sort_index(ascending=False)
     reviews[["text", "day"]].to_csv("all.csv", index=False)
     sample[["text", "label"]].to_json("sample.jsonl", orient="records", lines=True)
-    found = r2a.shares(reviews.text, sample.label.reindex(reviews.index), by=reviews.day, classifier=r2a.Classifier("svm"))
+    found = r2a.shares(
+        reviews.text, sample.label.reindex(reviews.index), by=reviews.day, classifier=r2a.Classifier("svm")
+    )
     assert found == command("shares all.csv --sample sample.jsonl --by day --method svm")
     assert {line["group"] for line in found} == {"2026-01", "2026-02"}
 
@@ -32,9 +36,15 @@ def test_a_distilled_classifier_is_the_commands(reviews, command):
 
 
 def test_a_file_is_read_as_convert_reads_it(command):
-    Path("survey.csv").write_text("Spring survey\n\nComment;mood;why;age\nrude staff;bad;rude;31\nfine;good;;-99\n")
-    found = r2a.read("survey.csv", text_column="comment", label_column="mood", rationales_column="why", missing=-99)
-    assert found == command("convert survey.csv --text-column comment --label-column mood --rationales-column why --missing -99")
+    Path("survey.csv").write_text(
+        "Spring survey\n\nComment;mood;why;age\nrude staff;bad;rude;31\nfine;good;;-99\n"
+    )
+    found = r2a.read(
+        "survey.csv", text_column="comment", label_column="mood", rationales_column="why", missing=-99
+    )
+    assert found == command(
+        "convert survey.csv --text-column comment --label-column mood --rationales-column why --missing -99"
+    )
     assert found[0]["rationales"] == [[0, 4]] and "31" in json.dumps(found[0])
     with pytest.raises(ValueError, match="text_column"):
         r2a.read("survey.csv")

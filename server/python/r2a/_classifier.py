@@ -72,7 +72,9 @@ class Classifier:
     def predict(self, texts: Column) -> NDArray[Any]:
         """Each text's label, or None for an empty text. For an any-of question, each is a list."""
         with Report(self.verbose) as report:
-            labels = [self._label(line) for line in lines(self._fitted().predict(report, texts_of(texts), False))]
+            labels = [
+                self._label(line) for line in lines(self._fitted().predict(report, texts_of(texts), False))
+            ]
         if self._is_any_of or None in labels:
             return np.fromiter(labels, dtype=object, count=len(labels))
         return np.array(labels, dtype=self.classes_.dtype)
@@ -87,7 +89,7 @@ class Classifier:
         return chances if self._is_any_of else chances / chances.sum(axis=1, keepdims=True)
 
     @overload
-    def explain(self, texts: str) -> Explanation: ...  # type: ignore[overload-overlap]
+    def explain(self, texts: str) -> Explanation: ...
     @overload
     def explain(self, texts: Column) -> Explanations: ...
     def explain(self, texts: Column) -> Explanation | Explanations:
@@ -154,7 +156,9 @@ class Classifier:
         kinds = {str if isinstance(label, str) else float for label in about["labels"]}
         pairs = list(zip(about["names"], about["labels"], strict=True))
         # In the order of `numpy.unique`, which scikit-learn's metrics assume.
-        self._labels: dict[str, Any] = dict(sorted(pairs, key=lambda pair: pair[1] if len(kinds) == 1 else pair[0]))
+        self._labels: dict[str, Any] = dict(
+            sorted(pairs, key=lambda pair: pair[1] if len(kinds) == 1 else pair[0])
+        )
         self.classes_ = np.array(list(self._labels.values()), dtype=None if len(kinds) == 1 else object)
         self._model, self._is_any_of = model, bool(about["any_of"])
         return self
@@ -176,7 +180,9 @@ class Classifier:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
         inputs = InputTags(one_d_array=True, two_d_array=False, string=True)
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags(), input_tags=inputs)
+        return Tags(
+            "classifier", TargetTags(required=True), classifier_tags=ClassifierTags(), input_tags=inputs
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_model": self._model.to_bytes() if self.__sklearn_is_fitted__() else None}

@@ -42,7 +42,9 @@ class Explanation:
             style = f"background:rgba(247,160,40,{tint})" + ";border-bottom:2px solid #2457d6" * is_marked
             runs.append(f'<span style="{style}">{escape("".join(own[2] for own in run))}</span>')
         labels = self.label if isinstance(self.label, list) else [self.label] * (self.label is not None)
-        verdict = ", ".join(f"<b><bdi>{escape(str(own))}</bdi></b> {self.probabilities[own]:.0%}" for own in labels)
+        verdict = ", ".join(
+            f"<b><bdi>{escape(str(own))}</bdi></b> {self.probabilities[own]:.0%}" for own in labels
+        )
         passage = f'<div dir="auto" style="white-space:pre-wrap">{"".join(runs)}</div>'
         # Or MathJax would typeset what stands between two dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore" style="margin:0.6em 0">{verdict}{passage}</div>'

@@ -19,14 +19,18 @@ def read(path: Path, **options: Any) -> list[dict[str, Any]]:
         return lines(_native.read(report, path, flags(options)))
 
 
-def attend(texts: Column, rationales: Column, *, model: Path | None = None, device: str = "auto") -> Explanations:
+def attend(
+    texts: Column, rationales: Column, *, model: Path | None = None, device: str = "auto"
+) -> Explanations:
     """Turns each text's highlights, which are spans or quotations, into attention."""
     given = texts_of(texts)
     with Report(verbose=True) as report:
         own = flags({"model": model, "device": device})
         found = lines(_native.attend(report, rows(given, rationales=rationales), own))
     pairs = zip(given, found, strict=True)
-    return Explanations(Explanation(text, spans(line["tokens"]), line["attention"], []) for text, line in pairs)
+    return Explanations(
+        Explanation(text, spans(line["tokens"]), line["attention"], []) for text, line in pairs
+    )
 
 
 def shares(

@@ -6,7 +6,9 @@ __version__: str
 
 class Model:
     @staticmethod
-    def fit(report: Report, train: str, dev: str | None, unlabelled: list[str], flags: list[str]) -> Model: ...
+    def fit(
+        report: Report, train: str, dev: str | None, unlabelled: list[str], flags: list[str]
+    ) -> Model: ...
     @staticmethod
     def load(report: Report, path: str | PathLike[str], question: str | None, flags: list[str]) -> Model: ...
     @staticmethod
