@@ -97,6 +97,9 @@ test("a prediction is accepted with one key, corrected, passed over and taken ba
   await owner.button("Take the last back").dblclick();
   await expect(owner.highlighter).toHaveText(third);
   expect(Object.keys(reviews())).toEqual([first]);
+  await shown();
+  await page.keyboard.press("Enter");
+  await expect(card).toContainText("2 texts reviewed.");
 });
 
 test("a file of another model's labels becomes proposals, which are reviewed and removed", async ({

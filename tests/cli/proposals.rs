@@ -70,7 +70,7 @@ fn a_bad_file_of_proposals_is_refused_whole_with_its_cause() {
     let folder = Folder::new();
     folder.project("p", "", &texts(&["flat", "crisp"]));
     for (rows, options, cause) in [
-        ("flat,bad,1\nwarm,bad,1", "", "no text that is exactly this one"),
+        ("flat,bad,1\nwarm,bad,1", "", "does not have this text"),
         ("flat,bad,1\ncrisp,meh,1", "", "\"meh\" is not one of"),
         ("flat,bad,1\ncrisp,good,high", "", "\"high\" is not from 0 to 1"),
         ("flat,bad,2\ncrisp,good,5", "", "seem to be ratings"),
@@ -103,6 +103,40 @@ fn several_questions_and_models_are_read_from_their_columns() {
     assert_eq!(coded(), json!([["up", null, ["malt", "hops"], "proposal"]]));
     ["b", "c"].iter().for_each(|name| drop(folder.run(&format!("project proposals p --remove {name}"))));
     assert_eq!(coded(), json!([["down", 0.75, ["malt", "hops"], "proposal"]]));
+}
+
+#[test]
+fn a_misquoted_proposal_keeps_its_label_and_one_with_a_condition_waits_for_people() {
+    let folder = Folder::new();
+    let questions = json!([
+        {"name": "topic", "labels": ["malt", "hops"]},
+        {"name": "stale", "labels": ["yes", "no"], "only_if": {"question": "topic", "labels": ["malt"]}},
+    ]);
+    folder.write("codebook.json", json!({"questions": questions}).to_string());
+    folder.run("project create p --codebook codebook.json");
+    folder.write_rows("texts.jsonl", &texts(&["so so flat", "crisp", "warm café"]));
+    folder.run("project import p texts.jsonl");
+    folder.write(
+        "llm.csv",
+        "text,label,rationales\nso so flat,yes,so\ncrisp,no,fresh\nwarm cafe\u{301},no,warm\n",
+    );
+    let log = folder.run("project propose p llm.csv --question stale").log;
+    assert!(log.contains("no one place") && log.contains("spelt otherwise"), "{log}");
+    let (owner, server) = (folder.owner_token(), Server::start(&folder, "--no-jobs"));
+    for (id, label) in [("t1", "malt"), ("t2", "hops")] {
+        server.call(
+            "POST /projects/p/reviews",
+            &owner,
+            json!({"id": id, "question": "topic", "answer": {"label": label}}),
+        );
+    }
+    let found = server.call(
+        "POST /projects/p/review-searches",
+        &owner,
+        json!({"kind": "proposals", "question": "stale"}),
+    );
+    assert_eq!(pick(found["items"].as_array().unwrap(), "id"), json!([["t1"]]));
+    assert_eq!(found["items"][0]["answers"][0]["rationales"], json!([]));
 }
 
 #[test]

@@ -20,6 +20,7 @@ fn no_reply_to_a_member_has_a_workers_id_or_a_completion_code() {
     let mut rows = reviews(60, 0);
     for (place, row) in rows.iter_mut().enumerate() {
         (row["annotator"], row["WorkerId"], row["hotel"]) = (json!(IDS[0]), json!(IDS[0]), json!(place % 2));
+        row["email"] = json!(format!("{place}@private.example"));
     }
     let invite =
         folder.project("p", "--order random --overlap 3 --context hotel --completion-code PAYME", &rows);
@@ -42,9 +43,9 @@ fn no_reply_to_a_member_has_a_workers_id_or_a_completion_code() {
             "text" | "opinions" => {
                 vec![("?id=0".into(), ""), (format!("?id={}", text(&item["item"]["id"])), "")]
             }
-            "shares" | "file" => {
-                ["", "?by=hotel", "?by=WorkerId", "?by=none"].map(|query| (query.into(), "")).into()
-            }
+            "shares" | "file" => ["", "?by=hotel", "?by=WorkerId", "?by=email", "?by=none"]
+                .map(|query| (query.into(), ""))
+                .into(),
             "review-searches" => vec![(String::new(), r#"{"kind": "doubts"}"#)],
             _ => vec![(String::new(), "")],
         };
@@ -57,7 +58,7 @@ fn no_reply_to_a_member_has_a_workers_id_or_a_completion_code() {
             }
         }
     }
-    for secret in IDS.into_iter().chain(["PAYME"]) {
+    for secret in IDS.into_iter().chain(["PAYME", "@private.example"]) {
         assert!(owners.contains(secret), "the test does not reach {secret}");
         let at = seen.to_lowercase().find(&secret.to_lowercase());
         assert_eq!(

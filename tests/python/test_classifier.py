@@ -117,16 +117,24 @@ def test_mistakes_raise_ordinary_exceptions_with_their_causes(reviews):
 
 
 def test_ctrl_c_stops_a_fit_that_shows_progress_and_lets_other_threads_run(reviews, capsys):
+    shown = []
+
     def interrupt():
-        while "/" not in capsys.readouterr().err:
+        # Even if nothing is shown, the fit must not run for ever.
+        for _ in range(2400):
+            shown.append(capsys.readouterr().err)
+            if "/1000000" in shown[-1]:
+                break
             time.sleep(0.05)
         os.kill(os.getpid(), signal.SIGINT)
 
     threading.Thread(target=interrupt, daemon=True).start()
     endless = r2a.Classifier("r2a", device="cpu", options={"steps": 10**6, "check_every": 10**6})
     with pytest.raises(KeyboardInterrupt):
-        endless.fit(reviews.text, reviews.label, reviews.rationales)
-    assert not hasattr(endless, "classes_")
+        endless.fit(
+            reviews.text, reviews.label, reviews.rationales, dev=(["awful", "pricey"], ["bad", "costly"])
+        )
+    assert "/1000000" in shown[-1] and not hasattr(endless, "classes_")
     for _ in range(600):
         before = time.process_time()
         time.sleep(0.2)

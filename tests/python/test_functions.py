@@ -46,5 +46,5 @@ def test_a_file_is_read_as_convert_reads_it(command):
         "convert survey.csv --text-column comment --label-column mood --rationales-column why --missing -99"
     )
     assert found[0]["rationales"] == [[0, 4]] and "31" in json.dumps(found[0])
-    with pytest.raises(ValueError, match="text_column"):
+    with pytest.raises(ValueError, match="text_column"), pytest.warns(UserWarning, match="header_row"):
         r2a.read("survey.csv")

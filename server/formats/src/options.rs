@@ -91,6 +91,10 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "clap", arg(skip))]
     #[cfg_attr(feature = "openapi", param(ignore))]
     pub(crate) keeps_cells: bool,
+    #[serde(skip)]
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[cfg_attr(feature = "openapi", param(ignore))]
+    pub(crate) expects_loose_quotations: bool,
 }
 
 /// A query has each parameter once, so there a list has a line for each entry.
@@ -102,6 +106,11 @@ impl ReadOptions {
     /// The same, with each row's own cells in its [`record`](crate::Row::record).
     pub fn keeping_cells(&self) -> Self {
         Self { keeps_cells: true, ..self.clone() }
+    }
+
+    /// The same for a model's answers, which often misquote. A row whose quotation has no one place keeps its label.
+    pub fn for_proposals(&self) -> Self {
+        Self { expects_loose_quotations: true, ..self.keeping_cells() }
     }
 
     /// The same, for a file of texts that goes with a labelled one, and need not have its answers' columns.

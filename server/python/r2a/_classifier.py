@@ -112,8 +112,9 @@ class Classifier:
 
     def evaluate(self, texts: Column, labels: Column) -> dict[str, Any]:
         """What `r2a evaluate` prints: the accuracy and each class's figures, with their intervals."""
+        given = rows(texts, json.loads(self._fitted().describe())["question"], labels=labels)
         with Report(self.verbose) as report:
-            return dict(json.loads(self._fitted().evaluate(report, rows(texts, labels=labels))))
+            return dict(json.loads(self._model.evaluate(report, given)))
 
     def score(self, texts: Column, labels: Column) -> float:
         """The accuracy. A repeated text counts once."""

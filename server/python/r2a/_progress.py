@@ -17,14 +17,15 @@ def with_keywords(message: str) -> str:
 
 
 class Report:
-    """The context of one call into the extension, which calls `begin`, `reached` and `note`."""
+    """The context of one call into the extension, which calls the methods from `begin` on."""
 
     def __init__(self, verbose: bool) -> None:
         self.verbose = verbose
         self.start = time.monotonic()
         self.stage = ""
         self.steps: int | None = None
-        self.width = 0
+        self.step = 0
+        self.line = ""
         self.warnings: list[str] = []
 
     def __enter__(self) -> "Report":
@@ -37,21 +38,26 @@ class Report:
         if type(error) in (ValueError, TypeError) and error and error.args:
             error.args = (with_keywords(str(error)),)
 
+    def is_shown(self) -> bool:
+        return self.verbose and time.monotonic() - self.start > QUIET_SECONDS
+
     def show(self, line: str) -> None:
-        if self.verbose and (line or self.width) and time.monotonic() - self.start > QUIET_SECONDS:
-            print(f"\r{line:{self.width}}", end="" if line else "\r", file=sys.stderr, flush=True)
-            self.width = len(line)
+        if self.is_shown() and line != self.line:
+            print("\r" + line.ljust(len(self.line)), end="" if line else "\r", file=sys.stderr, flush=True)
+            self.line = line
 
     def begin(self, stage: str, steps: int | None) -> None:
-        self.stage, self.steps = stage, steps
-        self.show(stage)
+        self.stage, self.step, self.steps = stage, 0, steps
 
     def reached(self, step: int) -> None:
-        self.show(f"{self.stage} {step}" + (f"/{self.steps}" if self.steps else ""))
+        self.step = step
 
     def note(self, message: str) -> None:
         if message.startswith("warning: "):
             self.warnings.append(message.removeprefix("warning: "))
-        elif self.verbose:
+        elif self.is_shown():
             self.show("")
             print(message, file=sys.stderr)
+
+    def draw(self) -> None:
+        self.show(f"{self.stage} {self.step}/{self.steps}" if self.steps else self.stage)

@@ -41,7 +41,7 @@ def texts_of(values: Column) -> list[str]:
     return [text or "" for text in texts]
 
 
-def rows(texts: Column, **columns: Column | None) -> str:
+def rows(texts: Column, question: str = "label", **columns: Column | None) -> str:
     """As JSON. Each keyword is the plural of a row's key, but for `rationales`."""
     found: list[dict[str, Any]] = [{"text": text} for text in texts_of(texts)]
     for name, values in columns.items():
@@ -49,6 +49,10 @@ def rows(texts: Column, **columns: Column | None) -> str:
             key = name if name == "rationales" else name.removesuffix("s")
             for row, value in zip(found, column(name, values, len(found)), strict=True):
                 row[key] = value
+    for row in found:
+        # So that an empty list says that none applies.
+        if isinstance(row.get("label"), list):
+            row.update(question=question, question_kind="many")
     return json.dumps(found, default=str)
 
 

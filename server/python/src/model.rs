@@ -102,6 +102,7 @@ impl Model {
         let question = &self.0.questions[0];
         json!({
             "method": question.parts[0].info.method.to_string(),
+            "question": question.question().name,
             "labels": question.labels(),
             "names": question.labels().iter().map(ToString::to_string).collect::<Vec<_>>(),
             "any_of": question.subject.any_of.is_some(),

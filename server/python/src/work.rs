@@ -84,6 +84,7 @@ pub fn perform<T: Send + 'static>(
                 Event::Note(message) => report.call_method1("note", (message,)),
             }?;
         }
+        report.call_method0("draw")?;
         if has_ended {
             let outcome = python.detach(|| worker.join().ok());
             return outcome

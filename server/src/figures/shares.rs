@@ -6,6 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use r2a_formats::{Cell, Format, Groups, Order, Sheet};
 use r2a_shared::api::Share;
+use r2a_shared::tables::FEW_CASES;
 use r2a_statistics::shares::{Drawn, Evidence, Predicted};
 
 use super::cross_fit::{Draw, QuestionSample};
@@ -57,6 +58,13 @@ impl RowCounter {
 }
 
 impl RowCounts {
+    /// Whether most groups have only a few rows, as with names or addresses.
+    pub fn singles_rows_out(&self) -> bool {
+        let mut sizes = vec![0.0; self.groups.len()];
+        self.by_cohort.iter().for_each(|(&(_, group), rows)| sizes[group] += rows);
+        2 * sizes.iter().filter(|&&rows| rows < FEW_CASES as f64).count() > sizes.len()
+    }
+
     /// By group, and then by label. There is one of `answers` for each of the sample's texts.
     pub fn shares(&self, sample: &QuestionSample, answers: &[Option<Majority>]) -> Vec<Share> {
         let mut lines = Vec::new();

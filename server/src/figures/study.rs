@@ -12,6 +12,7 @@ use super::drawing::{MAX_POOL, state};
 use super::shares::{RowCounter, RowCounts};
 use super::{CrossFit, QuestionSample, charts};
 use crate::report::{Majority, Standings};
+use crate::search::is_context;
 
 /// How to divide the rows.
 #[derive(Clone, Default, Deserialize, clap::Args, utoipa::IntoParams)]
@@ -40,7 +41,7 @@ pub struct Study<'a> {
     /// The latest classifier's, if it has predictions for some question.
     pub(super) job: Option<Job>,
     questions: Vec<Sampled>,
-    /// Whether it leaves out the columns that are named after workers, and refuses to group by one that has their ids.
+    /// Whether it leaves out the columns that are named after workers, and refuses to group by one that has their ids or singles rows out.
     pub hides_workers: bool,
 }
 
@@ -219,6 +220,14 @@ impl<'a> Study<'a> {
         let workers = self.hidden_workers().await?;
         if counts.groups.iter().flatten().any(|group| workers.contains(&fold(group))) {
             return Err(Error::Forbidden("that column has workers' ids, which only the owner sees"));
+        }
+        if self.hides_workers
+            && by.as_ref().is_some_and(|by| !is_context(self.project, by))
+            && counts.singles_rows_out()
+        {
+            return Err(Error::Forbidden(
+                "that column's values single rows out, so only the owner can group by it",
+            ));
         }
         Ok(Counted { by, counts })
     }

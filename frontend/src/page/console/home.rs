@@ -16,7 +16,8 @@ pub fn Home() -> impl IntoView {
     let owner = expect_context::<Owner>();
     let user_action = UserAction::default();
     let is_signed_in = owner.token.read_untracked().is_some();
-    let is_owner = is_signed_in && !owner.is_member();
+    let is_member = owner.is_member();
+    let is_owner = is_signed_in && !is_member;
     let demo = move |_| {
         user_action.run(async move {
             Tab::Overview.open(&owner.call::<ProjectSummary>(Method::POST, "demo", &()).await?.name);
@@ -24,10 +25,10 @@ pub fn Home() -> impl IntoView {
         });
     };
     view! {
-        <div>
+        <div hidden=is_member>
             <h1>"Label a few texts, highlight why, and get a classifier"</h1>
         </div>
-        <div class="cards">
+        <div class="cards" hidden=is_member>
             <section class="card">
                 <h2>"See the idea"</h2>
                 <p>"Highlight a few words, and watch them become a model's attention."</p>
@@ -48,6 +49,7 @@ pub fn Home() -> impl IntoView {
             })}
             {(!is_signed_in).then(|| view! { <SignIn heading="Try the demo, or run a study" /> })}
         </div>
+        {is_member.then(|| view! { <h1>"Shared with you"</h1> })}
         {is_signed_in.then(Projects)}
     }
 }

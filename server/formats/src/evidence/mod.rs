@@ -227,7 +227,10 @@ pub fn read(
                 seen.indices = IndexClues::default();
                 spans
             }
-            Err(fault) if fault.is::<FormatError>() && source.options.ignore_quotes => {
+            Err(fault)
+                if fault.is::<FormatError>()
+                    && (source.options.ignore_quotes || source.options.expects_loose_quotations) =>
+            {
                 source.warnings.add(
                     place,
                     "a quotation has no one place in its text, so the row's highlights are left out",

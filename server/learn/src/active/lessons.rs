@@ -89,6 +89,17 @@ impl Subject {
         scores[label] - if self.is_any_of { 1.0 - scores[label] } else { others.fold(f32::MIN, f32::max) }
     }
 
+    /// False for a label that people leave unmarked while they mark others, such as "none of these".
+    pub(super) fn highlighted_labels(&self) -> Vec<bool> {
+        let share = |label: usize| {
+            let own = self.lessons.iter().filter(|lesson| lesson.labels.contains(&label));
+            own.clone().filter(|lesson| !lesson.marks.is_empty()).count() as f32 / own.count().max(1) as f32
+        };
+        let shares: Vec<_> = (0..self.labels.len()).map(share).collect();
+        let most = shares.iter().copied().fold(0.0, f32::max);
+        shares.iter().map(|share| 4.0 * share >= most).collect()
+    }
+
     /// What the codebook says of a label. Its name may mislead, as "not clean" does, so it serves only until there is a case.
     pub fn seeds(label: &CodebookLabel, has_case: bool) -> impl Iterator<Item = &String> {
         let seeds = label.examples.iter().take(MAX_EXAMPLES).chain([&label.definition]);

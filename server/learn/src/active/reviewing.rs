@@ -134,13 +134,12 @@ impl ActiveLearner {
         count: usize,
     ) -> Vec<Guess> {
         let subject = &self.subjects[subject];
+        let is_highlighted = subject.highlighted_labels();
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         let guess = |(_, key, scores, ridge): (f32, Key, Vec<f32>, usize)| {
-            let evidence = |label| {
-                (
-                    label,
-                    self.evidence(&self.texts[&key], &ridges[ridge], subject, label).into_iter().collect(),
-                )
+            let evidence = |label: usize| {
+                let find = || self.evidence(&self.texts[&key], &ridges[ridge], subject, label);
+                (label, Vec::from_iter(is_highlighted[label].then(find).flatten()))
             };
             Guess { key, labels: subject.decide(&scores).into_iter().map(evidence).collect() }
         };

@@ -115,6 +115,17 @@ fn a_wrong_answer_is_doubted_with_its_evidence_and_no_text_is_predicted_from_its
 }
 
 #[test]
+fn a_label_that_people_leave_unmarked_gets_no_evidence() {
+    let (mut learner, keys) = learner(120);
+    let mut taught = subject(0..60);
+    taught.lessons.iter_mut().step_by(6).for_each(|own| own.marks.spans = vec![Span::new(21, 33)]);
+    learner.teach(vec![taught]);
+    let evidence =
+        [0, 1].map(|label| learner.predictions(0, Some(label), &keys[60..], 1)[0].labels[0].1.len());
+    assert_eq!(evidence, [0, 1]);
+}
+
+#[test]
 fn a_search_finds_the_passage_and_not_what_has_been_removed() {
     let (mut learner, keys) = learner(12);
     let found = learner.search(&["BUGS everywhere".into()], &keys, 5);

@@ -24,7 +24,7 @@ pub struct Propose {
 impl Propose {
     pub async fn run(self, store: &Store, project: &Project) -> Result<()> {
         let warnings = Warnings::default();
-        let rows = self.reading.keeping_cells().open(&self.file, Needs::Labels, &warnings)?;
+        let rows = self.reading.for_proposals().open(&self.file, Needs::Labels, &warnings)?;
         let (rows, proposals) = store.import_proposals(project, rows, &self.options, &warnings).await?;
         let warnings = advice::warnings(&warnings);
         warnings.iter().for_each(|warning| note!("warning: {warning}"));

@@ -51,7 +51,7 @@ async fn import_proposals(
     let name = upload.name.unwrap_or("upload".into());
     let import = async move || {
         let warnings = Warnings::default();
-        let rows = reading.keeping_cells().read(file, name.as_ref(), Needs::Labels, &warnings);
+        let rows = reading.for_proposals().read(file, name.as_ref(), Needs::Labels, &warnings);
         let rows = rows.map_err(Error::invalid)?;
         let (rows, proposals) = app.store.import_proposals(&project, rows, &options, &warnings).await?;
         Ok(ImportedProposals { rows, proposals, warnings: advice::warnings(&warnings) })
@@ -135,7 +135,7 @@ async fn search_reviews(
     Ok(shown(ToReview { learner, items: found.map(|_| items) }, &access))
 }
 
-/// The first few for texts that people have not answered.
+/// The first few for texts that people have not answered. A question with a condition waits until their answers open it.
 async fn open_proposals(
     app: &App,
     project: &Project,
@@ -148,10 +148,12 @@ async fn open_proposals(
     let (store, project) = (app.store.clone(), project.clone());
     let find = async move || {
         let standings = index.standings(&store, &project).await?;
+        let parent = project.codebook().conditions().parent(question);
         let is_wanted = |position, proposal: &Proposal| {
             label.is_none_or(|label| proposal.response.labels().contains(&label))
                 && !passed.contains(&position)
                 && !standings.has_right_answer(position)
+                && parent.is_none_or(|parent| standings.best_answer(position, parent).is_some())
                 && standings.best_answer(position, question).is_none()
         };
         store.least_confident(&project, question, &proposer, TO_REVIEW, is_wanted).await

@@ -43,19 +43,35 @@ struct Proposed {
 /// Finds a project's items without holding their texts.
 struct Items {
     hasher: RandomState,
-    /// The hashes of each one's text and id, in order.
-    hashes: Vec<(u64, u64, Position)>,
+    /// In order.
+    hashes: Vec<Hashed>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Hashed {
+    /// Of what all spellings of the text share.
+    key: u64,
+    text: u64,
+    id: u64,
+    position: Position,
+}
+
+fn having(items: &[Hashed], field: fn(&Hashed) -> u64, hash: u64) -> &[Hashed] {
+    &items
+        [items.partition_point(|item| field(item) < hash)..items.partition_point(|item| field(item) <= hash)]
 }
 
 impl Items {
-    /// The item with this text and id, or else all with this text.
-    fn of(&self, row: &Row) -> &[(u64, u64, Position)] {
-        let text = self.hasher.hash_one(&row.text);
-        let start = self.hashes.partition_point(|item| item.0 < text);
-        let same = &self.hashes[start..self.hashes.partition_point(|item| item.0 <= text)];
-        let id = row.id_text().map(|id| self.hasher.hash_one(id));
-        let named = id.and_then(|id| same.binary_search_by_key(&id, |item| item.1).ok());
-        named.map_or(same, |place| &same[place..=place])
+    /// The item with this text and id, or else all with this text, or else all with another spelling of it.
+    /// It says whether they are spelt as the row is.
+    fn of(&self, row: &Row) -> (&[Hashed], bool) {
+        let alike = having(&self.hashes, |item| item.key, self.hasher.hash_one(fold(&row.text_key())));
+        let same = having(alike, |item| item.text, self.hasher.hash_one(&row.text));
+        let named = row.id_text().map(|id| having(same, |item| item.id, self.hasher.hash_one(id)));
+        match same {
+            [] => (alike, false),
+            _ => (named.filter(|named| !named.is_empty()).unwrap_or(same), true),
+        }
     }
 }
 
@@ -81,16 +97,21 @@ impl Reading<'_> {
         let spans = row.rationales.take().unwrap_or_default();
         rules::spans(&row.text, &spans)?;
         let label = row.label.as_ref().map(|label| self.names.label_in_file(question, &label.to_string()));
-        let choice = label.transpose()?.map(|label| Choice { label, rationales: Some(spans) });
+        let mut choice = label.transpose()?.map(|label| Choice { label, rationales: Some(spans) });
         let proposer = self.proposer(&row)?;
         let confidence = self.confidence(question)?;
-        let items = self.items.of(&row);
-        ensure!(
-            !items.is_empty(),
-            "the project has no text that is exactly this one; import the file's texts first"
-        );
-        let proposed = |item: &(_, _, Position)| Proposed {
-            position: item.2,
+        let (items, is_exact) = self.items.of(&row);
+        ensure!(!items.is_empty(), "the project does not have this text; import the file's texts first");
+        let spans = choice.as_mut().and_then(|choice| choice.rationales.as_mut());
+        if let Some(spans) = spans.filter(|spans| !is_exact && !spans.is_empty()) {
+            warnings.add(
+                &row.place,
+                "the text is spaced or spelt otherwise than the project's, so its evidence is left out",
+            );
+            spans.clear();
+        }
+        let proposed = |item: &Hashed| Proposed {
+            position: item.position,
             question,
             proposer,
             choice: choice.clone(),
@@ -204,8 +225,11 @@ impl Store {
         let items = sqlx::query_as::<_, (String, String, Position)>(
             "SELECT text, name, position FROM items WHERE project = $1 AND (answer IS NULL OR was_work = 1)",
         );
-        let hash = |(text, id, position): (String, String, _)| {
-            (hasher.hash_one(text), hasher.hash_one(id), position)
+        let hash = |(text, id, position): (String, String, _)| Hashed {
+            key: hasher.hash_one(fold(&Row::key_of(&text))),
+            text: hasher.hash_one(text),
+            id: hasher.hash_one(id),
+            position,
         };
         let mut hashes: Vec<_> =
             items.bind(project.id).fetch(&self.readers).map_ok(hash).try_collect().await?;

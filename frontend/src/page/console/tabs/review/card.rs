@@ -94,6 +94,13 @@ pub fn ReviewCard(
         event.prevent_default();
     });
 
+    let first_choice = chosen.get_untracked();
+    let action =
+        move || if is_doubt && chosen.get() == first_choice { "Keep the annotator's" } else { "Accept" };
+    let hint = match is_doubt {
+        true => " keeps the label that is ticked, a digit changes it, and ",
+        false => " accepts what is shown, a digit changes the label, and ",
+    };
     let machine = search.proposer.unwrap_or("The model".into());
     let sure = item.confidence.map(|confidence| format!(", {:.0}% sure", 100.0 * confidence));
     let people =
@@ -116,9 +123,9 @@ pub fn ReviewCard(
         <div class="actions">
             <Alert cause=problem />
             <button aria-keyshortcuts="S" on:click=move |_| on_decide.read_value()(None)>"Pass"</button>
-            <button class="primary" aria-keyshortcuts="A" on:click=move |_| accept()>"Accept"</button>
+            <button class="primary" aria-keyshortcuts="A" on:click=move |_| accept()>{action}</button>
         </div>
-        <p class="hint"><kbd>"A"</kbd> " or " <kbd>"Enter"</kbd> " accepts what is shown, a digit changes the label, and " <kbd>"S"</kbd> " passes."</p>
+        <p class="hint"><kbd>"A"</kbd> " or " <kbd>"Enter"</kbd> {hint} <kbd>"S"</kbd> " passes."</p>
         {opinions}
     })
 }

@@ -128,7 +128,9 @@ fn Queue(project: Project, search: ReviewSearch) -> impl IntoView {
         None if user_action.busy.get_untracked() => {}
         None => drop(queue.write().remove(0)),
     };
-    let undo = move |_| {
+    let undo = move |event: leptos::ev::MouseEvent| {
+        // Or the Enter that is meant to accept would take back one more.
+        drop(event_target::<web_sys::HtmlElement>(&event).blur());
         let Some(item) = done.read_untracked().last().cloned() else { return };
         let id = item.id.clone();
         let back = move || {
