@@ -117,6 +117,8 @@ def test_mistakes_raise_ordinary_exceptions_with_their_causes(reviews):
 
 
 def test_ctrl_c_stops_a_fit_that_shows_progress_and_lets_other_threads_run(reviews, capsys):
+    # A shell's background job starts with it ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     shown = []
 
     def interrupt():
