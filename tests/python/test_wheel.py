@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import signal
 import subprocess
 import time
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import nbclient
 import nbformat
+import pytest
 
 import r2a
 
@@ -39,6 +41,15 @@ def test_the_command_serves_the_app_and_trains_in_a_process_of_its_own(reviews, 
     assert server.returncode == 0
     assert r2a.Classifier.load("trained").predict(["so pricey"]).tolist() == ["costly"]
     assert subprocess.run([program, "predict", "absent", "-"], check=False).returncode == 1
+
+
+@pytest.mark.filterwarnings("ignore:This process:DeprecationWarning")
+def test_a_spawned_process_predicts_and_a_forked_one_is_refused_instead_of_hanging(reviews):
+    classifier = r2a.Classifier("svm").fit(reviews.text, reviews.label)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply_async(classifier.predict, [["so pricey"]]).get(120).tolist() == ["costly"]
+    with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(RuntimeError, match="spawn"):
+        pool.apply_async(r2a.attend, [["so pricey"], [["pricey"]]]).get(120)
 
 
 def test_the_notebook_runs():

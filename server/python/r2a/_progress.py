@@ -1,5 +1,6 @@
 """Progress on standard error, and warnings and errors in Python's terms."""
 
+import os
 import re
 import sys
 import time
@@ -19,6 +20,9 @@ def with_keywords(message: str) -> str:
 class Report:
     """The context of one call into the extension, which calls the methods from `begin` on."""
 
+    # The process that has the extension's threads. Its fork has none, and would wait for them for ever.
+    process: int | None = None
+
     def __init__(self, verbose: bool) -> None:
         self.verbose = verbose
         self.start = time.monotonic()
@@ -29,6 +33,9 @@ class Report:
         self.warnings: list[str] = []
 
     def __enter__(self) -> "Report":
+        if Report.process not in (None, os.getpid()):
+            raise RuntimeError('r2a cannot work in a fork of a process that has used it; start it by "spawn"')
+        Report.process = os.getpid()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
