@@ -1,11 +1,12 @@
-//! The classifier of `serve --classifier`. One thread answers all the requests that are waiting, as one batch.
+//! The classifier of `serve --classifier`. A thread that is free answers all the requests that are waiting, as one batch.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 
 use anyhow::{Context, anyhow};
 use r2a_formats::{Names, Row};
 use r2a_learn::ClassifierSet;
+use r2a_learn::device::Capacity;
 use r2a_shared::api::{Codebook, PredictRequest, Prediction};
 use r2a_store::{Error, Result};
 use sha2::{Digest, Sha256};
@@ -38,7 +39,9 @@ struct Waiting {
 impl Served {
     pub fn start(classifier: ClassifierSet, token: &str) -> Self {
         let codebook = classifier.codebook();
-        Self::of(codebook, token, move |question, rows| {
+        // A small batch may use only one core.
+        let threads = rayon::current_num_threads().min(Capacity::CPU_BATCHES);
+        Self::of(codebook, token, threads, move |question, rows| {
             Ok(classifier.predict_rows(&[question], rows)?.remove(0))
         })
     }
@@ -46,7 +49,8 @@ impl Served {
     fn of(
         codebook: Codebook,
         token: &str,
-        predict: impl Fn(usize, &[Row]) -> anyhow::Result<Vec<Prediction>> + Send + 'static,
+        threads: usize,
+        predict: impl Fn(usize, &[Row]) -> anyhow::Result<Vec<Prediction>> + Send + Sync + 'static,
     ) -> Self {
         let (queue, waiting) = mpsc::channel();
         let predict =
@@ -54,13 +58,17 @@ impl Served {
                 Ok(predictions) => predictions.map_err(Error::invalid),
                 Err(_) => Err(Error::Internal(anyhow!("the classifier failed"))),
             };
-        std::thread::spawn(move || {
-            while let Some(mut batch) = next_batch(&waiting) {
-                while let Some(question) = batch.first().map(|first| first.question) {
-                    answer(batch.extract_if(.., |own| own.question == question).collect(), &predict);
+        let shared = Arc::new((Mutex::new(waiting), predict));
+        for shared in std::iter::repeat_n(shared, threads) {
+            std::thread::spawn(move || {
+                let (waiting, predict) = &*shared;
+                while let Some(mut batch) = next_batch(waiting) {
+                    while let Some(question) = batch.first().map(|first| first.question) {
+                        answer(batch.extract_if(.., |own| own.question == question).collect(), predict);
+                    }
                 }
-            }
-        });
+            });
+        }
         let places = Arc::new(Semaphore::new(PLACES));
         Self { codebook: codebook.into(), token: Sha256::digest(token).into(), queue, places }
     }
@@ -91,7 +99,8 @@ impl Served {
 }
 
 /// Waits for one request, and takes those behind it, less any whose client has left.
-fn next_batch(waiting: &mpsc::Receiver<Waiting>) -> Option<Vec<Waiting>> {
+fn next_batch(waiting: &Mutex<mpsc::Receiver<Waiting>>) -> Option<Vec<Waiting>> {
+    let waiting = waiting.lock().ok()?;
     let mut batch = vec![waiting.recv().ok()?];
     let mut texts = batch[0].rows.len();
     while texts < BATCH_TEXTS
@@ -128,9 +137,10 @@ mod tests {
     #[tokio::test]
     async fn waiting_requests_share_a_batch_a_bad_one_fails_alone_and_a_full_queue_refuses() {
         let ((began, batches), (go, gate)) = (mpsc::channel(), mpsc::channel::<()>());
-        let served = Served::of(Codebook::of_labels(["a", "b"].map(String::from)), "", move |_, rows| {
+        let gate = Mutex::new(gate);
+        let served = Served::of(Codebook::of_labels(["a", "b"].map(String::from)), "", 1, move |_, rows| {
             began.send(rows.len())?;
-            let _ = gate.recv();
+            let _ = gate.lock().unwrap().recv();
             anyhow::ensure!(rows.iter().all(|row| row.text != "bad"), "a bad text");
             Ok(rows
                 .iter()
