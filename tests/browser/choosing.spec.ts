@@ -27,7 +27,9 @@ for (const [name, device] of DEVICES) {
       page,
     }) => {
       const project = beers(server, 40);
-      await owner.open(project, "Live");
+      await owner.open(project, "Overview");
+      await expect(page.locator(".tabs a:visible")).toHaveCount(10);
+      await owner.tab("Live");
       await expect(page.getByText("Look for more of “bad”.")).toBeVisible();
       await expect(page.getByRole("row", { name: /^bad/ })).toContainText("4");
       await owner.button("Let the model choose").dblclick();

@@ -48,6 +48,7 @@ test("from a workbook and a codebook of three questions to the coded workbook", 
   await owner.button("Load a codebook").click();
   await owner.choose("codebook.json", JSON.stringify({ questions: QUESTIONS }));
   await expect(page.getByText("Read 3 questions")).toBeVisible();
+  await page.getByText("More settings").click();
   await page.getByText("Order and double coding").click();
   await owner.field("Texts are handed out").selectOption("import");
   await owner.expectAccessible();

@@ -21,6 +21,8 @@ test("from an empty data directory to downloaded predictions", async ({ owner, p
   await page.getByRole("link", { name: "New project" }).click();
   await owner.field("Name").fill("Ale & stout/2");
   await owner.field("Labels").fill("good\nbad");
+  await expect(page.locator("form :is(input, select, textarea):visible")).toHaveCount(2);
+  await page.getByText("More settings").click();
   await owner.field("Workers for each text").fill("2");
   await page.getByText("Order and double coding").click();
   await owner.field("Texts are handed out").selectOption("import");

@@ -13,6 +13,9 @@ export class Console extends Words {
 
   async tab(name: string): Promise<void> {
     const link = this.page.getByRole("navigation").getByRole("link", { name, exact: true });
+    const more = this.page.getByRole("navigation").getByRole("button", { name: "More" });
+    await link.or(more).first().waitFor();
+    if (await link.isHidden()) await more.click();
     await link.click();
     // Until then the last tab is still there, and may have a field of the same name.
     await expect(link).toHaveAttribute("aria-current", "page");

@@ -33,6 +33,7 @@ test("a sorted sheet gives each month's share, as a chart and in a report", asyn
   await page.getByRole("link", { name: "New project" }).click();
   await owner.field("Name").fill("Months");
   await owner.field("Labels").fill("good\n<bad>");
+  await page.getByText("More settings").click();
   await page.getByText("Order and double coding").click();
   await owner.field("Per cent to double-code").fill("30");
   await owner.button("Create the project").click();

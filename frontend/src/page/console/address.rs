@@ -63,6 +63,11 @@ impl Tab {
         }
     }
 
+    /// Whether a first project does without it, so that the owner has it under More.
+    pub fn is_extra(self) -> bool {
+        matches!(self, Self::Find | Self::Live | Self::Review)
+    }
+
     /// The address of this tab of a project.
     pub fn href(self, project: &str) -> String {
         format!("#/projects/{}/{}", encoded(project), Self::ALL[self as usize].1.to_lowercase())

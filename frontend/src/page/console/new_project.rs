@@ -33,7 +33,7 @@ pub fn NewProject() -> impl IntoView {
     };
     view! {
         <h1>"New project"</h1>
-        <SettingsForm settings=Settings::default() left_with saved user_action action="Create the project" on_save=create>
+        <SettingsForm settings=Settings::default() left_with saved user_action action="Create the project" on_save=create is_folded=true>
             <TextField label="Name" help="Workers see it." value=name required=true />
         </SettingsForm>
     }

@@ -37,8 +37,10 @@ pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     });
     // The owner's are drawn at once, so that nothing moves when the project has loaded.
     let is_owner = !project.owner.is_member();
+    let shows_extras = RwSignal::new(!is_owner);
     let is_shown = move |own: Tab| {
-        project.member.value.read().as_ref().map_or(is_owner, |member| member.role >= own.role())
+        let is_wanted = !own.is_extra() || shows_extras.get() || tab.get() == own;
+        is_wanted && project.member.value.read().as_ref().map_or(is_owner, |member| member.role >= own.role())
     };
     // Once opened, the form stays in the page, so that a look at another tab loses nothing typed.
     let has_form =
@@ -46,6 +48,10 @@ pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     let link = move |(own, title): (Tab, &'static str)| {
         view! { <a href=project.href(own) hidden=move || !is_shown(own) aria-current=move || (tab.get() == own).then_some("page")>{title}</a> }
     };
+    let links = move |are_extra: bool| {
+        Tab::ALL.into_iter().filter(|(own, _)| own.is_extra() == are_extra).map(link).collect_view()
+    };
+    let toggle_extras = move |_| shows_extras.update(|shows| *shows = !*shows);
     let body = move |tab| match tab {
         Tab::Overview => view! { <Overview project /> }.into_any(),
         Tab::Texts => view! { <Texts project /> }.into_any(),
@@ -63,7 +69,11 @@ pub fn ProjectPage(name: String, tab: Memo<Tab>) -> impl IntoView {
     };
     view! {
         <h1><bdi>{name}</bdi></h1>
-        <nav class="tabs" aria-label="Project">{Tab::ALL.map(link)}</nav>
+        <nav class="tabs" aria-label="Project">
+            {links(false)}
+            <button type="button" hidden=!is_owner aria-expanded=move || shows_extras.get().to_string() on:click=toggle_extras>"More"</button>
+            {links(true)}
+        </nav>
         <Alert cause=project.summary.error />
         {move || is_loaded.get().then(|| tab.get()).map(|tab| untrack(|| body(tab)))}
         <div class="stack" hidden=move || tab.get() != Tab::Settings>

@@ -23,6 +23,9 @@ pub fn SettingsForm(
     /// The project's columns that can be context.
     #[prop(optional, into)]
     columns: Signal<Vec<String>>,
+    /// Whether all but the labels is under "More settings".
+    #[prop(optional)]
+    is_folded: bool,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let earlier = left_with.write_value().take();
@@ -150,61 +153,72 @@ pub fn SettingsForm(
         ("prolific", "Prolific"),
         ("other", "Another platform"),
     ]);
+    let optional = view! {
+        <TextArea label="Instructions" help="What should a worker judge? The page itself explains how to highlight. You can use Markdown, such as **bold** and lists." value=instructions />
+        <Show when=move || !offered.read().is_empty()>
+            <fieldset class="stack">
+                <legend>"Columns that workers see above a text"</legend>
+                <div class="fields"><For each=move || offered.get() key=String::clone children=move |column| column_box(column, context) /></div>
+            </fieldset>
+        </Show>
+        <div class="fields">
+            <TextField label="Workers for each text" help="Two or more show how far they agree." kind="number" value=overlap />
+            <TextField label="Texts for each worker" help="Empty or 0 for no limit. A crowd platform needs a number." kind="number" value=limit />
+            <Dropdown label="Language of the workers' page" value=language options=languages />
+        </div>
+        <Checkbox label="Require a highlight" value=require_highlight />
+        <Show when=move || platform.get() == "none"><Checkbox label="Ask each worker for their name" value=asks_name /></Show>
+        <details>
+            <summary>"Order and double coding"</summary>
+            <div class="fields">
+                <Dropdown label="Texts are handed out" value=order options=orders />
+                <TextField label="Per cent to double-code" help="Chosen at random, to measure agreement." kind="number" value=double_coding />
+                <TextField label="Extra workers on those" kind="number" value=extra_overlap />
+            </div>
+        </details>
+        <details>
+            <summary>"Consent, attention and timing"</summary>
+            <TextArea label="Consent text" help="Workers must agree to it first, and again if you change it." value=consent />
+            <div class="fields">
+                <Dropdown label="Workers see the attention" value=attention options=modes />
+                <TextField label="One text in so many is gold" kind="number" value=gold_every />
+                <TextField label="Seconds that a text is kept for a quiet worker" kind="number" value=lease />
+            </div>
+        </details>
+        <details open=platform.get_untracked() != "none">
+            <summary>"Crowd platform"</summary>
+            <div class="fields">
+                <Dropdown label="Platform" value=platform options=platforms />
+                <Show when=move || platform.get() == "prolific">
+                    <TextField label="Prolific workspace id" help="With it, only links that Prolific has signed let people in. The study needs its secure external URL." value=workspace />
+                    <TextField label="This server's domain, as in the study's URL" value=domain />
+                </Show>
+                <Show when=move || platform.get() == "other">
+                    <TextField label="The link's parameter for the worker's id" value=id required=true />
+                    <TextField label="Its parameter for the submission, if any" value=session />
+                </Show>
+            </div>
+            <div class="fields">
+                <TextField label="Completion URL" help="{id} stands for the worker's id." kind="url" value=url />
+                <TextField label="Completion code" help="By default, the URL's cc." value=code />
+                <TextField label="URL for those who decline" kind="url" value=no_consent />
+                <TextField label="URL for those with nothing to do" kind="url" value=no_work />
+            </div>
+        </details>
+    };
+    let optional = optional.into_any();
+    let optional = match is_folded {
+        true => {
+            view! { <details><summary>"More settings"</summary><div class="stack">{optional}</div></details> }
+                .into_any()
+        }
+        false => optional,
+    };
     view! {
         <form class="card" on:submit=submit>
             {children.map(|children| children())}
             <CodebookEditor field=codebook />
-            <TextArea label="Instructions" help="What should a worker judge? The page itself explains how to highlight. You can use Markdown, such as **bold** and lists." value=instructions />
-            <Show when=move || !offered.read().is_empty()>
-                <fieldset class="stack">
-                    <legend>"Columns that workers see above a text"</legend>
-                    <div class="fields"><For each=move || offered.get() key=String::clone children=move |column| column_box(column, context) /></div>
-                </fieldset>
-            </Show>
-            <div class="fields">
-                <TextField label="Workers for each text" help="Two or more show how far they agree." kind="number" value=overlap />
-                <TextField label="Texts for each worker" help="Empty or 0 for no limit. A crowd platform needs a number." kind="number" value=limit />
-                <Dropdown label="Language of the workers' page" value=language options=languages />
-            </div>
-            <Checkbox label="Require a highlight" value=require_highlight />
-            <Show when=move || platform.get() == "none"><Checkbox label="Ask each worker for their name" value=asks_name /></Show>
-            <details>
-                <summary>"Order and double coding"</summary>
-                <div class="fields">
-                    <Dropdown label="Texts are handed out" value=order options=orders />
-                    <TextField label="Per cent to double-code" help="Chosen at random, to measure agreement." kind="number" value=double_coding />
-                    <TextField label="Extra workers on those" kind="number" value=extra_overlap />
-                </div>
-            </details>
-            <details>
-                <summary>"Consent, attention and timing"</summary>
-                <TextArea label="Consent text" help="Workers must agree to it first, and again if you change it." value=consent />
-                <div class="fields">
-                    <Dropdown label="Workers see the attention" value=attention options=modes />
-                    <TextField label="One text in so many is gold" kind="number" value=gold_every />
-                    <TextField label="Seconds that a text is kept for a quiet worker" kind="number" value=lease />
-                </div>
-            </details>
-            <details open=platform.get_untracked() != "none">
-                <summary>"Crowd platform"</summary>
-                <div class="fields">
-                    <Dropdown label="Platform" value=platform options=platforms />
-                    <Show when=move || platform.get() == "prolific">
-                        <TextField label="Prolific workspace id" help="With it, only links that Prolific has signed let people in. The study needs its secure external URL." value=workspace />
-                        <TextField label="This server's domain, as in the study's URL" value=domain />
-                    </Show>
-                    <Show when=move || platform.get() == "other">
-                        <TextField label="The link's parameter for the worker's id" value=id required=true />
-                        <TextField label="Its parameter for the submission, if any" value=session />
-                    </Show>
-                </div>
-                <div class="fields">
-                    <TextField label="Completion URL" help="{id} stands for the worker's id." kind="url" value=url />
-                    <TextField label="Completion code" help="By default, the URL's cc." value=code />
-                    <TextField label="URL for those who decline" kind="url" value=no_consent />
-                    <TextField label="URL for those with nothing to do" kind="url" value=no_work />
-                </div>
-            </details>
+            {optional}
             <div class="actions"><button class="primary">{action}</button></div>
             {user_action.view()}
         </form>
