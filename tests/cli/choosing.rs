@@ -200,6 +200,11 @@ fn a_review_trains_and_fills_the_sheet_but_changes_no_figure_and_takes_no_place(
     }
     assert_eq!(folder.run("project export p --rows reviews").lines.len(), 2);
     assert_eq!(folder.run("project report p").lines[0]["training_texts"], 61);
+    folder.project("copy", "", &folder.run("project export p").lines);
+    assert_eq!(
+        pick(&folder.run("project export copy --rows reviews").lines, "id"),
+        pick(std::slice::from_ref(doubted), "id")
+    );
 
     // The reviewed text still gets a blind answer, and that is the one that the shares count.
     rows.iter_mut().for_each(|row| row["label"] = json!("good"));

@@ -45,7 +45,7 @@ pub const FORMAT_KEY: &str = "r2a_format";
 const FORMAT_VERSION: u32 = 2;
 
 /// Every key that is written, in order.
-pub const KEYS: [&str; 21] = [
+pub const KEYS: [&str; 22] = [
     "id",
     "text",
     "label",
@@ -67,6 +67,7 @@ pub const KEYS: [&str; 21] = [
     "annotator_note",
     "question",
     KIND_KEY,
+    "settled_in_review",
 ];
 
 pub const KIND_KEY: &str = "question_kind";
@@ -164,6 +165,7 @@ fn details(fields: &mut Fields, is_any_of: bool) -> Result<Details> {
         late: fields.flag("late")?,
         excluded: fields.flag("excluded")?,
         settled_label: labels(fields, "settled_label", is_any_of)?,
+        settled_in_review: fields.flag("settled_in_review")?,
         gold_label: labels(fields, "gold_label", is_any_of)?,
         skip_reason: fields.name("skip_reason")?,
         note: fields.name("annotator_note")?,

@@ -60,6 +60,8 @@ pub struct Details {
     /// Whether the owner leaves this annotator out of training.
     pub excluded: Option<bool>,
     pub settled_label: Option<Labels>,
+    /// Whether that was given in sight of a machine's answer, so that no figure may read it.
+    pub settled_in_review: Option<bool>,
     pub gold_label: Option<Labels>,
     pub skip_reason: Option<String>,
     /// The annotator's remark.

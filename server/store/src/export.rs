@@ -47,7 +47,7 @@ macro_rules! annotations_where {
     ($condition:literal) => {
         concat!(
             "items.name, text, answer, workers.name AS annotator, annotations.question, annotations.choices, milliseconds,
-                created_at, attention, model, late, note, excluded, settlements.choices AS settled
+                created_at, attention, model, late, note, excluded, settlements.choices AS settled, reviewed_in
              FROM annotations CROSS JOIN items CROSS JOIN workers
              LEFT JOIN settlements ON settlements.project = $1 AND settlements.position = items.position
                  AND settlements.question = annotations.question
@@ -73,7 +73,7 @@ impl Exported {
             // `Rulings` chooses among these.
             Self::Training => &[
                 annotations_where!("answer IS NULL"),
-                "name, text, question, choices, choices AS settled FROM settlements JOIN items USING (project, position)
+                "name, text, question, choices, choices AS settled, reviewed_in FROM settlements JOIN items USING (project, position)
                  WHERE project = $1 AND answer IS NULL AND (reviewed_in IS NOT NULL OR NOT EXISTS (
                      SELECT 1 FROM annotations WHERE project = $1 AND position = items.position AND question = settlements.question))
                  ORDER BY position, question",
@@ -122,6 +122,7 @@ struct Stored {
     late: i64,
     excluded: i64,
     settled: Option<String>,
+    reviewed_in: Option<i64>,
     skip_reason: Option<String>,
     note: Option<String>,
     first_row: Option<String>,
@@ -272,6 +273,7 @@ impl Stored {
                 late: (self.late != 0).then_some(true),
                 excluded: (self.excluded != 0).then_some(true),
                 settled_label: settled.map(|settled| settled.label_names(codebook)),
+                settled_in_review: self.reviewed_in.map(|_| true),
                 gold_label: right.map(|right| right.label_names(codebook)),
                 skip_reason: self.skip_reason,
                 note: self.note,

@@ -255,8 +255,9 @@ impl Lock<'_> {
         }
         self.engine.analyze(&mut self.transaction, "annotations").await?;
         // A ruling comes only with its annotations, so that a repeated import does not undo a later one.
-        let settlements = "INSERT INTO settlements (project, position, question, choices, added_in)
-             SELECT $1, items.position, staged.question, settled, $4 FROM new_responses staged CROSS JOIN items CROSS JOIN annotations
+        let settlements = "INSERT INTO settlements (project, position, question, choices, added_in, reviewed_in)
+             SELECT $1, items.position, staged.question, settled, $4, CASE WHEN is_review = 1 THEN change END
+             FROM new_responses staged CROSS JOIN items CROSS JOIN annotations
              WHERE number BETWEEN $2 AND $3 AND settled IS NOT NULL AND answer IS NULL
              AND items.project = $1 AND items.name = staged.name AND annotations.project = $1
              AND annotations.position = items.position AND annotations.worker = staged.worker

@@ -22,7 +22,7 @@ fn tables(engine: &Engine) -> String {
          CREATE TEMPORARY TABLE new_annotations (
             number {number}, place TEXT, name TEXT, worker TEXT, worker_name TEXT, question TEXT, is_any_of BIGINT, choice TEXT,
             milliseconds BIGINT, attention TEXT, model TEXT, late BIGINT, created_at BIGINT,
-            excluded BIGINT, settled TEXT, digest TEXT, note TEXT
+            excluded BIGINT, settled TEXT, is_review BIGINT, digest TEXT, note TEXT
          );
          CREATE TEMPORARY TABLE new_labels (
             number {number}, name TEXT, digest TEXT, question TEXT, label TEXT, rationales TEXT, worker TEXT, worker_name TEXT
@@ -167,6 +167,7 @@ impl Staging<'_> {
                 .add(submitted.unwrap_or(self.now.0))
                 .add(i64::from(details.excluded == Some(true)))
                 .add(settled)
+                .add(i64::from(details.settled_in_review == Some(true)))
                 .add(digest)
                 .add(details.note)
                 .end_row(connection)
