@@ -13,16 +13,16 @@ use crate::page::wording::{counted, percent};
 
 /// One of the two classifiers.
 #[derive(Clone, Copy)]
-struct Rival {
+struct Classifier {
     /// Its `data-classifier` and `data-view`.
     name: &'static str,
     title: &'static str,
     guesses: fn(&Fitted) -> &[Guess],
 }
 
-const RIVALS: [Rival; 2] = [
-    Rival { name: "labels", title: "Labels alone", guesses: |fitted| &fitted.labels_alone },
-    Rival { name: "taught", title: "With your highlights", guesses: |fitted| &fitted.with_highlights },
+const CLASSIFIERS: [Classifier; 2] = [
+    Classifier { name: "labels", title: "Labels alone", guesses: |fitted| &fitted.labels_alone },
+    Classifier { name: "taught", title: "With your highlights", guesses: |fitted| &fitted.with_highlights },
 ];
 
 /// The slide with the training texts, and what each classifier makes of the test texts.
@@ -41,7 +41,7 @@ pub fn Fit() -> impl IntoView {
     let (fitted, busy) = expect_context::<Models>().fit(marks);
     let (shown, show) = lesson.choice("test-text", 0);
     let shown = Memo::new(move |_| shown.get().min(test.read_value().len() - 1));
-    let results = RIVALS.map(|rival| view! { <Results rival test fitted busy shown show /> });
+    let results = CLASSIFIERS.map(|classifier| view! { <Results classifier test fitted busy shown show /> });
     view! {
         <TrainingText train marks busy on_change=Callback::new(move |marks: Vec<_>| set_bits.run(to_bits(&marks))) />
         <div class="panes">{results}</div>
@@ -106,7 +106,7 @@ fn TrainingText(
 /// A classifier's score, a button for each test text, and its answer to the chosen one.
 #[component]
 fn Results(
-    rival: Rival,
+    classifier: Classifier,
     test: StoredValue<Vec<PayoffText>>,
     fitted: Memo<Option<Fitted>>,
     busy: Signal<bool>,
@@ -114,7 +114,7 @@ fn Results(
     show: Callback<usize>,
 ) -> impl IntoView {
     let count = test.read_value().len();
-    let guess = move |place: usize| (rival.guesses)(fitted.read().as_ref()?).get(place).cloned();
+    let guess = move |place: usize| (classifier.guesses)(fitted.read().as_ref()?).get(place).cloned();
     let is_right = move |place: usize| Some(guess(place)?.class == test.read_value()[place].class);
     let right =
         Memo::new(move |_| (0..count).map(|place| is_right(place).map(usize::from)).sum::<Option<usize>>());
@@ -149,15 +149,15 @@ fn Results(
     };
     view! {
         <div class="column">
-            <div class="card" data-classifier=rival.name data-value=move || right.get()>
+            <div class="card" data-classifier=classifier.name data-value=move || right.get()>
                 <div class="distance">
-                    <span>{rival.title}</span>
+                    <span>{classifier.title}</span>
                     <b>{move || right.get().map_or("–".into(), |right| format!("{right} of {count} right"))}</b>
                     <span class="track"><span style:width=move || percent(right.get().unwrap_or(0) as f32 / count as f32)></span></span>
                 </div>
-                <div class="controls verdicts" role="group" data-repeats aria-label=rival.title>{(0..count).map(button).collect_view()}</div>
+                <div class="controls verdicts" role="group" data-repeats aria-label=classifier.title>{(0..count).map(button).collect_view()}</div>
             </div>
-            <Pane name=rival.name title=Signal::derive(title) draft=Draft::showing(passage.into(), Vec::new) weights measure="Votes for that" busy pointed=RwSignal::new(None) />
+            <Pane name=classifier.name title=Signal::derive(title) draft=Draft::showing(passage.into(), Vec::new) weights measure="Votes for that" busy pointed=RwSignal::new(None) />
         </div>
     }
 }

@@ -17,14 +17,14 @@ const MIN_TEXTS: usize = 12;
 const MAX_SHARE: f64 = 0.15;
 const SAMPLE_TEXTS: usize = 2_000;
 /// With few other texts, nothing could give a cue away.
-const HISTORIES: [usize; 4] = [30, 100, 200, 200];
+const COUNTED_TEXTS: [usize; 4] = [30, 100, 200, 200];
 
 /// `None` if the source has too few texts for any word to be a cue.
 pub fn made_up_task(source: &Task, tokenizer: &Tokenizer, random: &mut Random) -> Option<Task> {
     let texts = source.texts.iter().sample(random, SAMPLE_TEXTS);
     let mut texts_with = BTreeMap::<_, usize>::new();
     for text in &texts {
-        for id in whole_words(text).map(|piece| text.ids[piece]).collect::<BTreeSet<_>>() {
+        for id in one_piece_words(text).map(|piece| text.ids[piece]).collect::<BTreeSet<_>>() {
             *texts_with.entry(id).or_default() += 1;
         }
     }
@@ -35,15 +35,15 @@ pub fn made_up_task(source: &Task, tokenizer: &Tokenizer, random: &mut Random) -
     };
     let cues = texts_with.into_iter().filter(suits).map(|(id, _)| id).sample(random, CUES);
     let mark = |text: &&Marked| {
-        let cue = whole_words(text).filter(|&piece| cues.contains(&text.ids[piece])).choose(random)?;
+        let cue = one_piece_words(text).filter(|&piece| cues.contains(&text.ids[piece])).choose(random)?;
         Marked::of_pieces(text.ids.clone(), text.words.clone(), &[text.words[cue]])
     };
     let marked = texts.iter().filter_map(mark).collect();
-    Task::new(marked, &HISTORIES, tokenizer, random)
+    Task::new(marked, &COUNTED_TEXTS, tokenizer, random)
 }
 
 /// The places of the pieces that are a word by themselves.
-fn whole_words(text: &Marked) -> impl Iterator<Item = usize> {
+fn one_piece_words(text: &Marked) -> impl Iterator<Item = usize> {
     let is_apart = |piece: usize, other: usize| text.words.get(other) != Some(&text.words[piece]);
     (0..text.ids.len())
         .filter(move |&piece| is_apart(piece, piece.wrapping_sub(1)) && is_apart(piece, piece + 1))

@@ -34,7 +34,7 @@ pub fn example(own: &Rationale, by_people: &[Rationale], bundles: [&Bundle; 2]) 
     let first = own.spans.first()?;
     let exact = Span::new(first.start.0, first.end.0.min(first.start.0 + MAX_EXACT));
     let [passage, loose] =
-        [CONTEXT, WIDENING].map(|reach| whole_words(own.text, exact.widened(reach, reach)));
+        [CONTEXT, WIDENING].map(|reach| words_inside(own.text, exact.widened(reach, reach)));
     let (passage, loose) = passage.zip(loose)?;
     let text: String = own.text.chars().take(passage.end.0).skip(passage.start.0).collect();
     let highlight = Span::new(loose.start.0 - passage.start.0, loose.end.0 - passage.start.0);
@@ -42,8 +42,7 @@ pub fn example(own: &Rationale, by_people: &[Rationale], bundles: [&Bundle; 2]) 
     Some(AttentionExample { text, highlight, before: before?, after: after? })
 }
 
-/// The words that lie inside the span.
-fn whole_words(text: &str, span: Span) -> Option<Span> {
+fn words_inside(text: &str, span: Span) -> Option<Span> {
     let inside = words(text).map(|word| word.span).skip_while(|word| word.start < span.start);
     inside.take_while(|word| word.end <= span.end).reduce(|first, last| Span { end: last.end, ..first })
 }

@@ -37,7 +37,7 @@ pub struct Marked {
 pub struct Task {
     pub texts: Vec<Marked>,
     /// From the texts at even places, and from those at odd ones.
-    histories: [Vec<MarkCounts>; 2],
+    counts: [Vec<MarkCounts>; 2],
 }
 
 /// What an update reads of a text.
@@ -121,22 +121,22 @@ fn even_by_word(words: &[Span], marks: &[bool]) -> Vec<f32> {
 }
 
 impl Task {
-    /// `histories` says how many other texts a draw's frequencies may come from. `None` if there is no text.
+    /// `counted_texts` says how many other texts a draw's frequencies may come from. `None` if there is no text.
     pub fn new(
         texts: Vec<Marked>,
-        histories: &[usize],
+        counted_texts: &[usize],
         tokenizer: &Tokenizer,
         random: &mut Random,
     ) -> Option<Self> {
-        let mut history = |half: usize, size: usize| {
+        let mut count = |half: usize, size: usize| {
             let mut counts = MarkCounts::new(tokenizer.unknown());
             for text in texts.iter().skip(half).step_by(2).sample(random, size) {
                 counts.add(&text.ids, &text.loosened(random));
             }
             counts
         };
-        let histories = [0, 1].map(|half| histories.iter().map(|&size| history(half, size)).collect());
-        (!texts.is_empty()).then_some(Self { texts, histories })
+        let counts = [0, 1].map(|half| counted_texts.iter().map(|&size| count(half, size)).collect());
+        (!texts.is_empty()).then_some(Self { texts, counts })
     }
 
     /// A text at random, under a loose highlight or a stray one.
@@ -167,8 +167,8 @@ impl Task {
         let text = &self.texts[place];
         let window = text.window(random);
         let marks = mark(text, window.clone(), random);
-        let history = self.histories[1 - place % 2].choose(random).expect("there are several");
-        let frequencies = history.open(&text.ids).frequencies(&marks);
+        let counts = self.counts[1 - place % 2].choose(random).expect("there are several");
+        let frequencies = counts.open(&text.ids).frequencies(&marks);
         Draw {
             ids: &text.ids[window.clone()],
             words: &text.words[window.clone()],

@@ -25,7 +25,7 @@ use crate::{ClassifierSet, QuestionClassifier, Run, Runtime, Training, vectors};
 const UPDATES: usize = 1_000;
 const BATCH_SIZE: usize = 32;
 /// How many other texts have been highlighted. Practice items and a new question have none.
-const HISTORIES: [usize; 5] = [0, 30, 100, 200, 200];
+const COUNTED_TEXTS: [usize; 5] = [0, 30, 100, 200, 200];
 /// The least share of an update's texts whose highlights are people's.
 const PEOPLES_SHARE: f64 = 0.25;
 /// The most words that the teacher reads, of annotated texts and again of others: about a minute on two cores.
@@ -95,7 +95,7 @@ pub fn learn_project(
 
     let is_foreign = are_foreign(&sample.iter().chain(&others).copied().collect::<Vec<_>>());
     let own_language = if is_foreign { lexicon_of(&teacher, runtime)? } else { None };
-    let mut bundle = blank_copy(start, own_language, training.seed, runtime);
+    let mut bundle = without_heads(start, own_language, training.seed, runtime);
     let updates = project.updates.unwrap_or(UPDATES);
     bundle.info.training = json!({"updates": updates, "seed": training.seed});
     bundle.model = learn(&bundle, [&by_people, &by_teacher], updates, training.seed, runtime)?;
@@ -136,8 +136,8 @@ fn lexicon_of(teacher: &ClassifierSet, runtime: &Runtime) -> Result<Option<(Lexi
     Ok(None)
 }
 
-/// With no task heads. Another lexicon needs a new encoder.
-fn blank_copy(
+/// Another lexicon needs a new encoder.
+fn without_heads(
     start: &Bundle,
     own_language: Option<(Lexicon, String)>,
     seed: u64,
@@ -168,7 +168,7 @@ fn learn(
     let mark = |own: &Rationale| Marked::of_highlights(&tokenizer.tokenize(own.text).ok()?, &own.spans);
     let mut task = |texts: &Vec<Rationale>| {
         let drawn = texts.sample(random, ProjectTexts::MAX_TEXTS).filter_map(mark).collect();
-        Task::new(drawn, &HISTORIES, tokenizer, random)
+        Task::new(drawn, &COUNTED_TEXTS, tokenizer, random)
     };
     let [by_people, by_teacher] = highlights.map(|all| all.iter().filter_map(&mut task).collect::<Vec<_>>());
     ensure!(!by_people.is_empty(), "no highlight covers a word");

@@ -22,7 +22,7 @@ const TEXTS: usize = 48;
 /// It has so many more of the bundle's own tasks, so that on those the generator stays near the heads.
 const OWN_TEXTS: usize = 32;
 /// How many other texts have been highlighted. In the playground, and as a project begins, there are none.
-const HISTORIES: [usize; 8] = [0, 0, 0, 0, 10, 30, 100, 200];
+const COUNTED_TEXTS: [usize; 8] = [0, 0, 0, 0, 10, 30, 100, 200];
 const MADE_UP_TASKS: usize = 400;
 /// A source is drawn from by the square root of its size, up to this. Given an equal share, a small one is learnt by heart, and that does not carry over.
 const LARGE_SOURCE: usize = 2_000;
@@ -59,7 +59,7 @@ pub fn tune(
             Some(head) => by_head(source, head, bundle, run)?,
             None => by_highlights(source, bundle, training, runtime)?,
         };
-        let task = Task::new(texts, &HISTORIES, tokenizer, random)
+        let task = Task::new(texts, &COUNTED_TEXTS, tokenizer, random)
             .with_context(|| format!("{} has nothing highlighted", source.name))?;
         run.progress.note(&format!("{}: {} highlighted texts", source.name, task.texts.len()));
         if head.is_some() { own.push(task) } else { others.push(task) }
