@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
@@ -100,10 +101,10 @@ class Study:
         return time.monotonic() - start
 
 
-def delays(rows: list[Row]) -> None:
-    with serving() as server:
+def delays(rows: list[Row], *options: str) -> None:
+    with serving(*options) as server:
         study = Study(server, "delays", rows)
-        print(f"Reading {len(rows)} texts took {study.wait_for_model():.0f} s.")
+        print(f"Of {len(rows)} texts, the model read its share in {study.wait_for_model():.0f} s.")
         print("| Answers so far | Median, s | Longest, s |\n|---|---|---|")
         for answered in (20, 200, 1000, 2500):
             study.answer(answered - study.answered)
@@ -148,13 +149,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--studies", type=int, default=100)
-    parser.add_argument("--parts", nargs="+", choices=["delays", "coverage"], default=["delays", "coverage"])
+    parts = ["delays", "million", "coverage"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
+    comments = read(arguments.data / "offensive-vi/pool.jsonl")
     if "delays" in arguments.parts:
         delays(read(arguments.data / "hotel-cleanliness/large.jsonl.gz")[:10_000])
+    if "million" in arguments.parts:
+        copies = enumerate(islice(cycle(comments), 1_000_000))
+        delays([{**row, "text": f"{row['text']} {number}"} for number, row in copies], "--pretrained", "none")
     if "coverage" in arguments.parts:
         print("| True share | Shares from | Mean estimate | Width | Covered |\n|---|---|---|---|---|")
-        comments = read(arguments.data / "offensive-vi/pool.jsonl")
         for rows in (thinned(comments, "offensive", 0), comments):
             coverage(rows, "offensive", arguments.studies, annotations=240)
 
