@@ -40,6 +40,7 @@ def test_quotations_and_every_kind_of_column_give_the_same_classifier(reviews):
         (reviews.text, reviews.label.astype("category"), reviews.word),
         (frame["text"], frame["label"], frame["rationales"]),
         (frame["text"], frame["label"], frame["word"]),
+        (reviews.text, reviews.label, [span for [span] in reviews.rationales]),
         (np.array(reviews.text.tolist()), iter(reviews.label), np.array(reviews.rationales.tolist())),
     ]:
         own = r2a.Classifier("ra-svm").fit(texts, labels, rationales)
@@ -83,8 +84,32 @@ def test_a_missing_text_keeps_its_place_and_gets_no_label(reviews):
     assert classifier.predict([None, "awful", float("nan"), ""]).tolist() == [None, "bad", None, None]
     assert np.isnan(classifier.predict_proba(["", "awful"])).any(axis=1).tolist() == [True, False]
     assert classifier.predict([]).shape == (0,) and classifier.predict_proba([]).shape == (0, 3)
-    with pytest.warns(UserWarning, match="no label or no text"):
-        r2a.Classifier("svm").fit(reviews.text, reviews.label.mask(reviews.index == 1000))
+    first = reviews.index == 1000
+    for texts, labels in [
+        (reviews.text.mask(first), reviews.label),
+        (reviews.text, reviews.label.mask(first)),
+    ]:
+        with pytest.warns(UserWarning, match="no label or no text"):
+            r2a.Classifier("ra-svm").fit(texts, labels, reviews.word.mask(first, "zebra"))
+
+
+def test_the_option_that_an_error_advises_can_be_given(reviews):
+    given = reviews.text + " so so", reviews.label, reviews.word.mask(reviews.index == 1000, "so")
+    with pytest.raises(ValueError, match="ignore_quotes"):
+        r2a.Classifier("ra-svm").fit(*given)
+    with pytest.warns(UserWarning):
+        classifier = r2a.Classifier("ra-svm", options={"ignore_quotes": True}).fit(*given)
+    assert classifier.predict(["awful"]).tolist() == ["bad"]
+    with pytest.raises(ValueError, match="offsets"):
+        r2a.attend(["😀 rude"], [(3, 7)])
+    assert repr(r2a.attend(["😀 rude"], [(3, 7)], offsets="utf16")) == repr(r2a.attend(["😀 rude"], ["rude"]))
+
+
+def test_many_labels_with_one_row_give_few_warnings(reviews):
+    with pytest.warns(UserWarning) as caught:
+        r2a.Classifier("svm").fit(reviews.text, [*"abcdefgh", *reviews.label[8:]])
+    assert sum("mistyped" in str(own.message) for own in caught) == 5
+    assert any(str(own.message).endswith("one row each: 3") for own in caught)
 
 
 def test_an_explanation_keeps_text_as_text(reviews):
@@ -101,7 +126,11 @@ def test_mistakes_raise_ordinary_exceptions_with_their_causes(reviews):
         (lambda: svm.predict(["a"]), r2a.NotFittedError, "not fitted"),
         (lambda: svm.fit(texts, labels[:5]), ValueError, "150 texts, and 5 labels"),
         (lambda: svm.fit(reviews, labels), TypeError, "one column"),
-        (lambda: svm.fit([1, 2], ["a", "b"]), TypeError, "index 0"),
+        (lambda: svm.fit([1, 2], ["a", "b"]), TypeError, "entry 1"),
+        (lambda: svm.fit(texts, reviews[["label"]].to_numpy()), TypeError, r"shape \(150, 1\)"),
+        (lambda: svm.fit(["a b", "c"], ["x", "y"], [[0, 1, 0], None]), TypeError, "spans or quotations"),
+        (lambda: r2a.shares(texts, None), TypeError, "labels must be a list"),
+        (lambda: fitted(reviews).save("absent/file"), FileNotFoundError, "absent"),
         (lambda: svm.fit(["a b", "c"], ["x", "y"], [[(0, 1)], [(0, 9)]]), ValueError, "entry 2"),
         (lambda: svm.fit(["a b", "c"], ["x", "y"], [["a"], ["zebra"]]), ValueError, "zebra"),
         (lambda: r2a.Classifier("magic").fit(texts, labels), ValueError, "ra-svm"),

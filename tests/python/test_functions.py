@@ -26,6 +26,12 @@ def test_shares_are_the_commands(reviews, command):
     assert {line["group"] for line in found} == {"2026-01", "2026-02"}
 
 
+def test_shares_keep_the_labels_types(reviews):
+    for labels in (reviews.label == "bad", reviews.label.str.len(), reviews.label.str.len() * 1.0):
+        found = r2a.shares(reviews.text, labels, classifier=r2a.Classifier("svm"))
+        assert {line["label"] for line in found} == set(labels)
+
+
 def test_a_distilled_classifier_is_the_commands(reviews, command):
     teacher = r2a.Classifier("svm", device="cpu").fit(reviews.text, reviews.label)
     teacher.save("teacher")

@@ -2,8 +2,8 @@
 
 import inspect
 import json
+import os
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from typing import Any, overload
 
 import numpy as np
@@ -14,7 +14,7 @@ from ._native import Model
 from ._progress import Report
 from ._values import Column, flags, lines, rows, texts_of
 
-Path = str | PathLike[str]
+Path = str | os.PathLike[str]
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -128,6 +128,7 @@ class Classifier:
 
     def save(self, path: Path) -> None:
         """Writes the file that `r2a predict` and `r2a serve --classifier` take."""
+        os.stat(os.path.dirname(path) or os.curdir)
         self._fitted().save(path)
 
     @classmethod

@@ -11,14 +11,14 @@ Span = tuple[int, int]
 MAX_DRAWN = 50
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
     """Spans count code points, so `text[start:end]` is their passage."""
 
     text: str
-    tokens: list[Span] = field(repr=False)
+    tokens: list[Span]
     """A span for each word."""
-    attention: list[float] = field(repr=False)
+    attention: list[float]
     """A weight for each word. They sum to 1."""
     evidence: list[Span]
     label: Any = None
@@ -29,6 +29,13 @@ class Explanation:
     def quotes(self) -> list[str]:
         """The evidence's passages."""
         return [self.text[start:end] for start, end in self.evidence]
+
+    def __repr__(self) -> str:
+        if self.probabilities:
+            return f"Explanation({self.text!r}, label={self.label!r}, quotes={self.quotes})"
+        weights = zip(self.tokens, self.attention, strict=True)
+        words = [(self.text[start:end], round(weight, 2)) for (start, end), weight in weights]
+        return f"Explanation({words})"
 
     def _repr_html_(self) -> str:
         tints, marks = [0.0] * len(self.text), [False] * len(self.text)

@@ -20,12 +20,18 @@ def read(path: Path, **options: Any) -> list[dict[str, Any]]:
 
 
 def attend(
-    texts: Column, rationales: Column, *, model: Path | None = None, device: str = "auto"
+    texts: Column,
+    rationales: Column,
+    *,
+    model: Path | None = None,
+    device: str = "auto",
+    offsets: str | None = None,
+    ignore_quotes: bool = False,
 ) -> Explanations:
     """Turns each text's highlights, which are spans or quotations, into attention."""
     given = texts_of(texts)
     with Report(verbose=True) as report:
-        own = flags({"model": model, "device": device})
+        own = flags({"model": model, "device": device, "offsets": offsets, "ignore_quotes": ignore_quotes})
         found = lines(_native.attend(report, rows(given, rationales=rationales), own))
     pairs = zip(given, found, strict=True)
     return Explanations(
@@ -44,7 +50,7 @@ def shares(
 ) -> list[dict[str, Any]]:
     """Each label's share of the texts, or of each group of `by`, with its 95% interval.
 
-    `labels` is None except for a random sample of the texts. `classifier` only gives the settings to fit with.
+    A random sample of the texts have labels, and the others None. `classifier` gives the settings to fit with.
     """
     given = texts_of(texts)
     answers = column("labels", labels, len(given))
@@ -57,4 +63,8 @@ def shares(
     classifier = classifier or Classifier()
     own = classifier._flags() + flags({"by": None if by is None else "group", "each_date": each_date})
     with Report(classifier.verbose) as report:
-        return list(json.loads(_native.shares(report, rows(given, groups=by), sample, own)))
+        found = json.loads(_native.shares(report, rows(given, groups=by), sample, own))
+    each = [label for answer in sample_labels for label in (answer if isinstance(answer, list) else [answer])]
+    if any(isinstance(label, str) for label in each):
+        return list(found)
+    return [{**line, "label": json.loads(line["label"])} for line in found]

@@ -24,8 +24,14 @@ def plain(value: Any) -> Any:
 
 
 def column(name: str, values: Column, count: int | None = None) -> list[Any]:
-    if isinstance(values, str | bytes | Mapping | set) or hasattr(values, "columns"):
+    is_column = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | set)
+    if not is_column or hasattr(values, "columns"):
         raise TypeError(f"{name} must be a list or one column, and is a {type(values).__name__}")
+    # A matrix of 0s and 1s would be read as lists of the labels 0 and 1.
+    if name != "rationales" and getattr(values, "ndim", 1) != 1:
+        raise TypeError(
+            f"{name} must be a list or one column, and has the shape {getattr(values, 'shape', None)}"
+        )
     found = [plain(value) for value in values]
     if count is not None and len(found) != count:
         raise ValueError(f"there are {count} texts, and {len(found)} {name}")
@@ -35,10 +41,19 @@ def column(name: str, values: Column, count: int | None = None) -> list[Any]:
 def texts_of(values: Column) -> list[str]:
     """A missing text is an empty one."""
     texts = column("texts", values)
-    for place, text in enumerate(texts):
+    for number, text in enumerate(texts, 1):
         if not isinstance(text, str | None):
-            raise TypeError(f"a text must be a string, and the one at index {place} is {text!r:.40}")
+            raise TypeError(f"a text must be a string, and entry {number} is {text!r:.40}")
     return [text or "" for text in texts]
+
+
+def passages(value: Any) -> Any:
+    """One span may stand without its list."""
+    if not (isinstance(value, list) and value and isinstance(value[0], int | float)):
+        return value
+    if len(value) != 2:
+        raise TypeError(f"rationales must be (start, end) spans or quotations, and one is {value!r:.40}")
+    return [value]
 
 
 def rows(texts: Column, question: str = "label", **columns: Column | None) -> str:
@@ -50,6 +65,9 @@ def rows(texts: Column, question: str = "label", **columns: Column | None) -> st
             for row, value in zip(found, column(name, values, len(found)), strict=True):
                 row[key] = value
     for row in found:
+        if "rationales" in row:
+            is_used = row["text"].strip() and row.get("label", "") is not None
+            row["rationales"] = passages(row["rationales"]) if is_used else None
         # So that an empty list says that none applies.
         if isinstance(row.get("label"), list):
             row.update(question=question, question_kind="many")

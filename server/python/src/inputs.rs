@@ -26,24 +26,35 @@ pub fn parse<T: Args>(flags: Vec<String>) -> PyResult<T> {
     })
 }
 
-/// Python's values have types, so there is nothing to guess about them.
-fn reading() -> ReadOptions {
-    let mut reading = ReadOptions::default().keeping_cells();
-    (reading.from, reading.offsets) = (Some(Format::Json), Some(Unit::CodePoints));
-    (reading.missing, reading.label_separator) = (vec![String::new()], Some(String::new()));
-    reading
+/// The only reading options that Python's values can need, for they have types.
+#[derive(Args, Clone, Copy, Default)]
+pub struct Reading {
+    #[arg(long, value_enum)]
+    offsets: Option<Unit>,
+    #[arg(long)]
+    ignore_quotes: bool,
 }
 
-/// `json` is a list of rows, and `name` stands for it in messages.
-pub fn open(json: String, name: &str, needs: Needs, warnings: &Warnings) -> Result<Rows> {
-    reading().read(Cursor::new(json), name.as_ref(), needs, warnings)
-}
+impl Reading {
+    fn options(self) -> ReadOptions {
+        let mut options = ReadOptions::default().keeping_cells();
+        (options.from, options.offsets) = (Some(Format::Json), self.offsets.or(Some(Unit::CodePoints)));
+        (options.missing, options.label_separator) = (vec![String::new()], Some(String::new()));
+        options.ignore_quotes = self.ignore_quotes;
+        options
+    }
 
-pub fn answers(json: String, name: &str, progress: &dyn Progress) -> Result<QuestionRows> {
-    with_warnings(progress, |warnings| {
-        let rows = open(json, name, Needs::Labels, warnings)?;
-        QuestionRows::only(reading().answers_among(rows, name.as_ref(), warnings)?)
-    })
+    /// `json` is a list of rows, and `name` stands for it in messages.
+    pub fn open(self, json: String, name: &str, needs: Needs, warnings: &Warnings) -> Result<Rows> {
+        self.options().read(Cursor::new(json), name.as_ref(), needs, warnings)
+    }
+
+    pub fn answers(self, json: String, name: &str, progress: &dyn Progress) -> Result<QuestionRows> {
+        with_warnings(progress, |warnings| {
+            let rows = self.open(json, name, Needs::Labels, warnings)?;
+            QuestionRows::only(self.options().answers_among(rows, name.as_ref(), warnings)?)
+        })
+    }
 }
 
 #[derive(Args)]
@@ -64,6 +75,8 @@ pub struct Fitting {
     options: FitOptions,
     #[command(flatten)]
     computing: Computing,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 impl Fitting {
@@ -73,7 +86,7 @@ impl Fitting {
         progress: &dyn Progress,
         work: impl Fn(Training, &Runtime) -> Result<T>,
     ) -> Result<T> {
-        let Self { method, ref options, ref computing } = *self;
+        let Self { method, ref options, ref computing, .. } = *self;
         options.check_names(&[method])?;
         anyhow::ensure!(!method.needs_oracle(), "the oracle method is only for experiments");
         let device = if method.is_neural() { computing.device } else { DeviceChoice::Cpu };

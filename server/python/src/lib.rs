@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
-use inputs::{Computing, Fitting, answers, open, parse};
+use inputs::{Computing, Fitting, Reading, parse};
 use model::Model;
 use pyo3::prelude::*;
 use r2a::{FileShares, Grouping};
@@ -50,14 +50,22 @@ fn read(report: Report, path: PathBuf, flags: Vec<String>) -> PyResult<String> {
     })
 }
 
+#[derive(Parser)]
+struct Attending {
+    #[command(flatten)]
+    computing: Computing,
+    #[command(flatten)]
+    reading: Reading,
+}
+
 #[pyfunction]
 fn attend(report: Report, rows: String, flags: Vec<String>) -> PyResult<String> {
-    let computing: Computing = parse(flags)?;
+    let Attending { computing, reading } = parse(flags)?;
     perform(report, move |progress| {
         let compute = computing.device.open()?;
         let (bundle, _) = open_any_bundle(computing.model.as_deref(), &compute.device)?;
         let rows: Vec<_> = with_warnings(progress, |warnings| {
-            open(rows, "texts", Needs::Highlights, warnings)?.collect::<anyhow::Result<_>>()
+            reading.open(rows, "texts", Needs::Highlights, warnings)?.collect::<anyhow::Result<_>>()
         })?;
         progress.begin("Attending", Some(rows.len()));
         let mut lines = Vec::new();
@@ -82,10 +90,11 @@ struct Sharing {
 fn shares(report: Report, rows: String, sample: String, flags: Vec<String>) -> PyResult<String> {
     let Sharing { fitting, grouping } = parse(flags)?;
     perform(report, move |progress| {
-        let sample = answers(sample, "sample", progress)?;
+        let sample = fitting.reading.answers(sample, "sample", progress)?;
         let shares = fitting.run(progress, |training, runtime| {
             let warnings = Warnings::default();
-            let rows = (open(rows.clone(), "texts", Needs::Text, &warnings)?, "texts".as_ref(), &warnings);
+            let rows = fitting.reading.open(rows.clone(), "texts", Needs::Text, &warnings)?;
+            let rows = (rows, "texts".as_ref(), &warnings);
             FileShares::new(sample.clone(), None, training.method)?
                 .estimate(rows, &grouping, training, runtime)
         })?;

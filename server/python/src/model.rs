@@ -15,7 +15,7 @@ use r2a_learn::texts::TextSample;
 use r2a_learn::{ClassifierSet, Distilling, QuestionClassifier, Runtime, Training};
 use serde_json::json;
 
-use crate::inputs::{Computing, Fitting, answers, parse};
+use crate::inputs::{Computing, Fitting, Reading, parse};
 use crate::work::{Report, perform, raised};
 
 const TEXTS_AT_ONCE: usize = 256;
@@ -66,8 +66,8 @@ impl Model {
     ) -> PyResult<Self> {
         let fitting: Fitting = parse(flags)?;
         perform(report, move |progress| {
-            let train = answers(train, "texts", progress)?;
-            let dev = dev.map(|dev| answers(dev, "dev", progress)).transpose()?;
+            let train = fitting.reading.answers(train, "texts", progress)?;
+            let dev = dev.map(|dev| fitting.reading.answers(dev, "dev", progress)).transpose()?;
             let unlabelled = &sampled(TextSample::default(), &unlabelled);
             fitting.run(progress, |training, runtime| {
                 let training = Training { unlabelled, ..training };
@@ -135,8 +135,8 @@ impl Model {
     fn evaluate(&self, report: Report, rows: String) -> PyResult<String> {
         let set = self.0.clone();
         perform(report, move |progress| {
-            let evaluation =
-                set.evaluate(answers(rows, "texts", progress)?, "the texts".as_ref(), progress)?;
+            let answers = Reading::default().answers(rows, "texts", progress)?;
+            let evaluation = set.evaluate(answers, "the texts".as_ref(), progress)?;
             Ok(serde_json::to_string(&evaluation)?)
         })
     }
