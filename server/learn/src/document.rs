@@ -44,13 +44,14 @@ impl Labelling {
         for row in train {
             members[classes.index(row.required_label()?).expect("the classes are these rows'")].push(row);
         }
-        for (label, rows) in classes.labels.iter().zip(members) {
-            if let [row] = rows[..] {
-                progress.note(&format!(
-                    "warning: {}: no other row has the label \"{label}\"; is it mistyped?",
-                    row.place
-                ));
-            }
+        let mut alone = classes.labels.iter().zip(members).filter(|(_, rows)| rows.len() == 1);
+        for (label, rows) in alone.by_ref().take(5) {
+            let place = &rows[0].place;
+            progress
+                .note(&format!("warning: {place}: no other row has the label \"{label}\"; is it mistyped?"));
+        }
+        if let more @ 1.. = alone.count() {
+            progress.note(&format!("warning: more labels have only one row each: {more}"));
         }
         Ok(classes)
     }
