@@ -98,6 +98,7 @@ test("a prediction is accepted with one key, corrected, passed over and taken ba
   expect(reviews()).toEqual({ [first]: ["bad", [[4, 9]]], [third]: ["good", []] });
   await owner.button("Take the last back").dblclick();
   await expect(owner.highlighter).toHaveText(third);
+  await expect(owner.button("Take the last back")).not.toBeFocused();
   expect(Object.keys(reviews())).toEqual([first]);
   await shown();
   await page.keyboard.press("Enter");

@@ -146,8 +146,14 @@ fn Queue(project: Project, search: ReviewSearch) -> impl IntoView {
         }),
         None => view! { <p role="status">{waiting}</p> }.into_any(),
     };
+    // A double click would leave the focus on a button, which would then take the Enter that is meant to accept.
+    let keep_focus = |event: leptos::ev::MouseEvent| {
+        if event_target::<web_sys::Element>(&event).tag_name() == "BUTTON" {
+            event.prevent_default();
+        }
+    };
     view! {
-        <section class="card review" aria-label="Review">
+        <section class="card review" aria-label="Review" on:mousedown=keep_focus>
             <div class="toolbar">
                 <p role="status">{move || format!("{} reviewed.", counted(done.read().len(), "text"))}</p>
                 <button disabled=move || done.read().is_empty() on:click=undo>"Take the last back"</button>
