@@ -98,7 +98,7 @@ test("a project in the order of import has one button, and no figure", async ({ 
   await expect(page.getByText("There are no figures. They need")).toBeVisible();
   await expect(page.getByRole("heading", { name: "Shares" })).toHaveCount(0);
   await owner.button("Draw a random sample").click();
-  await expect(page.getByText("Texts are handed out at random")).toBeVisible();
+  await expect(page.getByText("There are no figures yet")).toBeVisible();
 
   await owner.confirm(owner.button("My imported annotations are a random sample"), "accept");
   await expect(page.getByRole("row", { name: "bad" })).toContainText("too few to say");

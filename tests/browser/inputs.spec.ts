@@ -25,6 +25,7 @@ test("a survey's 0/1 columns become answers to a REFI-QDA codebook", async ({ se
   await owner.choose("survey.csv", SURVEY);
   await owner.field("Text column").selectOption({ label: "What would you change?: Open-Ended Response" });
   await expect(page.getByText("that describe the columns")).toBeVisible();
+  await page.getByText("Questions and earlier coding").click();
   await owner.field("Earlier coding is in").selectOption("code_columns");
   await owner.label("pay (column 4)").check();
   await owner.label("hours (column 5)").check();

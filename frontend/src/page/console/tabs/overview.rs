@@ -246,10 +246,10 @@ fn Link(project: Project) -> impl IntoView {
                     "Link to hand out"
                     <input type="text" readonly prop:value=url.clone() on:focus=select_all />
                 </label>
-                <p class="faint">
-                    <a href=url target="_blank" rel="noreferrer">"Annotate it yourself"</a> ". "
-                    {is_local.then_some("This link works only on this computer. For other people, start the server with --addr 0.0.0.0:8080, and open the console at this computer's network address.")}
-                </p>
+                {is_local.then(|| view! {
+                    <p class="faint">"This link works only on this computer. For other people, start the server with --addr 0.0.0.0:8080, and open the console at this computer's network address."</p>
+                })}
+                <div class="actions"><a class="primary" href=url target="_blank" rel="noreferrer">"Annotate it yourself"</a></div>
             })}
             <Show when=move || invite.read().is_none() && !is_checking.get()>
                 <div class="actions"><button class="primary" on:click=move |_| make("")>"Make a link"</button></div>

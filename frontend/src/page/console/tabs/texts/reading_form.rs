@@ -17,6 +17,7 @@ const ROLES: [(&str, &str); 6] = [
     ("question", "Question column"),
 ];
 const LABEL_ROLE: usize = 2;
+const QUESTION_ROLE: usize = 5;
 const TEXT_NAMES: [&str; 7] = ["text", "review", "comment", "sentence", "body", "content", "message"];
 /// Stands for "whatever the format has", which another tool's file needs.
 const USUAL: &str = "\n";
@@ -178,11 +179,17 @@ pub fn ColumnChoices(form: ReadingForm, columns: Memo<Vec<(String, String)>>) ->
         view! { <label class="check"><input type="checkbox" prop:checked=is_ticked on:change=toggle /> <bdi>{title}</bdi></label> }
     };
     view! {
-        <div class="fields">{(0..ROLES.len()).map(role).collect_view()}</div>
-        <div class="fields"><Dropdown label="Earlier coding is in" value=form.wide_kind options=kinds /></div>
-        <Show when=move || !form.wide_kind.read().is_empty()>
-            <div class="fields" role="group" aria-label="Those columns"><For each=move || columns.get() key=Clone::clone children=tick /></div>
-        </Show>
+        <div class="fields">{(0..QUESTION_ROLE).map(role).collect_view()}</div>
+        <details>
+            <summary>"Questions and earlier coding"</summary>
+            <div class="fields">
+                {role(QUESTION_ROLE)}
+                <Dropdown label="Earlier coding is in" value=form.wide_kind options=kinds />
+            </div>
+            <Show when=move || !form.wide_kind.read().is_empty()>
+                <div class="fields" role="group" aria-label="Those columns"><For each=move || columns.get() key=Clone::clone children=tick /></div>
+            </Show>
+        </details>
     }
 }
 
