@@ -1,13 +1,12 @@
 """A served classifier's rate for 32 clients with one text each, as a share of `predict`'s on a file."""
 
 import argparse
-import http.client
+import asyncio
 import json
 import os
 import subprocess
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -25,19 +24,24 @@ def seconds_to_predict(classifier: Path, texts: list[str]) -> float:
         return time.monotonic() - start
 
 
-def seconds_to_serve(address: str, texts: list[str]) -> float:
-    waiting = iter([json.dumps({"texts": [text]}).encode() for text in texts])
+async def seconds_to_serve(address: str, texts: list[str]) -> float:
+    """The clients share the server's cores, so they speak only as much HTTP as they must."""
+    start_of_request = b"POST /api/v1/predict HTTP/1.1\r\nHost: r2a\r\nAuthorization: Bearer token\r\n"
+    bodies = [json.dumps({"texts": [text]}).encode() for text in texts]
+    waiting = iter([start_of_request + b"Content-Length: %d\r\n\r\n" % len(body) + body for body in bodies])
 
-    def client(_: int) -> None:
-        connection = http.client.HTTPConnection(address)
-        for body in waiting:
-            connection.request("POST", "/api/v1/predict", body, {"Authorization": "Bearer token"})
-            response = connection.getresponse()
-            assert response.read() and response.status == 200
+    async def client() -> None:
+        host, port = address.split(":")
+        reader, writer = await asyncio.open_connection(host, port)
+        for request in waiting:
+            writer.write(request)
+            head = await reader.readuntil(b"\r\n\r\n")
+            assert head.startswith(b"HTTP/1.1 200"), head
+            await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
+        writer.close()
 
     start = time.monotonic()
-    with ThreadPoolExecutor(CLIENTS) as threads:
-        list(threads.map(client, range(CLIENTS)))
+    await asyncio.gather(*(client() for _ in range(CLIENTS)))
     return time.monotonic() - start
 
 
@@ -60,7 +64,7 @@ def main() -> None:
                     # The server has loaded its classifier already.
                     loading = seconds_to_predict(arguments.classifier, texts[:1])
                     on_file = seconds_to_predict(arguments.classifier, texts) - loading
-                    rounds.append((on_file, seconds_to_serve(address, texts)))
+                    rounds.append((on_file, asyncio.run(seconds_to_serve(address, texts))))
             finally:
                 server.terminate()
     on_file, served = (len(texts) / median(own) for own in zip(*rounds, strict=True))
