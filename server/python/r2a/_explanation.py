@@ -11,7 +11,7 @@ Span = tuple[int, int]
 MAX_DRAWN = 50
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Explanation:
     """Spans count code points, so `text[start:end]` is their passage."""
 

@@ -64,7 +64,8 @@ def shares(
     own = classifier._flags() + flags({"by": None if by is None else "group", "each_date": each_date})
     with Report(classifier.verbose) as report:
         found = json.loads(_native.shares(report, rows(given, groups=by), sample, own))
-    each = [label for answer in sample_labels for label in (answer if isinstance(answer, list) else [answer])]
-    if any(isinstance(label, str) for label in each):
+    label_lists = (answer if isinstance(answer, list) else [answer] for answer in sample_labels)
+    if any(isinstance(label, str) for own in label_lists for label in own):
         return list(found)
+    # The extension gives every label as a string, so numbers and booleans are parsed back.
     return [{**line, "label": json.loads(line["label"])} for line in found]

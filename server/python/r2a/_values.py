@@ -47,8 +47,8 @@ def texts_of(values: Column) -> list[str]:
     return [text or "" for text in texts]
 
 
-def passages(value: Any) -> Any:
-    """One span may stand without its list."""
+def wrap_lone_span(value: Any) -> Any:
+    """Makes `[start, end]` into `[[start, end]]`, and refuses any other list of numbers."""
     if not (isinstance(value, list) and value and isinstance(value[0], int | float)):
         return value
     if len(value) != 2:
@@ -66,8 +66,10 @@ def rows(texts: Column, question: str = "label", **columns: Column | None) -> st
                 row[key] = value
     for row in found:
         if "rationales" in row:
-            is_used = row["text"].strip() and row.get("label", "") is not None
-            row["rationales"] = passages(row["rationales"]) if is_used else None
+            # A row with no text or no label is left out, so its rationales must not raise an error.
+            lacks_label = "label" in row and row["label"] is None
+            is_left_out = lacks_label or not row["text"].strip()
+            row["rationales"] = None if is_left_out else wrap_lone_span(row["rationales"])
         # So that an empty list says that none applies.
         if isinstance(row.get("label"), list):
             row.update(question=question, question_kind="many")
