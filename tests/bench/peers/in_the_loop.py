@@ -104,7 +104,7 @@ class Study:
 def delays(rows: list[Row], *options: str) -> None:
     with serving(*options) as server:
         study = Study(server, "delays", rows)
-        print(f"Of {len(rows)} texts, the model read its share in {study.wait_for_model():.0f} s.")
+        print(f"With {len(rows)} texts, the model was ready in {study.wait_for_model():.0f} s.")
         print("| Answers so far | Median, s | Longest, s |\n|---|---|---|")
         for answered in (20, 200, 1000, 2500):
             study.answer(answered - study.answered)
