@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::server::{Server, annotation, text};
-use crate::support::{Folder, pick, reviews, signed, until, without};
+use crate::support::{Folder, numbers, pick, reviews, signed, until, without};
 use crate::tiny_model::in_synonyms;
 
 /// One in twenty is "costly", and the others "good" or "bad".
@@ -163,10 +163,9 @@ fn a_review_trains_and_fills_the_sheet_but_changes_no_figure_and_takes_no_place(
     };
     let doubted = &to_review(json!({"kind": "doubts"}))[0];
     assert_eq!((&doubted["id"], &doubted["answers"][0]["label"]), (&slip["item"]["id"], &truth["label"]));
-    assert!(
-        doubted["answers"][0]["rationales"].as_array().unwrap().contains(&truth["rationales"][0]),
-        "{doubted}"
-    );
+    // Which neighbours come with the telling word depends on the texts that were drawn.
+    let [quoted, word] = [&doubted["answers"][0], &truth].map(|own| numbers(&own["rationales"][0]));
+    assert!(quoted[0] <= word[0] && word[1] <= quoted[1], "{doubted}");
     let predicted = to_review(json!({"label": "costly"}));
     assert!(predicted[0]["answers"][0]["label"] == "costly" && predicted[0]["opinions"] == json!([]));
     assert_ne!(
