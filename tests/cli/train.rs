@@ -127,7 +127,7 @@ fn unusable_sources_are_refused_before_training() {
             "line 1: the task is a regression, and \"bad\" is not a number",
         ),
         ("--source plain --out b --wasserstein-weight 1", "give it with --unlabelled"),
-        ("--source plain --out nowhere/b", "there is no folder nowhere"),
+        ("--source plain --out nowhere/b", "cannot find the folder nowhere"),
     ] {
         folder.refuses(&format!("train {arguments}"), cause);
     }

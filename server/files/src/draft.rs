@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -24,7 +24,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn new_in(parent: &Path) -> Result<Self> {
-        ensure!(parent.is_dir(), "there is no folder {}", parent.display());
+        fs::metadata(parent).with_context(|| format!("cannot find the folder {}", parent.display()))?;
         remove_abandoned(parent);
         let mut open = open_drafts();
         let folder = tempfile::Builder::new()

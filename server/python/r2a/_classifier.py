@@ -128,8 +128,6 @@ class Classifier:
 
     def save(self, path: Path) -> None:
         """Writes the file that `r2a predict` and `r2a serve --classifier` take."""
-        # Raises FileNotFoundError for a missing folder, where the extension would raise ValueError.
-        os.stat(os.path.dirname(path) or os.curdir)
         self._fitted().save(path)
 
     @classmethod
