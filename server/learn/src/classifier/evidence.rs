@@ -9,6 +9,11 @@ const LEAST_WEIGHT: f32 = 0.3;
 /// People mark about as many in a long review.
 const MAX_PASSAGES: usize = 8;
 
+/// Which weights stand out, where `most` is the highest.
+pub(crate) fn weighty(weights: &[f32], most: f32) -> Vec<bool> {
+    weights.iter().map(|&weight| weight >= LEAST_WEIGHT * most).collect()
+}
+
 impl Text {
     /// In the text's order. None begins or ends with punctuation, and there are none if the weights favour no word.
     pub(crate) fn evidence(&self, weights: &[f32]) -> Vec<Span> {
@@ -24,7 +29,7 @@ impl Text {
         };
         let most =
             (0..weights.len()).filter(is_word).map(|word| weights[word]).fold(f32::MIN_POSITIVE, f32::max);
-        let marks: Vec<_> = weights.iter().map(|&weight| weight >= LEAST_WEIGHT * most).collect();
+        let marks = weighty(weights, most);
         let passage = |run: std::ops::Range<usize>| {
             let [first, last] = [run.clone().find(is_word)?, run.clone().rfind(is_word)?];
             Some((

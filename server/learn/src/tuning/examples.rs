@@ -15,7 +15,7 @@ const WIDENING: usize = 30;
 const CONTEXT: usize = 90;
 const MAX_EXACT: usize = 200;
 /// The frequencies have settled by then.
-const COUNTED_TEXTS: usize = 200;
+const MAX_COUNTED_TEXTS: usize = 200;
 
 /// Takes the last text of each question in turn out of all of them, and gives each with its question's place.
 pub fn hold_out<'a>(questions: &mut [Vec<Rationale<'a>>]) -> Vec<(usize, Rationale<'a>)> {
@@ -50,7 +50,7 @@ fn words_inside(text: &str, span: Span) -> Option<Span> {
 fn attention(bundle: &Bundle, text: &str, highlight: Span, others: &[Rationale]) -> Option<Vec<f32>> {
     let tokenizer = &bundle.lexicon.tokenizer;
     let mut counts = MarkCounts::new(tokenizer.unknown());
-    for other in others.iter().take(COUNTED_TEXTS) {
+    for other in others.iter().take(MAX_COUNTED_TEXTS) {
         let tokens = tokenizer.tokenize(other.text).unwrap_or_default();
         counts.add(&tokens.ids, &tokens.marks(&other.spans));
     }

@@ -7,7 +7,7 @@ use r2a_shared::text::{MarkCounts, Span, Tokenizer, Tokens, overlapped};
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
-use crate::classifier::runs;
+use crate::classifier::{runs, weighty};
 
 /// A highlight grows by up to so many code points on each side. The sides differ, or the answer would always be its middle.
 const MAX_WIDENING: usize = 50;
@@ -19,8 +19,6 @@ const MAX_STRAY_PIECES: usize = 12;
 const MAX_PIECES: usize = 2_000;
 /// Of a longer text, an update reads only so many pieces around a highlight.
 const WINDOW: usize = 128;
-/// A head's attention stands for a highlight of the pieces that have this share of the highest weight.
-const LEAST_WEIGHT: f32 = 0.3;
 
 #[derive(Clone)]
 pub struct Marked {
@@ -69,11 +67,10 @@ impl Marked {
         Self::new(&ids, &words, &even_by_word(&words, &marks), &marks)
     }
 
-    /// From a task head's attention, by piece.
+    /// From a task head's attention, by piece. The pieces that stand out count as its highlight.
     pub fn of_attention(tokens: &Tokens, weights: &[f32]) -> Option<Self> {
         let most = weights.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-        let marks: Vec<_> = weights.iter().map(|&weight| weight >= LEAST_WEIGHT * most).collect();
-        Self::new(&tokens.ids, &word_of_each_piece(tokens), weights, &marks)
+        Self::new(&tokens.ids, &word_of_each_piece(tokens), weights, &weighty(weights, most))
     }
 
     fn new(ids: &[u32], words: &[Span], weights: &[f32], marks: &[bool]) -> Option<Self> {
