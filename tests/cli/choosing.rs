@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::server::{Server, annotation, text};
-use crate::support::{Folder, numbers, pick, reviews, signed, until, without};
+use crate::support::{Folder, pick, reviews, signed, until, without};
 use crate::tiny_model::in_synonyms;
 
 /// One in twenty is "costly", and the others "good" or "bad".
@@ -144,17 +144,15 @@ fn a_search_finds_meaning_and_its_texts_go_first_and_leave_no_vectors_behind() {
 fn a_review_trains_and_fills_the_sheet_but_changes_no_figure_and_takes_no_place() {
     let folder = Folder::new();
     let mut rows = reviews(90, 0);
-    let invite = folder.project("p", "--order random", &bare(&rows));
+    // The ranks are not seeded. The first upload is answered in full, so that the model always learns the same.
+    let invite = folder.project("p", "--order random", &bare(&rows[..60]));
     let (owner, server) = (folder.owner_token(), Server::start(&folder, "--pretrained none"));
     let token = server.enter(&invite, "ann");
-    (0..59).for_each(|_| drop(server.answer_from(&rows, &token)));
-    let slip = server.next(&token);
-    let truth = rows[text(&slip["item"]["id"]).parse::<usize>().unwrap()].clone();
-    server.call(
-        &annotation(&slip),
-        &token,
-        json!({"label": if truth["label"] == "good" { "bad" } else { "good" }}),
-    );
+    let truth = rows[1].clone();
+    rows[1] = json!({"text": truth["text"], "label": "bad"});
+    (0..60).for_each(|_| drop(server.answer_from(&rows, &token)));
+    folder.write_rows("later.jsonl", &bare(&rows[60..]));
+    folder.run("project import p later.jsonl");
     let figures = || ["figures", "shares"].map(|command| folder.run(&format!("project {command} p")).lines);
     let before = figures();
 
@@ -162,10 +160,8 @@ fn a_review_trains_and_fills_the_sheet_but_changes_no_figure_and_takes_no_place(
         server.once_answered("POST /projects/p/review-searches", &owner, body, "items")["items"].take()
     };
     let doubted = &to_review(json!({"kind": "doubts"}))[0];
-    assert_eq!((&doubted["id"], &doubted["answers"][0]["label"]), (&slip["item"]["id"], &truth["label"]));
-    // Which neighbours come with the telling word depends on the texts that were drawn.
-    let [quoted, word] = [&doubted["answers"][0], &truth].map(|own| numbers(&own["rationales"][0]));
-    assert!(quoted[0] <= word[0] && word[1] <= quoted[1], "{doubted}");
+    assert_eq!(doubted["text"], truth["text"]);
+    assert_eq!(doubted["answers"], json!([{"label": "good", "rationales": truth["rationales"]}]));
     let predicted = to_review(json!({"label": "costly"}));
     assert!(predicted[0]["answers"][0]["label"] == "costly" && predicted[0]["opinions"] == json!([]));
     assert_ne!(
