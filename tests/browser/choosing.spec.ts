@@ -67,13 +67,16 @@ test("a prediction is accepted with one key, corrected, passed over and taken ba
   page,
 }) => {
   const project = beers(server, 40);
+  // A key that comes at once is taken for a double press. With the clock still, a slow machine sees the same.
+  let now = Date.now();
+  await page.clock.setFixedTime(now);
   await owner.open(project, "Review");
   await owner.field("The machine's label").selectOption("bad");
   const card = page.getByRole("region", { name: "Review" });
   const shown = async () => {
     await expect(card).toContainText("The model says bad.");
-    // A key that comes at once is taken for a double press.
-    await page.waitForTimeout(350);
+    now += 1000;
+    await page.clock.setFixedTime(now);
     return (await owner.highlighter.textContent()) ?? "";
   };
   await expect(owner.highlighter).toContainText("stale");
