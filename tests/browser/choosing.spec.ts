@@ -67,7 +67,8 @@ test("a prediction is accepted with one key, corrected, passed over and taken ba
   page,
 }) => {
   const project = beers(server, 40);
-  // A key that comes at once is taken for a double press. With the clock still, a slow machine sees the same.
+  // The page ignores a key that comes just after a new text. Only `shown` advances its clock,
+  // so the second key of a double press is ignored on a slow machine too.
   let now = Date.now();
   await page.clock.setFixedTime(now);
   await owner.open(project, "Review");

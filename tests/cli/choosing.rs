@@ -144,10 +144,11 @@ fn a_search_finds_meaning_and_its_texts_go_first_and_leave_no_vectors_behind() {
 fn a_review_trains_and_fills_the_sheet_but_changes_no_figure_and_takes_no_place() {
     let folder = Folder::new();
     let mut rows = reviews(90, 0);
-    // The ranks are not seeded. The first upload is answered in full, so that the model always learns the same.
+    // The random order has no seed. All 60 are answered, so that the model trains on the same texts in every run.
     let invite = folder.project("p", "--order random", &bare(&rows[..60]));
     let (owner, server) = (folder.owner_token(), Server::start(&folder, "--pretrained none"));
     let token = server.enter(&invite, "ann");
+    // The annotator gets this one wrong.
     let truth = rows[1].clone();
     rows[1] = json!({"text": truth["text"], "label": "bad"});
     (0..60).for_each(|_| drop(server.answer_from(&rows, &token)));
@@ -160,7 +161,7 @@ fn a_review_trains_and_fills_the_sheet_but_changes_no_figure_and_takes_no_place(
         server.once_answered("POST /projects/p/review-searches", &owner, body, "items")["items"].take()
     };
     let doubted = &to_review(json!({"kind": "doubts"}))[0];
-    assert_eq!(doubted["text"], truth["text"]);
+    assert_eq!((&doubted["id"], &doubted["text"]), (&json!("1"), &truth["text"]));
     assert_eq!(doubted["answers"], json!([{"label": "good", "rationales": truth["rationales"]}]));
     let predicted = to_review(json!({"label": "costly"}));
     assert!(predicted[0]["answers"][0]["label"] == "costly" && predicted[0]["opinions"] == json!([]));
