@@ -4,13 +4,13 @@ use r2a_shared::text::Span;
 
 use super::{Text, runs};
 
-/// A word is quoted if it has this share of the highest weight.
+/// A weight is high if it is at least this share of the highest.
 const LEAST_WEIGHT: f32 = 0.3;
 /// People mark about as many in a long review.
 const MAX_PASSAGES: usize = 8;
 
-/// Which weights stand out, where `most` is the highest.
-pub(crate) fn weighty(weights: &[f32], most: f32) -> Vec<bool> {
+/// Whether each weight is high, where `most` is the highest. Evidence quotes such words, and tuning highlights such pieces.
+pub(crate) fn high_weight_mask(weights: &[f32], most: f32) -> Vec<bool> {
     weights.iter().map(|&weight| weight >= LEAST_WEIGHT * most).collect()
 }
 
@@ -29,7 +29,7 @@ impl Text {
         };
         let most =
             (0..weights.len()).filter(is_word).map(|word| weights[word]).fold(f32::MIN_POSITIVE, f32::max);
-        let marks = weighty(weights, most);
+        let marks = high_weight_mask(weights, most);
         let passage = |run: std::ops::Range<usize>| {
             let [first, last] = [run.clone().find(is_word)?, run.clone().rfind(is_word)?];
             Some((

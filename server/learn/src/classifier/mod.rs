@@ -31,7 +31,7 @@ pub(crate) use auto::{SENTIMENT, TOPICS, are_foreign};
 use calibration::Calibration;
 use dev::Dev;
 pub use distil::{Distillation, Distilling};
-pub(crate) use evidence::weighty;
+pub(crate) use evidence::high_weight_mask;
 pub use example::{Example, Text, classes_of, one_per_text, runs};
 pub use method::{Method, NoRationales};
 pub use plan::{FitOptions, Plan};

@@ -7,7 +7,7 @@ use r2a_shared::text::{MarkCounts, Span, Tokenizer, Tokens, overlapped};
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
-use crate::classifier::{runs, weighty};
+use crate::classifier::{high_weight_mask, runs};
 
 /// A highlight grows by up to so many code points on each side. The sides differ, or the answer would always be its middle.
 const MAX_WIDENING: usize = 50;
@@ -67,10 +67,10 @@ impl Marked {
         Self::new(&ids, &words, &even_by_word(&words, &marks), &marks)
     }
 
-    /// From a task head's attention, by piece. The pieces that stand out count as its highlight.
+    /// From a task head's attention, by piece. The pieces with high weights count as its highlight.
     pub fn of_attention(tokens: &Tokens, weights: &[f32]) -> Option<Self> {
         let most = weights.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-        Self::new(&tokens.ids, &word_of_each_piece(tokens), weights, &weighty(weights, most))
+        Self::new(&tokens.ids, &word_of_each_piece(tokens), weights, &high_weight_mask(weights, most))
     }
 
     fn new(ids: &[u32], words: &[Span], weights: &[f32], marks: &[bool]) -> Option<Self> {
